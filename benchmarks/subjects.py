@@ -29,10 +29,11 @@ MAVEN_AT_ITS_BEST = ["compiler:compile", "surefire:test", "-Dmaven.compiler.useI
 
 
 class Subject:
-    def __init__(self, name: str, project: dict[str, str], methods: int, folder: Path) -> None:
+    def __init__(self, name: str, project: dict[str, str], methods: int, folder: Path, **sections: Any) -> None:
         self.name, self.folder = name, folder / name
         self.folder.mkdir(parents=True, exist_ok=True)
         self._keys = {"project": project, "llm": {"replay_file": "replies.jsonl"}, "dataset": {"sample_count": methods}}
+        self._keys |= sections
         file = Extensions().load(self._write("prepare", ["no_augmentation"]))
         self.parts = Parts(file.path, file.settings, Extensions(), Progress(lambda line: print(line, flush=True)))
         self.parts.project  # noqa: B018 - downloads, which are not timed

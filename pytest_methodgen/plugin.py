@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from pytest_methodgen import hookspecs
-from pytest_methodgen.config.sniffing import YAML_SUFFIXES, is_experiment, is_search_benchmark
+from pytest_methodgen.config.sniffing import YAML_SUFFIXES, is_ours
 
 _NOT_SEARCHED = {"pom.xml", "build.gradle", "build.gradle.kts", "run.json"}
 
@@ -53,7 +53,7 @@ def pytest_sessionstart(session: pytest.Session) -> None:
         if "methodgen" in config.workerinput:
             from pytest_methodgen.session.worker import start_worker
 
-            start_worker(config, *config.workerinput["methodgen"])
+            start_worker(config, **config.workerinput["methodgen"])
     elif files := _experiments(config):
         from pytest_methodgen.session.controller import start_controller
 
@@ -68,16 +68,12 @@ def _experiments(config: pytest.Config) -> list[Path]:
     for argument in config.args:
         path = Path(os.path.normpath(start / argument.partition("::")[0]))
         if path.suffix.lower() in YAML_SUFFIXES and path.is_file():
-            found += [path] if _is_ours(path, named=True) else []
+            found += [path] if is_ours(path, named=True) else []
         else:
             inside = path.name == "experiments" or config.rootpath / "experiments" in path.parents
             files = _yaml_under(path if inside else path / "experiments")
-            found += [f for f in files if not any(map(f.is_relative_to, ignored)) and _is_ours(f, named=False)]
+            found += [f for f in files if not any(map(f.is_relative_to, ignored)) and is_ours(f, named=False)]
     return list(dict.fromkeys(found))
-
-
-def _is_ours(path: Path, *, named: bool) -> bool:
-    return is_experiment(path, named=named) or is_search_benchmark(path)
 
 
 def _yaml_under(top: Path) -> Iterator[Path]:

@@ -8,6 +8,13 @@ from pydantic.alias_generators import to_camel
 
 FORMAT_VERSION = 1
 
+Route = Literal["fast", "build"]
+Role = Literal["programmer", "test_designer"]
+Purpose = Literal["write", "revise", "redraw", "design", "repair_tests"]
+Style = Literal["errors", "trace", "restart"]
+Refusal = Literal["token_budget", "context_window"]
+Stop = Literal["accepted", "compiles", "max_rounds", Refusal]
+
 
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True)
@@ -109,7 +116,7 @@ class TestEval(Record):
 
 class Judgement(Record):
     verdict: Verdict
-    route: Literal["fast", "build"] | None = None
+    route: Route | None = None
     compile_errors: tuple[str, ...] = ()
     test_eval: TestEval | None = None
     duration_ms: float = 0.0
@@ -209,8 +216,8 @@ class Execution(Record):
 class Turn(Record):
     """One request of an agent, and its reply."""
 
-    role: Literal["programmer", "test_designer"]
-    purpose: Literal["write", "revise", "redraw", "design", "repair_tests"]
+    role: Role
+    purpose: Purpose
     prompt: str | None
     reply: str | None
     prompt_tokens: int
@@ -223,7 +230,7 @@ class Round(Execution):
     """One candidate. Round 0 is the first answer."""
 
     body: str | None
-    feedback_style: Literal["errors", "trace", "restart"] | None = None
+    feedback_style: Style | None = None
     undone: bool = False
     set_aside: tuple[str, ...] = ()
     """The tests that were given up after this round."""
@@ -251,7 +258,7 @@ class DesignedTests(Record):
 class AgentRun(Record):
     strategy: str
     max_rounds: int
-    stop: Literal["accepted", "compiles", "max_rounds", "token_budget", "context_window"]
+    stop: Stop
     rounds: tuple[Round, ...]
     tests: DesignedTests | None
     turns: tuple[Turn, ...]
@@ -282,7 +289,7 @@ class Generation(Record):
     metrics: Metrics = Metrics()
     llm_response: LlmResponse = LlmResponse()
     test_eval: TestEval | None = None
-    judge_route: Literal["fast", "build"] | None = None
+    judge_route: Route | None = None
     judge_ms: float | None = None
     agent: AgentRun | None = None
     warnings: tuple[str, ...] = ()

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from pytest_methodgen.cli.audit import audit
+from pytest_methodgen.cli.cache import cache
 from pytest_methodgen.cli.callgraph import callgraph
 from pytest_methodgen.cli.compare import compare
 from pytest_methodgen.cli.export import export
@@ -13,6 +14,7 @@ from pytest_methodgen.cli.failures import failures
 from pytest_methodgen.cli.init import init
 from pytest_methodgen.cli.inspect import inspect
 from pytest_methodgen.cli.report import report
+from pytest_methodgen.cli.schema import schema
 from pytest_methodgen.cli.search import search
 from pytest_methodgen.errors import MethodgenError
 
@@ -31,7 +33,7 @@ class _Verbs(click.Group):
 
 @click.group(
     cls=_Verbs,
-    commands=[init, extract, inspect, export, audit, report, compare, failures, search, callgraph],
+    commands=[init, extract, inspect, export, audit, report, compare, failures, search, callgraph, cache, schema],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="pytest-methodgen")

@@ -1,17 +1,14 @@
 """What the verbs share: their arguments, and opening an experiment as pytest would."""
 
-import importlib.util
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 import click
-import pytest
 
-from pytest_methodgen import hookspecs
 from pytest_methodgen.config.sniffing import is_search_benchmark
 from pytest_methodgen.errors import ConfigError
-from pytest_methodgen.experiment.extensions import Extensions
+from pytest_methodgen.experiment.extensions import extensions_in
 from pytest_methodgen.experiment.parts import Parts
 from pytest_methodgen.progress import Progress
 from pytest_methodgen.reports.comparisons import Comparison
@@ -65,24 +62,3 @@ def open_experiment(path: Path, overrides: Sequence[str]) -> Iterator[Parts]:
         for note in file.notes:
             parts.progress.say(note)
         yield parts
-
-
-def extensions_in(home: Path) -> Extensions:
-    """From installed pytest plugins, and each conftest.py from the working folder down to `home`."""
-    plugins = pytest.PytestPluginManager()
-    plugins.load_setuptools_entrypoints("pytest11")
-    if not hasattr(plugins.hook, "pytest_methodgen_result") or not plugins.hook.pytest_methodgen_result.has_spec():
-        plugins.add_hookspecs(hookspecs)
-    for folder in (home, *home.parents):
-        conftest = folder / "conftest.py"
-        if conftest.is_file() and (folder == home or folder.is_relative_to(Path.cwd())):
-            spec = importlib.util.spec_from_file_location("conftest", conftest)
-            assert spec
-            assert spec.loader
-            module = importlib.util.module_from_spec(spec)
-            try:
-                spec.loader.exec_module(module)
-            except Exception as error:
-                raise ConfigError(f"{conftest} cannot be imported: {error!r}. Mend it and run again.") from error
-            plugins.register(module, str(conftest))
-    return Extensions.from_hooks(plugins.hook)

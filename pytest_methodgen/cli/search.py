@@ -6,9 +6,10 @@ from pathlib import Path
 
 import click
 
-from pytest_methodgen.cli.common import extensions_in, progress, project_argument
+from pytest_methodgen.cli.common import progress, project_argument
 from pytest_methodgen.config.settings import RETRIEVER_NAMES, RETRIEVERS, ProjectSettings, RetrievalSettings
 from pytest_methodgen.errors import ConfigError
+from pytest_methodgen.experiment.extensions import extensions_in
 from pytest_methodgen.project.build import Project
 from pytest_methodgen.retrieval.index import index_of
 from pytest_methodgen.retrieval.library import Library

@@ -28,7 +28,7 @@ _COORDINATES = re.compile(r"\w[\w.-]*:(\w[\w.-]*):\w[\w.+-]*", re.ASCII)
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 # pytest refuses a marker that starts with an underscore.
 _MODE_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,63}")
-_PYTEST_WORDS = ("and", "or", "not", "skip", "skipif", "xfail", "parametrize", "usefixtures", "filterwarnings")
+PYTEST_MARKERS = ("skip", "skipif", "xfail", "parametrize", "usefixtures", "filterwarnings")
 _REQUIRED = {"http": ("endpoint_url", "model_name"), "local": ("model_name",), "replay": ("replay_file",)}
 
 
@@ -244,7 +244,7 @@ class Checker:
         key = f"modes.{name}"
         if not _MODE_NAME.fullmatch(name):
             raise self._error(key, "a mode's name is a letter, then up to 63 letters, digits or `_`. Rename it.")
-        if name in _PYTEST_WORDS:
+        if name in ("and", "or", "not", *PYTEST_MARKERS):
             raise self._error(key, "this name means something else to pytest's -k and -m. Rename the mode.")
         # Letter case does not tell modes apart in `-k`, nor their folders on macOS.
         if taken := next((other for other in known if other.casefold() == name.casefold()), None):

@@ -13,11 +13,25 @@ def _text(path: Path) -> str:
             text = stream.read(_SNIFFED_BYTES).replace(b"\0", b"").decode("ascii", "ignore").lower()
     except OSError:
         return ""
-    return re.sub(r"(?m)(^|\s)#.*", "", text)
+    return re.sub(r"#(?<!\S#).*", "", text)
+
+
+def is_ours(path: Path, *, named: bool) -> bool:
+    text = _text(path)
+    return _is_experiment(text, named=named) or _is_search_benchmark(text)
+
+
+def is_experiment(path: Path, *, named: bool) -> bool:
+    return _is_experiment(_text(path), named=named)
 
 
 def is_search_benchmark(path: Path) -> bool:
-    text = _text(path)
+    return _is_search_benchmark(_text(path))
+
+
+def _is_search_benchmark(text: str) -> bool:
+    if "quer" not in text:
+        return False
 
     def has(key: str) -> bool:
         return re.search(rf"(?m)(^[ -]*|[{{,]\s*)[\"']?({key})[\"']?\s*:", text) is not None
@@ -26,9 +40,10 @@ def is_search_benchmark(path: Path) -> bool:
     return (labelled or has("derived_queries")) and not has("llm")
 
 
-def is_experiment(path: Path, *, named: bool) -> bool:
+def _is_experiment(text: str, *, named: bool) -> bool:
     """Decided on the text, so that a broken experiment still gets its error. A file named by hand needs less."""
-    text = _text(path)
+    if not named and not ("project" in text and "llm" in text):
+        return False
 
     def has(section: str, keys: str) -> bool:
         opens = re.search(rf"(?m)(^ {{0,4}}|[{{,]\s*)[\"']?{section}[\"']?\s*:[ \t]*(\{{|&|\r?$)", text)

@@ -1,6 +1,5 @@
 """Choosing the sample, and dataset.json, which keeps that choice with the results."""
 
-import json
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ from pytest_methodgen.experiment.filters import Filter
 from pytest_methodgen.judge.coverage import Covering
 from pytest_methodgen.project.methods import Method, ranked
 from pytest_methodgen.records import MethodCoverage, Outline, Record
+from pytest_methodgen.store.files import read_json
 
 
 class Chosen(Record):
@@ -91,12 +91,12 @@ class Dataset(Record):
 
 def stored_decisions(path: Path, admission_fingerprint: str) -> dict[str, Decision]:
     """What an earlier run into this folder decided. Admission can depend on the machine, so it is not repeated."""
+    stored = read_json(path)
     try:
-        stored = json.loads(path.read_bytes())
         if stored["admission_fingerprint"] != admission_fingerprint:
             return {}
         return {row["method_id"]: Decision.model_validate(row) for row in stored["methods"] + stored["rejected"]}
-    except (OSError, ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError):
         return {}
 
 

@@ -1,10 +1,14 @@
 """What plugins add to the built-in back ends, modes and retrievers."""
 
+import importlib.util
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
+import pytest
+
+from pytest_methodgen import hookspecs
 from pytest_methodgen.config.loading import ExperimentFile, load_experiment
 from pytest_methodgen.config.settings import CONTEXTS, RAG, RETRIEVER_NAMES, STRATEGIES, LlmSettings
 from pytest_methodgen.errors import ConfigError
@@ -47,6 +51,27 @@ class Extensions:
 
     def backend(self, settings: LlmSettings) -> Backend:
         return {**BUILT_IN, **self.backends}[settings.backend](settings)
+
+
+def extensions_in(home: Path) -> Extensions:
+    """From installed pytest plugins, and each conftest.py from the working folder down to `home`."""
+    plugins = pytest.PytestPluginManager()
+    plugins.load_setuptools_entrypoints("pytest11")
+    if not hasattr(plugins.hook, "pytest_methodgen_result") or not plugins.hook.pytest_methodgen_result.has_spec():
+        plugins.add_hookspecs(hookspecs)
+    for folder in (home, *home.parents):
+        conftest = folder / "conftest.py"
+        if conftest.is_file() and (folder == home or folder.is_relative_to(Path.cwd())):
+            spec = importlib.util.spec_from_file_location("conftest", conftest)
+            assert spec
+            assert spec.loader
+            module = importlib.util.module_from_spec(spec)
+            try:
+                spec.loader.exec_module(module)
+            except Exception as error:
+                raise ConfigError(f"{conftest} cannot be imported: {error!r}. Mend it and run again.") from error
+            plugins.register(module, str(conftest))
+    return Extensions.from_hooks(plugins.hook)
 
 
 def _merged(kind: str, built_in: Iterable[str], offers: Iterable[Mapping[str, Any]]) -> dict[str, Any]:

@@ -38,6 +38,7 @@ class Outcome(Record):
 
 class Plan(Record):
     file: Path
+    """On the controller."""
     settings: Settings
     project_fingerprint: str
     chosen: tuple[Chosen, ...]

@@ -9,22 +9,18 @@ from pytest_methodgen.experiment import admission
 from pytest_methodgen.experiment.admission import Admission, Decision
 from pytest_methodgen.experiment.dataset import Chosen, Dataset, Funnel, choose, stored_decisions
 from pytest_methodgen.experiment.filters import static_filters
+from pytest_methodgen.experiment.identity import mode_fingerprint
 from pytest_methodgen.experiment.parts import Parts
 from pytest_methodgen.experiment.plan import Plan
 from pytest_methodgen.judge.baseline import Baseline, baseline_notes
 from pytest_methodgen.judge.coverage import CoverageIndex
-from pytest_methodgen.judge.designed import executor
 from pytest_methodgen.judge.judge import Judge
 from pytest_methodgen.judge.survey import Survey, survey
 from pytest_methodgen.llm.tokens import estimate_tokens
-from pytest_methodgen.metrics import text
 from pytest_methodgen.project.extraction import extract, source_of
 from pytest_methodgen.project.methods import Extraction, Method
 from pytest_methodgen.prompts.formats import format_for
-from pytest_methodgen.records import FORMAT_VERSION
-from pytest_methodgen.retrieval import index
 from pytest_methodgen.store.files import fingerprint
-from pytest_methodgen.strategies import loop
 
 
 class Preparation:
@@ -78,10 +74,6 @@ class Preparation:
     def new_judge(self, **changes: str) -> Judge:
         settings = self.settings.test_evaluation.model_copy(update=changes)
         return Judge(self.parts.project, settings, self.parts.containment, self.baseline)
-
-    @functools.cached_property
-    def _judge_fingerprint(self) -> str | None:
-        return self.new_judge().fingerprint if self.settings.compilability.enabled else None
 
     @functools.cached_property
     def dataset(self) -> Dataset:
@@ -143,25 +135,7 @@ class Preparation:
         return chosen.model_copy(update={"covering": covering, "coverage": self.coverage.describe(method)})
 
     def fingerprint_of(self, mode: str) -> str:
-        settings, context = self.settings, self.settings.context_of(mode)
-        retrieval = settings.retrieval_of(mode)
-        return fingerprint(
-            self.parts.project.fingerprint,
-            self._judge_fingerprint,
-            self.parts.model(mode).identity(),
-            settings.llm_of(mode).num_generations,
-            (context, context == "shuffled_augmentation" and settings.experiment.shuffle_seed),
-            retrieval and (retrieval, self.parts.library.identity(retrieval), index.VERSION),
-            settings.strategy_of(mode) != "single" and self._strategy_identity(mode),
-            (settings.metrics, text.VERSION),
-            (settings.output.save_prompts, settings.output.save_responses, FORMAT_VERSION),
-        )
-
-    def _strategy_identity(self, mode: str) -> object:
-        settings, designer = self.settings, self.settings.designer_of(mode)
-        limits = settings.agents.model_dump(exclude={"programmer", "test_designer"})
-        designing = designer and self.parts.model_for(designer).identity()
-        return settings.strategy_of(mode), limits, designing, loop.VERSION, executor.VERSION
+        return mode_fingerprint(self.parts, self.baseline, mode)
 
     def windows(self) -> dict[str, int | None]:
         """The context window of each mode's model."""

@@ -1,10 +1,10 @@
 """The controller's side of one experiment: its plan, its results folder and its reports."""
 
 import platform
-from importlib.metadata import PackageNotFoundError, version
 
 from pytest_methodgen.experiment.parts import Parts
 from pytest_methodgen.experiment.plan import Outcome, Plan
+from pytest_methodgen.experiment.posting import own_version
 from pytest_methodgen.experiment.preparation import Preparation
 from pytest_methodgen.progress import Progress
 from pytest_methodgen.project.export import write_methods
@@ -71,7 +71,7 @@ class Run:
             "settings": settings,
             "project_digest": project.digest,
             "versions": {
-                "pytest-methodgen": _own_version(),
+                "pytest-methodgen": own_version(),
                 "python": platform.python_version(),
                 "java": project.jdk.version,
                 tool.system: tool.version,
@@ -93,15 +93,11 @@ class Run:
         summary = summarize(samples, modes, self.settings.experiment.baseline or modes[0])
         write_reports(self.results.path, summary, samples)
         if samples:
-            write_results_page(self.results.path / "report.html", StoredRun(self.results.path, Progress()), summary)
+            stored = StoredRun(self.results.path, Progress())
+            held = {self.results.file_of(*key): sample for key, sample in self.results.samples.items()}
+            stored.light = {path: held[path] for path in stored.paths if path in held}
+            write_results_page(self.results.path / "report.html", stored, summary)
         return summary
 
     def close(self) -> None:
         self.results.close()
-
-
-def _own_version() -> str | None:
-    try:
-        return version("pytest-methodgen")
-    except PackageNotFoundError:  # a checkout that was not installed
-        return None

@@ -4,7 +4,7 @@ _UTF8 = 1
 _SIZES = {3: 4, 4: 4, 5: 8, 6: 8, 7: 2, 8: 2, 9: 4, 10: 4, 11: 4, 12: 4, 15: 3, 16: 2, 17: 4, 18: 4, 19: 2, 20: 2}
 
 
-def names_in(data: bytes) -> set[bytes]:
+def constants_in(data: bytes) -> set[bytes]:
     """Every name, descriptor and string of a class. A step that rewrites bytecode all but always changes them."""
     names, at, slots = set(), 10, int.from_bytes(data[8:10]) - 1
     while slots > 0:

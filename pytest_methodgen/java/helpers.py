@@ -9,8 +9,9 @@ from pathlib import Path
 from pytest_methodgen.errors import ToolError
 from pytest_methodgen.java.jdk import OLDEST, Jdk
 from pytest_methodgen.process.child import run
-from pytest_methodgen.store.cache import cache_dir, lock_for
+from pytest_methodgen.store.cache import cache_dir, lock_for, mark_used
 from pytest_methodgen.store.files import file_digest, fingerprint
+from pytest_methodgen.store.seals import is_sound_jar
 
 SOURCES = Path(__file__).parent / "helper"
 
@@ -32,9 +33,9 @@ def helper_jar(part: str, jdk: Jdk, class_path: tuple[Path, ...] = ()) -> Path:
     """The jar of `helper/<part>` and `helper/common`, compiled against `class_path`."""
     jar = cache_dir("helpers") / f"{part}-{fingerprint(source_digest(part), jdk.home, jdk.version, class_path)}.jar"
     with lock_for(jar):
-        if not zipfile.is_zipfile(jar):
+        if not is_sound_jar(jar):
             _build(part, jdk, class_path, jar)
-    return jar
+    return mark_used(jar)
 
 
 def _build(part: str, jdk: Jdk, class_path: tuple[Path, ...], jar: Path) -> None:
@@ -45,6 +46,7 @@ def _build(part: str, jdk: Jdk, class_path: tuple[Path, ...], jar: Path) -> None
         options = ["-J-XX:TieredStopAtLevel=1", "--release", release, "-proc:none", "-nowarn", "-d", str(classes)]
         options += ["-cp", os.pathsep.join(map(str, (classes, *class_path)))]
         javac = run([jdk.tool("javac"), *options, *(path for path in files if path.suffix == ".java")])
+        javac.require_finished("javac", jar.parent)
         if javac.code != 0:
             raise ToolError(
                 f"The JDK in {jdk.home} cannot compile our `{part}` helper. Try another with project.java_home.\n"

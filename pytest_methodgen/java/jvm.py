@@ -4,14 +4,16 @@ import json
 import os
 import select
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from pytest_methodgen.errors import ToolError
 from pytest_methodgen.java.helpers import helper_jar
 from pytest_methodgen.java.jdk import Jdk
 from pytest_methodgen.process.child import Child
+
+T = TypeVar("T")
 
 PROTOCOL = 1
 
@@ -29,6 +31,14 @@ class JvmExitedError(ToolError):
 
 class JvmTimeoutError(ToolError):
     """The JVM gave no answer in time."""
+
+
+def again_if_it_exits(work: Callable[[], T]) -> T:
+    """For work that starts its own JVM when it has none. One exit may be someone else's doing."""
+    try:
+        return work()
+    except JvmExitedError:
+        return work()
 
 
 class Jvm:

@@ -26,6 +26,8 @@ class Launch(Record):
     include_tags: tuple[str, ...]
     exclude_tags: tuple[str, ...]
     configuration: dict[str, str]
+    fetched: tuple[str, ...] = ()
+    """The coordinates of the jars that we added."""
     forks_per_class: bool
     """Then test classes may not share a class loader either."""
 

@@ -31,6 +31,11 @@ class _FileCheck(Record):
     """Why the fast judge cannot stand in for the build on this source file."""
 
 
+def judge_fingerprint(project: Project, settings: TestEvaluationSettings, baseline: Baseline | None) -> str:
+    helpers = source_digest("agent", "javac", "runner")
+    return fingerprint(project.fingerprint, settings, baseline and baseline.identity, helpers, _VERSION)
+
+
 class Judge:
     """Its copy of the project and its JVMs come into being with the first verdict that is not cached."""
 
@@ -52,8 +57,7 @@ class Judge:
         self._obstacles: dict[str, str | None] = {}
         self._folder = project.cache / "verdicts"
         self._folder.mkdir(exist_ok=True)
-        helpers = source_digest("agent", "javac", "runner")
-        self.fingerprint = fingerprint(project.fingerprint, settings, baseline and baseline.identity, helpers, _VERSION)
+        self._fingerprint = judge_fingerprint(project, settings, baseline)
 
     @functools.cached_property
     def _bench(self) -> Bench:
@@ -74,7 +78,7 @@ class Judge:
 
     def judge(self, method: Method, body: str, covering: Covering | None) -> Judgement:
         """Without `covering` the body is only compiled. Equal bodies are judged once, whichever process meets them."""
-        key = fingerprint(self.fingerprint, method.method_id, body.strip(" \t\r\n"), covering is None)
+        key = fingerprint(self._fingerprint, method.method_id, body.strip(" \t\r\n"), covering is None)
         measure = functools.partial(self.measure, method, body, covering)
         return cached(self._folder / f"{key}.json", Judgement, measure, not_before=self._not_before)
 

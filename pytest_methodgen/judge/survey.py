@@ -9,6 +9,7 @@ from pathlib import Path
 
 from pytest_methodgen.errors import MethodgenError, ProjectError
 from pytest_methodgen.java.helpers import source_digest
+from pytest_methodgen.java.jvm import again_if_it_exits
 from pytest_methodgen.judge.baseline import Baseline, GreenClass, Launch, baseline_of, by_suite
 from pytest_methodgen.judge.build_runner import Bench, BuildRun, run_build
 from pytest_methodgen.judge.coverage import Coverage, Lines, Probe
@@ -24,7 +25,7 @@ from pytest_methodgen.store.cache import cached
 from pytest_methodgen.store.files import fingerprint, write_text
 
 _VERSION = 1
-_LONGEST_SUITE_SECONDS = 3600
+LONGEST_SUITE_SECONDS = 3600
 
 
 class Survey(Record):
@@ -39,7 +40,7 @@ def survey(project: Project, containment: Containment, timeout: float | None) ->
         project.fingerprint, containment.sandboxed, containment.allow_network, variables, helpers, _VERSION
     )
     path = project.cache / f"survey-{key}.json"
-    surveyor = _Surveyor(project, containment, max(timeout or 0, _LONGEST_SUITE_SECONDS), path.with_suffix(".log"))
+    surveyor = _Surveyor(project, containment, max(timeout or 0, LONGEST_SUITE_SECONDS), path.with_suffix(".log"))
     found = cached(path, Survey, surveyor.run)
     if not found.baseline.classes:  # the cause may lie outside the project, and be mended by the next run
         path.unlink(missing_ok=True)
@@ -95,6 +96,11 @@ class _Surveyor:
         return Survey(baseline=baseline.model_copy(update=fast), coverage=coverage)
 
     def _build(self, classes: Sequence[GreenClass] | None = None) -> BuildRun:
+        """A test that ends its JVM does so again, unlike whatever else may have killed it."""
+        build = self._build_once(classes)
+        return self._build_once(classes) if build.crashed else build
+
+    def _build_once(self, classes: Sequence[GreenClass] | None) -> BuildRun:
         with closing(Bench(self._project, self._containment)) as bench:
             build = run_build(bench, {}, only=by_suite(classes) if classes else None, timeout=self._timeout)
         self._logged.append(build.process.output)
@@ -104,6 +110,7 @@ class _Surveyor:
                 "If one waits for the network, set test_evaluation.allow_network. "
                 "If they need longer, raise test_evaluation.timeout_seconds."
             )
+        self._project.tool.require_finished(build.process, self._project.cache)
         return build
 
     def _launches(self, build: BuildRun, suites: set[str]) -> dict[str, Launch]:
@@ -123,7 +130,7 @@ class _Surveyor:
         probes: list[Probe] = []
         lines: Lines = {}
         try:
-            probes, lines = self._measure_coverage(studies, launches)
+            probes, lines = again_if_it_exits(lambda: self._measure_coverage(studies, launches))
         except MethodgenError as error:  # every class is then opaque, and runs for every candidate
             self._fall_back(error)
         self._observe(studies, launches)

@@ -9,7 +9,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from pytest_methodgen.judge.watcher import Watcher
-from pytest_methodgen.store.cache import lock_for
+from pytest_methodgen.store.cache import lock_for, require_space
+from pytest_methodgen.store.files import remove
 
 Stamp = tuple[int, int, int] | None
 
@@ -20,17 +21,6 @@ def _stamp(path: str) -> Stamp:
     except OSError:
         return None
     return status.st_ctime_ns, status.st_size, status.st_ino
-
-
-def remove(path: Path) -> None:
-    """Delete whatever is there, also where a test took its permissions away."""
-    if path.is_dir() and not path.is_symlink():
-        path.chmod(stat.S_IRWXU)
-        for child in path.iterdir():
-            remove(child)
-        path.rmdir()
-    else:
-        path.unlink(missing_ok=True)
 
 
 class Workspace:
@@ -69,7 +59,14 @@ class Workspace:
         self._written.add(str(path))
 
     def restore(self) -> None:
-        """Undo every change. A new or deleted file shows as a change to its folder."""
+        """Undo every change. Raises OSError where the disk is full, because what just ran then proves nothing."""
+        try:
+            require_space(self.folder)
+        finally:
+            self._undo()
+
+    def _undo(self) -> None:
+        """A new or deleted file shows as a change to its folder."""
         # Stamps are only as fine as the kernel's tick, which our own writes can beat.
         for path in self._written:
             remove(Path(path))

@@ -1,6 +1,5 @@
 """Turns Llama and Qwen2 weights into a CTranslate2 int8 model, without torch."""
 
-import shutil
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,8 @@ from numpy.typing import NDArray
 from pytest_methodgen.errors import ConfigError, ModelUnavailableError
 from pytest_methodgen.llm.hub import read_config, weight_files
 from pytest_methodgen.llm.weights import Weights
-from pytest_methodgen.store.cache import lock_for
+from pytest_methodgen.store.cache import mark_used
+from pytest_methodgen.store.seals import cached_folder
 
 # Raise it when the same weights would convert to another model.
 VERSION = 2
@@ -30,28 +30,20 @@ def require_supported(name: str, config: dict[str, Any]) -> None:
         )
 
 
-def convert_once(source: Path, target: Path) -> None:
-    with lock_for(target):
-        if (target / "model.bin").is_file():
-            return
-        partial = target.with_name(f"{target.name}.partial")
-        for leftover in (partial, target):
-            shutil.rmtree(leftover, ignore_errors=True)
-        try:
-            spec = _spec(read_config(source / "config.json"), Weights(weight_files(source)))
-            partial.mkdir()
-            spec.save(str(partial))
-            partial.rename(target)
-        except (KeyError, TypeError, ValueError) as error:
-            raise ConfigError(
-                f"Cannot convert the model in {source}: {error!r}. Check that its config.json fits its weights."
-            ) from error
-        except OSError as error:
-            raise ModelUnavailableError(
-                f"Cannot write the converted model to {target}: {error}. Free some space, or set METHODGEN_CACHE_DIR."
-            ) from error
-        finally:
-            shutil.rmtree(partial, ignore_errors=True)
+def convert_once(source: Path, target: Path) -> Path:
+    def fill(folder: Path) -> None:
+        _spec(read_config(source / "config.json"), Weights(weight_files(source))).save(str(folder))
+
+    try:
+        return mark_used(cached_folder(target, fill))
+    except (KeyError, TypeError, ValueError) as error:
+        raise ConfigError(
+            f"Cannot convert the model in {source}: {error!r}. Check that its config.json fits its weights."
+        ) from error
+    except OSError as error:
+        raise ModelUnavailableError(
+            f"Cannot write the converted model to {target}: {error}. Free some space, or set METHODGEN_CACHE_DIR."
+        ) from error
 
 
 def _obstacle(config: dict[str, Any]) -> str | None:

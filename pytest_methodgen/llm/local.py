@@ -46,7 +46,7 @@ class LocalBackend:
     def check(self) -> list[str]:
         if self._settings.is_chat:
             self._tokenizer.chat_template()
-        self._converted()
+        self._converted  # noqa: B018
         if ignored := sorted(self._settings.extra_body.keys() - _SAMPLING_OPTIONS.keys()):
             known = ", ".join(_SAMPLING_OPTIONS)
             return [f"The embedded model ignores {', '.join(ignored)} in llm.extra_body; it takes {known}."]
@@ -114,12 +114,12 @@ class LocalBackend:
             seed = secrets.randbits(31) if self._settings.seed is None else self._settings.seed + repeat
             ctranslate2.set_random_seed(seed % 2**31)
         if self._generator is None:
-            folder = self._converted()
+            folder = self._converted
             try:
                 self._generator = ctranslate2.Generator(str(folder), compute_type="int8", intra_threads=self._threads())
             except (MemoryError, RuntimeError, ValueError) as error:
                 raise ModelUnavailableError(
-                    f"Cannot load {self._name}: {error}. Free some memory, or delete {folder} to convert it again."
+                    f"Cannot load {self._name}: {error}. Free some memory, or use a smaller model."
                 ) from error
 
     def _threads(self) -> int:
@@ -133,10 +133,9 @@ class LocalBackend:
         at_once = min(workers, self._settings.max_concurrent_requests or workers)
         return max(1, min(cores // at_once, _MOST_THREADS))
 
+    @cached_property
     def _converted(self) -> Path:
-        target = cache_dir("models") / self._identity["weights"]
-        convert.convert_once(self._folder, target)
-        return target
+        return convert.convert_once(self._folder, cache_dir("models") / self._identity["weights"])
 
     @cached_property
     def _identity(self) -> dict[str, str]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from scipy.special import bdtrc, stdtr, stdtrit
+import scipy  # which imports `special` on first use, and so not in a worker
 
 ALPHA = 0.05
 _POWER = 0.8
@@ -50,7 +50,7 @@ class Difference:
     def _reaches(self, gain: float, classes: int) -> float:
         """About the chance that a gain on this share of the methods falls into at least so many classes."""
         touched = fmean(1 - (1 - gain) ** size for size in self.sizes)
-        return float(bdtrc(classes - 1, len(self.sizes), touched))
+        return float(scipy.special.bdtrc(classes - 1, len(self.sizes), touched))
 
 
 def classes_needed(alpha: float) -> int:
@@ -79,7 +79,7 @@ def paired_difference(differences: Observations, *, is_rate: bool) -> Difference
     variance, freedom = _variance(clusters) if count > 1 else (0.0, 1.0)
     # Half a win and half a loss are added, as Agresti and Min do, so that all ties do not read as certainty.
     error = math.sqrt(variance + (1 / count**2 if is_rate else 0))
-    by_t = 2 * float(stdtr(freedom, -abs(mean) / error)) if error else float(mean == 0)
+    by_t = 2 * float(scipy.special.stdtr(freedom, -abs(mean) / error)) if error else float(mean == 0)
     # Were the modes equal, all classes would still lean one way this often. Few classes can show nothing.
     by_signs = 2.0 ** (1 - sum(abs(math.fsum(values)) > 1e-12 for values in clusters))
     return Difference(mean, count, tuple(map(len, clusters)), error, freedom, min(max(by_t, by_signs), 1), is_rate)
@@ -112,4 +112,4 @@ def _variance(clusters: Sequence[Sequence[float]]) -> tuple[float, float]:
 
 
 def _quantile(freedom: float, probability: float) -> float:
-    return float(stdtrit(freedom, probability))
+    return float(scipy.special.stdtrit(freedom, probability))

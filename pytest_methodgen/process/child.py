@@ -19,8 +19,10 @@ import psutil
 
 from pytest_methodgen.errors import ToolError
 from pytest_methodgen.process import reaper
+from pytest_methodgen.store.cache import require_space
 
 _OWNER = uuid.uuid4().hex
+_ENDING_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGKILL, signal.SIGTERM)
 _serial = itertools.count()
 _withheld: set[str] = set()
 
@@ -126,6 +128,13 @@ class Finished:
     """None after a time-out."""
     output: str
     seconds: float
+
+    def require_finished(self, name: str, folder: Path) -> None:
+        """Raises OSError, which no fallback takes for the project's fault, if the machine cut the program short."""
+        require_space(folder)
+        # A shell, bubblewrap and a JVM report a signal as 128 plus its number.
+        if self.code is not None and (self.code < 0 or self.code - 128 in _ENDING_SIGNALS):
+            raise ChildProcessError(f"{name} was killed, perhaps for lack of memory")
 
 
 def run(

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
-from pytest_methodgen.store.cache import cache_dir, one_of
+from pytest_methodgen.store.cache import abandoned_threads, cache_dir, one_of
 
 _MOST_THREADS = 8
 """Each has a copy of the project and two JVMs."""
@@ -38,9 +38,13 @@ def in_parallel(work: Callable[[], None], *, most: int) -> None:
             errors.append(error)
 
     threads = [threading.Thread(target=guarded, daemon=True) for _ in range(min(most, core_count(), _MOST_THREADS))]
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        thread.join()
+    try:
+        for thread in threads:
+            thread.start()
+        for thread in threads:
+            thread.join()
+    except BaseException:
+        abandoned_threads.update(threads)
+        raise
     if errors:
         raise errors[0]

@@ -16,8 +16,9 @@ from pytest_methodgen.project.model import BuildModel, Compilation
 from pytest_methodgen.project.origin import source_folder
 from pytest_methodgen.project.tool import BuildTool
 from pytest_methodgen.project.tree import GRADLE_FILES, content_of, copy_content, digest_of
-from pytest_methodgen.store.cache import cache_dir, load, lock_for
+from pytest_methodgen.store.cache import cache_dir, load, lock_for, mark_used
 from pytest_methodgen.store.files import file_digest, fingerprint, write_text
+from pytest_methodgen.store.seals import is_intact, is_sound_jar, seal
 
 _VERSION = 1
 
@@ -54,15 +55,18 @@ class Project:
         self.digest = digest_of(self.source, self.content)
         self._recipe = (self.digest, self.tool.command, settings.build_args, test_task, self.jdk.version)
         local = (self.source.name, settings.use_wrapper, self.jdk.home, source_digest("maven", "gradle"), _VERSION)
-        self.cache = cache_dir("projects", fingerprint(self._recipe, local))
+        self.cache = mark_used(cache_dir("projects", fingerprint(self._recipe, local)))
+        self._model: BuildModel | None = None
+        self._fetched: set[str] = set()
 
     def _stored_model(self) -> BuildModel | None:
-        model = load(self.cache / "model.json", BuildModel)
-        if model is None:
-            return None
-        jars = [library for library in model.libraries if library.suffix == ".jar"]
-        needed = [model.tool.home, *jars, *(step.output for step in model.compilations if step.sources)]
-        return model if all(path.exists() for path in needed) else None
+        if self._model is None and (model := load(self.cache / "model.json", BuildModel)):
+            jars = [library for library in model.libraries if library.suffix == ".jar"]
+            # A cache that was moved or copied still points into its old place.
+            at_home = model.root.is_relative_to(self.cache)
+            if at_home and all(path.exists() for path in (model.tool.home, *jars)) and is_intact(model.root):
+                self._model = model
+        return self._model
 
     @property
     def is_built(self) -> bool:
@@ -88,12 +92,14 @@ class Project:
     def _build(self) -> BuildModel:
         root = self.cache / "built" / self.source.name
         with self.progress.step(f"Building a copy of {self.source.name} with {self.tool.command}"):
+            (self.cache / "model.json").unlink(missing_ok=True)
             shutil.rmtree(root.parent, ignore_errors=True)
             copy_content(self.source, self.content, root)
             if (self.source / ".git").is_dir():  # some builds take their version from git
                 shutil.copytree(self.source / ".git", root.parent / ".git", ignore=_not_plain)
                 (root / ".git").symlink_to(root.parent / ".git")
             model = self.tool.build(root, self.cache / "exchange", self.log)
+        seal(root, [*(root / name for name in self.content if not name.endswith("/")), *model.products])
         write_text(self.cache / "model.json", model.model_dump_json())
         return model
 
@@ -119,11 +125,14 @@ class Project:
         All projects share them, which saves each further one two builds and compiling our helpers again.
         """
         jars = [cache_dir("jars") / f"{'-'.join(artifact.split(':')[1:])}.jar" for artifact in artifacts]
+        if self._fetched.issuperset(artifacts):
+            return jars
         with lock_for(cache_dir("jars")):
-            if missing := {name: jar for name, jar in zip(artifacts, jars, strict=True) if not jar.exists()}:
+            if missing := {name: jar for name, jar in zip(artifacts, jars, strict=True) if not is_sound_jar(jar)}:
                 paths = self.tool.fetch(self.model.tool, self.model.root, self.cache / "exchange", list(missing))
                 for path, jar in zip(paths, missing.values(), strict=True):
                     shutil.copyfile(path, jar.with_suffix(".partial")).replace(jar)
+        self._fetched.update(artifacts)
         return jars
 
 

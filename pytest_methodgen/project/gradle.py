@@ -37,6 +37,7 @@ class Gradle(BuildTool):
         exchange = self.exchange(scratch)
         command = [*self.launcher(root), *self._arguments(exchange, "classes", self.test_task)]
         build = run(command, cwd=root, env=self.environment())
+        self.require_finished(build, root)
         if not (started := exchange.events("tool")):
             raise self.cannot_build(build, log)
         tool = Installation.model_validate({**started[0], "system": "gradle"})
@@ -57,7 +58,7 @@ class Gradle(BuildTool):
     def fetch(self, tool: Installation, root: Path, scratch: Path, artifacts: Sequence[str]) -> list[Path]:
         exchange = self.exchange(scratch, artifacts=artifacts)
         command: list[str | Path] = [tool.home / "bin/gradle", *self._arguments(exchange, "methodgenFetch")]
-        return self.fetched(exchange, artifacts, run(command, cwd=root, env=self.environment()).output)
+        return self.fetched(exchange, artifacts, run(command, cwd=root, env=self.environment()))
 
     def offline_command(self, tool: Installation, goal: Goal, exchange: Exchange) -> list[str | Path]:
         tasks = ["classes", self.test_task] if goal == "test" else ["classes"]

@@ -43,6 +43,7 @@ class Maven(BuildTool):
         tool, exchange = self.locate(root), self.exchange(scratch)
         command = self._command(tool, exchange, "-X", "-T1", "--fail-never", "test")
         build = run(command, cwd=root, env=self.environment(), keep=1 << 29)
+        self.require_finished(build, root)
         if not (started := exchange.events("tool")):
             raise self.cannot_build(build, log)
         tool = tool.model_copy(update={"repository": Path(started[0]["repository"])})
@@ -52,7 +53,7 @@ class Maven(BuildTool):
         exchange = self.exchange(scratch, artifacts=artifacts)
         # The extension downloads before any step runs, and nothing is bound to this phase.
         build = run(self._command(tool, exchange, "pre-clean"), cwd=root, env=self.environment())
-        return self.fetched(exchange, artifacts, build.output)
+        return self.fetched(exchange, artifacts, build)
 
     def offline_command(self, tool: Installation, goal: Goal, exchange: Exchange) -> list[str | Path]:
         return self._command(tool, exchange, "--offline", f"-Dmaven.repo.local={tool.repository}", "--fail-never", goal)

@@ -75,8 +75,20 @@ class BuildModel(Record):
     notes: tuple[str, ...] = ()
 
     @property
+    def _read_by_javac(self) -> set[Path]:
+        names = (*CLASS_PATH_OPTIONS, *MODULE_PATH_OPTIONS, *PROCESSOR_PATH_OPTIONS)
+        return {Path(entry) for step in self.compilations for entry in path_entries(step.options, *names)}
+
+    @property
     def libraries(self) -> list[Path]:
         """What compiling reads from outside the project."""
-        names = (*CLASS_PATH_OPTIONS, *MODULE_PATH_OPTIONS, *PROCESSOR_PATH_OPTIONS)
-        entries = {Path(entry) for step in self.compilations for entry in path_entries(step.options, *names)}
-        return sorted(entry for entry in entries if not entry.is_relative_to(self.root))
+        return sorted(entry for entry in self._read_by_javac if not entry.is_relative_to(self.root))
+
+    @property
+    def products(self) -> set[Path]:
+        """What compiling reads and writes inside the project."""
+        paths = self._read_by_javac | {step.output for step in self.compilations}
+        paths |= {self.root / source for step in self.compilations for source in step.sources}
+        return {
+            path for path in paths if self.root in path.parents and ".gradle" not in path.relative_to(self.root).parts
+        }

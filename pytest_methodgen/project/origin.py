@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import tempfile
 import zipfile
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
@@ -15,8 +14,9 @@ from pytest_methodgen.java.jdk import Jdk
 from pytest_methodgen.process.child import run
 from pytest_methodgen.progress import Progress
 from pytest_methodgen.project.maven import Maven
-from pytest_methodgen.store.cache import cache_dir, lock_for
+from pytest_methodgen.store.cache import cache_dir, mark_used
 from pytest_methodgen.store.files import fingerprint
+from pytest_methodgen.store.seals import cached_folder
 
 _EMPTY_POM = (
     "<project><modelVersion>4.0.0</modelVersion><groupId>methodgen</groupId><artifactId>download</artifactId>"
@@ -38,15 +38,11 @@ def source_folder(settings: ProjectSettings, jdk: Jdk, progress: Progress) -> Pa
 
 
 def _downloaded(name: str, origin: object, download: Callable[[Path], None], progress: Progress) -> Path:
-    folder = cache_dir("downloads", fingerprint(origin)) / name
-    with lock_for(folder):
-        if not folder.exists():
-            with progress.step(f"Downloading {name}"), tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-                partial = Path(scratch, name)
-                partial.mkdir()
-                download(partial)
-                partial.rename(folder)
-    return folder
+    def fill(folder: Path) -> None:
+        with progress.step(f"Downloading {name}"):
+            download(folder)
+
+    return cached_folder(mark_used(cache_dir("downloads", fingerprint(origin))) / name, fill)
 
 
 def _clone(repo: str, ref: str | None, folder: Path) -> None:

@@ -81,6 +81,12 @@ class BuildTool(ABC):
         """Variables that lead the tool to its own folders."""
         return {}
 
+    def require_finished(self, build: Finished, folder: Path) -> None:
+        """A build in `folder` that was cut short looks like one with fewer modules or tests. It must not be cached."""
+        build.require_finished(self.command, folder)
+        if "Gradle build daemon disappeared" in build.output:
+            raise ChildProcessError("Gradle's daemon was killed, perhaps for lack of memory")
+
     def exchange(self, folder: Path, **request: Any) -> Exchange:
         return Exchange(folder, linters=self.linters, **request)
 
@@ -119,12 +125,13 @@ class BuildTool(ABC):
             f"The build compiled no Java source outside its tests (log: {log}). Name a Java project's root."
         )
 
-    def fetched(self, exchange: Exchange, artifacts: Sequence[str], output: str) -> list[Path]:
+    def fetched(self, exchange: Exchange, artifacts: Sequence[str], build: Finished) -> list[Path]:
+        self.require_finished(build, exchange.folder)
         paths = {event["coordinates"]: Path(event["path"]) for event in exchange.events("artifact")}
         if missing := [artifact for artifact in artifacts if artifact not in paths]:
             raise ProjectError(
                 f"`{self.command}` cannot download {missing[0]}. Check the name, and that your repositories serve it.\n"
-                + self.error_of(output)
+                + self.error_of(build.output)
             )
         return [paths[artifact] for artifact in artifacts]
 

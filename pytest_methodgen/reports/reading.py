@@ -1,7 +1,6 @@
 """Opening a results folder, ours or the original pipeline's."""
 
 import functools
-import json
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,16 +13,8 @@ from pytest_methodgen.records import FORMAT_VERSION, Sample
 from pytest_methodgen.reports.aggregate import Summary, summarize
 from pytest_methodgen.reports.original import imported
 from pytest_methodgen.reports.rescoring import rescored
+from pytest_methodgen.store.files import read_json
 from pytest_methodgen.store.results import lightened
-
-
-def read_json(path: Path) -> dict[str, Any]:
-    """Empty if the file is absent or damaged."""
-    try:
-        value = json.loads(path.read_bytes())
-    except (OSError, ValueError):
-        return {}
-    return value if isinstance(value, dict) else {}
 
 
 class StoredRun:
@@ -36,6 +27,8 @@ class StoredRun:
         self.paths = sorted(found, key=lambda path: (int(path.stem[7:]), path))
         self.is_original = False
         self.run = read_json(folder / "run.json")
+        if not self.run and (folder / "run.json").exists():
+            progress.say(f"warning: {folder / 'run.json'} is damaged, so the modes' order and baseline are guessed.")
         self.settings: dict[str, Any] = self.run.get("settings", {})
         for copy in list(self._copies()):
             progress.say(f"warning: {copy} holds the samples of another mode, and is left out.")

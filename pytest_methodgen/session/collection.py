@@ -58,7 +58,7 @@ class Collector:
     """The plugin that runs items: on each xdist worker, or beside the controller when there is none."""
 
     def __init__(self, config: pytest.Config, experiments: Sequence[tuple[Plan, Parts]]) -> None:
-        self._plans = {plan.file.resolve(): plan for plan, _ in experiments}
+        self._plans = {parts.file.resolve(): plan for plan, parts in experiments}
         self._evaluators = {plan.file: Evaluator(plan, parts) for plan, parts in experiments}
         for evaluator in self._evaluators.values():
             config.add_cleanup(evaluator.close)

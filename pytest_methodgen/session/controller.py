@@ -1,5 +1,8 @@
 """The controller: it prepares each experiment once, before any worker starts."""
 
+import functools
+import signal
+import threading
 import time
 from collections.abc import Sequence
 from itertools import filterfalse
@@ -14,6 +17,7 @@ from pytest_methodgen.errors import ConfigError, MethodgenError
 from pytest_methodgen.experiment.extensions import Extensions
 from pytest_methodgen.experiment.parts import Parts
 from pytest_methodgen.experiment.plan import Plan
+from pytest_methodgen.experiment.posting import Posting
 from pytest_methodgen.experiment.preparation import Preparation
 from pytest_methodgen.experiment.run import Run
 from pytest_methodgen.process.cores import core_count
@@ -21,6 +25,13 @@ from pytest_methodgen.progress import Progress
 from pytest_methodgen.retrieval.benchmark import SearchBenchmark, SearchPlan
 from pytest_methodgen.session.collection import Collector
 from pytest_methodgen.session.header import header_lines, selection_hints
+from pytest_methodgen.session.hosts import (
+    is_elsewhere,
+    let_arguments_travel,
+    other_hosts,
+    prepare_hosts,
+    relative_arguments,
+)
 from pytest_methodgen.session.recorder import Recorder
 from pytest_methodgen.session.search import SearchCollector, SearchRecorder
 
@@ -33,14 +44,21 @@ def start_controller(config: pytest.Config, files: Sequence[Path]) -> None:
             terminal.write_line(line)
             terminal.flush()
 
+    _end_in_order_on_sigterm(config)
     try:
         experiments = _load(config, files, Progress(write))
         searches = _load_searches(config, files, Progress(write))
+        if searches and other_hosts(config):
+            raise ConfigError("A search benchmark runs on one machine. Run it on its own, without --tx.")
         if config.option.collectonly or config.option.setuponly or config.option.setupplan:
             plans = [Preparation(parts).plan() for parts in experiments]
         else:
             plans = _start_runs(config, experiments)
         search_plans = [search.plan() for search in searches]
+        controller = Controller(config, list(zip(plans, experiments, strict=True)), search_plans)
+        if other_hosts(config):
+            prepare_hosts(config, controller.postings(), Progress(write))
+            let_arguments_travel(config)
     except MethodgenError as error:
         raise pytest.UsageError(str(error)) from error
     except OSError as error:
@@ -50,7 +68,7 @@ def start_controller(config: pytest.Config, files: Sequence[Path]) -> None:
     for plan, parts in zip(plans, experiments, strict=True):
         for hint in selection_hints(plan, config.option.keyword, config.option.markexpr, config.rootpath):
             parts.progress.say(hint)
-    config.pluginmanager.register(Controller(plans, search_plans), "methodgen-controller")
+    config.pluginmanager.register(controller, "methodgen-controller")
     config.pluginmanager.register(SearchCollector(config, list(zip(search_plans, searches, strict=True))))
     config.pluginmanager.register(SearchRecorder(config, search_plans))
     config.pluginmanager.register(Collector(config, list(zip(plans, experiments, strict=True))), "methodgen-collector")
@@ -66,16 +84,21 @@ def worker_count(config: pytest.Config, files: Sequence[Path]) -> int:
     return max([core_count(), *(llm.max_concurrent_requests or 1 for llm in llms)])
 
 
+def _overrides(config: pytest.Config) -> list[str]:
+    return [
+        *config.option.methodgen_set,
+        *(["compilability.enabled=false"] if config.option.methodgen_skip_compilability else []),
+        *(["test_evaluation.enabled=false"] if config.option.methodgen_skip_tests else []),
+    ]
+
+
 def _load(config: pytest.Config, files: Sequence[Path], progress: Progress) -> list[Parts]:
     option, extensions = config.option, Extensions.from_hooks(config.hook)
-    overrides = list(option.methodgen_set)
-    overrides += ["compilability.enabled=false"] if option.methodgen_skip_compilability else []
-    overrides += ["test_evaluation.enabled=false"] if option.methodgen_skip_tests else []
     # File times come from a coarser clock than this one.
     not_before = time.time() - 0.05 if option.methodgen_fresh else 0.0
     experiments: dict[Path, Parts] = {}
     for path in filterfalse(is_search_benchmark, files):
-        file = extensions.load(path, overrides=overrides, output_dir=option.methodgen_output_dir)
+        file = extensions.load(path, overrides=_overrides(config), output_dir=option.methodgen_output_dir)
         if other := experiments.get(file.settings.output.dir):
             raise ConfigError(
                 f"{other.file} and {file.path} would share {file.settings.output.dir}. Run them one by one."
@@ -111,16 +134,41 @@ def _start_runs(config: pytest.Config, experiments: Sequence[Parts]) -> list[Pla
     return plans
 
 
+def _end_in_order_on_sigterm(config: pytest.Config) -> None:
+    """As after Ctrl-C, so that a job that a scheduler cancels still leaves its reports and its JUnit XML."""
+    if threading.current_thread() is threading.main_thread() and signal.getsignal(signal.SIGTERM) is signal.SIG_DFL:
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+        @config.add_cleanup
+        def restore() -> None:
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
 class Controller:
-    def __init__(self, plans: Sequence[Plan], searches: Sequence[SearchPlan]) -> None:
-        self._plans = plans
+    def __init__(
+        self, config: pytest.Config, experiments: Sequence[tuple[Plan, Parts]], searches: Sequence[SearchPlan]
+    ) -> None:
+        self._config = config
+        self._experiments = experiments
         self._searches = searches
 
+    def postings(self) -> list[Posting]:
+        return [Posting.of(plan, parts, _overrides(self._config)) for plan, parts in self._experiments]
+
     def pytest_report_header(self) -> list[str]:
-        return [line for plan in self._plans for line in header_lines(plan)]
+        return [line for plan, _ in self._experiments for line in header_lines(plan)]
+
+    @functools.cached_property
+    def _for_local_workers(self) -> dict[str, list[str]]:
+        return {
+            "plans": [plan.model_dump_json() for plan, _ in self._experiments],
+            "searches": [plan.model_dump_json() for plan in self._searches],
+        }
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
-        node.workerinput["methodgen"] = [
-            [plan.model_dump_json() for plan in plans] for plans in (self._plans, self._searches)
-        ]
+        if is_elsewhere(node.gateway.spec):
+            postings = [posting.model_dump_json() for posting in self.postings()]
+            node.workerinput["methodgen"] = {"postings": postings, "arguments": relative_arguments(self._config)}
+        else:
+            node.workerinput["methodgen"] = self._for_local_workers | {"arguments": self._config.args}

@@ -7,16 +7,16 @@ from typing import Any
 
 import pytest
 
+from pytest_methodgen.config.checks import PYTEST_MARKERS
 from pytest_methodgen.errors import MethodgenError
 from pytest_methodgen.reports.search import QuerySet, query_sets, search_lines, write_search_results
 from pytest_methodgen.retrieval.benchmark import SearchBenchmark, SearchPlan, SearchResult
 
 _RESULT = "methodgen_search_result"
-_PYTEST_MARKERS = ("skip", "skipif", "xfail", "parametrize", "usefixtures", "filterwarnings")
 
 
 def _markers(words: Sequence[str]) -> list[str]:
-    return [word for word in words if re.fullmatch(r"[A-Za-z]\w*", word) and word not in _PYTEST_MARKERS]
+    return [word for word in words if re.fullmatch(r"[A-Za-z]\w*", word) and word not in PYTEST_MARKERS]
 
 
 class SearchItem(pytest.Item):

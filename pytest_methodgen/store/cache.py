@@ -1,6 +1,11 @@
 """The cache folder: computed records, and locks that all processes of this host share."""
 
+import errno
+import fcntl
+import functools
 import os
+import shutil
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -16,18 +21,49 @@ from pytest_methodgen.store.files import write_text
 
 R = TypeVar("R", bound=BaseModel)
 
+IN_USE = "in-use.lock"
+"""Every process that uses the cache shares this lock until it ends, and pruning needs it alone."""
+_LEAST_FREE_BYTES = 16 << 20
+
+abandoned_threads: set[threading.Thread] = set()
+"""Their owner was interrupted and is closing what they use, so what they compute from now on may be wrong."""
+
+
+def cache_root() -> Path:
+    chosen = os.environ.get("METHODGEN_CACHE_DIR") or platformdirs.user_cache_dir("pytest-methodgen")
+    return Path(chosen).expanduser().resolve()
+
 
 def cache_dir(*parts: str) -> Path:
     """A folder of the cache, created if need be."""
-    root = Path(os.environ.get("METHODGEN_CACHE_DIR") or platformdirs.user_cache_dir("pytest-methodgen"))
-    folder = root.expanduser().resolve().joinpath(*parts)
+    root = cache_root()
+    folder = root.joinpath(*parts)
     try:
+        _use(root)
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise ConfigError(
             f"Cannot create the cache folder {folder}: {error.strerror}. Set METHODGEN_CACHE_DIR to a writable folder."
         ) from error
     return folder
+
+
+@functools.cache
+def _use(root: Path) -> None:
+    root.mkdir(parents=True, exist_ok=True)
+    fcntl.flock(os.open(root / IN_USE, os.O_RDWR | os.O_CREAT, 0o666), fcntl.LOCK_SH)
+
+
+def mark_used(entry: Path) -> Path:
+    """Pruning goes by when an entry was last used."""
+    entry.touch()
+    return entry
+
+
+def require_space(folder: Path) -> None:
+    """After a build or tests. On a full disk they fail in ways that look like their own fault."""
+    if shutil.disk_usage(folder).free < _LEAST_FREE_BYTES:
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(folder))
 
 
 def lock_for(path: Path) -> FileLock:
@@ -49,6 +85,8 @@ def cached(path: Path, kind: type[R], compute: Callable[[], R], *, not_before: f
     with lock_for(path):
         if (record := load(path, kind, not_before=not_before)) is None:
             record = compute()
+            if threading.current_thread() in abandoned_threads:
+                raise SystemExit
             write_text(path, record.model_dump_json())
     return record
 

@@ -1,6 +1,5 @@
 """A results folder: its samples, and setting aside those of other settings."""
 
-import json
 import shutil
 import time
 from collections.abc import Callable, Sequence
@@ -11,7 +10,7 @@ from filelock import FileLock, Timeout
 from pytest_methodgen.errors import ConfigError
 from pytest_methodgen.progress import Progress
 from pytest_methodgen.records import FORMAT_VERSION, Generation, MethodCoverage, Sample
-from pytest_methodgen.store.files import write_json
+from pytest_methodgen.store.files import read_json, write_json
 
 _ONLY_WHEN_SET = (
     "prompt",
@@ -26,10 +25,7 @@ _RUN_FILES = ("*.json", "*.txt", "*.md", "*.csv", "*.html", "*/aggregate.json")
 
 def stored_project_digest(folder: Path) -> str | None:
     """Of the project that the last run into `folder` measured."""
-    try:
-        return str(json.loads((folder / "run.json").read_bytes())["project_digest"])
-    except (OSError, ValueError, KeyError, TypeError):
-        return None
+    return read_json(folder / "run.json").get("project_digest")
 
 
 def write_sample(path: Path, sample: Sample) -> None:
@@ -62,10 +58,16 @@ class ResultsFolder:
         try:
             path.mkdir(parents=True, exist_ok=True)
             self._lock.acquire(blocking=False)
+            for pattern in (".*.partial", "*/.*.partial", "*/samples/.*.partial"):  # of a run that was killed
+                for leftover in path.glob(pattern):
+                    leftover.unlink()
         except Timeout as error:
             raise ConfigError(f"Another run is writing to {path}. Wait for it, or use another output.dir.") from error
         except OSError as error:
             raise ConfigError(f"Cannot write to {path}: {error.strerror}. Choose another output.dir.") from error
+        for file in (path / "run.json", path / "dataset.json"):
+            if file.exists() and not read_json(file):
+                progress.say(f"{file} is damaged, and is written again.")
 
     def file_of(self, mode: str, index: int) -> Path:
         return self.path / mode / "samples" / f"sample_{index:03d}.json"
@@ -98,10 +100,12 @@ class ResultsFolder:
         self.samples[sample.mode, sample.index] = lightened(sample)
 
     def _read(self, path: Path) -> Sample | None:
+        fields = read_json(path)
+        if fields.get("format_version") != FORMAT_VERSION and "method_id" in fields:
+            return None  # the original pipeline's, or a later version's
         try:
-            fields = json.loads(path.read_bytes())
-            return Sample.model_validate(fields) if fields.get("format_version") == FORMAT_VERSION else None
-        except (ValueError, AttributeError):
+            return Sample.model_validate(fields)
+        except ValueError:
             self._progress.say(f"{path} is damaged, so its item is measured again.")
             return None
 

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 
 from pytest_methodgen.java.suites import Framework, Suite
 from pytest_methodgen.prompts.formats import Talk
-from pytest_methodgen.records import DesignedTests, Execution, Task
+from pytest_methodgen.records import DesignedTests, Execution, Purpose, Task
 from pytest_methodgen.strategies import wording
 from pytest_methodgen.strategies.protocol import Exchange, Executor
-from pytest_methodgen.strategies.transcript import Purpose
 
 _MOST_ERRORS = 5
 # An Error, so that a test that expects some exception does not pass.

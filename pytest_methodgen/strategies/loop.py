@@ -2,18 +2,17 @@
 
 import time
 from dataclasses import dataclass
-from typing import Literal
 
 from pytest_methodgen.config.settings import AgentSettings
 from pytest_methodgen.java.replies import cut_body
 from pytest_methodgen.java.suites import Suite
 from pytest_methodgen.prompts.formats import Talk
-from pytest_methodgen.records import AgentRun, DesignedTests, Execution, Round, Task
+from pytest_methodgen.records import AgentRun, DesignedTests, Execution, Purpose, Role, Round, Stop, Style, Task
 from pytest_methodgen.strategies import wording
 from pytest_methodgen.strategies.choosing import Candidate, broken_by, by_agreement, doubtful
 from pytest_methodgen.strategies.designing import Design, design_tests
 from pytest_methodgen.strategies.protocol import Exchange, Executor, Speaker
-from pytest_methodgen.strategies.transcript import Purpose, Role, Transcript
+from pytest_methodgen.strategies.transcript import Transcript
 
 VERSION = 1
 """Of the loop and its wording."""
@@ -107,7 +106,7 @@ class Loop:
         )
         return design_tests(ask, talk, self._task, framework, self._executor), (time.monotonic() - started) * 1000
 
-    def _revise(self) -> Literal["accepted", "compiles", "max_rounds", "token_budget", "context_window"]:
+    def _revise(self) -> Stop:
         while not self._is_green(self._candidates[self._answer]):
             if (number := len(self._rounds)) > self._settings.max_rounds:
                 return "max_rounds"
@@ -127,14 +126,14 @@ class Loop:
     def _is_green(self, candidate: Candidate) -> bool:
         return not candidate.result.compile_errors and self._tests.keys().isdisjoint(candidate.result.failed)
 
-    def _style(self) -> wording.Style:
+    def _style(self) -> Style:
         *earlier, last = self._candidates
         if not any(map(last.repeats, earlier)):
             return "errors"
         self._times_stuck += 1
         return "trace" if self._times_stuck % 2 else "restart"
 
-    def _feedback(self, style: wording.Style) -> Talk:
+    def _feedback(self, style: Style) -> Talk:
         current = self._candidates[self._answer]
         found = wording.findings(current.result, self._tests, malformed=current.cut.body is None)
         if self._undone:
@@ -144,7 +143,7 @@ class Loop:
             self._task, current.cut.body, found, style=style, attempt=len(self._rounds), tests=own_tests
         )
 
-    def _weigh(self, exchange: Exchange, style: wording.Style | None) -> None:
+    def _weigh(self, exchange: Exchange, style: Style | None) -> None:
         prompt = exchange.prompt
         cut = cut_body(exchange.reply.text, self._task, chat=bool(prompt.messages), stops=prompt.stop, last=True)
         if cut.body is None:

@@ -1,14 +1,9 @@
 """The requests of one loop, within its token budget."""
 
-from typing import Literal
-
 from pytest_methodgen.errors import ContextOverflowError
 from pytest_methodgen.prompts.formats import Talk
-from pytest_methodgen.records import Turn
+from pytest_methodgen.records import Purpose, Refusal, Role, Turn
 from pytest_methodgen.strategies.protocol import Exchange, Speaker
-
-Role = Literal["programmer", "test_designer"]
-Purpose = Literal["write", "revise", "redraw", "design", "repair_tests"]
 
 
 class Transcript:
@@ -16,7 +11,7 @@ class Transcript:
         self._left = budget
         self.turns: list[Turn] = []
         self.warnings: list[str] = []
-        self.refusal: Literal["token_budget", "context_window"] = "token_budget"
+        self.refusal: Refusal = "token_budget"
         """Why the last request that gave nothing was not made."""
 
     def ask(self, speaker: Speaker, role: Role, purpose: Purpose, talk: Talk, call: int = 0) -> Exchange | None:

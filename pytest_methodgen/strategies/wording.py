@@ -3,13 +3,10 @@
 import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Literal
 
 from pytest_methodgen.java.suites import Framework
 from pytest_methodgen.prompts.formats import Talk
-from pytest_methodgen.records import Execution, Message, Task
-
-Style = Literal["errors", "trace", "restart"]
+from pytest_methodgen.records import Execution, Message, Style, Task
 
 _MOST_FAILURES = 3
 _LONGEST_TEST = 600

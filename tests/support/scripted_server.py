@@ -70,16 +70,18 @@ class ScriptedServer:
         *,
         models: Sequence[str] | Response | None = None,
         window: int | None = None,
+        port: int = 0,
     ) -> None:
         self.respond = respond
         self.models = models
         self.window = window
         self.requests: list[Received] = []
         self._errors: list[Exception] = []
-        self._server = _Server(("127.0.0.1", 0), _Handler)
+        self._server = _Server(("127.0.0.1", port), _Handler)
+        self.port = self._server.server_port
         self._server.script = self
         self._thread = threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True)
-        self.base_url = f"http://127.0.0.1:{self._server.server_port}/v1"
+        self.base_url = f"http://127.0.0.1:{self.port}/v1"
         self.url = f"{self.base_url}/completions"
         self.chat_url = f"{self.base_url}/chat/completions"
 

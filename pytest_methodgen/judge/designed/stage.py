@@ -11,8 +11,9 @@ from pytest_methodgen.judge.build_runner import Bench
 from pytest_methodgen.judge.workspace import Workspace
 from pytest_methodgen.process.containment import Containment
 from pytest_methodgen.project.build import Project
-from pytest_methodgen.store.cache import cache_dir, lock_for
+from pytest_methodgen.store.cache import cache_dir
 from pytest_methodgen.store.files import fingerprint
+from pytest_methodgen.store.seals import cached_folder
 
 _FRAMEWORKS = {"junit-jupiter-api-": JUPITER, "testng-": TESTNG, "junit-4": JUNIT_4}
 
@@ -35,7 +36,8 @@ class Stage(Bench):
         places = {e: self.tree / f"{at}-{e.name}" if e.is_relative_to(root) else e for at, e in enumerate(entries)}
         self.classes = places[output]
         self.tests = self.tree / "designed"
-        self._fill({entry: place for entry, place in places.items() if entry != place})
+        moved = {entry: place for entry, place in places.items() if entry != place}
+        cached_folder(self.tree, lambda folder: self._fill(folder, moved))
         self.launch = launch.model_copy(
             update={
                 "folder": self.tree / "work",
@@ -49,21 +51,14 @@ class Stage(Bench):
         )
         super().__init__(project, containment)
 
-    def _fill(self, places: dict[Path, Path]) -> None:
-        self.tree.parent.mkdir(exist_ok=True)
-        with lock_for(self.tree):
-            if self.tree.exists():
-                return
-            partial = self.tree.with_name("partial")
-            shutil.rmtree(partial, ignore_errors=True)
-            for name in (self.tests.name, "work"):
-                (partial / name).mkdir(parents=True)
-            for entry, place in places.items():
-                if entry.is_dir():
-                    shutil.copytree(entry, partial / place.name, ignore=shutil.ignore_patterns("*.java"))
-                else:  # unpacked, so that the target's classes can be taken out
-                    shutil.unpack_archive(entry, partial / place.name, "zip")
-            partial.replace(self.tree)
+    def _fill(self, folder: Path, places: dict[Path, Path]) -> None:
+        for name in (self.tests.name, "work"):
+            (folder / name).mkdir()
+        for entry, place in places.items():
+            if entry.is_dir():
+                shutil.copytree(entry, folder / place.name, ignore=shutil.ignore_patterns("*.java"))
+            else:  # unpacked, so that the target's classes can be taken out
+                shutil.unpack_archive(entry, folder / place.name, "zip")
 
     def _workspace(self, overlay: Path | None) -> Workspace:
         return Workspace(self.tree, self.tree.with_name("workspaces"))

@@ -5,11 +5,12 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from pytest_methodgen.errors import ToolError
-from pytest_methodgen.java.classfile import names_in
+from pytest_methodgen.java.classfile import constants_in
 from pytest_methodgen.java.jdk import Jdk
-from pytest_methodgen.java.jvm import Jvm
+from pytest_methodgen.java.jvm import Jvm, again_if_it_exits
 from pytest_methodgen.java.source import SourceFile
 from pytest_methodgen.judge.build_judge import MOST_MESSAGES
 from pytest_methodgen.project.build import Project
@@ -36,7 +37,7 @@ class Compiled:
 
     def differences(self) -> list[str]:
         """The classes that are not what the build made of the same source."""
-        return [path.name for path, data in self.classes.items() if names_in(_built(path)) != names_in(data)]
+        return [path.name for path, data in self.classes.items() if constants_in(_built(path)) != constants_in(data)]
 
 
 def _built(path: Path) -> bytes:
@@ -62,19 +63,23 @@ class Compiler:
         return self.javac(self._project.jdk_of(step), self._project.model.root / method.file_path, text, _options(step))
 
     def javac(self, jdk: Jdk, path: Path, text: str, options: Sequence[str]) -> JavacResult:
+        reply = again_if_it_exits(lambda: self._ask(jdk, path=path, text=text, options=options))
+        if (classes := reply["classes"]) is not None:
+            return JavacResult({f"{n.replace('.', '/')}.class": base64.b64decode(d) for n, d in classes.items()}, [])
+        shown = [message for message in reply["messages"] if message["is_error"] or "-Werror" in options]
+        return JavacResult({}, [(max(one["line"], 1), one["text"]) for one in shown] or [(1, "javac failed")])
+
+    def _ask(self, jdk: Jdk, **request: object) -> dict[str, Any]:
         jvm = self._jvm_for(jdk)
         try:
-            jvm.send(path=path, text=text, options=options)
+            jvm.send(**request)
             reply = jvm.receive(_SECONDS)
         except ToolError:
             self.close()
             raise
         if jvm.memory > _LARGEST_BYTES:
             self.close()
-        if (classes := reply["classes"]) is not None:
-            return JavacResult({f"{n.replace('.', '/')}.class": base64.b64decode(d) for n, d in classes.items()}, [])
-        shown = [message for message in reply["messages"] if message["is_error"] or "-Werror" in options]
-        return JavacResult({}, [(max(one["line"], 1), one["text"]) for one in shown] or [(1, "javac failed")])
+        return reply
 
     def _jvm_for(self, jdk: Jdk) -> Jvm:
         if self._jvm is None or jdk != self._jdk:

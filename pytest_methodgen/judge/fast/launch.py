@@ -44,7 +44,8 @@ def launch_of(project: Project, suite: dict[str, Any]) -> Launch:
     entries = [
         entry for entry in entries if entry.name != "gradle-worker.jar" and not entry.name.startswith("surefire-")
     ]
-    entries += project.fetch(list(_missing_jars(entries)))
+    fetched = tuple(_missing_jars(entries))
+    entries += project.fetch(fetched)
     shared = [
         entry for entry in entries if _FRAMEWORK.fullmatch(entry.name) and not entry.is_relative_to(project.model.root)
     ]
@@ -56,6 +57,7 @@ def launch_of(project: Project, suite: dict[str, Any]) -> Launch:
         folder=seen["folder"],
         arguments=(*(["-ea"] if suite.get("assertions") else []), *(a for a in kept if not _NOT_OURS.fullmatch(a))),
         framework=tuple(shared),
+        fetched=fetched,
         class_path=tuple(dict.fromkeys(own)),
         properties=seen["properties"],
         environment=seen["environment"],

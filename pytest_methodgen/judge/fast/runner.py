@@ -10,7 +10,7 @@ from typing import Any
 from pytest_methodgen.errors import ToolError
 from pytest_methodgen.java.helpers import helper_jar
 from pytest_methodgen.java.jdk import jdk_at
-from pytest_methodgen.java.jvm import Jvm, JvmExitedError, JvmTimeoutError
+from pytest_methodgen.java.jvm import Jvm, JvmExitedError, JvmTimeoutError, again_if_it_exits
 from pytest_methodgen.judge.baseline import Launch
 from pytest_methodgen.judge.build_runner import Bench
 from pytest_methodgen.records import Verdict
@@ -76,7 +76,7 @@ class Runner:
         cold = self._jvm is None or suite != self._suite or long or self._optimises
         if self._jvm is None or cold:
             self.close()
-            self._jvm = self._start(self._launches[suite], optimise=long)
+            self._jvm = again_if_it_exits(lambda: self._start(self._launches[suite], optimise=long))
             self._suite, self._optimises, self._loaders = suite, long, 0
             limit += _COLD_SECONDS
         jvm = self._jvm
@@ -122,6 +122,7 @@ class Runner:
             raise ToolError(
                 f"The JDK that the tests ran on, {launch.java_home}, is gone. Delete {bench.project.cache}."
             )
+        bench.project.fetch(launch.fetched)  # again, if the cache has lost one
         jar = helper_jar("runner", jdk, launch.framework)
         class_path = [here(entry) for entry in launch.class_path]
         arguments = [here(argument) for argument in launch.arguments]

@@ -13,9 +13,10 @@ from pytest_methodgen.reports.comparisons import Comparison, plural, sentence
 from pytest_methodgen.reports.pages.rendering import write_page
 from pytest_methodgen.reports.pages.samples import SampleData
 from pytest_methodgen.reports.plots import difference_plot, round_plot
-from pytest_methodgen.reports.reading import StoredRun, read_json
+from pytest_methodgen.reports.reading import StoredRun
 from pytest_methodgen.reports.runs import RunComparison
 from pytest_methodgen.reports.values import TITLES
+from pytest_methodgen.store.files import read_json
 
 
 def write_results_page(

@@ -1,0 +1,118 @@
+"""xdist workers on other hosts: each host is prepared, or refused, before any worker starts."""
+
+import dataclasses
+import os
+from collections.abc import Sequence
+from contextlib import closing, suppress
+
+import execnet
+import pytest
+
+from pytest_methodgen.errors import ConfigError, MethodgenError
+from pytest_methodgen.experiment.extensions import extensions_in
+from pytest_methodgen.experiment.posting import Posting, own_version
+from pytest_methodgen.progress import Progress
+
+_DEFAULT_FOLDER = "pyexecnetcache"
+"""Where xdist runs a worker whose `--tx` has no `chdir`."""
+_ON_THE_HOST = """
+try:
+    from pytest_methodgen.session.hosts import prepare
+except ImportError as error:
+    channel.send(f"pytest-methodgen does not load there ({error}). Install it, and name its Python with //python=PATH.")
+else:
+    channel.send(prepare(*channel.receive()))
+"""
+
+
+def is_elsewhere(spec: execnet.XSpec) -> bool:
+    return bool(spec.chdir or not spec.popen)
+
+
+def other_hosts(config: pytest.Config) -> list[execnet.XSpec]:
+    if not config.pluginmanager.has_plugin("dsession"):
+        return []
+    from xdist.workermanage import parse_tx_spec_config
+
+    return list(filter(is_elsewhere, map(execnet.XSpec, dict.fromkeys(parse_tx_spec_config(config)))))
+
+
+def _name(spec: execnet.XSpec) -> str:
+    """An ssh target may follow options of ssh's own."""
+    return (spec.ssh or spec.socket or spec.chdir or "").split()[-1]
+
+
+def prepare_hosts(config: pytest.Config, postings: Sequence[Posting], progress: Progress) -> None:
+    """All hosts build at once."""
+    hosts, group = other_hosts(config), execnet.Group(execmodel="main_thread_only")
+    request = own_version(), [posting.model_dump_json() for posting in postings]
+    try:
+        with progress.step(f"Preparing {', '.join(map(_name, hosts))}"):
+            for proxy in config.getoption("px"):
+                _connect(group, execnet.XSpec(proxy))
+            channels = [_connect(group, spec).remote_exec(_ON_THE_HOST) for spec in hosts]
+            for channel in channels:
+                with suppress(OSError):  # it has answered already
+                    channel.send(request)
+            answers = [(_name(spec), _answer(channel)) for spec, channel in zip(hosts, channels, strict=True)]
+            if refusals := [f"The host {name} is refused. {problem}" for name, problem in answers if problem]:
+                raise ConfigError("\n".join(refusals))
+    finally:
+        group.terminate(timeout=5)
+
+
+def _connect(group: execnet.Group, spec: execnet.XSpec) -> execnet.Gateway:
+    spec.chdir = spec.chdir or (None if spec.popen else _DEFAULT_FOLDER)
+    try:
+        return group.makegateway(spec)
+    except (execnet.HostNotFound, execnet.RemoteError, EOFError, OSError, ValueError) as error:
+        raise ConfigError(
+            f"Cannot start Python on the host {_name(spec)}. Check that ssh reaches it without a prompt, and the "
+            "//python= and //chdir= of its --tx."
+        ) from error
+
+
+def _answer(channel: execnet.Channel) -> str | None:
+    try:
+        problem: str | None = channel.receive()
+    except (execnet.RemoteError, EOFError) as error:
+        return f"It broke off: {(str(error).strip() or 'the connection ended').splitlines()[-1]}"
+    return problem
+
+
+def prepare(version: str | None, postings: Sequence[str]) -> str | None:
+    """Runs on the other host, and fills its cache. Gives the reason to refuse it, if there is one."""
+    if version != own_version():
+        return f"It has pytest-methodgen {own_version()}, and the controller {version}. Install the same on both."
+    try:
+        for posting in map(Posting.model_validate_json, postings):
+            plan, parts = posting.adopt(extensions_in(posting.file.absolute().parent))
+            with closing(parts):
+                unfinished = [mode for mode, done in plan.stored.items() if len(done) < len(plan.chosen)]
+                for llm in (llm for mode in unfinished for llm in parts.settings.llms_of(mode)):
+                    parts.model_for(llm).check()
+    except (MethodgenError, OSError) as error:
+        return str(error)
+    return None
+
+
+def let_arguments_travel(config: pytest.Config) -> None:
+    """xdist refuses to send an argument that names a file here, unless rsync copies it. The hosts have their own.
+
+    So the files to collect go with the plans, and other paths are joined to their options.
+    """
+    arguments: list[str] = []
+    for argument in map(str, config.invocation_params.args):
+        if argument in config.args:
+            continue
+        if arguments and arguments[-1].startswith("-") and os.path.exists(argument.partition("::")[0]):  # noqa: PTH110
+            arguments[-1] += f"={argument}" if arguments[-1].startswith("--") else argument
+        else:
+            arguments.append(argument)
+    config.invocation_params = dataclasses.replace(config.invocation_params, args=tuple(arguments))
+
+
+def relative_arguments(config: pytest.Config) -> list[str]:
+    """What a worker on another host collects."""
+    parts = (argument.partition("::") for argument in config.args)
+    return [os.path.relpath(path) + separator + rest for path, separator, rest in parts]
