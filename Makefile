@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test quick lint prerequisites
+.PHONY: run test oldest quick lint prerequisites
 
 run: .venv/.local | prerequisites ## Evaluate experiments/quickstart.yaml
 	$(BIN)/pytest experiments/quickstart.yaml
@@ -10,6 +10,12 @@ test: .venv/.test | prerequisites ## Run all the tests
 	@PYTHON="$(PYTHON)" .ci/prerequisites test
 	tests/install-tools
 	$(BIN)/pytest tests -n 2 --dist loadfile
+
+oldest: .venv/.test | prerequisites ## Run all the tests with the oldest versions that pyproject.toml allows
+	tests/install-tools
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .tools/oldest
+	$(BIN)/uv pip install --quiet --python .tools/oldest --resolution lowest-direct -r pyproject.toml --extra test --editable .
+	.tools/oldest/bin/pytest tests -n 2 --dist loadfile
 
 quick: .venv/.test | prerequisites ## Run the tests that start no JVM and no model
 	$(BIN)/pytest tests -m "not slow" -n 2

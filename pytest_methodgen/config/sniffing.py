@@ -13,7 +13,7 @@ def _text(path: Path) -> str:
             text = stream.read(_SNIFFED_BYTES).replace(b"\0", b"").decode("ascii", "ignore").lower()
     except OSError:
         return ""
-    return re.sub(r"#(?<!\S#).*", "", text)
+    return re.sub(r"#(?<!\S#).*", "", text.replace("\r", "\n"))
 
 
 def is_ours(path: Path, *, named: bool) -> bool:
@@ -46,7 +46,7 @@ def _is_experiment(text: str, *, named: bool) -> bool:
         return False
 
     def has(section: str, keys: str) -> bool:
-        opens = re.search(rf"(?m)(^ {{0,4}}|[{{,]\s*)[\"']?{section}[\"']?\s*:[ \t]*(\{{|&|\r?$)", text)
+        opens = re.search(rf"(?m)(^ {{0,4}}|[{{,]\s*)[\"']?{section}[\"']?\s*:[ \t]*(\{{|&|$)", text)
         return bool(opens and re.search(rf"\b({keys})[\"']?\s*:", text[opens.start() :]))
 
     project, llm = has("project", "path|repo|artifact"), has("llm", "endpoint_url|model_name|replay_file|backend")

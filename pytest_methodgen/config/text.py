@@ -1,6 +1,7 @@
 """Text files as editors and shells save them."""
 
 import codecs
+import os
 from pathlib import Path
 
 from pytest_methodgen.errors import ConfigError
@@ -34,14 +35,17 @@ def decode_user_text(data: bytes, path: Path) -> str:
 def _read(path: Path, max_bytes: int | None) -> bytes:
     try:
         with path.open("rb") as stream:
-            data = stream.read(-1 if max_bytes is None else max_bytes + 1)
+            size, data = os.fstat(stream.fileno()).st_size, b""
+            if max_bytes is None or size <= max_bytes:
+                # A pipe or a device has no size, and may have no end.
+                data = stream.read(-1 if size or max_bytes is None else max_bytes + 1)
     except FileNotFoundError as error:
         raise ConfigError(f"{path} does not exist. Check the path.") from error
     except IsADirectoryError as error:
         raise ConfigError(f"{path} is a folder. Name a file instead.") from error
     except OSError as error:
         raise ConfigError(f"{path} cannot be read: {error.strerror}. Check the path and its permissions.") from error
-    if max_bytes is not None and len(data) > max_bytes:
+    if max_bytes is not None and max(size, len(data)) > max_bytes:
         raise ConfigError(f"{path} is larger than the limit of {max_bytes:,} bytes. Check that it is the right file.")
     return data
 

@@ -11,6 +11,7 @@ from pytest_methodgen.llm.text import well_formed
 from pytest_methodgen.records import Reply, Request
 from pytest_methodgen.store.files import fingerprint
 
+MAX_BYTES = 1_000_000_000
 _ROW = 'Each line must be like {"method_id": "...", "completion": "..."}, with an optional "mode".'
 
 
@@ -37,7 +38,8 @@ class ReplayBackend:
         return None
 
     def generate(self, request: Request) -> Reply:
-        rows = self._rows.get((request.method_id, request.mode)) or self._rows.get((request.method_id, ""))
+        known = self._in_any_case
+        rows = known.get((request.method_id, request.mode.casefold())) or known.get((request.method_id, ""))
         if not rows:
             raise ModelError(
                 f"{self._path} has no row for {request.method_id} in mode {request.mode}. "
@@ -54,6 +56,14 @@ class ReplayBackend:
         pass
 
     @cached_property
+    def _in_any_case(self) -> dict[tuple[str, str], list[str]]:
+        """An experiment file takes a mode in any letter case, and no id holds white space."""
+        rows: dict[tuple[str, str], list[str]] = {}
+        for (method_id, mode), completions in self._rows.items():
+            rows.setdefault(("".join(method_id.split()), mode.strip().casefold()), []).extend(completions)
+        return rows
+
+    @cached_property
     def _digest(self) -> str:
         return fingerprint(sorted(self._rows.items()))
 
@@ -62,7 +72,7 @@ class ReplayBackend:
         """The completions of each method and mode; the empty mode stands for any."""
         rows: dict[tuple[str, str], list[str]] = {}
         # Not splitlines(): JSON strings may hold U+2028 unescaped.
-        for number, line in enumerate(read_user_text(self._path).split("\n"), start=1):
+        for number, line in enumerate(read_user_text(self._path, max_bytes=MAX_BYTES).split("\n"), start=1):
             # Concatenating files leaves their byte order marks inside.
             if line := line.strip().removeprefix("\ufeff"):
                 row = _read_row(line, f"{self._path}:{number}")

@@ -52,7 +52,9 @@ def test_the_shipped_experiments_load_without_notes(name, backend):
 
 
 def test_every_key_is_documented():
-    page = (REPOSITORY / "docs" / "configuration.md").read_text(encoding="utf-8")
+    page = "".join(
+        (REPOSITORY / "docs" / name).read_text(encoding="utf-8") for name in ("configuration.md", "original.md")
+    )
     keys = [
         f"{section}.{name}"
         for section, field in FileKeys.model_fields.items()

@@ -35,6 +35,18 @@ def test_files_from_other_systems_are_read(replay, encoding):
     assert text(replay("", row("漢\u2028😀"), " ", "", encoding=encoding)) == "漢\u2028😀"
 
 
+def test_a_mode_may_be_in_any_letter_case_and_an_id_may_hold_spaces(replay):
+    model = replay(row("any"), row("own", mode="Ordered ", method_id=" A#a( )"))
+    assert [text(model, mode="ordered"), text(model, mode="other")] == ["own", "any"]
+
+
+def test_a_huge_file_is_refused_unread(tmp_path, open_model):
+    with (tmp_path / "rows.jsonl").open("wb") as sparse:
+        sparse.truncate(2**31)
+    with pytest.raises(ConfigError, match="larger than the limit of 1,000,000,000 bytes"):
+        open_model(replay_file=tmp_path / "rows.jsonl").check()
+
+
 def test_a_lone_surrogate_is_replaced(replay):
     assert text(replay(json.dumps(row("\ud83d")))) == "\ufffd"
 

@@ -1,0 +1,127 @@
+"""The examples of the README and the manual, run as they are written, but for the project and the server."""
+
+import json
+import re
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+from click.testing import CliRunner
+
+from pytest_methodgen.cli import main
+from pytest_methodgen.config.loading import load_experiment
+from pytest_methodgen.config.search import load_search
+from tests.cli.test_humaneval import LINE
+from tests.support.lab import right_answer
+from tests.support.scripted_server import ScriptedServer
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+SMALLEST = {"project": {"path": "../my-java-project"}, "llm": {"replay_file": "x.jsonl"}}
+# These need other hosts, a download or hours. Tests of their own run the first three on small inputs.
+NOT_RUN = re.compile(r"--tx|pytest he\.yaml|experiments/|^pytest$")
+
+
+def blocks(language, pages=PAGES):
+    pattern = rf"(?ms)^```{language}\n(.*?)^```$"
+    return [(page.name, text) for page in pages for text in re.findall(pattern, page.read_text(encoding="utf-8"))]
+
+
+def commands():
+    lines = (line for _, text in blocks("sh") for line in text.replace("\\\n", " ").splitlines())
+    split = (shlex.split(line, comments=True) for line in lines)
+    return [words for words in split if words[:1] in (["pytest"], ["methodgen"])]
+
+
+@pytest.mark.parametrize(("page", "text"), blocks("yaml"), ids=lambda value: value if value.endswith(".md") else "")
+def test_each_yaml_example_loads(tmp_path, page, text):
+    (tmp_path / "my-java-project").mkdir()
+    (file := tmp_path / "work/my.yaml").parent.mkdir()
+    keys = yaml.safe_load(text) or {}
+    if "queries" in keys:
+        file.write_text(text)
+        assert len(load_search(file, (), None, ()).settings.queries) == len(keys["queries"])
+        return
+    served = {"llm": {"endpoint_url": "http://localhost:8080/v1", "model_name": "qwen2.5-coder-7b"}}
+    file.write_text(text + "".join(yaml.safe_dump({k: v}) for k, v in (SMALLEST | served).items() if k not in keys))
+
+    assert load_experiment(file).notes == ()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_each_link_leads_somewhere(page):
+    for target, _, anchor in (link.partition("#") for link in re.findall(r"]\((?!http)(\S+?)\)", page.read_text())):
+        linked = page.parent / target if target else page
+        assert linked.exists()
+        headings = re.findall(r"(?m)^#+ (.*)", linked.read_text()) if anchor else []
+        assert not anchor or anchor in [
+            re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings
+        ]
+
+
+def test_the_readme_lists_every_page():
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in PAGES[0].read_text()] == []
+
+
+def test_each_verb_and_option_that_the_docs_name_exists(pytester):
+    named = {text for page in PAGES for text in re.findall(r"`(methodgen [^`]+)`", page.read_text())}
+    for text in named:
+        command, words = main, text.split()[1:]
+        while words and hasattr(command, "commands") and re.fullmatch("[a-z]+", words[0]):
+            command = command.commands[words.pop(0)]
+        options = {option for parameter in command.params for option in parameter.opts}
+        assert set(re.findall(r"(?<![\w-])--?[a-z][\w-]*", " ".join(words))) <= options, text
+    known = pytester.runpytest("-p", "pytest_methodgen.plugin", "--help").stdout.str()
+    assert [o for page in PAGES for o in re.findall(r"--methodgen-[a-z-]+", page.read_text()) if o not in known] == []
+    assert len(named) > 20
+
+
+@pytest.fixture
+def desk(lab, monkeypatch):
+    """The README's two-line my.yaml, beside the project that it names."""
+    shutil.copytree(lab.path / "maven", lab.path.parent / "my-java-project", dirs_exist_ok=True)
+    (lab.path / "humanevalpack_java.jsonl").write_text(LINE)
+    with ScriptedServer(right_answer, window=4096) as server:
+        (lab.path / "my.yaml").write_text(blocks("yaml")[0][1].replace("http://localhost:8080/v1", server.base_url))
+        yield lab
+    shutil.rmtree(lab.path.parent / "my-java-project")
+
+
+@pytest.mark.slow
+def test_each_command_runs(desk):
+    ran = []
+    for program, *words in commands():
+        if NOT_RUN.search(" ".join([program, *words])) or words in ran:
+            continue
+        ran.append(words)
+        words = [word.replace("Cart.add", "Words.count") for word in words]
+        words = words[: words.index(">")] if ">" in words else words
+        if program == "pytest":
+            assert desk.pytest(*words).ret == 0, words
+        elif words[0] == "cache":  # which would find that these tests use theirs
+            assert CliRunner(env={"METHODGEN_CACHE_DIR": str(desk.path / "c")}).invoke(main, words).exit_code == 0
+        else:
+            result = CliRunner().invoke(main, words)
+            assert result.exit_code == 0, (words, result.output)
+
+    assert len(ran) > 12
+    ((_, reading),) = blocks("python", [ROOT / "docs/callgraph.md"])
+    vertex = json.loads((desk.path / "graph/vertices.json").read_bytes())["vertex_ids"][0]
+    assert desk.pytester.run(sys.executable, "-c", reading.replace("com.x.Foo::bar(int) -> void", vertex)).ret == 0
+
+
+@pytest.mark.slow
+def test_the_example_plugins_work_together(desk):
+    examples = blocks("python", [ROOT / "docs/extending.md", ROOT / "docs/retrieval.md"])
+    desk.pytester.makeconftest("\n\n".join(text for _, text in examples))
+    keys = ["llm.backend=always_null", "experiment.modes=[careful, rag_returns]", "dataset.include=*#capitalize*"]
+
+    result = desk.pytest("my.yaml", "-s", *(f"--methodgen-set={key}" for key in keys))
+
+    result.assert_outcomes(xfailed=2)
+    result.stdout.fnmatch_lines(["*words.Words#capitalize(java.lang.String) careful tests_failed*"])
+    prompts = [sample["prompt"] for sample in desk.samples(desk.path / "results/my").values()]
+    assert ["// capitalize must check its arguments." in prompt for prompt in prompts] == [True, False]
