@@ -22,6 +22,8 @@ _TRUE_BODY: Classes = {}
 _QUICK_SHARE = 0.25
 """Of the covering classes' time, how much may go into single tests that those classes will run again."""
 _FIRST_BATCH = 4
+_HEAVY_SET_UP_SECONDS = 3
+"""Such as starting a Spring context. Less may be the start of the JVM in which the class was timed."""
 
 # A limit is (factor on the true body's time, seconds to spare). The first is tight, because missing it decides nothing.
 _FIRST_LIMIT = (3, 1)
@@ -72,7 +74,9 @@ class Trials:
     def judge(self, candidate: Classes, covering: Covering) -> Judgement:
         """Single tests find most wrong bodies at once. A pass needs every class that may run the method, whole."""
         keys = {key for key, kind in self._isolated.items() if kind.opaque or key in covering.classes}
-        classes = sorted(map(self._whole, keys), key=lambda whole: (whole.key[0], whole.seconds, whole.key))
+        classes = sorted(
+            map(self._whole, keys), key=lambda one: (one.key[0], one.seconds + self._toll(one.key), one.key)
+        )
         quick = list(self._quick(covering.units, _QUICK_SHARE * sum(whole.seconds for whole in classes)))
         passed, seconds = 0, 0.0
         for selections in (quick, classes):
@@ -90,12 +94,17 @@ class Trials:
     def _whole(self, key: ClassKey) -> Selection:
         return Selection(key, (), self._isolated[key].count, self._isolated[key].seconds)
 
+    def _toll(self, key: ClassKey) -> float:
+        """What any launch of the class costs, however few tests it runs."""
+        seconds = self._isolated[key].set_up_seconds
+        return seconds if seconds >= _HEAVY_SET_UP_SECONDS else 0.0
+
     def _quick(self, units: Sequence[tuple[ClassKey, Unit]], budget: float) -> Iterator[Selection]:
         """Ever larger batches of the fastest units, within the budget, so that the slow ones seldom run."""
         affordable = []
         for key, unit in units:
             budget -= unit.seconds
-            if budget >= 0 and key in self._isolated:
+            if key in self._isolated and budget >= self._toll(key):
                 affordable.append((key, unit))
         start, size = 0, _FIRST_BATCH
         while batch := affordable[start : start + size]:
