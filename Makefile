@@ -1,5 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Three workers on two cores, since tests wait for each other's builds. tests/conftest.py puts the long files first.
+ALL_TESTS := tests -n 3 --dist loadfile --no-loadscope-reorder
+
+# The tests start pytest hundreds of times, and each would compile every plugin again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test oldest quick lint prerequisites
 
@@ -9,13 +14,13 @@ run: .venv/.local | prerequisites ## Evaluate experiments/quickstart.yaml
 test: .venv/.test | prerequisites ## Run all the tests
 	@PYTHON="$(PYTHON)" .ci/prerequisites test
 	tests/install-tools
-	$(BIN)/pytest tests -n 2 --dist loadfile
+	$(BIN)/pytest $(ALL_TESTS)
 
 oldest: .venv/.test | prerequisites ## Run all the tests with the oldest versions that pyproject.toml allows
 	tests/install-tools
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .tools/oldest
 	$(BIN)/uv pip install --quiet --python .tools/oldest --resolution lowest-direct -r pyproject.toml --extra test --editable .
-	.tools/oldest/bin/pytest tests -n 2 --dist loadfile
+	.tools/oldest/bin/pytest $(ALL_TESTS)
 
 quick: .venv/.test | prerequisites ## Run the tests that start no JVM and no model
 	$(BIN)/pytest tests -m "not slow" -n 2

@@ -9,7 +9,29 @@ from tests.support.browser import chromium, watched_page
 from tests.support.lab import PROJECTS, Lab
 
 TOOLS = Path(__file__).parent.parent / ".tools/bin"
+ARCHIVE = TOOLS.parent / "maven.jsa"
 QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+QUICK_MAVEN = (
+    "-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -Xlog:disable "
+    "-XX:Tier3InvocationThreshold=1500 -XX:Tier3MinInvocationThreshold=700 -XX:Tier3CompileThreshold=8000"
+)
+
+
+def pytest_collection_modifyitems(items):
+    """Files with few, slow tests first, so that no worker is left alone with one at the end."""
+    long = (
+        "test_end_to_end",
+        "test_builds",
+        "test_traps",
+        "test_kills",
+        "test_surroundings",
+        "test_flaky",
+        "test_hosts",
+    )
+    slow = {item.path for item in items if item.get_closest_marker("slow")}
+    items.sort(
+        key=lambda item: (long.index(item.path.stem) if item.path.stem in long else len(long), item.path not in slow)
+    )
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -21,8 +43,9 @@ def _shared_cache(tmp_path_factory):
             "METHODGEN_CACHE_DIR", str((base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "a cache")
         )
         patch.setenv("PATH", f"{TOOLS}{os.pathsep}{os.environ['PATH']}")
+        usable = ARCHIVE.exists() and " " not in str(ARCHIVE)
         # The builds are tiny, and most of their time would go into optimising and verifying the build tool itself.
-        patch.setenv("MAVEN_OPTS", f"{QUICK_JVM} -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote")
+        patch.setenv("MAVEN_OPTS", f"{QUICK_JVM} {QUICK_MAVEN}" + (f" -XX:SharedArchiveFile={ARCHIVE}" * usable))
         patch.setenv("GRADLE_OPTS", f"{QUICK_JVM} -Dorg.gradle.jvmargs=-XX:TieredStopAtLevel=1")
         # pytester gives each run a home folder of its own, into which it would download the models again.
         patch.setenv("HF_HOME", HF_HOME)

@@ -166,6 +166,12 @@ class Controller:
         }
 
     @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_setupnodes(self) -> None:
+        """xdist would copy pytest itself into each host's working folder, which may be the user's project."""
+        manager = self._config.pluginmanager.getplugin("dsession").nodemanager
+        manager.roots = [root for root in manager.roots if root.name not in ("pytest", "_pytest")]
+
+    @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
         if is_elsewhere(node.gateway.spec):
             postings = [posting.model_dump_json() for posting in self.postings()]

@@ -25,11 +25,12 @@ def test_two_hosts_measure_what_one_machine_does_and_one_that_differs_is_refused
         everywhere = ("-d", "--tx", north, "--tx", south)
         (lab.path / "out.xml").touch()
 
-        result = lab.run(*everywhere, "-v", "--junitxml", "out.xml")
+        result = lab.run(*everywhere, "--junitxml", "out.xml")
 
         assert result.ret == 0
         assert findings(lab.results) == expected
-        assert len(lab.junit("out.xml")) == 9
+        assert len(lab.junit("out.xml")) == 6
+        assert sorted(path.name for path in top.glob("south/work/[!.]*")) == ["e.yaml", "maven"]
         assert all(list(top.glob(f"{name}/cache/projects/*/verdicts/*.json")) for name in ("north", "south"))
 
         (top / "north/work/e.yaml").write_text((lab.path / "e.yaml").read_text().replace("7b", "14b"))

@@ -4,22 +4,16 @@ import getpass
 import os
 import shlex
 import shutil
-import socket
 import subprocess
 import sys
 from contextlib import contextmanager
 from pathlib import Path
 
 from tests.support.faults import wait_until
+from tests.support.llama import free_port
 
 SSHD = shutil.which("sshd", path=f"{os.environ['PATH']}:/usr/sbin")
 _PASSED_ON = ("PATH", "JAVA_HOME", "MAVEN_OPTS")
-
-
-def _free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 @contextmanager
@@ -28,7 +22,7 @@ def ssh_host(name, home, hidden):
     (home / "work").mkdir(parents=True)
     for key in ("host_key", "user_key"):
         subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", home / key], check=True)
-    port = _free_port()
+    port = free_port()
     (home / "known_hosts").write_text(f"[127.0.0.1]:{port} {(home / 'host_key.pub').read_text()}")
     (home / "ssh_config").write_text(
         f"Host {name}\nHostName 127.0.0.1\nPort {port}\nUser {getpass.getuser()}\nBatchMode yes\n"

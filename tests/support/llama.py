@@ -27,7 +27,7 @@ def llama_server(*, window: int = 2048) -> Iterator[str]:
     if not program.exists():
         raise FileNotFoundError(f"{program} is missing. Run tests/install-tools, as `make test` does.")
     model = _gguf()
-    port = _free_port()
+    port = free_port()
     command = [program, "--model", model, "--alias", SERVED_NAME, "--host", "127.0.0.1", "--port", port]
     # One thread, because several spin against each other on a busy machine.
     command += ["--ctx-size", window, "--parallel", 1, "--threads", 1]
@@ -53,7 +53,7 @@ def _gguf() -> Path:
     return path
 
 
-def _free_port() -> int:
+def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]
 
