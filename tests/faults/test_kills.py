@@ -83,7 +83,7 @@ def test_a_killed_worker_costs_its_item_and_sigterm_leaves_the_reports(lab):
 
     def respond(request):
         if (victim := next(victims, None)) == "worker":
-            runs[-1].descendants("python")[0].kill()
+            next(child for child in runs[-1].descendants("python") if "-c" in child.cmdline()).kill()
         elif victim == "controller":
             runs[-1].process.terminate()
             runs[-1].process.wait(60)
