@@ -3,8 +3,11 @@ const MARGIN = 24;
 
 function fitGraph() {
   const { clientWidth, clientHeight } = $("graph-canvas");
-  const [[left, right], [top, bottom]] = ["x", "y"].map((axis) => [-1, 1].map((side) =>
-    side * graph.classes.reduce((most, one) => Math.max(most, side * one[axis] + one.radius), -Infinity)));
+  const [[left, right], [top, bottom]] = ["x", "y"].map((axis) =>
+    [-1, 1].map(
+      (side) => side * graph.classes.reduce((most, one) => Math.max(most, side * one[axis] + one.radius), -Infinity),
+    ),
+  );
   const zoom = Math.min((clientWidth - 2 * MARGIN) / (right - left), (clientHeight - 2 * MARGIN) / (bottom - top), 40);
   Object.assign(camera, { x: (left + right) / 2, y: (top + bottom) / 2, zoom });
 }
@@ -13,14 +16,17 @@ function onScreen({ x, y }) {
   return [(x - camera.x) * camera.zoom + camera.width / 2, (y - camera.y) * camera.zoom + camera.height / 2];
 }
 
-const vertexRadius = (vertex) => Math.max(1, Math.min(camera.zoom, 14) * Math.min(0.38 + 0.13 * Math.sqrt(vertex.in.length + vertex.out.length), 1.8));
+const vertexRadius = (vertex) =>
+  Math.max(1, Math.min(camera.zoom, 14) * Math.min(0.38 + 0.13 * Math.sqrt(vertex.in.length + vertex.out.length), 1.8));
 
 function drawGraph() {
   const { context, width, height, colours } = freshCanvas($("graph-canvas"));
   Object.assign(camera, { width, height });
   if (!camera.zoom) fitGraph();
   const chosen = selected();
-  const neighbours = new Set(chosen ? [chosen, ...[...chosen.in, ...chosen.out].flatMap((edge) => [edge.from, edge.to])] : []);
+  const neighbours = new Set(
+    chosen ? [chosen, ...[...chosen.in, ...chosen.out].flatMap((edge) => [edge.from, edge.to])] : [],
+  );
   const disc = (place, radius, colour, alpha) => {
     Object.assign(context, { fillStyle: colour, globalAlpha: alpha });
     context.beginPath();
@@ -38,7 +44,8 @@ function drawGraph() {
   };
   for (const one of graph.classes) disc(one, one.radius * camera.zoom + 2, one.package.colour, 0.1);
   lines(graph.edges, colours.muted, Math.min(0.5, 7 / Math.sqrt(graph.edges.length)) * (chosen ? 0.5 : 1), 0.8);
-  for (const vertex of graph.vertices) disc(vertex, vertexRadius(vertex), vertex.class.package.colour, chosen ? 0.35 : 0.95);
+  for (const vertex of graph.vertices)
+    disc(vertex, vertexRadius(vertex), vertex.class.package.colour, chosen ? 0.35 : 0.95);
   if (chosen) {
     lines(chosen.in, colours.good, 0.9, 1.5);
     lines(chosen.out, colours.accent, 0.9, 1.5);
@@ -48,7 +55,9 @@ function drawGraph() {
   const methods = camera.zoom > 14 ? graph.byDegree : [];
   drawLabels(context, colours, [
     ...[...neighbours].map((vertex) => [vertex, vertex.brief, "12px", vertexRadius(vertex) + 12]),
-    ...graph.bySize.filter((one) => one.radius * camera.zoom > 9).map((one) => [one, one.name, "600 12px", camera.zoom > 14 ? -one.radius * camera.zoom - 10 : 0]),
+    ...graph.bySize
+      .filter((one) => one.radius * camera.zoom > 9)
+      .map((one) => [one, one.name, "600 12px", camera.zoom > 14 ? -one.radius * camera.zoom - 10 : 0]),
     ...methods.map((vertex) => [vertex, vertex.name, "11px", vertexRadius(vertex) + 8]),
   ]);
 }
@@ -56,7 +65,15 @@ function drawGraph() {
 /** In the order given, leaving out each that would cover an earlier one. */
 function drawLabels(context, colours, labels) {
   const taken = [];
-  Object.assign(context, { globalAlpha: 1, textAlign: "center", textBaseline: "middle", lineJoin: "round", lineWidth: 3, strokeStyle: colours.page, fillStyle: colours.text });
+  Object.assign(context, {
+    globalAlpha: 1,
+    textAlign: "center",
+    textBaseline: "middle",
+    lineJoin: "round",
+    lineWidth: 3,
+    strokeStyle: colours.page,
+    fillStyle: colours.text,
+  });
   for (const [place, text, font, below] of labels) {
     const [x, centre] = onScreen(place);
     const y = centre + below;
@@ -71,7 +88,9 @@ function drawLabels(context, colours, labels) {
 }
 
 function vertexAt(event) {
-  const distance = (vertex) => Math.hypot(...onScreen(vertex).map((place, axis) => place - [event.offsetX, event.offsetY][axis])) - vertexRadius(vertex);
+  const distance = (vertex) =>
+    Math.hypot(...onScreen(vertex).map((place, axis) => place - [event.offsetX, event.offsetY][axis])) -
+    vertexRadius(vertex);
   return nearest(graph.vertices, distance, 5);
 }
 
@@ -83,7 +102,9 @@ function reveal(vertex) {
 function setUpGraph() {
   const canvas = $("graph-canvas");
   let dragged = 0;
-  canvas.onpointerdown = () => { dragged = 0; };
+  canvas.onpointerdown = () => {
+    dragged = 0;
+  };
   canvas.onpointermove = (event) => {
     showTip(event, !event.buttons && vertexAt(event)?.label);
     if (!event.buttons) return;
@@ -93,13 +114,20 @@ function setUpGraph() {
     redraw();
   };
   canvas.onclick = (event) => dragged < 4 && go({ vertex: vertexAt(event)?.number, callee: null });
-  canvas.addEventListener("wheel", (event) => {
-    event.preventDefault();
-    const zoom = Math.min(Math.max(camera.zoom * Math.exp(-event.deltaY / 400), 0.05), 120);
-    camera.x += (event.offsetX - camera.width / 2) * (1 / camera.zoom - 1 / zoom);
-    camera.y += (event.offsetY - camera.height / 2) * (1 / camera.zoom - 1 / zoom);
-    camera.zoom = zoom;
+  canvas.addEventListener(
+    "wheel",
+    (event) => {
+      event.preventDefault();
+      const zoom = Math.min(Math.max(camera.zoom * Math.exp(-event.deltaY / 400), 0.05), 120);
+      camera.x += (event.offsetX - camera.width / 2) * (1 / camera.zoom - 1 / zoom);
+      camera.y += (event.offsetY - camera.height / 2) * (1 / camera.zoom - 1 / zoom);
+      camera.zoom = zoom;
+      redraw();
+    },
+    { passive: false },
+  );
+  $("fit").onclick = () => {
+    fitGraph();
     redraw();
-  }, { passive: false });
-  $("fit").onclick = () => { fitGraph(); redraw(); };
+  };
 }

@@ -13,13 +13,18 @@ const EDGE_OF_MATRIX = 20;
 let cellSize = 1;
 
 function sortMatrix() {
-  graph.vertices.toSorted(ORDERS[$("order").value]).forEach((vertex, rank) => { vertex.rank = rank; });
+  graph.vertices.toSorted(ORDERS[$("order").value]).forEach((vertex, rank) => {
+    vertex.rank = rank;
+  });
 }
 
 /** The centre of an edge's cell. */
 function cellOf(edge) {
   const { scrollLeft, scrollTop } = $("matrix-scroller");
-  return [(edge.to.rank + 0.5) * cellSize + EDGE_OF_MATRIX - scrollLeft, (edge.from.rank + 0.5) * cellSize + EDGE_OF_MATRIX - scrollTop];
+  return [
+    (edge.to.rank + 0.5) * cellSize + EDGE_OF_MATRIX - scrollLeft,
+    (edge.from.rank + 0.5) * cellSize + EDGE_OF_MATRIX - scrollTop,
+  ];
 }
 
 /** Only what is in view is drawn: the whole matrix can be larger than a canvas may be. */
@@ -56,14 +61,20 @@ function drawMatrix() {
 
 function edgeAt(event) {
   const box = $("matrix-canvas").getBoundingClientRect();
-  const distance = (edge) => Math.max(...cellOf(edge).map((place, axis) => Math.abs(place - [event.clientX - box.left, event.clientY - box.top][axis])));
+  const distance = (edge) =>
+    Math.max(
+      ...cellOf(edge).map((place, axis) => Math.abs(place - [event.clientX - box.left, event.clientY - box.top][axis])),
+    );
   return nearest(graph.edges, distance, Math.max(cellSize / 2, 4));
 }
 
 function setUpMatrix() {
   const scroller = $("matrix-scroller");
   scroller.onscroll = $("scale").oninput = $("cell").oninput = redraw;
-  $("order").oninput = () => { sortMatrix(); redraw(); };
+  $("order").oninput = () => {
+    sortMatrix();
+    redraw();
+  };
   scroller.onpointermove = (event) => {
     const edge = edgeAt(event);
     showTip(event, edge && `${edge.from.label}\n→ ${edge.to.label}\n× ${edge.weight}`);

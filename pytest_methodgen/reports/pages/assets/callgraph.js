@@ -17,15 +17,29 @@ const selected = () => graph.vertices[state.vertex];
 const swatch = (one) => el("i", { class: "dot", style: `--verdict: ${one.colour}` });
 
 function connect(data) {
-  const shared = data.packages.map((name) => name.split(".")).reduce((a, b) => a.slice(0, [...a, null].findIndex((part, at) => part !== b[at])));
+  const shared = data.packages
+    .map((name) => name.split("."))
+    .reduce((a, b) =>
+      a.slice(
+        0,
+        [...a, null].findIndex((part, at) => part !== b[at]),
+      ),
+    );
   const packages = data.packages.map((name, at) => ({
-    name: name.split(".").slice(Math.max(shared.length - 1, 0)).join(".") || "(no package)",
+    name:
+      name
+        .split(".")
+        .slice(Math.max(shared.length - 1, 0))
+        .join(".") || "(no package)",
     colour: `hsl(${(215 + at * 137.5) % 360} ${at % 2 ? 55 : 70}% ${[50, 42, 60][at % 3]}%)`,
     size: 0,
   }));
   const classes = data.classes.map(([name, at, x, y, radius]) => ({ name, package: packages[at], x, y, radius }));
   const vertices = data.vertices.map(([id, at, x, y], number) => {
-    const label = unqualified(id).replace("::", ".").replace(/ -> [^@]*/, " ").trim();
+    const label = unqualified(id)
+      .replace("::", ".")
+      .replace(/ -> [^@]*/, " ")
+      .trim();
     const brief = label.split("(")[0];
     classes[at].package.size++;
     return { id, number, label, brief, name: brief.split(".").at(-1), class: classes[at], x, y, in: [], out: [] };
@@ -54,10 +68,12 @@ function freshCanvas(canvas) {
   Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
   const context = canvas.getContext("2d");
   context.scale(devicePixelRatio, devicePixelRatio);
-  const colours = Object.fromEntries(["page", "card", "text", "muted", "accent", "good"].map((name) => {
-    canvas.style.color = `var(--${name})`;
-    return [name, getComputedStyle(canvas).color];
-  }));
+  const colours = Object.fromEntries(
+    ["page", "card", "text", "muted", "accent", "good"].map((name) => {
+      canvas.style.color = `var(--${name})`;
+      return [name, getComputedStyle(canvas).color];
+    }),
+  );
   return { context, width, height, colours };
 }
 
@@ -70,16 +86,29 @@ function showTip(event, text) {
 
 function drawTable() {
   const words = $("search").value.toLowerCase().split(/\s+/);
-  const found = graph.vertices.filter((vertex) => words.every((word) => `${vertex.id} ${vertex.label}`.toLowerCase().includes(word)));
+  const found = graph.vertices.filter((vertex) =>
+    words.every((word) => `${vertex.id} ${vertex.label}`.toLowerCase().includes(word)),
+  );
   found.sort((a, b) => listing.direction * SORTS[listing.sort](a, b));
-  $("rows").replaceChildren(...found.slice(0, listing.rows).map((vertex) =>
-    el("tr", { "aria-current": vertex === selected(), onclick: () => go({ vertex: vertex.number, callee: null }) },
-      el("td", { class: "mono" }, vertex.label), el("td", {}, swatch(vertex.class.package), " ", vertex.class.package.name),
-      el("td", {}, vertex.out.length), el("td", {}, vertex.in.length))));
+  $("rows").replaceChildren(
+    ...found
+      .slice(0, listing.rows)
+      .map((vertex) =>
+        el(
+          "tr",
+          { "aria-current": vertex === selected(), onclick: () => go({ vertex: vertex.number, callee: null }) },
+          el("td", { class: "mono" }, vertex.label),
+          el("td", {}, swatch(vertex.class.package), " ", vertex.class.package.name),
+          el("td", {}, vertex.out.length),
+          el("td", {}, vertex.in.length),
+        ),
+      ),
+  );
   $("count").textContent = `${found.length} of ${graph.vertices.length}`;
   $("more").hidden = found.length <= listing.rows;
   for (const header of document.querySelectorAll("[data-sort]")) {
-    header.ariaSort = header.dataset.sort !== listing.sort ? "none" : listing.direction > 0 ? "ascending" : "descending";
+    header.ariaSort =
+      header.dataset.sort !== listing.sort ? "none" : listing.direction > 0 ? "ascending" : "descending";
   }
 }
 
@@ -96,30 +125,62 @@ function redraw() {
 }
 
 function linkTo(vertex, figure, isCurrent) {
-  const link = el("a", { class: "mono", href: `#${new URLSearchParams({ view: view(), vertex: vertex.number })}`, title: vertex.id }, vertex.label);
-  return el("li", { "aria-current": isCurrent }, swatch(vertex.class.package), link, el("span", { class: "muted" }, figure));
+  const link = el(
+    "a",
+    { class: "mono", href: `#${new URLSearchParams({ view: view(), vertex: vertex.number })}`, title: vertex.id },
+    vertex.label,
+  );
+  return el(
+    "li",
+    { "aria-current": isCurrent },
+    swatch(vertex.class.package),
+    link,
+    el("span", { class: "muted" }, figure),
+  );
 }
 
 async function drawPanel() {
   const vertex = selected();
   if (!vertex) {
-    const packages = graph.packages.map((one) => el("li", {}, swatch(one), el("span", {}, one.name), el("span", { class: "muted" }, one.size)));
+    const packages = graph.packages.map((one) =>
+      el("li", {}, swatch(one), el("span", {}, one.name), el("span", { class: "muted" }, one.size)),
+    );
     const busiest = graph.byDegree.slice(0, 8).map((one) => linkTo(one, one.in.length + one.out.length));
-    $("panel").replaceChildren(el("h2", {}, "Packages"), el("ul", {}, packages), el("h3", {}, "Most connected"), el("ul", {}, busiest));
+    $("panel").replaceChildren(
+      el("h2", {}, "Packages"),
+      el("ul", {}, packages),
+      el("h3", {}, "Most connected"),
+      el("ul", {}, busiest),
+    );
     return;
   }
   const [path, signature, body] = (await (sources ??= unpack("sources")))[vertex.number];
   if (vertex !== selected()) return;
   const list = (id, title, edges, end, colour) => [
     el("h3", { style: `color: var(--${colour})` }, `${title} (${edges.length})`),
-    el("ul", { id }, edges.map((edge) => linkTo(edge[end], `× ${edge.weight}`, end === "to" && String(edge.to.number) === state.callee))),
+    el(
+      "ul",
+      { id },
+      edges.map((edge) =>
+        linkTo(edge[end], `× ${edge.weight}`, end === "to" && String(edge.to.number) === state.callee),
+      ),
+    ),
   ];
   const indented = body && inside(body.slice(1)).replace(/^(?=.)/gm, "    ");
-  $("panel").replaceChildren(el("div", {},
-    el("h2", {}, vertex.label), el("p", { class: "muted mono" }, path ?? vertex.id),
-    list("callees", "Calls", vertex.out, "to", "accent"), list("callers", "Called by", vertex.in, "from", "good"),
-    el("h3", {}, "Body"),
-    body ? el("pre", {}, highlight(`${signature} {\n${indented}\n}`)) : el("p", { class: "muted" }, "It has no body, or the graph's source did not hold it.")));
+  $("panel").replaceChildren(
+    el(
+      "div",
+      {},
+      el("h2", {}, vertex.label),
+      el("p", { class: "muted mono" }, path ?? vertex.id),
+      list("callees", "Calls", vertex.out, "to", "accent"),
+      list("callers", "Called by", vertex.in, "from", "good"),
+      el("h3", {}, "Body"),
+      body
+        ? el("pre", {}, highlight(`${signature} {\n${indented}\n}`))
+        : el("p", { class: "muted" }, "It has no body, or the graph's source did not hold it."),
+    ),
+  );
   $("panel").querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
 }
 
@@ -142,18 +203,34 @@ unpack("graph-data").then((data) => {
   graph = connect(data);
   setUpGraph();
   setUpMatrix();
-  for (const stage of document.querySelectorAll(".stage")) stage.onpointerleave = () => { $("tip").hidden = true; };
-  for (const button of document.querySelectorAll("[data-view]")) button.onclick = () => go({ view: button.dataset.view });
+  for (const stage of document.querySelectorAll(".stage"))
+    stage.onpointerleave = () => {
+      $("tip").hidden = true;
+    };
+  for (const button of document.querySelectorAll("[data-view]"))
+    button.onclick = () => go({ view: button.dataset.view });
   for (const header of document.querySelectorAll("[data-sort]")) {
     const sort = header.dataset.sort;
     const firstDirection = ["in", "out"].includes(sort) ? -1 : 1;
-    header.onclick = () => { Object.assign(listing, { sort, direction: sort === listing.sort ? -listing.direction : firstDirection }); redraw(); };
+    header.onclick = () => {
+      Object.assign(listing, { sort, direction: sort === listing.sort ? -listing.direction : firstDirection });
+      redraw();
+    };
   }
-  $("search").oninput = () => { listing.rows = ROWS_AT_ONCE; redraw(); };
-  $("more").onclick = () => { listing.rows *= 4; redraw(); };
+  $("search").oninput = () => {
+    listing.rows = ROWS_AT_ONCE;
+    redraw();
+  };
+  $("more").onclick = () => {
+    listing.rows *= 4;
+    redraw();
+  };
   onKeys({
     ...Object.fromEntries(Object.keys(DRAWINGS).map((name, at) => [at + 1, () => go({ view: name })])),
-    "/": () => { go({ view: "table" }); $("search").focus(); },
+    "/": () => {
+      go({ view: "table" });
+      $("search").focus();
+    },
     Escape: () => go({ vertex: null, callee: null }),
   });
   addEventListener("hashchange", render);

@@ -21,12 +21,15 @@ async function unpack(id) {
 const KEYWORDS = `abstract assert boolean break byte case catch char class continue default do double else enum extends false
   final finally float for if implements import instanceof int interface long native new null package private protected public
   record return short static super switch synchronized this throw throws transient true try var void volatile while yield`;
-const JAVA = new RegExp([
-  /(?<comment>\/\/.*|\/\*[^]*?(?:\*\/|$))/.source,
-  /(?<literal>"""[^]*?"""|"(?:\\.|[^"\\\n])*"|'(?:\\.\w*|[^'\\\n])')/.source,
-  `(?<keyword>\\b(?:${KEYWORDS.split(/\s+/).join("|")})\\b)`,
-  /(?<type>@\w+|\b[A-Z]\w*[a-z]\w*)|(?<number>\b\d[\w.]*)/.source,
-].join("|"), "g");
+const JAVA = new RegExp(
+  [
+    /(?<comment>\/\/.*|\/\*[^]*?(?:\*\/|$))/.source,
+    /(?<literal>"""[^]*?"""|"(?:\\.|[^"\\\n])*"|'(?:\\.\w*|[^'\\\n])')/.source,
+    `(?<keyword>\\b(?:${KEYWORDS.split(/\s+/).join("|")})\\b)`,
+    /(?<type>@\w+|\b[A-Z]\w*[a-z]\w*)|(?<number>\b\d[\w.]*)/.source,
+  ].join("|"),
+  "g",
+);
 
 function highlight(code) {
   const parts = [];

@@ -13,13 +13,15 @@ function align(left, right) {
   const cell = (i, j) => (i - start) * width + j - start;
   for (let i = endA - 1; isSmall && i >= start; i--) {
     for (let j = endB - 1; j >= start; j--) {
-      common[cell(i, j)] = a[i] === b[j] ? common[cell(i + 1, j + 1)] + 1 : Math.max(common[cell(i + 1, j)], common[cell(i, j + 1)]);
+      common[cell(i, j)] =
+        a[i] === b[j] ? common[cell(i + 1, j + 1)] + 1 : Math.max(common[cell(i + 1, j)], common[cell(i, j + 1)]);
     }
   }
   const pairs = [];
   for (let i = 0, j = 0; i < a.length || j < b.length;) {
     if (i < start || (i >= endA && j >= endB) || (i < endA && j < endB && a[i] === b[j])) pairs.push([i++, j++]);
-    else if (j >= endB || (i < endA && (!isSmall || common[cell(i + 1, j)] >= common[cell(i, j + 1)]))) pairs.push([i++, null]);
+    else if (j >= endB || (i < endA && (!isSmall || common[cell(i + 1, j)] >= common[cell(i, j + 1)])))
+      pairs.push([i++, null]);
     else pairs.push([null, j++]);
   }
   return pairs;
@@ -42,16 +44,27 @@ function diffTable(before, after, { split, fold = false, paint = highlight }) {
   const [left, right] = [before, after].map((text) => text.split(/\r?\n/));
   const pairs = align(left, right);
   const rows = split ? sideBySide(pairs) : pairs.map(([i, j]) => [i, j, i === null || j === null]);
-  const cells = (margin, line, kind) => [el("td", { class: `margin ${kind}` }, margin), el("td", { class: kind }, paint(line))];
+  const cells = (margin, line, kind) => [
+    el("td", { class: `margin ${kind}` }, margin),
+    el("td", { class: kind }, paint(line)),
+  ];
   const side = (lines, at, kind) => (at === null ? cells("", "", "") : cells(at + 1, lines[at], kind));
-  const isNear = (at) => !fold || rows.slice(Math.max(at - CONTEXT_LINES, 0), at + CONTEXT_LINES + 1).some((row) => row[2]);
+  const isNear = (at) =>
+    !fold || rows.slice(Math.max(at - CONTEXT_LINES, 0), at + CONTEXT_LINES + 1).some((row) => row[2]);
   const shown = rows.map(([i, j, changed], at) => {
     if (!isNear(at)) {
       const gap = [el("td", { class: "margin" }, "⋯"), el("td", {}, "the same")];
-      return (at === 0 || isNear(at - 1)) && el("tr", { class: "gap" }, gap, split && gap.map((cell) => cell.cloneNode(true)));
+      return (
+        (at === 0 || isNear(at - 1)) &&
+        el("tr", { class: "gap" }, gap, split && gap.map((cell) => cell.cloneNode(true)))
+      );
     }
     if (split) return el("tr", {}, side(left, i, changed ? "removed" : ""), side(right, j, changed ? "added" : ""));
-    return el("tr", {}, j === null ? cells("−", left[i], "removed") : cells(changed ? "+" : "", right[j], changed ? "added" : ""));
+    return el(
+      "tr",
+      {},
+      j === null ? cells("−", left[i], "removed") : cells(changed ? "+" : "", right[j], changed ? "added" : ""),
+    );
   });
   return el("table", { class: "lines" }, shown);
 }

@@ -28,18 +28,35 @@ function readAddress() {
 
 function matches(entry) {
   const marks = Object.entries(entry.modes).filter(([mode]) => !state.only || mode === state.only);
-  const verdicts = new Set(Object.values(entry.modes).map(([verdict]) => verdict).filter((verdict) => verdict !== "not_measured"));
+  const verdicts = new Set(
+    Object.values(entry.modes)
+      .map(([verdict]) => verdict)
+      .filter((verdict) => verdict !== "not_measured"),
+  );
   const name = `${entry.id} ${entry.id.replace("#", ".")}`.toLowerCase();
-  return (state.search ?? "").toLowerCase().split(/\s+/).every((word) => name.includes(word))
-    && (!state.disagree || verdicts.size > 1)
-    && marks.some(([, [verdict, exact, compiles]]) => (!state.verdict || verdict === state.verdict) && (!state.exact || exact) && (!state.compiles || compiles));
+  return (
+    (state.search ?? "")
+      .toLowerCase()
+      .split(/\s+/)
+      .every((word) => name.includes(word)) &&
+    (!state.disagree || verdicts.size > 1) &&
+    marks.some(
+      ([, [verdict, exact, compiles]]) =>
+        (!state.verdict || verdict === state.verdict) && (!state.exact || exact) && (!state.compiles || compiles),
+    )
+  );
 }
 
 function listItem(entry, place) {
-  const dots = IS_PREVIEW ? [] : INDEX.modes.map((mode) => dot(entry.modes[mode]?.[0], `${mode}: ${entry.modes[mode]?.[0] ?? "not run"}`));
+  const dots = IS_PREVIEW
+    ? []
+    : INDEX.modes.map((mode) => dot(entry.modes[mode]?.[0], `${mode}: ${entry.modes[mode]?.[0] ?? "not run"}`));
   const [owner, name] = unqualified(entry.id).split("#");
   const label = el("span", {}, el("span", { class: "muted" }, `${owner}.`), name);
-  Object.assign(entry, { place, item: el("li", { title: entry.id, onclick: () => go({ sample: String(entry.number) }) }, label, dots) });
+  Object.assign(entry, {
+    place,
+    item: el("li", { title: entry.id, onclick: () => go({ sample: String(entry.number) }) }, label, dots),
+  });
   return entry.item;
 }
 
@@ -67,21 +84,39 @@ async function render() {
 async function detailOf(entry) {
   const tab = TABS.includes(state.tab) ? state.tab : TABS[0];
   const method = await (entry.data ??= unpack(`method-${entry.place}`));
-  const stored = ["code", "diff", "checks", "target"].includes(tab) ? null : await (paragraphs ??= unpack("paragraphs"));
+  const stored = ["code", "diff", "checks", "target"].includes(tab)
+    ? null
+    : await (paragraphs ??= unpack("paragraphs"));
   const mode = modeOf(entry);
   const sample = method.modes[mode];
   const generation = generationOf(sample);
-  const button = (isChosen, changes, ...content) => el("button", { "aria-pressed": isChosen, onclick: () => go(changes) }, content);
-  const modes = Object.entries(method.modes).map(([name, one]) => button(name === mode, { mode: name }, !IS_PREVIEW && dot(generationOf(one).verdict), name));
-  const generations = sample.generations.map((one, at) => button(one === generation, { generation: String(at) }, dot(one.verdict), at + 1));
+  const button = (isChosen, changes, ...content) =>
+    el("button", { "aria-pressed": isChosen, onclick: () => go(changes) }, content);
+  const modes = Object.entries(method.modes).map(([name, one]) =>
+    button(name === mode, { mode: name }, !IS_PREVIEW && dot(generationOf(one).verdict), name),
+  );
+  const generations = sample.generations.map((one, at) =>
+    button(one === generation, { generation: String(at) }, dot(one.verdict), at + 1),
+  );
   const link = `#${new URLSearchParams({ sample: entry.number, mode, tab, generation: sample.generations.indexOf(generation) })}`;
   const text = (numbers) => numbers.map((number) => stored[number]).join("");
   return [
-    el("div", { class: "heading" }, el("h2", {}, unqualified(entry.id)), el("a", { id: "link", href: link }, `Link to sample ${entry.number}`)),
+    el(
+      "div",
+      { class: "heading" },
+      el("h2", {}, unqualified(entry.id)),
+      el("a", { id: "link", href: link }, `Link to sample ${entry.number}`),
+    ),
     method.file_path && el("p", { class: "muted mono" }, method.method_signature, el("br"), method.file_path),
     el("div", { class: "row", id: "modes" }, modes),
     generations.length > 1 && el("div", { class: "row", id: "generations" }, "Generation", generations),
-    el("div", { class: "row tabs" }, TABS.map((name, at) => button(name === tab, { tab: name }, el("kbd", {}, (at + 1) % 10), VIEWS[INDEX.kind][name][0]))),
+    el(
+      "div",
+      { class: "row tabs" },
+      TABS.map((name, at) =>
+        button(name === tab, { tab: name }, el("kbd", {}, (at + 1) % 10), VIEWS[INDEX.kind][name][0]),
+      ),
+    ),
     el("div", { id: "view" }, VIEWS[INDEX.kind][tab][1]({ method, mode, sample, generation, text })),
   ];
 }
@@ -91,14 +126,23 @@ function step(list, from, by) {
 }
 
 /** Keys for samples act only where a sample is shown. On the overview the arrows scroll. */
-const stepSample = (by) => () => ($("samples").hidden ? $("overview").scrollBy(0, by * 60) : current() && go({ sample: String(step(shown, current(), by).number) }));
+const stepSample = (by) => () =>
+  $("samples").hidden
+    ? $("overview").scrollBy(0, by * 60)
+    : current() && go({ sample: String(step(shown, current(), by).number) });
 const stepMode = (by) => () => current() && go({ mode: step(modesOf(current()), modeOf(current()), by) });
 
-for (const verdict of new Set(INDEX.methods.flatMap((entry) => Object.values(entry.modes).map(([verdict]) => verdict)))) {
+for (const verdict of new Set(
+  INDEX.methods.flatMap((entry) => Object.values(entry.modes).map(([verdict]) => verdict)),
+)) {
   $("verdict").append(el("option", {}, verdict));
 }
 for (const field of FILTERS.map($)) {
-  field.oninput = () => go({ [field.id]: field.type === "checkbox" ? field.checked && "1" : field.value, ...(field.id === "only" && { mode: field.value }) });
+  field.oninput = () =>
+    go({
+      [field.id]: field.type === "checkbox" ? field.checked && "1" : field.value,
+      ...(field.id === "only" && { mode: field.value }),
+    });
 }
 for (const button of document.querySelectorAll("[data-view]")) button.onclick = () => go({ view: button.dataset.view });
 onKeys({
@@ -108,7 +152,10 @@ onKeys({
   ArrowLeft: stepMode(-1),
   o: () => go({ view: "overview" }),
   s: () => go({ view: "samples" }),
-  "/": () => { go({ view: "samples" }); $("search").focus(); },
+  "/": () => {
+    go({ view: "samples" });
+    $("search").focus();
+  },
   ...Object.fromEntries(TABS.map((tab, at) => [(at + 1) % 10, () => go({ view: "samples", tab })])),
 });
 addEventListener("hashchange", readAddress);

@@ -1,7 +1,8 @@
 // Each view takes { method, mode, sample, generation, text }, where `text` restores a stored text, and gives its elements.
 
 const TRUE_BODY = "true body";
-const MARKER = /(<[|｜][^\s<>]+[|｜]>|<(?:fim_\w+|file_sep|repo_name|PRE|SUF|MID)>|\[(?:SUFFIX|PREFIX|suffix)\]|^\[(?:system|user|assistant)\]$|\/\* WRITE THE BODY HERE \*\/)/m;
+const MARKER =
+  /(<[|｜][^\s<>]+[|｜]>|<(?:fim_\w+|file_sep|repo_name|PRE|SUF|MID)>|\[(?:SUFFIX|PREFIX|suffix)\]|^\[(?:system|user|assistant)\]$|\/\* WRITE THE BODY HERE \*\/)/m;
 
 const note = (text) => el("p", { class: "muted" }, text);
 const tag = (text, kind = "") => el("span", { class: `tag ${kind}` }, text);
@@ -12,11 +13,26 @@ const marked = (text) => text.split(MARKER).map((part, at) => (at % 2 ? el("mark
 const titled = (title, content) => content && [el("h3", {}, title), content];
 const listed = (title, lines) => lines?.length > 0 && titled(title, plain(lines.join("\n")));
 const fold = (summary, ...content) => el("details", {}, el("summary", {}, summary), content);
-const figure = (value) => (typeof value === "number" && !Number.isInteger(value) ? value.toFixed(value < 100 ? 3 : 0) : String(value ?? "–"));
+const figure = (value) =>
+  typeof value === "number" && !Number.isInteger(value) ? value.toFixed(value < 100 ? 3 : 0) : String(value ?? "–");
 
 function table(header, rows, kind = "") {
-  const line = (cell, cells) => el("tr", {}, cells.map((content) => el(cell, {}, content)));
-  return el("div", { class: "scroll" }, el("table", { class: kind }, line("th", header), rows.map((row) => line("td", row))));
+  const line = (cell, cells) =>
+    el(
+      "tr",
+      {},
+      cells.map((content) => el(cell, {}, content)),
+    );
+  return el(
+    "div",
+    { class: "scroll" },
+    el(
+      "table",
+      { class: kind },
+      line("th", header),
+      rows.map((row) => line("td", row)),
+    ),
+  );
 }
 
 function choice(key, options, chosen, label) {
@@ -33,11 +49,20 @@ function bodyOf({ verdict, generated, reply, reason }) {
 function codeView({ method, mode: chosen }) {
   const answers = Object.entries(method.modes).map(([mode, sample]) => {
     const one = generationOf(sample);
-    const tags = [one.metrics.em && tag("exact match", "good"), one.cut_off && tag("cut off"), sample.oracle && tag("oracle")];
+    const tags = [
+      one.metrics.em && tag("exact match", "good"),
+      one.cut_off && tag("cut off"),
+      sample.oracle && tag("oracle"),
+    ];
     const heading = el("h3", {}, dot(one.verdict), mode, el("span", { class: "muted" }, one.verdict), tags);
     return el("div", { class: mode === chosen ? "chosen" : null }, heading, bodyOf(one));
   });
-  return el("div", { class: "columns" }, el("div", {}, titled("True body", code(inside(method.ground_truth)))), answers);
+  return el(
+    "div",
+    { class: "columns" },
+    el("div", {}, titled("True body", code(inside(method.ground_truth)))),
+    answers,
+  );
 }
 
 /** Two texts to choose, and the layout, above their diff. */
@@ -46,28 +71,53 @@ function comparing(key, texts, mode, options) {
   if (!others.length) return note("There is no other mode to compare with.");
   const other = others.includes(state[key]) ? state[key] : others[0];
   const split = state.layout !== "unified";
-  const layouts = ["split", "unified"].map((name) => el("button", { "aria-pressed": split === (name === "split"), onclick: () => go({ layout: name }) }, name));
+  const layouts = ["split", "unified"].map((name) =>
+    el("button", { "aria-pressed": split === (name === "split"), onclick: () => go({ layout: name }) }, name),
+  );
   return [
-    el("div", { class: "row" }, choice(key, others, other, "Compare with"), `against ${mode}`, layouts, options.remark?.(other)),
+    el(
+      "div",
+      { class: "row" },
+      choice(key, others, other, "Compare with"),
+      `against ${mode}`,
+      layouts,
+      options.remark?.(other),
+    ),
     diffTable(texts[other], texts[mode], { split, ...options }),
   ];
 }
 
 function diffView({ method, mode }) {
-  const bodies = Object.entries(method.modes).map(([name, sample]) => [name, inside(generationOf(sample).generated ?? "")]);
+  const bodies = Object.entries(method.modes).map(([name, sample]) => [
+    name,
+    inside(generationOf(sample).generated ?? ""),
+  ]);
   return comparing("against", { [TRUE_BODY]: inside(method.ground_truth), ...Object.fromEntries(bodies) }, mode, {});
 }
 
 function promptView({ method, sample, generation, text }) {
-  if (!sample.prompt) return note((generation.verdict === "not_measured" && generation.reason) || "The prompt is not in this page.");
-  const size = sample.prompt_tokens && note(`${sample.prompt_tokens} tokens${sample.prompt_trimmed ? ", trimmed to fit the window" : ""}`);
-  const reply = [titled("Reasoning", generation.reasoning && plain(generation.reasoning)), titled("Reply", generation.reply && plain(generation.reply))];
-  return [size, el("pre", {}, marked(text(sample.prompt))), reply, titled("True body", code(inside(method.ground_truth)))];
+  if (!sample.prompt)
+    return note((generation.verdict === "not_measured" && generation.reason) || "The prompt is not in this page.");
+  const size =
+    sample.prompt_tokens &&
+    note(`${sample.prompt_tokens} tokens${sample.prompt_trimmed ? ", trimmed to fit the window" : ""}`);
+  const reply = [
+    titled("Reasoning", generation.reasoning && plain(generation.reasoning)),
+    titled("Reply", generation.reply && plain(generation.reply)),
+  ];
+  return [
+    size,
+    el("pre", {}, marked(text(sample.prompt))),
+    reply,
+    titled("True body", code(inside(method.ground_truth))),
+  ];
 }
 
 function promptsView({ method, mode, sample, text }) {
   if (!sample.prompt) return note("The prompts are not in this page.");
-  const prompts = Object.entries(method.modes).filter(([, one]) => one.prompt).map(([name, one]) => [name, text(one.prompt)]);
+  const prompts = Object.entries(method.modes)
+    .filter(([, one]) => one.prompt)
+    .map(([name, one]) => [name, text(one.prompt)]);
   const size = (one) => (one.prompt_tokens ? `${one.prompt_tokens} tokens` : `${text(one.prompt).length} characters`);
   const remark = (other) => el("span", { class: "muted" }, `${size(method.modes[other])} against ${size(sample)}`);
   return comparing("beside", Object.fromEntries(prompts), mode, { fold: true, paint: marked, remark });
@@ -93,20 +143,40 @@ function checksView({ method, generation }) {
     listed("Failing tests", tests?.failed_test_names),
     listed("What the tests said", tests?.error_messages),
     listed("Warnings", generation.warnings),
-    titled("Metrics, latency and tokens", table(["", ...Object.keys(method.modes)], names.map((name) => [name, ...facts.map((one) => figure(one[name]))]), "figures")),
+    titled(
+      "Metrics, latency and tokens",
+      table(
+        ["", ...Object.keys(method.modes)],
+        names.map((name) => [name, ...facts.map((one) => figure(one[name]))]),
+        "figures",
+      ),
+    ),
   ];
 }
 
 function targetView({ method, sample }) {
   const lines = method.line_coverage?.map(({ line, covered, source }) =>
-    el("tr", { class: covered ? "added" : "removed" }, el("td", { class: "margin" }, `${line} ${covered ? "✓" : "✗"}`), el("td", {}, highlight(source))));
-  const calls = (list) => table(["#", "Signature", "Resolved"], list.map((call, at) => [at + 1, el("span", { class: "mono" }, call.signature), call.resolution_mode]));
+    el(
+      "tr",
+      { class: covered ? "added" : "removed" },
+      el("td", { class: "margin" }, `${line} ${covered ? "✓" : "✗"}`),
+      el("td", {}, highlight(source)),
+    ),
+  );
+  const calls = (list) =>
+    table(
+      ["#", "Signature", "Resolved"],
+      list.map((call, at) => [at + 1, el("span", { class: "mono" }, call.signature), call.resolution_mode]),
+    );
   const [ordered, used, outline] = [method.invocations_ordered, sample.invocations_as_used, method.outline ?? {}];
   return [
     titled("True body", code(inside(method.ground_truth))),
     titled("Line coverage by the project's tests", lines?.length > 0 && el("table", { class: "lines" }, lines)),
     titled("Invocations", ordered.length > 0 && calls(ordered)),
-    titled("In the order that this mode showed", used.some((call, at) => call.signature !== ordered[at]?.signature) && calls(used)),
+    titled(
+      "In the order that this mode showed",
+      used.some((call, at) => call.signature !== ordered[at]?.signature) && calls(used),
+    ),
     listed("Tests that run it", method.test_file_paths),
     listed("Fields", outline.fields),
     listed("Supertypes", outline.supertypes),
@@ -119,9 +189,13 @@ const NOT_RETRIEVING = "This mode retrieves nothing. Choose a retrieval mode abo
 function retrievedView({ method, sample, generation, text }) {
   if (!sample.retrieval_results) return note(NOT_RETRIEVING);
   const wanted = new Set(method.invocations_ordered.map((call) => call.signature));
-  const atHand = new Set(unqualified([method.method_signature, ...Object.values(method.outline ?? {})].join(" ")).match(/\b[A-Z]\w\w+/g));
+  const atHand = new Set(
+    unqualified([method.method_signature, ...Object.values(method.outline ?? {})].join(" ")).match(/\b[A-Z]\w\w+/g),
+  );
   const hits = sample.retrieval_results.map((hit) => {
-    const types = [...new Set((hit.typeProfile ? text(hit.typeProfile) : hit.signature).match(/\b[A-Z]\w\w+/g))].filter((name) => atHand.has(name));
+    const types = [...new Set((hit.typeProfile ? text(hit.typeProfile) : hit.signature).match(/\b[A-Z]\w\w+/g))].filter(
+      (name) => atHand.has(name),
+    );
     const owners = [...new Set(hit.overlap.map((call) => unqualified(call.split("::")[0])))];
     const summary = [
       `${hit.rank}. `,
@@ -130,49 +204,119 @@ function retrievedView({ method, sample, generation, text }) {
       hit.overlap.length > 0 && tag(`${hit.overlap.length} of ${wanted.size} calls`, "good"),
     ];
     const stored = (title, key) => titled(title, hit[key] && plain(text(hit[key])));
-    return fold(summary, note(hit.filePath), code(hit.signature + (hit.methodBody ? ` ${text(hit.methodBody)}` : ";")),
+    return fold(
+      summary,
+      note(hit.filePath),
+      code(hit.signature + (hit.methodBody ? ` ${text(hit.methodBody)}` : ";")),
       listed("Calls of the true body that it shows", hit.overlap),
-      titled("Shared owners", owners.length > 0 && el("div", { class: "row" }, owners.map((name) => tag(name, "good")))),
-      titled("Shared types", types.length > 0 && el("div", { class: "row" }, types.map((name) => tag(name)))),
+      titled(
+        "Shared owners",
+        owners.length > 0 &&
+          el(
+            "div",
+            { class: "row" },
+            owners.map((name) => tag(name, "good")),
+          ),
+      ),
+      titled(
+        "Shared types",
+        types.length > 0 &&
+          el(
+            "div",
+            { class: "row" },
+            types.map((name) => tag(name)),
+          ),
+      ),
       titled("Score", hit.explain && plain(hit.explain)),
-      stored("Type profile", "typeProfile"), stored("Method card", "methodCard"), stored("Invocation profile", "invocationProfile"));
+      stored("Type profile", "typeProfile"),
+      stored("Method card", "methodCard"),
+      stored("Invocation profile", "invocationProfile"),
+    );
   });
   if (hits.length) hits[0].open = true;
   const measures = Object.entries(generation.metrics).filter(([name]) => /_at_k|mrr|retrieval_|owner_|api_/.test(name));
-  return [el("div", { class: "row" }, measures.map(([name, value]) => tag(`${name} ${value.toFixed(2)}`))), hits.length ? hits : note("Nothing was retrieved.")];
+  return [
+    el(
+      "div",
+      { class: "row" },
+      measures.map(([name, value]) => tag(`${name} ${value.toFixed(2)}`)),
+    ),
+    hits.length ? hits : note("Nothing was retrieved."),
+  ];
 }
 
 function queryView({ method, sample }) {
   if (sample.retrieval_query == null) return note(NOT_RETRIEVING);
   const outline = method.outline ?? {};
-  const inputs = [listed("Signature", [method.method_signature]), ...["imports", "fields", "supertypes"].map((key) => listed(key[0].toUpperCase() + key.slice(1), outline[key]))];
+  const inputs = [
+    listed("Signature", [method.method_signature]),
+    ...["imports", "fields", "supertypes"].map((key) => listed(key[0].toUpperCase() + key.slice(1), outline[key])),
+  ];
   return [titled("Query", plain(sample.retrieval_query)), inputs];
 }
 
 function blockView({ method, sample, text }) {
-  const added = sample.block ? el("pre", {}, marked(text(sample.block))) : note("This mode added nothing to the prompt.");
-  return el("div", { class: "columns" }, el("div", {}, titled("Added to the prompt", added)), el("div", {}, titled("True body", code(inside(method.ground_truth)))));
+  const added = sample.block
+    ? el("pre", {}, marked(text(sample.block)))
+    : note("This mode added nothing to the prompt.");
+  return el(
+    "div",
+    { class: "columns" },
+    el("div", {}, titled("Added to the prompt", added)),
+    el("div", {}, titled("True body", code(inside(method.ground_truth)))),
+  );
 }
 
 function agentsView({ generation, text }) {
   const run = generation.agent;
   if (!run) return note("This mode has no agents.");
-  const outcome = (round) => (round.body == null && round.compile_errors.length ? "no usable body" : round.compile_errors.length ? "does not compile"
-    : run.tests?.used.length ? `passes ${round.passed.length} of ${run.tests.used.length} designed tests` : "compiles");
-  const rounds = run.rounds.map((round, at) => fold(
-    [`Round ${at}: ${outcome(round)}`, round.feedback_style && tag(`feedback: ${round.feedback_style}`), round.undone && tag("undone"),
-      round.set_aside.map((name) => tag(`set aside: ${name}`)), tag([dot(round.verdict), ` answer so far: ${round.verdict}`])],
-    round.body != null && code(inside(`${round.body}}`)),
-    listed("Errors", [...round.compile_errors, ...Object.entries(round.failed).map((pair) => pair.join(": "))])));
-  const turns = run.turns.map((turn) => fold(
-    [`${turn.role}: ${turn.purpose}`, tag(`${turn.prompt_tokens} + ${turn.completion_tokens} tokens`), tag(`${(turn.latency_ms / 1000).toFixed(1)} s`), turn.cut_off && tag("cut off")],
-    titled("Prompt", turn.prompt && el("pre", {}, marked(text(turn.prompt)))), titled("Reply", turn.reply != null && plain(turn.reply))));
+  const outcome = (round) =>
+    round.body == null && round.compile_errors.length
+      ? "no usable body"
+      : round.compile_errors.length
+        ? "does not compile"
+        : run.tests?.used.length
+          ? `passes ${round.passed.length} of ${run.tests.used.length} designed tests`
+          : "compiles";
+  const rounds = run.rounds.map((round, at) =>
+    fold(
+      [
+        `Round ${at}: ${outcome(round)}`,
+        round.feedback_style && tag(`feedback: ${round.feedback_style}`),
+        round.undone && tag("undone"),
+        round.set_aside.map((name) => tag(`set aside: ${name}`)),
+        tag([dot(round.verdict), ` answer so far: ${round.verdict}`]),
+      ],
+      round.body != null && code(inside(`${round.body}}`)),
+      listed("Errors", [...round.compile_errors, ...Object.entries(round.failed).map((pair) => pair.join(": "))]),
+    ),
+  );
+  const turns = run.turns.map((turn) =>
+    fold(
+      [
+        `${turn.role}: ${turn.purpose}`,
+        tag(`${turn.prompt_tokens} + ${turn.completion_tokens} tokens`),
+        tag(`${(turn.latency_ms / 1000).toFixed(1)} s`),
+        turn.cut_off && tag("cut off"),
+      ],
+      titled("Prompt", turn.prompt && el("pre", {}, marked(text(turn.prompt)))),
+      titled("Reply", turn.reply != null && plain(turn.reply)),
+    ),
+  );
   const tests = run.tests;
-  const verdict = tests && (tests.problem ?? `accuracy ${figure(tests.accuracy)}, line coverage ${figure(tests.line_coverage)}`);
+  const verdict =
+    tests && (tests.problem ?? `accuracy ${figure(tests.accuracy)}, line coverage ${figure(tests.line_coverage)}`);
   return [
     note(`Stopped: ${run.stop}. The answer is that of round ${run.rounds.at(-1).answer}.`),
     titled("Rounds", rounds),
-    titled("Designed tests", tests && fold(`${tests.written} written, ${tests.compiled} compile, ${tests.used.length} used; ${verdict}`, tests.source && code(tests.source))),
+    titled(
+      "Designed tests",
+      tests &&
+        fold(
+          `${tests.written} written, ${tests.compiled} compile, ${tests.used.length} used; ${verdict}`,
+          tests.source && code(tests.source),
+        ),
+    ),
     titled("Transcript", turns),
   ];
 }
@@ -187,6 +331,12 @@ const BEFORE_THE_MODEL = {
 };
 const VIEWS = {
   preview: BEFORE_THE_MODEL,
-  results: { code: ["Code", codeView], diff: ["Diff", diffView], checks: ["Checks", checksView], ...BEFORE_THE_MODEL, agents: ["Agents", agentsView] },
+  results: {
+    code: ["Code", codeView],
+    diff: ["Diff", diffView],
+    checks: ["Checks", checksView],
+    ...BEFORE_THE_MODEL,
+    agents: ["Agents", agentsView],
+  },
   figures: { checks: ["Checks", checksView] },
 };
