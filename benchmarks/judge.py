@@ -28,7 +28,7 @@ PROJECTS = {
     "gradle-fixture": ({"path": str(Path(__file__).resolve().parent.parent / "tests/projects/gradle")}, 2),
     "commons-lang3": ({"artifact": "org.apache.commons:commons-lang3:3.20.0"}, 100),
 }
-AUDITED = {"commons-lang3": 2, "commons-cli": 132, "commons-csv": 16, "gradle-fixture": 4}
+AUDITED = {"commons-lang3": 1, "commons-cli": 138, "commons-csv": 12, "gradle-fixture": 4}
 """Compiling candidates that the build judges too. Each costs a whole suite."""
 QUICKER_MAVEN = (
     "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote "
