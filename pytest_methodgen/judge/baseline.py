@@ -77,6 +77,8 @@ class Baseline(Record):
     needs_whole_suite: bool = False
     """Whether the build-only classes pass only after the others."""
     fallback_reasons: tuple[str, ...] = ()
+    special_suites: dict[str, str] = {}
+    """Suites whose classes we can start, but not as the build does, each with the reason."""
 
     @property
     def build_only(self) -> list[GreenClass]:
@@ -84,7 +86,8 @@ class Baseline(Record):
 
     @property
     def identity(self) -> object:
-        return [(green.suite, green.name, green.count) for green in self.classes], self.red, self.flaky
+        counts = [(green.suite, green.name, green.count) for green in self.classes]
+        return counts, self.red, self.flaky, *sorted(self.special_suites)
 
 
 def baseline_of(
@@ -143,7 +146,7 @@ def baseline_notes(baseline: Baseline, *, fast: bool) -> Iterator[str]:
         yield f"warning: a test ends its JVM before any change, so later tests are not used (log: {baseline.log})"
     if fast and (names := [green.name for green in baseline.build_only]):
         yield f"Only the build tool can run these test classes, so every pass waits for it: {listed(names)}"
-    for reason in baseline.fallback_reasons:
+    for reason in dict.fromkeys([*baseline.fallback_reasons, *(baseline.special_suites.values() if fast else ())]):
         yield f"The fast judge is held back: {reason}"
     if baseline.red or baseline.crashed or baseline.fallback_reasons:
         yield f"Once you have mended a cause outside the project, delete {baseline.log.with_suffix('.json')}"

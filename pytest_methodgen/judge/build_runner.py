@@ -102,8 +102,13 @@ def run_build(
         classes=[result for suite in suites for result in read_reports(suite["suite"], Path(suite["folder"]))],
         failures=tool.failures(exchange, process.output),
         crashed=any(exchange.folder.glob("*/*.running")),
-        suites=[suite | {"launch": _launch(Path(suite["folder"]), workspace, env)} for suite in suites],
+        suites=[_described(suite, workspace, env) for suite in suites],
     )
+
+
+def _described(suite: dict[str, Any], workspace: Workspace, given: Mapping[str, str]) -> dict[str, Any]:
+    files = [Path(name.replace(str(workspace.root), str(workspace.built))) for name in suite["suite_files"]]
+    return suite | {"suite_files": files, "launch": _launch(Path(suite["folder"]), workspace, given)}
 
 
 def _launch(folder: Path, workspace: Workspace, given: Mapping[str, str]) -> dict[str, Any] | None:

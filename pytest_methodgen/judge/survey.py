@@ -16,6 +16,7 @@ from pytest_methodgen.judge.coverage import Coverage, Lines, Probe
 from pytest_methodgen.judge.fast.isolation import ClassStudy
 from pytest_methodgen.judge.fast.launch import launch_of
 from pytest_methodgen.judge.fast.runner import Runner
+from pytest_methodgen.judge.fast.testng import special_set_up
 from pytest_methodgen.judge.instrumenter import Instrumenter
 from pytest_methodgen.process.containment import Containment
 from pytest_methodgen.process.cores import in_parallel
@@ -56,6 +57,7 @@ class _Surveyor:
         self._logged: list[str] = []
         self._reasons: list[str] = []
         """Why something is left to the build tool."""
+        self._special_suites: dict[str, str] = {}
 
     def run(self) -> Survey:
         try:
@@ -76,8 +78,9 @@ class _Surveyor:
                 launches = self._launches(first, {study.green.suite for study in studies})
                 coverage = self._study([study for study in studies if study.green.suite in launches], launches)
         self._logged += [line for study in studies for line in study.log]
+        isolated = {one.green.key: None if one.green.suite in self._special_suites else one.isolated for one in studies}
         runs, needs_whole_suite = [first.classes], False
-        if stubborn := [study.green for study in studies if not study.isolated]:
+        if stubborn := [study.green for study in studies if not isolated[study.green.key]]:
             with progress.step("Running again with the build tool what did not run on its own"):
                 again = self._build(stubborn)
                 needs_whole_suite = not _reproduces(first, again, stubborn)
@@ -85,12 +88,12 @@ class _Surveyor:
         baseline = baseline_of(
             runs, first.process.seconds, self._log, {study.green.key: study.flaky for study in studies}
         )
-        isolated = {study.green.key: study.isolated for study in studies}
         fast = {
             "classes": tuple(green.model_copy(update={"isolated": isolated[green.key]}) for green in baseline.classes),
             "launches": launches,
             "needs_whole_suite": needs_whole_suite,
             "fallback_reasons": tuple(dict.fromkeys(self._reasons)),
+            "special_suites": self._special_suites,
             "crashed": first.crashed,
         }
         return Survey(baseline=baseline.model_copy(update=fast), coverage=coverage)
@@ -120,6 +123,9 @@ class _Surveyor:
                 launches[suite["suite"]] = launch_of(self._project, suite)
             except MethodgenError as error:
                 self._fall_back(error)
+                continue
+            if reason := special_set_up(suite, launches[suite["suite"]]):
+                self._special_suites[suite["suite"]] = reason
         return launches
 
     def _fall_back(self, error: MethodgenError) -> None:

@@ -2,8 +2,10 @@ package methodgen;
 
 import java.io.File;
 import java.lang.reflect.Field;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.apache.maven.execution.MojoExecutionEvent;
 import org.apache.maven.execution.MojoExecutionListener;
 import org.apache.maven.lifecycle.LifecycleExecutionException;
@@ -56,9 +58,14 @@ public final class MavenSteps implements MojoExecutionListener {
         File folder = request.folder.resolve("suite-" + Integer.toHexString(suite.hashCode())).toFile();
         folder.mkdirs();
         Map<?, ?> properties = (Map<?, ?>) get(step, "properties");
+        File[] files = (File[]) get(step, "suiteXmlFiles");
+        List<File> suiteFiles = Arrays.asList(files == null ? new File[0] : files);
+        boolean extended = get(step, "objectFactory") != null || properties != null
+                && Stream.of("listener", "objectfactory", "testrunfactory", "methodselectors").anyMatch(properties::containsKey);
         request.report("event", "suite", "suite", suite, "folder", folder, "assertions", get(step, "enableAssertions"),
                 "configuration", properties == null ? null : properties.get("configurationParameters"),
                 "forks_per_class", Boolean.FALSE.equals(get(step, "reuseForks")),
+                "suite_files", suiteFiles, "extends_testng", extended,
                 "include_tags", get(step, "groups"), "exclude_tags", get(step, "excludedGroups"));
         set(step, "reportsDirectory", folder);
         set(step, "disableXmlReport", false);
@@ -82,7 +89,9 @@ public final class MavenSteps implements MojoExecutionListener {
         Map<String, List<String>> only = request.get("only");
         if (only != null) {
             set(step, "skipTests", !only.containsKey(suite));
-            set(step, "test", only.containsKey(suite) ? String.join(",", only.get(suite)).replace('.', '/') : null);
+            if (only.containsKey(suite) && suiteFiles.isEmpty()) { // naming classes makes Surefire ignore suite files
+                set(step, "test", String.join(",", only.get(suite)).replace('.', '/'));
+            }
             set(step, "failIfNoSpecifiedTests", false);
         }
     }
