@@ -17,6 +17,9 @@ _TYPE = re.compile(r"(?<![\w$.])(?:class|interface|enum|record)\s+([\w$]+)[^{};=
 _TEST = re.compile(r"@(?:[\w.]+\.)?(?:Test|ParameterizedTest|RepeatedTest|TestFactory)\b")
 _METHOD = re.compile(r"(?:\bvoid|[\w.]*Dynamic\w+(?:\[])?|\b\w+<[^(){}]*Dynamic[^(){}]*>)\s+([\w$]+)\s*\(")
 _NESTED = re.compile(r"@(?:[\w.]+\.)?Nested\b")
+_TEST_CLASS = re.compile(r"(@(?:[\w.]+\.)?Test\b\s*(?:\([^()]*\)\s*)?)(?:(?:public|final)\s+)*class\b")
+_BARE_METHOD = re.compile(r"[;{}]\s*(?=public\s+void\b)")
+_DEPENDENCY = re.compile(r'(\bdependsOn(?:Methods|Groups)\s*=\s*)(?:\{[^{}]*\}|"[^"]*")')
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,7 @@ class Suite:
         kept: dict[object, Piece] = {}
         for block in code_blocks(reply) or [reply]:
             imports += _IMPORT.findall(lex(block).code)
-            for piece in _top_level(block, taken):  # a model that loops repeats its tests
+            for piece in _top_level(_independent(block), taken):  # a model that loops repeats its tests
                 kept.setdefault(piece.test or (piece.path, piece.kind == "group" or piece.text), piece)
         package = _PACKAGE.search(target)
         unique = dict.fromkeys(" ".join(line.split()) for line in imports)
@@ -102,6 +105,16 @@ class Suite:
                 yield from ((indent + line, piece) for line in piece.text.split("\n"))
             if is_group:
                 yield from (*self._inside(piece.path), (indent + "}", piece))
+
+
+def _independent(text: str) -> str:
+    """TestNG's tests, such that any can be dropped: each has its own `@Test`, and none depends on another."""
+    code = lex(text).code
+    if whole := _TEST_CLASS.search(code):
+        for method in reversed(list(_BARE_METHOD.finditer(code, whole.end()))):
+            text = f"{text[: method.end()]}@Test {text[method.end() :]}"
+        text = text[: whole.start()] + text[whole.end(1) :]
+    return _DEPENDENCY.sub(r"\1{}", text)
 
 
 def _top_level(text: str, taken: Collection[str]) -> Iterator[Piece]:

@@ -25,11 +25,18 @@ def read(reply):
         ("class T { @TestFactory Stream<DynamicTest> all() { return null; } }", ["all"]),
         ("class T { @ParameterizedTest @ValueSource(ints = {1, 2}) void many(int n) {} }", ["many"]),
         ("class T { // @Test\n void helper() {} }", []),
+        ("@Test public class T { public void a() {} @BeforeMethod public void b() {} public void c() {} }", ["a", "c"]),
         ("Sorry.", []),
     ],
 )
 def test_the_tests_of_a_reply_are_found(reply, tests):
     assert list(read(reply).tests) == tests
+
+
+@pytest.mark.parametrize("others", ['"one"', '{"one", "two"}'])
+def test_no_test_depends_on_one_that_may_be_dropped(others):
+    tests = read(f"class T {{ {ONE} @Test(dependsOnMethods = {others}, timeOut = 9) void last() {{}} }}").tests
+    assert tests["last"] == "@Test(dependsOnMethods = {}, timeOut = 9) public void last() {}"
 
 
 def test_the_class_is_rebuilt_in_the_target_s_package_without_the_model_s_own_implementation():
