@@ -55,6 +55,12 @@ class Preparation:
         for line in baseline_notes(found.baseline, fast=self.settings.test_evaluation.judge == "fast"):
             self.parts.progress.say(line)
         if not found.baseline.classes and self.settings.extraction.require_test_coverage is not False:
+            project = self.parts.project
+            if project.model.broken and not found.baseline.red:
+                raise ProjectError(
+                    f"The project's tests do not build:\n{project.build_errors()}\nThe whole log is {project.log}. "
+                    "Mend them, or set test_evaluation.enabled to false to go on without tests."
+                )
             raise ProjectError(
                 f"No test passes on the untouched project (log: {found.baseline.log}). Tests that need the network or "
                 "variables get them with test_evaluation.allow_network and .pass_env. To go on without tests, set "

@@ -41,8 +41,10 @@ class ReplayBackend:
         known = self._in_any_case
         rows = known.get((request.method_id, request.mode.casefold())) or known.get((request.method_id, ""))
         if not rows:
+            others = ", ".join(mode for method_id, mode in known if method_id == request.method_id)
             raise ModelError(
-                f"{self._path} has no row for {request.method_id} in mode {request.mode}. "
+                f"{self._path} has no row for {request.method_id} in mode {request.mode}"
+                f"{f', only in {others}' if others else ''}. "
                 "Add one (`methodgen export` lists the rows needed), or narrow dataset.include."
             )
         if request.repeat >= len(rows):

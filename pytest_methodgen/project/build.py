@@ -79,7 +79,7 @@ class Project:
         for note in model.notes:
             self.progress.say(note)
         if model.broken:
-            names = ", ".join(model.broken)
+            names = ", ".join(self.source.name if name == "." else name for name in model.broken)
             self.progress.say(
                 f"These modules do not build fully, so their tests are not used: {names} (log: {self.log})"
             )
@@ -88,6 +88,11 @@ class Project:
     @property
     def log(self) -> Path:
         return self.cache / "build.log"
+
+    def build_errors(self) -> str:
+        """Why the broken modules are so, with paths into the user's own files."""
+        output = self.log.read_text(encoding="utf-8", errors="replace") if self.log.exists() else ""
+        return self.tool.error_of(output.replace(str(self.model.root), str(self.source)))
 
     def _build(self) -> BuildModel:
         root = self.cache / "built" / self.source.name
@@ -98,7 +103,10 @@ class Project:
             if (self.source / ".git").is_dir():  # some builds take their version from git
                 shutil.copytree(self.source / ".git", root.parent / ".git", ignore=_not_plain)
                 (root / ".git").symlink_to(root.parent / ".git")
-            model = self.tool.build(root, self.cache / "exchange", self.log)
+            try:
+                model = self.tool.build(root, self.cache / "exchange", self.log)
+            except ProjectError as error:
+                raise ProjectError(str(error).replace(str(root), str(self.source))) from error
         seal(root, [*(root / name for name in self.content if not name.endswith("/")), *model.products])
         write_text(self.cache / "model.json", model.model_dump_json())
         return model

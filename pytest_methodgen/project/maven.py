@@ -14,7 +14,10 @@ from pytest_methodgen.project.model import BuildModel, Compilation, Installation
 from pytest_methodgen.project.tool import BuildTool, Exchange, Failure, Goal, portable_options, relative_sources
 
 _COMPILE_STEP = re.compile(r"^\[methodgen] compile\r?\n((?:(?!\[methodgen]).*\n)*)\[methodgen] compiled (.*)", re.M)
-_ADVICE = re.compile(r"Re-run Maven|To see the full|For more information|\[Help \d]\s*http|After correcting|mvn <")
+_NOISE = re.compile(
+    r"Re-run Maven|To see the full|For more information|\[Help \d]\s*http|After correcting|mvn <"
+    r"|^-> \[Help \d]|Compilation failure:?$"
+)
 
 
 class Maven(BuildTool):
@@ -63,7 +66,7 @@ class Maven(BuildTool):
 
     def error_of(self, output: str) -> str:
         lines = [line.rstrip() for line in re.findall(r"^\[(?:ERROR|FATAL)] (\S.*| +\S.*)", output, re.M)]
-        return "\n".join(list(dict.fromkeys(f"  {line[:600]}" for line in lines if not _ADVICE.search(line)))[:20])
+        return "\n".join(list(dict.fromkeys(f"  {line[:600]}" for line in lines if not _NOISE.search(line)))[:20])
 
 
 def _compilations(log: str, root: Path, tool: Installation) -> Iterator[Compilation]:

@@ -29,6 +29,8 @@ class StoredRun:
         self.run = read_json(folder / "run.json")
         if not self.run and (folder / "run.json").exists():
             progress.say(f"warning: {folder / 'run.json'} is damaged, so the modes' order and baseline are guessed.")
+        if (dataset := folder / "dataset.json").exists() and not read_json(dataset):
+            progress.say(f"warning: {dataset} is damaged, so the report has no funnel.")
         self.settings: dict[str, Any] = self.run.get("settings", {})
         for copy in list(self._copies()):
             progress.say(f"warning: {copy} holds the samples of another mode, and is left out.")

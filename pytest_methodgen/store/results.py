@@ -87,7 +87,7 @@ class ResultsFolder:
                 self._set_aside(path)
 
     def load(self, mode: str, index: int) -> Sample:
-        return Sample.model_validate_json(self.file_of(mode, index).read_bytes())
+        return Sample.model_validate(read_json(self.file_of(mode, index)))
 
     def save(self, sample: Sample) -> None:
         path, old = self.file_of(sample.mode, sample.index), self.samples.get((sample.mode, sample.index))

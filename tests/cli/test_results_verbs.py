@@ -83,12 +83,14 @@ def test_the_original_s_results_are_read_and_never_rewritten(methodgen):
     store_original(Path("r"), 2, test_eval={"success": False, "error_messages": ["Skipped: non-public method"]})
     store_original(Path("r"), 3, compilable=False, test_eval={"success": False, "build_success": False})
     Path("r/no_augmentation/samples/sample_004.json").write_text("{")
+    Path("r/dataset.json").write_text("{")
     before = snapshot(Path("r"))
     output = methodgen("report r --rescore --output page.html")
     assert "1 passed, 1 compiled, 1 compile_error, 1 tests_failed" in output
     assert "| test_pass  | 0.3333" in output
     assert "| em         | 1.0000" in output
     assert "sample_004.json is damaged" in output
+    assert "dataset.json is damaged" in output
     assert snapshot(Path("r")) == before
 
     methodgen("failures r/no_augmentation/samples -o f.json --require-related-failure")

@@ -86,6 +86,16 @@ def test_a_suite_in_which_nothing_passes_admits_nothing(tmp_path):
         Court(project(tmp_path, tests))
 
 
+def test_tests_that_do_not_compile_are_shown_in_the_user_s_own_files(tmp_path):
+    root = project(tmp_path, "class SumsTest { Missing field; }")
+
+    with pytest.raises(ProjectError, match="tests do not build") as caught:
+        Court(root)
+
+    assert f"  {root}/src/test/java/" in str(caught.value)
+    assert "class Missing" in str(caught.value)
+
+
 def test_a_test_that_needs_the_network_is_left_out_unless_allowed(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as server:
         connect = f'new java.net.Socket("127.0.0.1", {server.getsockname()[1]}).close();'

@@ -75,7 +75,7 @@ def test_an_empty_or_unnamed_file_is_a_usage_error(replay, open_model):
 
 def test_a_missing_row_fails_its_request_with_the_remedy(replay):
     model = replay(row("x", mode="ordered"))
-    with pytest.raises(ModelError, match="methodgen export"):
+    with pytest.raises(ModelError, match=r"only in ordered\. .*methodgen export"):
         text(model)
     with pytest.raises(ModelError, match=r"lower llm\.num_generations to 1"):
         text(model, mode="ordered", repeat=1)

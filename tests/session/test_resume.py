@@ -81,6 +81,16 @@ def test_a_damaged_sample_is_named_and_measured_again(lab):
     assert lab.samples()[COUNT, "no_augmentation"]["verdict"] == "scored"
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_sample_that_an_editor_saved_is_reused(lab, encoding):
+    lab.experiment(replies=RIGHT.items(), **ONE_ITEM)
+    lab.run()
+    file = lab.results / "no_augmentation/samples/sample_000.json"
+    file.write_text(file.read_text(), encoding=encoding)
+
+    lab.run().stdout.fnmatch_lines(["Stored samples reused: 1.*", "*1 passed*"])
+
+
 def test_a_cut_off_reply_is_judged_recorded_and_counted(lab):
     reply = Completion("return 1;", finish_reason="length", reasoning="Let me count.")
     with ScriptedServer(lambda request: reply) as server:
