@@ -3,10 +3,12 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from pytest_methodgen.judge.close_calls import is_close_call
 from pytest_methodgen.judge.junit_xml import ClassResult
 from pytest_methodgen.records import Record
 
 _MOST_NAMES = 10
+_SLOW_SECONDS = 0.3
 
 ClassKey = tuple[str, str]
 """A suite, and a top-level test class in it."""
@@ -104,7 +106,7 @@ def baseline_of(
         failing = [_labels(result, "failed") for result in results]
         always = set.intersection(*failing)
         unstable = set().union(*failing, *(_labels(result, "flaky") for result in results))
-        unstable |= (seen_flaky or {}).get(first.key, set())
+        unstable |= (seen_flaky or {}).get(first.key, set()) | _near_a_missed_limit(results)
         left_out = unstable.union(*(_labels(result, "skipped") for result in results))
         red |= always
         flaky |= unstable - always
@@ -122,6 +124,14 @@ def baseline_of(
 
 def _labels(result: ClassResult, *statuses: str) -> set[str]:
     return {case.label for case in result.cases if case.status in statuses}
+
+
+def _near_a_missed_limit(results: Sequence[ClassResult]) -> set[str]:
+    """The tests of a class tend to share their time limit, unless it is a very short one."""
+    cases = [case for result in results for case in result.cases]
+    messages = {case.message for case in cases if case.status == "failed"}
+    slow = (case for case in cases if case.seconds > _SLOW_SECONDS)
+    return {case.label for case in slow if any(is_close_call(message, case.seconds) for message in messages)}
 
 
 def by_suite(classes: Iterable[GreenClass]) -> dict[str, list[str]]:

@@ -1,12 +1,13 @@
 """The judge that asks the real build tool. It is the fast judge's fallback, and its oracle."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from pytest_methodgen.errors import ToolError, TrueBodyFailsError
 from pytest_methodgen.judge.baseline import Baseline, GreenClass, by_suite
 from pytest_methodgen.judge.build_runner import Bench, BuildRun, run_build
+from pytest_methodgen.judge.close_calls import REMATCHES, is_close_call
 from pytest_methodgen.records import Judgement, TestEval, Verdict
 from pytest_methodgen.store.files import write_text
 
@@ -31,6 +32,11 @@ class Trial:
     """Messages by test, or by class where its tests did not run."""
     failed_classes: tuple[GreenClass, ...] = ()
     passed: int = 0
+    times: Mapping[str, float] = field(default_factory=dict)
+    """Seconds by test."""
+
+    def only_close_calls(self, tests: Iterable[str], control: "Trial") -> bool:
+        return all(is_close_call(self.failed[test], control.times.get(test, 0)) for test in tests)
 
     @property
     def judgement(self) -> Judgement:
@@ -80,20 +86,34 @@ class BuildJudge:
         if first.verdict is Verdict.TESTS_FAILED:
             quickest = [min(first.failed_classes, key=lambda green: green.seconds)]
             repeated = first.failed.keys() & self.trial({path: source}, quickest)[0].failed.keys()
-            if repeated and self.trial({}, quickest)[0].verdict is Verdict.PASSED:
-                return first.judgement
+            if repeated:
+                control, _ = self.trial({}, quickest)
+                if control.verdict is Verdict.PASSED and not first.only_close_calls(repeated, control):
+                    return first.judgement
         control, build = self.trial({}, classes, patient=True)
         second, _ = self.trial({path: source}, classes, true_seconds=control.seconds)
         if second.verdict is Verdict.TESTS_FAILED and first.failed.keys().isdisjoint(second.failed):
             # Two flaky tests, or one whose name changes from run to run.
             first, (second, _) = second, self.trial({path: source}, classes, true_seconds=control.seconds)
         repeated = first.failed.keys() & second.failed.keys()
-        charged = control.verdict is Verdict.TESTS_FAILED and repeated - control.failed.keys()
-        if Verdict.PASSED in (second.verdict, control.verdict) or charged:
+        charged = (second.failed.keys() if control.verdict is Verdict.PASSED else repeated) - control.failed.keys()
+        if charged and second.only_close_calls(charged, control):
+            return self._rematch({path: source}, second, charged).judgement
+        if Verdict.PASSED in (second.verdict, control.verdict) or (control.verdict is Verdict.TESTS_FAILED and charged):
             return second.judgement
         raise TrueBodyFailsError(
             self._explain(f"The untouched project no longer passes its tests ({control.verdict})", build)
         )
+
+    def _rematch(self, edits: Mapping[str, bytes], failure: Trial, tests: set[str]) -> Trial:
+        for _ in range(REMATCHES):
+            control, build = self.trial({}, failure.failed_classes, patient=True)
+            again, _ = self.trial(edits, failure.failed_classes, true_seconds=control.seconds)
+            if again.verdict is Verdict.PASSED:
+                return again
+            if not (tests := (tests & again.failed.keys()) - control.failed.keys()):
+                raise TrueBodyFailsError(self._explain("The true body is too near a test's own time limit", build))
+        return failure
 
     def trial(
         self,
@@ -117,6 +137,7 @@ class BuildJudge:
 
     def _compare(self, build: BuildRun, expected: Sequence[GreenClass]) -> Trial:
         results = {result.key: result.cases for result in build.classes}
+        times = {case.label: case.seconds for cases in results.values() for case in cases}
         failed: dict[str, str] = {}
         failed_classes, passed, missing = [], 0, False
         for green in expected:
@@ -133,9 +154,9 @@ class BuildJudge:
                 failed_classes.append(green)
             passed += count
         if not failed:
-            return Trial(Verdict.PASSED, build.process.seconds, passed=passed)
+            return Trial(Verdict.PASSED, build.process.seconds, passed=passed, times=times)
         verdict = Verdict.CRASHED if build.crashed and missing else Verdict.TESTS_FAILED
-        return Trial(verdict, build.process.seconds, (), failed, tuple(failed_classes), passed)
+        return Trial(verdict, build.process.seconds, (), failed, tuple(failed_classes), passed, times)
 
     def _compile_errors(self, build: BuildRun, path: str) -> tuple[str, ...]:
         """A new body can only cause errors in its own file. Any other failure to compile is not its fault."""

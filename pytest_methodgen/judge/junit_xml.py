@@ -27,6 +27,7 @@ class Case(Record):
     name: str
     status: Status
     message: str = ""
+    seconds: float = 0.0
 
     @property
     def label(self) -> str:
@@ -53,17 +54,16 @@ def stable_name(name: str) -> str:
 
 def read_reports(suite: str, folder: Path) -> list[ClassResult]:
     cases: dict[str, list[Case]] = defaultdict(list)
-    seconds: dict[str, float] = defaultdict(float)
     for path in sorted(folder.glob("TEST-*.xml")):
-        for case, took in _cases(path):
+        for case in _cases(path):
             cases[case.owner.partition("$")[0]].append(case)
-            seconds[case.owner.partition("$")[0]] += took
     return [
-        ClassResult(suite=suite, name=name, cases=tuple(cases[name]), seconds=seconds[name]) for name in sorted(cases)
+        ClassResult(suite=suite, name=name, cases=tuple(own), seconds=sum(case.seconds for case in own))
+        for name, own in sorted(cases.items())
     ]
 
 
-def _cases(path: Path) -> Iterator[tuple[Case, float]]:
+def _cases(path: Path) -> Iterator[Case]:
     # Gradle spells `$` as #24 in file names.
     file_class = path.stem.removeprefix("TEST-").replace("#24", "$")
     try:
@@ -76,10 +76,8 @@ def _cases(path: Path) -> Iterator[tuple[Case, float]]:
             message = "" if outcome is None else outcome.get("message") or outcome.get("type") or ""
             name = stable_name(element.get("name", ""))
             took = re.fullmatch(r"[\d.]+", element.get("time", "").replace(",", ""))
-            yield (
-                Case(owner=owner, name=name, status=status, message=message[:LONGEST_MESSAGE]),
-                float(took[0] if took else 0),
-            )
+            seconds = float(took[0] if took else 0)
+            yield Case(owner=owner, name=name, status=status, message=message[:LONGEST_MESSAGE], seconds=seconds)
             element.clear()
     except etree.XMLSyntaxError:
         return  # the JVM died while this was written; its other tests count as not run

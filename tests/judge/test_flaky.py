@@ -28,6 +28,11 @@ class SumsTest {
         if (Files.deleteIfExists(DICE.resolve("stall-once"))) Thread.sleep(60_000);
     }
 
+    @Test void isNearItsLimit() throws Exception {
+        Thread.sleep(350);
+        assertTimeout(java.time.Duration.ofSeconds(1), () -> Sums.add(7, 0));
+    }
+
     @Test void alternates() throws Exception {
         assertEquals(0, Sums.add(0, 0));
         if (Files.deleteIfExists(DICE.resolve("turn"))) fail("bad luck");
@@ -68,6 +73,28 @@ def test_one_failure_by_chance_is_not_charged(court, dice, chance):
 
     assert court.verdict("#add(int,int)", "return b + a;") == "passed"
     assert not (dice / chance).exists()
+
+
+@pytest.mark.parametrize("court", ["fast"], indirect=True)
+def test_a_body_that_misses_a_near_limit_three_times_gets_more_turns(court, dice):
+    for number in range(3):
+        (dice / f"slow{number}").touch()
+    body = """for (int i = 0; i < 3 && a == 7; i++) {
+        if (new java.io.File(System.getenv("DICE"), "slow" + i).delete()) {
+            try { Thread.sleep(1100); break; } catch (InterruptedException e) { }
+        }
+    }
+    return a + b;"""
+
+    assert court.verdict("#add(int,int)", body) == "passed"
+    assert not list(dice.glob("slow*"))
+
+
+@pytest.mark.parametrize("court", ["fast"], indirect=True)
+def test_a_body_that_always_misses_a_near_limit_fails(court):
+    body = "try { Thread.sleep(a == 7 ? 1100 : 0); } catch (InterruptedException e) { } return a + b;"
+
+    assert court.verdict("#add(int,int)", body) == "tests_failed"
 
 
 def test_a_failure_that_the_true_body_shares_is_not_measured(court, dice):

@@ -52,4 +52,4 @@ def test_a_report_cut_short_keeps_its_finished_cases_under_stable_names(tmp_path
     (result,) = read_reports(".", tmp_path)
 
     assert (result.name, result.seconds) == ("p.T", 1000.5)
-    assert result.cases == (Case(owner="p.T$N", name="[1] java.lang.Object", status="skipped"),)
+    assert result.cases == (Case(owner="p.T$N", name="[1] java.lang.Object", status="skipped", seconds=1000.5),)

@@ -10,6 +10,7 @@ from pytest_methodgen.errors import TrueBodyFailsError
 from pytest_methodgen.judge.baseline import Baseline, ClassKey, Isolated
 from pytest_methodgen.judge.build_judge import time_limit
 from pytest_methodgen.judge.build_runner import Bench
+from pytest_methodgen.judge.close_calls import REMATCHES, is_close_call
 from pytest_methodgen.judge.coverage import Covering, Unit
 from pytest_methodgen.judge.fast.matching import label_of
 from pytest_methodgen.judge.fast.runner import Launched, Runner
@@ -133,12 +134,23 @@ class Trials:
             # Another test, or one that has passed in between, may be flaky, and must fail once more.
             if repeat and (rung or repeat.test != failure.test):
                 repeat = self._repeat(candidate, selections, control)
+            if repeat and is_close_call(repeat.message, sum(control.seconds)):
+                repeat = self._rematch(candidate, selections, repeat)
             if repeat:
                 return repeat
             cleared = cleared or selections == (whole,)
         if not cleared:
             raise TrueBodyFailsError(f"the true body no longer passes {failed.key[1]} on its own")
         return None
+
+    def _rematch(self, candidate: Classes, selections: Sequence[Selection], failure: Failure) -> Failure | None:
+        for _ in range(REMATCHES):
+            control = self._attempt(_TRUE_BODY, selections, self._limits(selections, _CONTROL_LIMIT))
+            if control.failure:
+                raise TrueBodyFailsError(f"the true body passes {control.failure.test} only now and then")
+            if not self._repeat(candidate, selections, control):
+                return None
+        return failure
 
     def _repeat(self, candidate: Classes, selections: Sequence[Selection], control: Attempt) -> Failure | None:
         if control.cold:  # some tests pass only once per JVM, so the candidate gets what the true body had
