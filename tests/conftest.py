@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
@@ -26,12 +27,19 @@ def pytest_collection_modifyitems(items):
         "test_kills",
         "test_surroundings",
         "test_flaky",
+        "test_testng",
         "test_hosts",
     )
     slow = {item.path for item in items if item.get_closest_marker("slow")}
     items.sort(
         key=lambda item: (long.index(item.path.stem) if item.path.stem in long else len(long), item.path not in slow)
     )
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _ctrl_c_works():
+    """A shell's background job ignores SIGINT, and so would every run that a test tries to interrupt."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session", autouse=True)
