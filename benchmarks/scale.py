@@ -1,6 +1,6 @@
 """Measures how a run grows with its items, and how well workers hide a slow endpoint.
 
-    python benchmarks/scale.py FOLDER [judged] [scored] [endpoint]
+    python benchmarks/scale.py FOLDER [judged] [endpoint] [endpoint-unjudged]
 
 FOLDER gets the cache and the logs. Preparation is done beforehand, and is not in the times.
 """
@@ -11,6 +11,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,6 @@ sys.path.append(str(Path(__file__).parent.parent))
 from tests.support.scripted_server import ScriptedServer
 
 CLI = {"artifact": "commons-cli:commons-cli:1.11.0"}
-LANG3 = {"artifact": "org.apache.commons:commons-lang3:3.20.0"}
 
 
 def timed(file: Path, keys: dict[str, Any], workers: int) -> tuple[float, float]:
@@ -43,14 +43,6 @@ def timed(file: Path, keys: dict[str, Any], workers: int) -> tuple[float, float]
     return time.monotonic() - started, peak * 1024 / 1e6
 
 
-def compare(title: str, small: tuple[float, float], large: tuple[float, float]) -> None:
-    print(
-        f"{title}: 400 items in {small[0]:.0f} s, 4,000 in {large[0]:.0f} s: {large[0] / small[0]:.1f} x; "
-        f"the controller peaks at {small[1]:.0f} and {large[1]:.0f} MB",
-        flush=True,
-    )
-
-
 def write_rows(file: Path, rows: list[dict[str, str]]) -> None:
     file.write_text("".join(json.dumps(row) + "\n" for row in rows))
 
@@ -68,43 +60,36 @@ def judged(folder: Path) -> None:
         write_rows(subject.folder / "judged.jsonl", rows)
         keys = {"project": CLI, "llm": {"replay_file": "judged.jsonl"}, "modes": {mode: {} for mode in modes}}
         results.append(timed(subject.folder / f"judged{count}.yaml", keys | {"experiment": {"modes": list(modes)}}, 2))
-    compare("commons-cli, judged", *results)
+    small, large = results
+    print(
+        f"judged: 400 items in {small[0]:.0f} s, 4,000 in {large[0]:.0f} s: {large[0] / small[0]:.1f} x; "
+        f"the controller peaks at {small[1]:.0f} and {large[1]:.0f} MB",
+        flush=True,
+    )
 
 
-def scored(folder: Path) -> None:
-    """100 and 1,000 methods of commons-lang3, whose files are long, in the default modes. Text metrics only."""
-    off = {"compilability": {"enabled": False}}
-    subject = Subject("commons-lang3", LANG3, 1000, folder, **off)
-    rows = [
-        {"method_id": name, "completion": candidates.harmless(one, 0) + "}"} for name, one in subject.chosen.items()
-    ]
-    write_rows(subject.folder / "scored.jsonl", rows)
-    keys = {"project": LANG3, "llm": {"replay_file": "scored.jsonl", "context_window": 16384}, **off}
-    runs = ((subject.folder / f"scored{n}.yaml", keys | {"dataset": {"sample_count": n}}) for n in (100, 1000))
-    compare("commons-lang3, text metrics only", *(timed(file, own, 2) for file, own in runs))
-
-
-def endpoint(folder: Path) -> None:
-    """100 methods of commons-cli in the four default modes, judged. The server sleeps, and then gives a right body."""
-    subject, bodies = Subject("commons-cli", CLI, 100, folder), {}
+def endpoint(folder: Path, name: str = "endpoint", **sections: Any) -> None:
+    """100 methods of commons-cli in the four default modes. The server sleeps, and then gives a right body."""
+    subject, bodies = Subject("commons-cli", CLI, 100, folder, **sections), {}
 
     def respond(request: dict[str, Any]) -> str:
         time.sleep(1)
         return bodies[request["prompt"]]
 
     with ScriptedServer(respond) as server:
-        keys = {"project": CLI, "llm": {"endpoint_url": server.url, "model_name": "qwen2.5-coder-7b"}}
-        (file := subject.folder / "endpoint.yaml").write_text(yaml.safe_dump(keys))
+        keys = {"project": CLI, "llm": {"endpoint_url": server.url, "model_name": "qwen2.5-coder-7b"}, **sections}
+        (file := subject.folder / f"{name}.yaml").write_text(yaml.safe_dump(keys))
         export = [Path(sys.executable).with_name("methodgen"), "export", file, "-o", file.with_suffix(".jsonl")]
         subprocess.run(export, check=True)
         for number, row in enumerate(map(json.loads, file.with_suffix(".jsonl").read_text().splitlines())):
             bodies[row["prompt"]] = candidates.harmless(subject.chosen[row["method_id"]], number) + "}"
         parallel, serial = (timed(file, keys, workers)[0] for workers in (8, 0))
-    print(f"400 items at 1 s a reply: serial {serial:.0f} s, -n 8 {parallel:.0f} s: {serial / parallel:.1f} x")
+    print(f"{name}: 400 items at 1 s a reply: serial {serial:.0f} s, -n 8 {parallel:.0f} s: {serial / parallel:.1f} x")
 
 
 if __name__ == "__main__":
-    parts = {"judged": judged, "scored": scored, "endpoint": endpoint}
+    unjudged = partial(endpoint, name="endpoint-unjudged", compilability={"enabled": False})
+    parts = {"judged": judged, "endpoint": endpoint, "endpoint-unjudged": unjudged}
     if len(sys.argv) < 2 or not parts.keys() >= set(sys.argv[2:]):
         sys.exit(__doc__)
     top = Path(sys.argv[1]).resolve()
