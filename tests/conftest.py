@@ -4,6 +4,7 @@ import signal
 from pathlib import Path
 
 import pytest
+from _pytest.pytester import SysModulesSnapshot
 from huggingface_hub.constants import HF_HOME
 
 from tests.support.browser import chromium, watched_page
@@ -40,6 +41,12 @@ def pytest_collection_modifyitems(items):
 def _ctrl_c_works():
     """A shell's background job ignores SIGINT, and so would every run that a test tries to interrupt."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture(autouse=True)
+def _modules_stay_imported(monkeypatch):
+    """pytester forgets what a test imports. A second httpcore would raise exceptions that httpx does not know."""
+    monkeypatch.setattr(SysModulesSnapshot, "restore", lambda self: None)
 
 
 @pytest.fixture(scope="session", autouse=True)
