@@ -1,55 +1,40 @@
-"""Reads safetensors files a tensor at a time. The library's numpy loader cannot read bfloat16."""
+"""Reads a model's safetensors files, one tensor at a time."""
 
-import json
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import ml_dtypes  # noqa: F401  (importing it teaches numpy bfloat16)
 import numpy as np
 from numpy.typing import NDArray
+from safetensors import SafetensorError, safe_open
 
 from pytest_methodgen.errors import ConfigError
 
-_STORED_AS = {"F32": "<f4", "F16": "<f2", "BF16": "<u2"}
+_UNQUANTISED = ("F32", "F16", "BF16")
 
 
 class Weights:
+    """The tensors of all of a model's files, by name and as float32."""
+
     def __init__(self, files: Iterable[Path]) -> None:
-        self._places: dict[str, tuple[Path, int, dict[str, Any]]] = {}
+        self._readers: dict[str, Any] = {}
         for file in files:
-            start, header = _read_header(file)
-            self._places |= {name: (file, start, entry) for name, entry in header.items()}
+            try:
+                reader: Any = safe_open(file, framework="numpy")
+            except SafetensorError as error:
+                raise ConfigError(
+                    f"{file} is not a whole safetensors file. Download it again; in a git clone, run `git lfs pull`."
+                ) from error
+            self._readers |= dict.fromkeys(reader.keys(), reader)
 
     def __contains__(self, name: str) -> bool:
-        return name in self._places
+        return name in self._readers
 
     def __getitem__(self, name: str) -> NDArray[np.float32]:
-        if name not in self._places:
+        if name not in self._readers:
             raise ConfigError(f"The model's weights have no tensor {name}. Check that they belong to its config.json.")
-        file, start, entry = self._places[name]
-        if entry["dtype"] not in _STORED_AS:
-            raise ConfigError(f"{file} holds {entry['dtype']} weights. Use the unquantised model, or a server.")
-        stored = np.dtype(_STORED_AS[entry["dtype"]])
-        begin, end = entry["data_offsets"]
-        values = np.fromfile(file, stored, count=(end - begin) // stored.itemsize, offset=start + begin)
-        if entry["dtype"] == "BF16":
-            values = (values.astype(np.uint32) << 16).view(np.float32)
-        return values.astype(np.float32, copy=False).reshape(entry["shape"])
-
-
-def _read_header(file: Path) -> tuple[int, dict[str, Any]]:
-    size = file.stat().st_size
-    try:
-        with file.open("rb") as stream:
-            length = int.from_bytes(stream.read(8), "little")
-            if length > size:
-                raise ValueError("no header")
-            header = json.loads(stream.read(length))
-        header.pop("__metadata__", None)
-        if any(8 + length + entry["data_offsets"][1] > size for entry in header.values()):
-            raise ValueError("cut short")
-    except (AttributeError, LookupError, TypeError, ValueError) as error:
-        raise ConfigError(
-            f"{file} is not a whole safetensors file. Download it again; in a git clone, run `git lfs pull`."
-        ) from error
-    return 8 + length, header
+        reader = self._readers[name]
+        if (kind := reader.get_slice(name).get_dtype()) not in _UNQUANTISED:
+            raise ConfigError(f"The tensor {name} holds {kind} weights. Use the unquantised model, or a server.")
+        return np.asarray(reader.get_tensor(name), dtype=np.float32)

@@ -16,10 +16,23 @@ _MOST_THREADS = 8
 @functools.cache
 def core_count() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    with suppress(OSError, ValueError):  # a container sees all the host's cores, but may use only its quota
-        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
-        cores = min(cores, max(1, quota // period))
-    return cores
+    return min(cores, quota_cores(Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")) or cores)
+
+
+def quota_cores(mount: Path, membership: Path) -> int | None:
+    """A container sees all the host's cores, but may use only the quota of its control group and of those above it."""
+    groups = {"/"}
+    with suppress(OSError):
+        groups |= {line.split(":", 2)[-1] for line in membership.read_text().splitlines()}
+    quotas = []
+    for group in {above for own in map(Path, groups) for above in (own, *own.parents)}:
+        # Version 2 keeps both numbers in one file, and version 1 in two.
+        for folder, files in ((mount, ["cpu.max"]), (mount / "cpu", ["cpu.cfs_quota_us", "cpu.cfs_period_us"])):
+            with suppress(OSError, ValueError):
+                texts = ((folder / group.relative_to("/") / file).read_text() for file in files)
+                quota, period = map(int, " ".join(texts).split())
+                quotas += [max(1, quota // period)] if quota > 0 else []
+    return min(quotas, default=None)
 
 
 def one_core() -> AbstractContextManager[int]:

@@ -5,7 +5,9 @@ import sys
 import pytest
 
 from pytest_methodgen.errors import ConfigError, ContextOverflowError
+from pytest_methodgen.llm.engines.cpu import CpuEngine
 from pytest_methodgen.llm.weights import Weights
+from pytest_methodgen.records import Message
 from tests.llm.asking import chat, request
 from tests.llm.tiny_model import write_model
 
@@ -71,6 +73,8 @@ def test_a_model_is_converted_once_and_again_when_its_weights_change(open_model,
         ({"rope_parameters": {"rope_type": "dynamic"}}, "dynamic RoPE scaling"),
         ({"quantization_config": {"quant_method": "awq"}}, "quantised weights"),
         ({"use_sliding_window": True}, "sliding-window attention"),
+        ({"model_type": "granitemoehybrid", "num_local_experts": 4}, "a mixture of experts"),
+        ({"model_type": "granitemoehybrid", "num_local_experts": 0, "layer_types": ["mamba"]}, "Mamba layers"),
     ],
 )
 def test_other_models_are_pointed_to_a_server(open_model, folder, config, cause):
@@ -111,6 +115,53 @@ def test_extra_body_sets_sampling_and_other_keys_get_a_warning(open_model, folde
 
 def test_without_the_extra_the_message_gives_the_install_line(open_model, monkeypatch):
     monkeypatch.delitem(sys.modules, "pytest_methodgen.llm.local", raising=False)
-    monkeypatch.setitem(sys.modules, "ctranslate2", None)
+    monkeypatch.setitem(sys.modules, "pytest_methodgen.llm.engines.loading", None)
     with pytest.raises(ConfigError, match=r'pip install "\.\[local\]"'):
         open_model()
+
+
+@pytest.mark.parametrize("options", [{"top_k": "many"}, {"top_p": 0}, {"repetition_penalty": -1}])
+def test_a_sampling_option_that_cannot_work_is_a_usage_error(open_model, folder, options):
+    with pytest.raises(ConfigError, match=r"llm\.extra_body cannot set"):
+        open_model(model_name=write_model(folder), extra_body=options).check()
+
+
+def test_a_template_without_a_system_role_gets_that_text_from_the_user(open_model, folder):
+    write_model(folder, says="{ab")
+    (folder / "chat_template.jinja").write_text(
+        "{% for m in messages %}{{ raise_exception('no') if m.role == 'system' else m.content }}{% endfor %}{{ '{' }}"
+    )
+    messages = (Message(role="system", content="12"), Message(role="user", content="34"))
+    reply = open_model(model_name=str(folder), api="chat").generate(request("", messages=messages))
+    assert (reply.text, reply.usage["prompt_tokens"]) == ("ab", len("12\n\n34{"))
+
+
+def test_the_upcoming_requests_are_answered_in_the_same_batch(open_model, folder, monkeypatch):
+    batches, run = [], CpuEngine.run
+    monkeypatch.setattr(CpuEngine, "run", lambda self, jobs, *rest: batches.append(len(jobs)) or run(self, jobs, *rest))
+    model = open_model(model_name=write_model(folder), max_tokens=4)
+    one, two, three, four = (request(text) for text in "abcd")
+    model.generate(one)
+    model.generate(two, upcoming=[one, two, three, three, four])
+    assert all(model.generate(asked).text for asked in (three, four))
+    assert batches == [1, 3]
+
+
+def test_an_upcoming_prompt_that_is_too_long_fails_only_its_own_request(open_model, folder):
+    model, long = open_model(model_name=write_model(folder), max_tokens=4), request("x" * 1024)
+    assert model.generate(request(), upcoming=[long]).text
+    with pytest.raises(ContextOverflowError):
+        model.generate(long)
+
+
+def test_a_gpu_that_cannot_run_the_model_leaves_it_to_the_cpu_with_a_warning(open_model, folder, monkeypatch):
+    def generator(path, device, **options):
+        devices.append(device)
+        raise RuntimeError("Library libcublas.so.12 is not found")
+
+    devices = []
+    monkeypatch.setattr("ctranslate2.get_cuda_device_count", lambda: 1)
+    monkeypatch.setattr("ctranslate2.Generator", generator)
+    model = open_model(model_name=write_model(folder, says="{ab;"))
+    assert "libcublas" in model.check()[0]
+    assert (model.generate(request("{")).text, set(devices)) == ("ab;", {"cuda"})
