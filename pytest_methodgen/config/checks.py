@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from pytest_methodgen.config.document import Node
+from pytest_methodgen.config.families import thinks
 from pytest_methodgen.config.names import choose
 from pytest_methodgen.config.schema import llm_overrides, retrieval_sections
 from pytest_methodgen.config.settings import (
@@ -26,10 +27,12 @@ from pytest_methodgen.errors import ConfigError
 
 _COORDINATES = re.compile(r"\w[\w.-]*:(\w[\w.-]*):\w[\w.+-]*", re.ASCII)
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+_HOST_AND_PORT = re.compile(r"([\w.-]+|\[[\da-fA-F:]+\]):\d+(/.*)?")
+_THINKING_TOKENS = 16_384
 # pytest refuses a marker that starts with an underscore.
 _MODE_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,63}")
 PYTEST_MARKERS = ("skip", "skipif", "xfail", "parametrize", "usefixtures", "filterwarnings")
-_REQUIRED = {"http": ("endpoint_url", "model_name"), "local": ("model_name",), "replay": ("replay_file",)}
+_REQUIRED = {"http": ("model_name",), "local": ("model_name",), "replay": ("replay_file",)}
 
 
 @dataclass(frozen=True)
@@ -75,6 +78,9 @@ class Checker:
         for section, overrides in llm_overrides(keys).items():
             self._spell_llm(overrides, section)
             self._complete_llm(base.overridden(overrides), overrides, section)
+        if "max_tokens" not in shared:
+            for own in (*llm_overrides(keys).values(), shared):
+                _leave_room_to_think(base, own)
 
     def strategies(self, settings: Settings) -> None:
         for mode in settings.experiment.modes:
@@ -148,7 +154,8 @@ class Checker:
 
     def passed_variables(self, keys: dict[str, Any]) -> None:
         models = [keys["llm"], *llm_overrides(keys).values()]
-        secrets = {llm.get("api_key_env") for llm in models}
+        shared = LlmSettings.model_validate(keys["llm"])
+        secrets = {shared.overridden(llm).key_variable for llm in models}
         for name in keys.get("test_evaluation", {}).get("pass_env", ()):
             if not _VARIABLE.fullmatch(name):
                 raise self._error("test_evaluation.pass_env", "expected names of variables, without `$` or a value.")
@@ -201,7 +208,8 @@ class Checker:
             origin = self.root.origin_of(key)
             llm["prompt_format"] = choose(form.strip(), PROMPT_FORMATS, what="format", key=key, origin=origin)
         if url := llm.get("endpoint_url"):
-            self._check_url(url, f"{section}.endpoint_url")
+            llm["endpoint_url"] = f"http://{url}" if _HOST_AND_PORT.fullmatch(url) else url
+            self._check_url(llm["endpoint_url"], f"{section}.endpoint_url")
         if (variable := llm.get("api_key_env")) and not _VARIABLE.fullmatch(variable):
             # The value stays out of the message: it may well be the key.
             raise self._error(
@@ -214,9 +222,13 @@ class Checker:
         if llm.backend == "local" and not llm.model_name:
             raise self._error(
                 section,
-                "no model is named. Give model_name for an embedded model, endpoint_url and model_name for a server, "
-                "or replay_file for stored replies.",
+                "no model is named. Give model_name for an embedded model, provider or endpoint_url with model_name "
+                "for a server, or replay_file for stored replies.",
             )
+        if llm.backend == "http" and not llm.url:
+            raise self._error(f"{section}.endpoint_url", "the http back end needs this key, or provider. Add one.")
+        if llm.provider and llm.service.completions_path is None and not llm.is_chat:
+            raise self._error(f"{section}.api", f"{llm.provider} only chats. Remove this key, and any /completions.")
         for name in _REQUIRED.get(llm.backend, ()):
             if not getattr(llm, name):
                 raise self._error(f"{section}.{name}", f"the {llm.backend} back end needs this key. Add it.")
@@ -252,3 +264,15 @@ class Checker:
 
     def _mode(self, name: str, valid: list[str], key: str, index: int = 0) -> str:
         return choose(name, valid, what="mode", key=key, origin=self.root.origin_of(f"{key}.{index}"))
+
+
+def _leave_room_to_think(base: LlmSettings, own: dict[str, Any]) -> None:
+    """A hosted model that reasons first would use up the usual max_tokens before it answers."""
+
+    def needs_room(llm: LlmSettings) -> bool:
+        return bool(llm.provider) and llm.service.is_hosted and llm.is_chat and thinks(llm.model_name)
+
+    if needs_room(llm := base.overridden(own)):
+        own.setdefault("max_tokens", min(_THINKING_TOKENS, (llm.context_window or 2 * _THINKING_TOKENS) // 2))
+    elif needs_room(base):
+        own.setdefault("max_tokens", base.max_tokens)

@@ -1,10 +1,14 @@
 """The keys of an experiment file, with their defaults. Rules that span several keys are in `checks`."""
 
+import re
 from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, model_validator
+
+from pytest_methodgen.config.families import format_by_name
+from pytest_methodgen.config.providers import PROVIDERS, UNKNOWN, Provider, ProviderName, provider_at
 
 Category = Literal["NORMAL", "GETTER", "SETTER", "DELEGATOR", "GENERATED", "TEST"]
 BuildSystem = Literal["maven", "gradle"]
@@ -18,7 +22,10 @@ RAG = "rag_"
 CONTEXTS = (*DEFAULT_MODES, *(RAG + name for name in (*RETRIEVER_NAMES, "default")))
 STRATEGIES = ("agentcoder", "single_agent", "compile_repair", "resample")
 BACKENDS = ("http", "local", "replay")
-PROMPT_FORMATS = ("qwen", "starcoder2", "deepseek", "codellama", "codegemma", "codestral", "suffix", "prefix")
+PROMPT_FORMATS = (
+    *("qwen", "granite", "starcoder", "starcoder2", "deepseek", "codellama", "codegemma", "codestral"),
+    *("suffix", "prefix"),
+)
 
 
 class Section(BaseModel):
@@ -64,9 +71,10 @@ class DatasetSettings(Section):
 
 class LlmSettings(Section):
     backend: str
+    provider: ProviderName | None = None
     model_name: str | None = None
     endpoint_url: str | None = None
-    api: Literal["completions", "chat"] | None = None
+    api: Literal["completions", "chat", "responses"] | None = None
     prompt_format: str | None = None
     temperature: float = Field(default=0.0, ge=0)
     max_tokens: PositiveInt = 512
@@ -80,6 +88,7 @@ class LlmSettings(Section):
     extra_body: dict[str, Any] = {}
     tokenizer: str | None = None
     replay_file: Path | None = None
+    stream: bool | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -92,26 +101,60 @@ class LlmSettings(Section):
         """These settings with other keys on top. Keys that name a source of replies also choose the back end."""
         if not overrides:
             return self
-        keys = {**self.model_dump(), **overrides}
+        keys = {**self.model_dump(), **self._left_behind(overrides), **overrides}
         if "backend" not in overrides:
-            if overrides.get("replay_file") or overrides.get("endpoint_url"):
+            sources = [key for key in ("replay_file", "endpoint_url", "provider") if overrides.get(key)]
+            # A plugin's back end that takes an address or a file keeps running with another one.
+            if sources and (self.backend in BACKENDS or not all(getattr(self, key) for key in sources)):
                 keys["backend"] = _implied_backend(overrides)
             elif self.backend in BACKENDS and _implied_backend(keys) != _implied_backend(self.model_dump()):
                 keys["backend"] = _implied_backend(keys)
-        # One provider's key must not be sent to another because a mode left `api_key_env` out.
-        if (
-            "api_key_env" not in overrides
-            and self.endpoint_url
-            and _host(keys["endpoint_url"]) != _host(self.endpoint_url)
-        ):
-            keys["api_key_env"] = None
         return LlmSettings.model_validate(keys)
+
+    def _left_behind(self, overrides: dict[str, Any]) -> dict[str, None]:
+        """Name the keys that belong to our server, if `overrides` leads to another. Its key must not be sent there."""
+        if overrides.get("provider") and overrides["provider"] != self.service.name and self.url:
+            url = overrides.get("endpoint_url")
+            is_same_host = url and _host(url) == _host(self.url)
+            return {} if is_same_host else dict.fromkeys(("endpoint_url", "api_key_env", "api"))
+        if "endpoint_url" in overrides and self.url and _host(overrides["endpoint_url"]) != _host(self.url):
+            return dict.fromkeys(("provider", "api_key_env"))
+        return {}
+
+    @property
+    def service(self) -> Provider:
+        """The provider that is named, or that the address gives away."""
+        if self.backend != "http":
+            return UNKNOWN
+        return PROVIDERS[self.provider] if self.provider else provider_at(self.endpoint_url or "")
+
+    @property
+    def url(self) -> str:
+        return self.endpoint_url or self.service.url
+
+    @property
+    def key_variable(self) -> str | None:
+        """The environment variable that holds the key. A guess at the provider sends none but to its own host."""
+        is_known = self.provider or self.service.is_hosted
+        return self.api_key_env or (self.service.key_variable if is_known else None)
 
     @property
     def is_chat(self) -> bool:
         if self.api:
-            return self.api == "chat"
-        return "/chat/completions" in (self.endpoint_url or "")
+            return self.api != "completions"
+        path = urlsplit(self.endpoint_url or "").path.rstrip("/")
+        if "/chat/completions" in path or path.endswith(("/messages", "/responses", "/api/chat")):
+            return True
+        service = self.service
+        if service is UNKNOWN or path.endswith(("/completions", "/api/generate")):
+            return False
+        if service.completions_path is None:
+            return True
+        if self.prompt_format or path.endswith("/beta"):
+            return False
+        if service.is_hosted and (self.provider or service.builds_fim_prompt):
+            return not re.search(service.completing_models, self.model_name or "")
+        return not (self.tokenizer or format_by_name(self.model_name))
 
 
 class RetrievalSettings(Section):
@@ -249,7 +292,9 @@ class Settings(Section):
 
 
 def _implied_backend(keys: dict[str, Any]) -> str:
-    return "replay" if keys.get("replay_file") else "http" if keys.get("endpoint_url") else "local"
+    if keys.get("replay_file"):
+        return "replay"
+    return "http" if keys.get("endpoint_url") or keys.get("provider") else "local"
 
 
 def _host(url: str | None) -> str:

@@ -44,7 +44,6 @@ class Admission:
         self._folder = folder
         self._judges: list[Judge] = []
         self._idle: queue.SimpleQueue[Judge] = queue.SimpleQueue()
-        self._tried = 0
         folder.mkdir(exist_ok=True)
 
     def _path(self, method: Method) -> Path:
@@ -58,14 +57,14 @@ class Admission:
         waiting: queue.SimpleQueue[Method | None] = queue.SimpleQueue()
         for method in methods:
             waiting.put(method)
+        self._project.progress.expect(len(methods))
 
         def work() -> None:
             waiting.put(None)
             judge = self._take_judge()
             for method in iter(waiting.get, None):
                 cached(self._path(method), Decision, lambda: self._decide(method, judge))  # noqa: B023
-                self._tried += 1
-                self._project.progress.detail = f"({self._tried} methods tried)"
+                self._project.progress.advance()
             self._idle.put(judge)
 
         in_parallel(work, most=len(methods))

@@ -1,7 +1,8 @@
 """One item: prompt, reply, body, verdict, record."""
 
 import functools
-from contextlib import ExitStack, closing
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 
 from pytest_methodgen.errors import MethodgenError, ModelUnavailableError, ProjectError
@@ -11,10 +12,10 @@ from pytest_methodgen.experiment.parts import Parts
 from pytest_methodgen.experiment.plan import Outcome, Plan
 from pytest_methodgen.experiment.prompting import Asker, Question, ask
 from pytest_methodgen.experiment.scoring import generation_of, sample_of, unmeasured
-from pytest_methodgen.java.replies import cut_body
+from pytest_methodgen.java.replies import cut_body, is_complete
 from pytest_methodgen.judge.judge import Judge
 from pytest_methodgen.prompts.formats import PLAIN_TALK
-from pytest_methodgen.records import Generation, Judgement, Sample, Verdict
+from pytest_methodgen.records import Generation, Judgement, Request, Sample, Verdict
 from pytest_methodgen.store.files import fingerprint
 
 
@@ -32,6 +33,8 @@ class Evaluator:
         self._open = ExitStack()
         self.fatal: str | None = None
         """Why no further item can be measured."""
+        self.waiting: set[tuple[int, str]] = set()
+        """The index and mode of each selected item that this process has not evaluated."""
 
     @functools.cached_property
     def _judge(self) -> Judge:
@@ -46,6 +49,7 @@ class Evaluator:
 
     def evaluate(self, index: int, mode: str) -> Evaluation:
         plan, chosen = self._plan, self._plan.chosen[index]
+        self.waiting.discard((index, mode))
         try:
             if self._parts.project.fingerprint != plan.project_fingerprint:
                 self.fatal = (
@@ -66,7 +70,7 @@ class Evaluator:
                 if self.fatal:
                     raise ModelUnavailableError(self.fatal)
                 if plan.settings.strategy_of(mode) == "single":
-                    generation, question = self._single(chosen, mode, question, repeat)
+                    generation, question = self._single(index, mode, question, repeat)
                 else:
                     generation = self._agents.generation(chosen, mode, question.task, repeat)
                 generations.append(generation)
@@ -76,12 +80,35 @@ class Evaluator:
         sample = sample_of(plan, index, mode, generations, question, prompt_fingerprint)
         return Evaluation(Outcome.of(sample), sample)
 
-    def _single(self, chosen: Chosen, mode: str, question: Question, repeat: int) -> tuple[Generation, Question]:
-        settings, model = self._plan.settings, self._parts.model(mode)
-        asker = Asker(self._parts, chosen.method, mode, model, self._plan.windows[mode])
-        reply, question = asker.reply(question, PLAIN_TALK, repeat)
-        cut = cut_body(reply.text, question.task, chat=model.settings.is_chat, stops=question.built.prompt.stop)
-        return generation_of(settings, chosen, reply, cut, self._judgement(chosen, cut.body)), question
+    def _single(self, index: int, mode: str, question: Question, repeat: int) -> tuple[Generation, Question]:
+        chosen, asker = self._plan.chosen[index], self._asker(index, mode)
+        chat = asker.model.settings.is_chat
+        reply, question = asker.reply(
+            question,
+            PLAIN_TALK,
+            repeat,
+            is_complete=functools.partial(is_complete, task=question.task, chat=chat),
+            upcoming=self._upcoming(index, mode),
+        )
+        cut = cut_body(reply.text, question.task, chat=chat, stops=question.built.prompt.stop)
+        return generation_of(self._plan.settings, chosen, reply, cut, self._judgement(chosen, cut.body)), question
+
+    def _asker(self, index: int, mode: str) -> Asker:
+        plan = self._plan
+        return Asker(self._parts, plan.chosen[index].method, mode, self._parts.model(mode), plan.windows[mode])
+
+    def _upcoming(self, index: int, current: str) -> Iterator[Request]:
+        """Give the requests of this method's selected items that go to the same model. Their prompts share most."""
+        settings = self._plan.settings
+        for mode in settings.experiment.modes:
+            waits = (index, mode) in self.waiting and index not in self._plan.stored.get(mode, {})
+            same_model = settings.strategy_of(mode) == "single" and settings.llm_of(mode) == settings.llm_of(current)
+            if mode == current or (waits and same_model):
+                # A prompt that cannot be made is reported by its own item.
+                with suppress(Exception):
+                    asker = self._asker(index, mode)
+                    question = asker.question(PLAIN_TALK)
+                    yield from (asker.request(question, n) for n in range(asker.model.settings.num_generations))
 
     def _judgement(self, chosen: Chosen, body: str | None) -> Judgement:
         if body is None:

@@ -26,8 +26,8 @@ class Parts:
         self._models: dict[str, Model] = {}
         self._llms = [settings.llm, *(llm for mode in settings.known_modes for llm in settings.llms_of(mode))]
         for llm in self._llms:
-            if llm.api_key_env:
-                withhold(llm.api_key_env)
+            if llm.key_variable:
+                withhold(llm.key_variable)
 
     @functools.cached_property
     def project(self) -> Project:

@@ -2,11 +2,12 @@
 
 import os
 import time
+from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Self
 
-from pytest_methodgen.errors import ConfigError, ProjectError
+from pytest_methodgen.errors import ConfigError, ModelError, ProjectError
 from pytest_methodgen.experiment.extensions import Extensions
 from pytest_methodgen.experiment.identity import mode_fingerprint
 from pytest_methodgen.experiment.parts import Parts
@@ -57,6 +58,11 @@ class Posting(Record):
         project = parts.settings.project.model_copy(update={"name": plan.settings.project.name})
         parts.settings = parts.settings.model_copy(update={"project": project, "experiment": plan.settings.experiment})
         for mode, wanted in plan.fingerprints.items():
+            for llm in parts.settings.llms_of(mode):
+                if llm.backend == "http":
+                    # This host's cache must learn which server it is. If it is down, the items will say so.
+                    with suppress(ModelError):
+                        parts.model_for(llm).check()
             if mode_fingerprint(parts, plan.baseline, mode) != wanted:
                 raise ConfigError(
                     f"Its settings or its model differ in {mode}. Copy {self.file} there again, with any replay file."

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 
 from pytest_methodgen.errors import ProjectError
 from pytest_methodgen.experiment import admission
@@ -16,10 +16,11 @@ from pytest_methodgen.judge.baseline import Baseline, baseline_notes
 from pytest_methodgen.judge.coverage import CoverageIndex
 from pytest_methodgen.judge.judge import Judge
 from pytest_methodgen.judge.survey import Survey, survey
+from pytest_methodgen.llm.model import Model
 from pytest_methodgen.llm.tokens import estimate_tokens
 from pytest_methodgen.project.extraction import extract, source_of
 from pytest_methodgen.project.methods import Extraction, Method
-from pytest_methodgen.prompts.formats import format_for
+from pytest_methodgen.prompts.choosing import format_for, format_warnings
 from pytest_methodgen.store.files import fingerprint
 
 
@@ -31,7 +32,7 @@ class Preparation:
         self.settings = parts.settings
         self._checked = False
         for mode in self.settings.experiment.modes:
-            format_for(self.settings.llm_of(mode))  # a usage error must come before any build
+            self._check_settings(parts.model(mode), mode)  # a usage error must come before any build
             if retrieval := self.settings.retrieval_of(mode):
                 parts.library.check(retrieval)
 
@@ -40,8 +41,25 @@ class Preparation:
             self._checked = True
             llms = (llm for mode in self.settings.experiment.modes for llm in self.settings.llms_of(mode))
             for model in dict.fromkeys(map(self.parts.model_for, llms)):
-                for warning in model.check():
-                    self.parts.progress.say(f"warning: {warning}")
+                title = f"Loading {model.settings.model_name}"  # which may mean downloading and converting it
+                with self.parts.progress.step(title) if model.settings.backend == "local" else nullcontext():
+                    warnings = model.check()
+                self._warn(warnings)
+                if not model.is_token and not model.settings.is_chat and (is_token := model.is_served_token()):
+                    self._warn(format_warnings(model.settings, format_for(model.settings), is_token))
+
+    def _check_settings(self, model: Model, mode: str) -> None:
+        llm, is_token = model.settings, model.is_token
+        chosen = format_for(llm, is_token)
+        self._warn(format_warnings(llm, chosen, is_token) if is_token else [])
+        is_greedy = not llm.temperature and llm.backend != "replay" and self.settings.strategy_of(mode) != "resample"
+        if is_greedy and llm.num_generations > 1:
+            repeats = f"at temperature 0 the {llm.num_generations} generations of a method are all but the same"
+            self._warn([f"{repeats}, so pass@k says no more than pass@1. Raise llm.temperature, to 0.8 say."])
+
+    def _warn(self, warnings: Sequence[str]) -> None:
+        for warning in warnings:
+            self.parts.progress.say(f"warning: {warning}")
 
     @functools.cached_property
     def extraction(self) -> Extraction:
@@ -118,7 +136,7 @@ class Preparation:
         )
         with ExitStack() as stack, closing(door):
             step = functools.cache(
-                lambda: stack.enter_context(project.progress.step("Checking that tests notice a wrong body"))
+                lambda: stack.enter_context(project.progress.step("Checking that tests notice a wrong body", "methods"))
             )
 
             def look_up(method: Method) -> Decision | None:

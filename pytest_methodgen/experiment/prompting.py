@@ -1,15 +1,18 @@
 """The prompt of one method in one mode, and a model's reply to it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from pytest_methodgen.errors import ContextOverflowError
 from pytest_methodgen.experiment.parts import Parts
 from pytest_methodgen.llm.model import Model
+from pytest_methodgen.llm.protocol import IsComplete
 from pytest_methodgen.project.extraction import source_of
 from pytest_methodgen.project.methods import Method
 from pytest_methodgen.prompts.builder import BuiltPrompt, Frame
+from pytest_methodgen.prompts.choosing import format_for
 from pytest_methodgen.prompts.contexts import ContextBlock, built_in_block
-from pytest_methodgen.prompts.formats import PLAIN_TALK, Related, Talk, format_for
+from pytest_methodgen.prompts.formats import PLAIN_TALK, Related, Talk
 from pytest_methodgen.records import Reply, Request, Task
 from pytest_methodgen.retrieval.augmentation import Augmentation, augment
 from pytest_methodgen.retrieval.excerpts import Files
@@ -44,7 +47,7 @@ class Asker:
 
     def question(self, talk: Talk, window: int | None = None) -> Question:
         parts, method, model = self.parts, self.method, self.model
-        settings, form = parts.settings, format_for(model.settings)
+        settings, form = parts.settings, format_for(model.settings, model.is_token)
         task, name = method.task(source_of(parts.project, method)), settings.context_of(self.mode)
         frame = Frame(
             task,
@@ -70,15 +73,23 @@ class Asker:
             context = built_in_block(name, method.method_id, method.invocations, settings.experiment.shuffle_seed)
         return Question(task, context, frame.build(context.text))
 
-    def reply(self, question: Question, talk: Talk, repeat: int) -> tuple[Reply, Question]:
+    def request(self, question: Question, repeat: int) -> Request:
+        return Request(method_id=self.method.method_id, mode=self.mode, prompt=question.built.prompt, repeat=repeat)
+
+    def reply(
+        self,
+        question: Question,
+        talk: Talk,
+        repeat: int,
+        *,
+        is_complete: IsComplete | None = None,
+        upcoming: Iterable[Request] = (),
+    ) -> tuple[Reply, Question]:
         """The reply, and the question that got it: a shorter one where the server refuses the first as too long."""
         tokens, shrinks = question.built.tokens, list(_SHRINKS)
         while True:
-            prompt = question.built.prompt
             try:
-                reply = self.model.generate(
-                    Request(method_id=self.method.method_id, mode=self.mode, prompt=prompt, repeat=repeat)
-                )
+                reply = self.model.generate(self.request(question, repeat), is_complete=is_complete, upcoming=upcoming)
                 break
             except ContextOverflowError:
                 if not shrinks:

@@ -6,9 +6,10 @@ from pytest_methodgen.experiment.parts import Parts
 from pytest_methodgen.experiment.plan import Outcome, Plan
 from pytest_methodgen.experiment.posting import own_version
 from pytest_methodgen.experiment.preparation import Preparation
+from pytest_methodgen.llm.reply_cache import may_be_withheld
 from pytest_methodgen.progress import Progress
 from pytest_methodgen.project.export import write_methods
-from pytest_methodgen.records import FORMAT_VERSION, Sample
+from pytest_methodgen.records import FORMAT_VERSION, Reply, Sample
 from pytest_methodgen.reports.aggregate import Summary, summarize
 from pytest_methodgen.reports.files import write_reports
 from pytest_methodgen.reports.pages.results import write_results_page
@@ -33,15 +34,17 @@ class Run:
         preparation, modes = self._preparation, self.settings.experiment.modes
         plan = preparation.plan()
         ids = [chosen.method.method_id for chosen in plan.chosen]
-        known = {mode: preparation.fingerprint_of(mode) for mode in self._stored_modes()} | plan.fingerprints
+        known = self._fingerprints(plan)
 
         def is_current(sample: Sample) -> bool:
             same_method = ids[sample.index : sample.index + 1] == [sample.method_id]
-            return not plan.not_before and same_method and known.get(sample.mode) == sample.settings_fingerprint
+            same_settings = known.get(sample.mode) == sample.settings_fingerprint
+            return not plan.not_before and same_method and same_settings and not self._scores_a_withheld_reply(sample)
 
         if not self.results.is_complete(modes, len(ids), is_current):
             preparation.check_models()  # before anything is set aside for a run that cannot start
-            plan = preparation.plan()  # the check may have learnt the window
+            plan = preparation.plan()  # the check may have learnt the window, or which server it is
+            known = self._fingerprints(plan)
         if plan.not_before:
             self.results.why_stale = "this run is fresh"
         elif stored_project_digest(self.results.path) not in (None, self._parts.project.digest):
@@ -53,6 +56,17 @@ class Run:
             if mode in stored and sample.is_measured:
                 stored[mode][index] = Outcome.of(sample)
         return plan.model_copy(update={"stored": stored})
+
+    def _fingerprints(self, plan: Plan) -> dict[str, str]:
+        return {mode: self._preparation.fingerprint_of(mode) for mode in self._stored_modes()} | plan.fingerprints
+
+    def _scores_a_withheld_reply(self, sample: Sample) -> bool:
+        replies = (
+            Reply(text=one.reply, reasoning=one.reasoning, **dict(one.llm_response))
+            for one in sample.generations
+            if one.reply is not None
+        )
+        return self.settings.llm_of(sample.mode).backend == "http" and any(map(may_be_withheld, replies))
 
     def _stored_modes(self) -> list[str]:
         """Modes that an earlier run measured still count, though this run may list fewer."""

@@ -89,6 +89,29 @@ def body_is_closed(text: str) -> bool:
     return answer is not None and closing_brace(lex(answer).code) is not None
 
 
+def is_complete(reply: str, task: Task, *, chat: bool) -> bool:
+    """Whether a reply that is still arriving has run on past the body, so that more of it would change nothing."""
+    thoughts, answer = _split_opened_thoughts(reply)
+    if answer is None:
+        return False
+    if not chat:
+        code = lex(answer).code
+        brace = closing_brace(code)
+        if brace is None or not answer[brace + 1 :].strip():
+            return False
+        reading = _read_code(answer, Target(task), chat=False)
+        return reading.found.closed and reading.found.end <= brace and reading.looks_complete
+    # After prose, a code block may be a draft in thoughts whose opening tag was in the prompt.
+    opening = _FENCE.search(answer)
+    if not opening or (thoughts is None and answer[: opening.start()].strip()):
+        return False
+    code = next(_fenced_code(answer, 0), "")
+    if not answer.partition(code or "\0")[2].strip("`~ \t\r\n"):
+        return False
+    reading = _read_code(code, Target(task), chat=True)
+    return reading.found.declared and reading.has_code and reading.looks_complete
+
+
 def _is_sealed(body: str) -> bool:
     return closing_brace(lex(body + "}").code) == len(body)
 

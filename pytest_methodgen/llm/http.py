@@ -1,91 +1,118 @@
-"""The `http` back end: OpenAI-compatible completions and chat."""
+"""The `http` back end: a model behind any of the APIs in `apis`."""
 
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from pytest_methodgen.config.providers import PROVIDERS, Provider
 from pytest_methodgen.config.settings import LlmSettings
-from pytest_methodgen.errors import ConfigError, ModelError, ModelUnavailableError
-from pytest_methodgen.llm.answers import failure, is_transient, read_models, read_reply
-from pytest_methodgen.llm.endpoint import Endpoint
+from pytest_methodgen.errors import ConfigError, ModelError
+from pytest_methodgen.llm.apis import anthropic, completions, ollama, responses
+from pytest_methodgen.llm.apis.common import Api, Draft, mapping
+from pytest_methodgen.llm.discovery import Discovery, Served
+from pytest_methodgen.llm.endpoint import ApiName, Endpoint
+from pytest_methodgen.llm.faults import RefusedError, fault, late_fault
+from pytest_methodgen.llm.protocol import IsComplete
+from pytest_methodgen.llm.replies import read_stream, reply_of
+from pytest_methodgen.llm.request_fields import RequestFields, refuses_system_role
 from pytest_methodgen.llm.transport import Answer, Transport
-from pytest_methodgen.records import Record, Reply, Request
+from pytest_methodgen.records import Reply, Request
 from pytest_methodgen.store.cache import cache_dir, load
 from pytest_methodgen.store.files import fingerprint, write_text
 
-MAX_STOPS = 4
+_APIS: dict[ApiName, Api] = {
+    "completions": completions,
+    "responses": responses,
+    "anthropic": anthropic,
+    "ollama": ollama,
+}
 _OWN_FIELDS = ("prompt", "messages", "suffix", "stream", "echo")
-_NAMES_SHOWN = 8
-
-
-class _Served(Record):
-    context_window: int | None
 
 
 class HttpBackend:
+    """Finds out which provider it talks to, and then leaves the talking to a client for that one."""
+
     def __init__(self, settings: LlmSettings) -> None:
         for field in _OWN_FIELDS:
             if settings.extra_body.get(field):
-                raise ConfigError(f"llm.extra_body cannot set `{field}`: the reply would not be a body. Remove it.")
+                remedy = "Use llm.stream" if field == "stream" else "The reply would not be a body. Remove it"
+                raise ConfigError(f"llm.extra_body cannot set `{field}`. {remedy}.")
         self._settings = settings
-        self._endpoint = Endpoint.of(settings)
-        self._transport = Transport(settings, self._endpoint)
+        self._endpoint = Endpoint.of(settings, settings.service)
+        self._discovery = Discovery(settings, self._endpoint, Transport(settings, self._endpoint))
 
     def identity(self) -> Any:
-        return {"endpoint": self._endpoint.identity()}
+        client = self._client
+        # Fields that a provider adds change the replies, so those that were made without them are not reused.
+        return {"endpoint": client.endpoint.identity()} | dict(client.provider.added)
 
     def check(self) -> list[str]:
-        try:
-            answer = self._transport.send(self._endpoint.models, None, retry_if=_is_starting)
-        except ModelError as error:
-            raise ModelUnavailableError(str(error)) from None
-        # Not 403: a key may be allowed to generate but not to list models.
-        if answer.status == 401 or _is_starting(answer):
-            raise ModelUnavailableError(str(failure(answer, self._endpoint)))
-        models = read_models(answer)
-        name = self._settings.model_name
-        # Ollama lists "x:latest" and takes "x".
-        listed = next((known for known in (name, f"{name}:latest") if known in models), None)
-        # llama-server answers with its one model whatever name is sent.
-        windows = {models[listed]} if listed else set(models.values())
-        served = _Served(context_window=windows.pop() if len(windows) == 1 else None)
+        served, warnings = self._discovery.run()
         write_text(self._served_file(), served.model_dump_json())
-        if listed or not name or not models:
-            return []
-        names = ", ".join(list(models)[:_NAMES_SHOWN]) + (", ..." if len(models) > _NAMES_SHOWN else "")
-        return [f"{self._endpoint} does not list the model {name}; it lists {names}. Check llm.model_name."]
+        self.close()
+        return warnings
 
     def context_window(self) -> int | None:
-        served = load(self._served_file(), _Served)
-        return served.context_window if served else None
+        return self._served().context_window
+
+    def is_one_token(self, marker: str) -> bool | None:
+        has_tokenizer = self._client.provider.name in ("llama-server", "vllm")
+        return self._discovery.is_one_token(marker) if has_tokenizer else None
 
     def generate(self, request: Request) -> Reply:
-        answer = self._transport.send(self._endpoint.generate, self._body(request), retry_if=is_transient)
-        return read_reply(answer, self._endpoint, request.prompt.stop)
+        return self._client.generate(request, None)
+
+    def generate_until(self, request: Request, is_complete: IsComplete | None) -> Reply:
+        return self._client.generate(request, is_complete)
 
     def close(self) -> None:
-        self._transport.close()
+        self._discovery.transport.close()
+        if client := self.__dict__.pop("_client", None):
+            client.transport.close()
 
-    def _body(self, request: Request) -> dict[str, Any]:
-        settings, prompt = self._settings, request.prompt
-        fields: dict[str, Any] = {
-            "model": settings.model_name,
-            "max_tokens": settings.max_tokens,
-            "temperature": settings.temperature,
-            # Servers ignore, cap or miscount a larger n.
-            "n": 1,
-            "seed": None if settings.seed is None else settings.seed + request.repeat,
-            "stop": list(dict.fromkeys(filter(None, prompt.stop)))[:MAX_STOPS] or None,
-        }
-        if prompt.messages:
-            fields["messages"] = [message.model_dump() for message in prompt.messages]
-        else:
-            fields |= {"prompt": prompt.text, "suffix": prompt.suffix}
-        extra = settings.model_dump(mode="json", include={"extra_body"})["extra_body"]
-        return {name: value for name, value in (fields | extra).items() if value is not None}
+    @cached_property
+    def _client(self) -> "_Client":
+        settings, served = self._settings, self._served()
+        provider = PROVIDERS[served.provider] if served.provider and not settings.provider else settings.service
+        return _Client(settings, provider, settings.context_window or served.context_window or ollama.DEFAULT_WINDOW)
+
+    def _served(self) -> Served:
+        return load(self._served_file(), Served) or Served()
 
     def _served_file(self) -> Path:
         return cache_dir("endpoints") / f"{fingerprint(self._endpoint.identity(), self._settings.model_name)}.json"
 
 
-def _is_starting(answer: Answer) -> bool:
-    return answer.status in (502, 503, 504)
+class _Client:
+    def __init__(self, settings: LlmSettings, provider: Provider, window: int) -> None:
+        self._settings, self.provider, self._window = settings, provider, window
+        self.endpoint = Endpoint.of(settings, provider)
+        self.transport = Transport(settings, self.endpoint)
+        self._api = _APIS[self.endpoint.api]
+        self._fields = RequestFields(settings, provider, self._api)
+
+    def generate(self, request: Request, is_complete: IsComplete | None) -> Reply:
+        while True:
+            body = self._fields.body(request, stream=is_complete is not None, window=self._window)
+            try:
+                return self.transport.send(
+                    self.endpoint.generate, body, lambda answer: self._read(answer, request, is_complete)
+                )
+            except RefusedError as refusal:
+                if not self._fields.learn(refusal.said):
+                    raise ModelError(str(refusal)) from None
+
+    def _read(self, answer: Answer, request: Request, is_complete: IsComplete | None) -> Reply:
+        settings, endpoint, draft, hung_up = self._settings, self.endpoint, Draft(), False
+        if answer.events is not None:
+            hung_up = read_stream(answer.events, self._api, draft, is_complete)
+        elif 200 <= answer.status < 300:
+            self._api.read(mapping(answer.data), draft)
+        elif refuses_system_role(answer.text):  # A chat template raises this, which some servers report as a 500.
+            raise RefusedError(f"{endpoint} refuses our messages: {answer.text[:400]}. Use another model.", answer.text)
+        if draft.error:
+            raise late_fault(self.transport.without_key(draft.error), answer, endpoint, settings)
+        if answer.events is None and draft == Draft():
+            raise fault(answer, endpoint, settings)
+        reply = reply_of(draft, endpoint, request.prompt.stop, answer.started, hung_up=hung_up)
+        return Reply.model_validate(self.transport.without_key(dict(reply)) | {"warnings": self._fields.warnings()})

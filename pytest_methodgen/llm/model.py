@@ -1,27 +1,30 @@
 """A back end with all that is common to them: the reply cache, the cap on requests, tokens and the window."""
 
-from contextlib import nullcontext
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from functools import cached_property, lru_cache
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from pytest_methodgen.config.settings import LlmSettings
-from pytest_methodgen.errors import ConfigError
+from pytest_methodgen.errors import ConfigError, ContextOverflowError
+from pytest_methodgen.llm.apis.common import mapping
 from pytest_methodgen.llm.endpoint import Endpoint
 from pytest_methodgen.llm.extra import needs_local_extra
-from pytest_methodgen.llm.protocol import Backend
+from pytest_methodgen.llm.protocol import Backend, Batching, IsComplete, Streaming, Tokenizing
+from pytest_methodgen.llm.reply_cache import ReplyCache, first_format_identity
 from pytest_methodgen.llm.text import well_formed, well_formed_json
 from pytest_methodgen.llm.tokens import estimate_tokens
 from pytest_methodgen.records import Prompt, Reply, Request
-from pytest_methodgen.store.cache import cache_dir, cached, one_of
+from pytest_methodgen.store.cache import cache_dir, one_of
 from pytest_methodgen.store.files import fingerprint
 
 if TYPE_CHECKING:
     from pytest_methodgen.llm.tokenizer import ModelTokenizer
 
-# A list of exceptions, so that a new setting makes stored replies stale until someone decides otherwise.
-_NOT_IN_IDENTITY = {"timeout_seconds", "max_concurrent_requests", "api_key_env", "num_generations", "replay_file"}
 # Below this size, a server's own template and tokenizer explain any difference between the counts.
 _SHORTEST_CHECKED_PROMPT = 200
+_LARGEST_BATCH = 8
 
 
 class Model:
@@ -29,16 +32,13 @@ class Model:
         self.settings = settings
         self._backend = backend
         self._not_before = not_before
+        self._open_tokenizer = lru_cache(self._load_tokenizer)
         # A method's modes are neighbours, and trimming its file counts the same texts in each of them.
         self.count_tokens = lru_cache(maxsize=64)(self._count_tokens)
 
     def identity(self) -> Any:
-        """JSON that changes whenever the reply to a prompt could. Asks no endpoint."""
-        keys = self.settings.model_dump(mode="json", exclude=_NOT_IN_IDENTITY)
-        if self.settings.backend == "http":
-            # The back end gives the address, without credentials.
-            del keys["endpoint_url"]
-        return {"backend": self._backend.identity(), "settings": keys}
+        """JSON that changes whenever a prompt or the reply to it could. Asks no endpoint."""
+        return first_format_identity(self.settings, self._backend.identity())
 
     def check(self) -> list[str]:
         """Raises unless requests can succeed. Returns warnings."""
@@ -60,45 +60,101 @@ class Model:
             )
         return window or None
 
+    @property
+    def is_token(self) -> Callable[[str], bool] | None:
+        """The test for a special token, where a tokenizer is at hand. It asks no server."""
+        tokenizer = self._open_tokenizer("model_name") if self.settings.backend == "local" else self._tokenizer
+        return tokenizer.is_token if tokenizer else None
+
+    def is_served_token(self) -> Callable[[str], bool] | None:
+        """Give the same test by the server's tokenizer, where it lets us ask that."""
+        backend = self._backend
+        if not isinstance(backend, Tokenizing) or backend.is_one_token("a") is None:
+            return None
+        return lru_cache(lambda marker: backend.is_one_token(marker) is not False)
+
     def _count_tokens(self, text: str) -> int:
         return self._tokenizer.count(well_formed(text)) if self._tokenizer else estimate_tokens(text)
 
-    def generate(self, request: Request) -> Reply:
-        prompt = Prompt.model_validate(well_formed_json(request.prompt.model_dump()))
-        request = request.model_copy(update={"prompt": prompt})
+    def generate(
+        self, request: Request, *, is_complete: IsComplete | None = None, upcoming: Iterable[Request] = ()
+    ) -> Reply:
+        """Give the reply to a request, from the cache if it is there.
+
+        A back end that streams is stopped once `is_complete` says so. One that batches answers the `upcoming`
+        requests along with this one, into the cache; the others never look at them.
+        """
+        request = _well_formed(request)
         if self.settings.backend == "replay":
             return self._backend.generate(request)
-        key = fingerprint(self.identity(), prompt, request.repeat)
-        path = cache_dir("replies", key[:2]) / f"{key}.json"
-        reply = cached(path, Reply, lambda: self._ask(request), not_before=self._not_before)
-        warnings = (self._truncation(prompt, reply), self._endless_thought(reply))
+        is_complete = is_complete if self.settings.stream is not False else None
+        cache = ReplyCache(self.settings, self._backend.identity(), self._not_before)
+        with cache.claim(request, wait=True):
+            reply = cache.find(request, whole=is_complete is None) or self._ask(request, cache, is_complete, upcoming)
+        warnings = (self._truncation(request.prompt, reply), self._endless_thought(reply))
         return reply.model_copy(update={"warnings": (*reply.warnings, *filter(None, warnings))})
 
     def close(self) -> None:
         self._backend.close()
 
-    def _ask(self, request: Request) -> Reply:
+    def _ask(
+        self, request: Request, cache: ReplyCache, is_complete: IsComplete | None, upcoming: Iterable[Request]
+    ) -> Reply:
+        backend, requests = self._backend, [request]
+        with ExitStack() as claims, self._turn():
+            if isinstance(backend, Batching):
+                unanswered = (
+                    other
+                    for other in map(_well_formed, upcoming)
+                    if claims.enter_context(cache.claim(other, wait=False)) and not cache.find(other, whole=True)
+                )
+                requests += islice(unanswered, _LARGEST_BATCH - 1)
+                replies = _batch(backend.generate_batch, requests)
+            elif isinstance(backend, Streaming):
+                replies = [self._with_usage(request.prompt, backend.generate_until(request, is_complete))]
+            else:
+                replies = [backend.generate(request)]
+            replies = [Reply.model_validate(well_formed_json(reply.model_dump())) for reply in replies]
+            for asked, reply in zip(requests, replies, strict=False):
+                cache.store(asked, reply)
+        return replies[0]
+
+    def _turn(self) -> AbstractContextManager[object]:
         limit = self.settings.max_concurrent_requests
-        with one_of(cache_dir("requests", self._queue), limit) if limit else nullcontext():
-            reply = self._backend.generate(request)
-        return Reply.model_validate(well_formed_json(reply.model_dump()))
+        return one_of(cache_dir("requests", self._queue), limit) if limit else nullcontext()
+
+    def _with_usage(self, prompt: Prompt, reply: Reply) -> Reply:
+        """A stream tells its usage only at its end. What a server did not tell is counted here, and marked."""
+        texts = {"prompt_tokens": prompt.display, "completion_tokens": (reply.reasoning or "") + reply.text}
+        counted = {key: self.count_tokens(text) for key, text in texts.items() if type(reply.usage.get(key)) is not int}
+        if not counted:
+            return reply
+        usage = reply.usage | counted
+        usage |= {"total_tokens": sum(usage[key] for key in texts), "estimated": True}
+        return reply.model_copy(update={"usage": usage})
 
     @cached_property
     def _queue(self) -> str:
         """Modes that use one server share its cap, whichever of its models and APIs they ask for."""
-        server = Endpoint.of(self.settings).generate.netloc.decode() if self.settings.backend == "http" else None
+        settings = self.settings
+        server = (
+            Endpoint.of(settings, settings.service).generate.netloc.decode() if settings.backend == "http" else None
+        )
         return fingerprint(self.settings.backend, server)
 
-    @cached_property
+    @property
     def _tokenizer(self) -> "ModelTokenizer | None":
-        name = self.settings.tokenizer or (self.settings.model_name if self.settings.backend == "local" else None)
-        if not name:
+        """The one that counts tokens."""
+        is_embedded = self.settings.backend == "local" and not self.settings.tokenizer
+        return self._open_tokenizer("model_name" if is_embedded else "tokenizer")
+
+    def _load_tokenizer(self, key: str) -> "ModelTokenizer | None":
+        if not (name := getattr(self.settings, key)):
             return None
-        key = "llm.tokenizer" if self.settings.tokenizer else "llm.model_name"
-        with needs_local_extra(key):
+        with needs_local_extra(f"llm.{key}"):
             from pytest_methodgen.llm.tokenizer import ModelTokenizer
 
-        return ModelTokenizer(name, key=key)
+        return ModelTokenizer(name, key=f"llm.{key}")
 
     def _truncation(self, prompt: Prompt, reply: Reply) -> str | None:
         read = reply.usage.get("prompt_tokens")
@@ -118,7 +174,21 @@ class Model:
     def _endless_thought(self, reply: Reply) -> str | None:
         _, closed, answer = reply.text.rpartition("</think>")
         still_thinking = answer.lstrip().startswith("<think>")
-        no_answer = bool(reply.reasoning or closed) and not answer.strip()
+        # OpenAI shows no thoughts, but counts them.
+        hidden = mapping(reply.usage.get("completion_tokens_details")).get("reasoning_tokens")
+        no_answer = bool(reply.reasoning or closed or hidden) and not answer.strip()
         if reply.finish_reason != "length" or not (still_thinking or no_answer):
             return None
         return f"The model's reasoning used up llm.max_tokens ({self.settings.max_tokens}) before any answer. Raise it."
+
+
+def _well_formed(request: Request) -> Request:
+    return request.model_copy(update={"prompt": Prompt.model_validate(well_formed_json(request.prompt.model_dump()))})
+
+
+def _batch(generate: Callable[[list[Request]], list[Reply]], requests: list[Request]) -> list[Reply]:
+    """Answer all the requests, or the first alone if one of them is too long."""
+    try:
+        return generate(requests)
+    except ContextOverflowError:
+        return generate(requests[:1])

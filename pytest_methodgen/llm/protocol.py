@@ -1,8 +1,12 @@
-"""What a model back end must offer."""
+"""What a model back end must offer, and what some of the built-in ones offer besides."""
 
-from typing import Any, Protocol
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol, runtime_checkable
 
 from pytest_methodgen.records import Reply, Request
+
+IsComplete = Callable[[str], bool]
+"""Says of a reply's text so far whether anything further could still change the body that is cut from it."""
 
 
 class Backend(Protocol):
@@ -21,3 +25,21 @@ class Backend(Protocol):
         """One reply, or a ModelError."""
 
     def close(self) -> None: ...
+
+
+@runtime_checkable
+class Batching(Protocol):
+    def generate_batch(self, requests: Sequence[Request]) -> list[Reply]:
+        """Answer several requests in less time than they would take one by one."""
+
+
+@runtime_checkable
+class Tokenizing(Protocol):
+    def is_one_token(self, marker: str) -> bool | None:
+        """Ask the model's own tokenizer about a marker. Give None if it cannot be asked."""
+
+
+@runtime_checkable
+class Streaming(Protocol):
+    def generate_until(self, request: Request, is_complete: IsComplete | None) -> Reply:
+        """Answer a request, but stop the model once its text is complete. With None, wait for all of it."""

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
+from pytest_methodgen.records import Prompt
+
 
 def well_formed(text: str) -> str:
     """`text` with U+FFFD for each lone surrogate, which JSON can carry but UTF-8 cannot."""
@@ -23,3 +25,12 @@ def well_formed_json(value: Any, *, hide: str = "") -> Any:
 def first_stop(text: str, stops: Iterable[str]) -> int | None:
     """Where the earliest of the stop strings starts."""
     return min((text.index(stop) for stop in stops if stop and stop in text), default=None)
+
+
+def without_system_message(prompt: Prompt) -> Prompt:
+    """Put the system message at the start of the user's first one, for a chat template that has no such role."""
+    if len(prompt.messages) < 2 or prompt.messages[0].role != "system":
+        return prompt
+    system, first, *later = prompt.messages
+    joined = first.model_copy(update={"content": f"{system.content}\n\n{first.content}"})
+    return prompt.model_copy(update={"messages": (joined, *later)})

@@ -9,6 +9,7 @@ from tokenizers import Tokenizer
 
 from pytest_methodgen.errors import ConfigError
 from pytest_methodgen.llm.hub import description_folder, read_config
+from pytest_methodgen.llm.text import without_system_message
 from pytest_methodgen.records import Prompt
 
 # A tokenizer without a limit states an enormous one.
@@ -39,6 +40,10 @@ class ModelTokenizer:
 
     def count(self, text: str) -> int:
         return len(self._tokenizer.encode(text, add_special_tokens=False))
+
+    def is_token(self, marker: str) -> bool:
+        # SentencePiece keeps the space before a marker in its token.
+        return any(self._tokenizer.token_to_id(token) is not None for token in (marker, f"▁{marker}"))
 
     def encode(self, prompt: Prompt) -> list[int]:
         text = self._chat(prompt) if prompt.messages else prompt.text
@@ -79,6 +84,8 @@ class ModelTokenizer:
                 raise_exception=_refuse,
             )
         except jinja2.TemplateError as error:
+            if (joined := without_system_message(prompt)) != prompt:
+                return self._chat(joined)
             raise ConfigError(
                 f"The chat template of {self._name} failed: {error}. Remove `api: chat`, or use a server."
             ) from error

@@ -5,19 +5,23 @@ import json
 import math
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import httpx
 import tenacity
 
 from pytest_methodgen.config.settings import LlmSettings
 from pytest_methodgen.errors import ModelError, ModelUnavailableError
+from pytest_methodgen.llm import streams
+from pytest_methodgen.llm.deadline import Deadline
 from pytest_methodgen.llm.endpoint import Endpoint
 from pytest_methodgen.llm.text import well_formed_json
+
+T = TypeVar("T")
 
 ATTEMPTS = 6
 CONNECT_ATTEMPTS = 3
@@ -25,23 +29,37 @@ CONNECT_SECONDS = 10.0
 BACKOFF_SECONDS = 0.5
 LONGEST_WAIT_SECONDS = 60.0
 MAX_REPLY_BYTES = 16 * 2**20
+# Rate limits are per minute, so the waits for one must add up to more than that.
+_RATE_LIMIT_PATIENCE = 8
+# A stream wraps each token in a few hundred bytes.
+_STREAM_ALLOWANCE = 4
 # Servers without keys are given placeholders such as "EMPTY", which must not be cut out of generated code.
 _SHORTEST_REAL_KEY = 8
+_ANTHROPIC_VERSION = "2023-06-01"
 _UNREACHABLE = (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError)
 _DROPPED = (httpx.NetworkError, httpx.RemoteProtocolError, httpx.DecodingError)
 
 
 @dataclass(frozen=True)
 class Answer:
-    """A server's response, with the key taken out."""
+    """A server's response. The key is taken out of all but its events."""
 
     status: int
-    data: Any
-    """The parsed body, or None if it is not JSON."""
-    text: str
+    data: Any = None
+    """The parsed body, or None if it is a stream or is not JSON."""
+    text: str = ""
     """The body on one line."""
-    retry_after: float | None
-    seconds: float
+    retry_after: float | None = None
+    events: Iterator[Any] | None = None
+    """Those of a stream, as they arrive. To stop reading them hangs up."""
+    started: float = 0.0
+
+
+class TryAgain(Exception):
+    """Raised by the reader of an answer whose fault may pass. `error` is raised if it never does."""
+
+    def __init__(self, answer: Answer, error: ModelError) -> None:
+        self.answer, self.error = answer, error
 
 
 class Transport:
@@ -49,21 +67,23 @@ class Transport:
         self._settings = settings
         self._endpoint = endpoint
 
-    def send(self, url: httpx.URL, body: dict[str, Any] | None, *, retry_if: Callable[[Answer], bool]) -> Answer:
-        """POST `body`, or GET without one. When the attempts run out, the last answer is returned."""
+    def send(self, url: httpx.URL, body: dict[str, Any] | None, read: Callable[[Answer], T]) -> T:
+        """POST `body`, or GET without one, and give what `read` makes of the answer."""
         retrying = tenacity.Retrying(
-            retry=tenacity.retry_if_exception_type(_UNREACHABLE + _DROPPED) | tenacity.retry_if_result(retry_if),
+            retry=tenacity.retry_if_exception_type((*_UNREACHABLE, *_DROPPED, TryAgain)),
             stop=_out_of_attempts,
             wait=_wait,
-            retry_error_callback=lambda state: state.outcome and state.outcome.result(),
+            reraise=True,
         )
         # Causes are not chained: a protocol error quotes the server's bytes, which can hold the key.
         try:
-            return retrying(self._exchange, url, body)
+            return retrying(lambda: self._exchange(url, body, read))
+        except TryAgain as lasting:
+            raise lasting.error from None
         except _UNREACHABLE as error:
+            remedy = "Check the network" if self._settings.service.is_hosted else "Start the server"
             raise ModelUnavailableError(
-                f"Cannot reach {self._endpoint}: {self._hide(str(error))}. "
-                "Start the server, or correct llm.endpoint_url."
+                f"Cannot reach {self._endpoint}: {self._hide(str(error))}. {remedy}, or correct llm.endpoint_url."
             ) from None
         except httpx.TimeoutException:
             raise ModelError(
@@ -76,48 +96,60 @@ class Transport:
                 "Look at the server's log, then run again."
             ) from None
 
+    def without_key(self, value: Any) -> Any:
+        """Give JSON that came from the server in a form that may be shown and stored."""
+        return well_formed_json(value, hide=self._key if len(self._key) >= _SHORTEST_REAL_KEY else "")
+
     def close(self) -> None:
         if client := self.__dict__.pop("_client", None):
             client.close()
 
-    def _exchange(self, url: httpx.URL, body: dict[str, Any] | None) -> Answer:
-        client = self._client
+    def _exchange(self, url: httpx.URL, body: dict[str, Any] | None, read: Callable[[Answer], T]) -> T:
+        client, headers, method = self._client, self._headers(url), "GET" if body is None else "POST"
         started = time.monotonic()
-        content = bytearray()
-        with client.stream("GET" if body is None else "POST", url, json=body) as response:
-            for chunk in response.iter_bytes():
-                content += chunk
-                if len(content) > MAX_REPLY_BYTES:
-                    raise ModelError(
-                        f"{self._endpoint} sent more than {MAX_REPLY_BYTES:,} bytes in one reply. "
-                        "Check that llm.endpoint_url is a model server, and that it honours max_tokens."
-                    )
-                # httpx times each read alone, and a queueing server sends blank lines for ever.
-                if time.monotonic() - started > self._settings.timeout_seconds:
-                    raise httpx.ReadTimeout("The reply is still arriving")
-        text = content.decode("utf-8-sig", "replace")
+        with (
+            Deadline(self._settings.timeout_seconds) as deadline,
+            client.stream(method, url, json=body, headers=headers, extensions={"trace": deadline.trace}) as response,
+        ):
+            if streams.is_stream(response):
+                events = streams.events(self._chunks(response, MAX_REPLY_BYTES * _STREAM_ALLOWANCE))
+                return read(Answer(response.status_code, events=events, started=started))
+            text = b"".join(self._chunks(response, MAX_REPLY_BYTES)).decode("utf-8-sig", "replace")
         data = None
         with suppress(ValueError, RecursionError):
-            data = well_formed_json(json.loads(text), hide=self._key if len(self._key) >= _SHORTEST_REAL_KEY else "")
+            data = self.without_key(json.loads(text))
             text = json.dumps(data, ensure_ascii=False)
-        return Answer(
-            status=response.status_code,
-            data=data,
-            text=" ".join(self._hide(text).split()),
-            retry_after=retry_after(response.headers),
-            seconds=time.monotonic() - started,
-        )
+        line = " ".join(self._hide(text).split())
+        return read(Answer(response.status_code, data, line, retry_after(response.headers), started=started))
+
+    def _chunks(self, response: httpx.Response, allowance: int) -> Iterator[bytes]:
+        received = 0
+        for chunk in response.iter_bytes():
+            if (received := received + len(chunk)) > allowance:
+                raise ModelError(
+                    f"{self._endpoint} sent more than {allowance:,} bytes in one reply. "
+                    "Check that llm.endpoint_url is a model server, and that it honours max_tokens."
+                )
+            yield chunk
+
+    def _headers(self, url: httpx.URL) -> dict[str, str]:
+        # Anthropic's copy of OpenAI's API takes a bearer key, but its list of models does not.
+        lists_anthropic = self._settings.service.api == "anthropic" and url != self._endpoint.generate
+        if self._endpoint.api == "anthropic" or lists_anthropic:
+            return {"anthropic-version": _ANTHROPIC_VERSION} | ({"x-api-key": self._key} if self._key else {})
+        return {"Authorization": f"Bearer {self._key}"} if self._key else {}
 
     @cached_property
     def _client(self) -> httpx.Client:
         seconds = self._settings.timeout_seconds
-        headers = {"Authorization": f"Bearer {self._key}"} if self._key else {}
+        # No connection is kept for the next request, since a deadline can only watch one that it saw being opened.
+        limits = httpx.Limits(max_keepalive_connections=0)
         try:
             return httpx.Client(
-                headers=headers,
+                limits=limits,
                 timeout=httpx.Timeout(seconds, connect=min(seconds, CONNECT_SECONDS)),
                 # An explicit transport turns off HTTP_PROXY, which would send a local server's prompts elsewhere.
-                transport=httpx.HTTPTransport() if self._endpoint.is_loopback else None,
+                transport=httpx.HTTPTransport(limits=limits) if self._endpoint.is_loopback else None,
             )
         except (ImportError, OSError, ValueError, httpx.InvalidURL) as error:
             raise ModelUnavailableError(
@@ -127,15 +159,21 @@ class Transport:
 
     @cached_property
     def _key(self) -> str:
-        if not (name := self._settings.api_key_env):
+        settings = self._settings
+        if not (name := settings.key_variable):
             return ""
         key = os.environ.get(name, "").strip()
-        if not key:
+        if not key and settings.api_key_env:
             # People paste the key itself here, so only what looks like a variable's name is repeated.
             shown = f" ({name})" if name.isidentifier() and name.isupper() else ""
             raise ModelUnavailableError(
                 f"The environment variable that llm.api_key_env names{shown} is not set. "
                 "Export the key in it, or remove llm.api_key_env."
+            )
+        if not key and settings.service.is_hosted and not settings.endpoint_url:
+            raise ModelUnavailableError(
+                f"{settings.service.name} needs a key, but {name} is not set. "
+                "Export the key in it, or name another variable in llm.api_key_env."
             )
         if not (key.isascii() and key.isprintable()):
             raise ModelUnavailableError(f"The key in {name} holds a line break or a non-ASCII character. Set it again.")
@@ -164,6 +202,9 @@ def _out_of_attempts(state: tenacity.RetryCallState) -> bool:
 
 
 def _wait(state: tenacity.RetryCallState) -> float:
-    if state.outcome and not state.outcome.failed and (asked := state.outcome.result().retry_after) is not None:
-        return float(asked)
-    return BACKOFF_SECONDS * 2.0 ** (state.attempt_number - 1)
+    fault = state.outcome and state.outcome.exception()
+    answer = fault.answer if isinstance(fault, TryAgain) else None
+    if answer and answer.retry_after is not None:
+        return answer.retry_after
+    patience = _RATE_LIMIT_PATIENCE if answer and answer.status == 429 else 1
+    return min(patience * BACKOFF_SECONDS * 2.0 ** (state.attempt_number - 1), LONGEST_WAIT_SECONDS)

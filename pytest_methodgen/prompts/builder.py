@@ -80,11 +80,25 @@ class Frame:
     def _render(self, context: FileContext, block: str | None, related: Related) -> Prompt:
         lines = block if not block or block.endswith("\n") else block + "\n"
         comment = "" if self._format.layout == "chat" else self._talk.comment
-        prefix = context.above + (lines or "") + comment + context.declaration
-        return self._format.render(prefix, context.below, self._task.signature, related, self._talk)
+        opening, closing = _around_gap(self._task) if self._format.gap_is_inside else ("", "")
+        prefix = context.above + (lines or "") + comment + context.declaration + opening
+        return self._format.render(prefix, closing + context.below, self._task.signature, related, self._talk)
 
     def _size(self, context: FileContext, block: str | None = None, related: Related = NOTHING_RELATED) -> int:
         return self._count_tokens(self._render(context, block, related).display)
+
+
+def _around_gap(task: Task) -> tuple[str, str]:
+    """Give the text from the opening brace to the first statement, and that from the last one to the method's end.
+
+    The indentation is worked out from the declaration's, so it tells nothing of the true body. It stops one character
+    short, because tokenizers join that one with the word after it.
+    """
+    line = task.before[: task.declaration_start].rpartition("\n")[2]
+    indent = line[: len(line) - len(line.lstrip(" \t"))]
+    step = indent[: len(indent) // max(len(task.class_headers), 1)] or "    "
+    line_break = "\r\n" if "\r\n" in task.before else "\n"
+    return line_break + (indent + step)[:-1], f"{line_break}{indent}}}"
 
 
 def _trim(trimmer: Trimmer, size: Callable[[FileContext], int], room: int) -> FileContext:

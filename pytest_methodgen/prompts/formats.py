@@ -2,15 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from difflib import get_close_matches
+from dataclasses import dataclass
 from typing import Literal
 
-from pytest_methodgen.config.settings import LlmSettings
-from pytest_methodgen.errors import ConfigError
 from pytest_methodgen.records import Message, Prompt
 
 _HOLE = "/* WRITE THE BODY HERE */"
+_MARKER = re.compile(r"<[^<>{}\s]+>|\[[A-Z]+\]")
 
 
 @dataclass(frozen=True)
@@ -73,10 +71,22 @@ class PromptFormat:
     """Most useful first, because some servers take only four."""
     layout: Literal["text", "suffix", "chat"] = "text"
     cross_file: CrossFile = CrossFile()
+    gap_is_inside: bool = False
+    """Whether the gap starts on the body's first line and ends before its closing brace, instead of at the braces."""
 
     @property
     def shows_suffix(self) -> bool:
         return self.layout != "text" or "{suffix}" in self.template
+
+    @property
+    def markers(self) -> list[str]:
+        """The special tokens that every prompt holds."""
+        return _MARKER.findall(self.template)
+
+    @property
+    def file_markers(self) -> list[str]:
+        """The special tokens that set other files apart."""
+        return _MARKER.findall(self.cross_file.file + self.cross_file.outer)
 
     @property
     def overhead(self) -> int:
@@ -103,6 +113,8 @@ class PromptFormat:
 
 _QWEN_MARKERS = ("<|fim_prefix|>", "<|fim_suffix|>", "<|fim_middle|>")
 _QWEN_TEMPLATE = "<|fim_prefix|>{prefix}<|fim_suffix|>{suffix}<|fim_middle|>"
+_STARCODER_TEMPLATE = "<fim_prefix>{prefix}<fim_suffix>{suffix}<fim_middle>"
+_STARCODER_STOPS = ("<file_sep>", "<|endoftext|>", "<fim_prefix>", "<fim_suffix>", "<fim_middle>")
 
 CHAT = PromptFormat(
     "chat",
@@ -125,9 +137,17 @@ FORMATS = {
             ),
         ),
         PromptFormat(
+            "granite",
+            _QWEN_TEMPLATE,
+            ("<|end_of_text|>", "<|fim_pad|>", "<|filename|>", "<|reponame|>", *_QWEN_MARKERS),
+            # Its tokenizer joins a brace with the line break after it, so it takes a lone `{` for an empty body.
+            gap_is_inside=True,
+        ),
+        PromptFormat("starcoder", _STARCODER_TEMPLATE, _STARCODER_STOPS),
+        PromptFormat(
             "starcoder2",
-            "<fim_prefix>{prefix}<fim_suffix>{suffix}<fim_middle>",
-            ("<file_sep>", "<|endoftext|>", "<fim_prefix>", "<fim_suffix>", "<fim_middle>"),
+            _STARCODER_TEMPLATE,
+            _STARCODER_STOPS,
             cross_file=CrossFile("<file_sep>{path}\n{code}", "<repo_name>{repo}{files}<file_sep>", "{target}\n"),
         ),
         PromptFormat(
@@ -147,58 +167,3 @@ FORMATS = {
         PromptFormat("prefix"),
     )
 }
-
-# The first match wins, so a code model comes before the family that it derives from.
-_FAMILIES = (
-    (r"codeqwen|starcoder", "starcoder2"),
-    (r"qwen.*coder", "qwen"),
-    (r"deepseek.?coder", "deepseek"),
-    (r"code.?llama.*(python|34b|70b)", "prefix"),
-    (r"code.?llama", "codellama"),
-    (r"code.?gemma", "codegemma"),
-    (r"codestral", "codestral"),
-    (r"smollm|(?<!o)llama.?\d|tinyllama|mistral.?(7b|small|nemo|large)|mixtral|gemma|\bphi.?\d|gpt.?2", "prefix"),
-)
-
-
-def format_for(llm: LlmSettings) -> PromptFormat:
-    prompt_format = _named(llm.prompt_format, chat=llm.is_chat) if llm.prompt_format else None
-    if llm.is_chat:
-        prompt_format = CHAT
-    prompt_format = prompt_format or _from_model_name(llm)
-    return prompt_format if llm.stop_sequences is None else replace(prompt_format, stop=llm.stop_sequences)
-
-
-def _named(name: str, *, chat: bool) -> PromptFormat:
-    if name in FORMATS:
-        return FORMATS[name]
-    if "{prefix}" in name:
-        return PromptFormat("template", name)
-    if name == "chat":
-        if chat:
-            return CHAT
-        raise ConfigError("llm.prompt_format cannot be 'chat'. To use chat prompts, set llm.api: chat instead.")
-    nearest = get_close_matches(name.lower(), FORMATS, n=1)
-    hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
-    raise ConfigError(f"llm.prompt_format {name!r} is not a known format.{hint} {_CHOICES}")
-
-
-def _from_model_name(llm: LlmSettings) -> PromptFormat:
-    if not llm.model_name and llm.backend == "replay":
-        return FORMATS["qwen"]
-    name = (llm.model_name or "").lower()
-    # The last part of a path decides before the folders or the publisher above it.
-    for part in reversed(re.split(r"[/\\]", name)):
-        for pattern, format_name in _FAMILIES:
-            if re.search(pattern, part):
-                return FORMATS[format_name]
-    cause = f"the model name {llm.model_name!r}" if name else "a model with no llm.model_name"
-    nearest = [known for known in FORMATS if known in name]
-    hint = f" The nearest is '{nearest[0]}'." if nearest else ""
-    raise ConfigError(f"Cannot tell the prompt format from {cause}.{hint} {_CHOICES}")
-
-
-_CHOICES = (
-    f"Set llm.prompt_format to one of {', '.join(FORMATS)}, or to a template with {{prefix}} and {{suffix}}; "
-    "or set llm.api: chat."
-)

@@ -28,7 +28,7 @@ def test_the_back_end_follows_from_the_keys(load, keys, backend):
         ("backend: http, model_name: m", "llm.endpoint_url: the http back end needs this key"),
         ("backend: replay", "llm.replay_file: the replay back end needs this key"),
         ("backend: htp", "unknown back end 'htp'. Did you mean 'http'?"),
-        ("model_name: m, endpoint_url: 'localhost:8080'", "expected a whole URL"),
+        ("model_name: m, endpoint_url: 'localhost/v1'", "expected a whole URL"),
         ("model_name: m, endpoint_url: 'http://localhost:port/'", "expected a whole URL"),
         ("model_name: ./gone", "llm.model_name: gone does not exist"),
         ("model_name: m, prompt_format: qwen2", "Did you mean 'qwen'?"),
@@ -184,3 +184,63 @@ def test_each_retrieval_mode_gets_its_retriever_and_limits(load):
     ]
     assert settings.retrieval_of("no_augmentation") is None
     assert settings.experiment.modes[3:] == ("retrieval_augmentation", "rag_wide", "rag_hybrid", "b")
+
+
+def test_a_host_and_port_stand_for_a_url(load):
+    assert load("llm: {model_name: m, endpoint_url: 'localhost:8080'}").llm.url == "http://localhost:8080"
+
+
+@pytest.mark.parametrize(
+    ("keys", "key_variable", "is_chat"),
+    [
+        ("provider: OpenAI, model_name: gpt-4o", "OPENAI_API_KEY", True),
+        ("provider: mistral, model_name: codestral-latest", "MISTRAL_API_KEY", False),
+        ("provider: mistral, model_name: mistral-large-latest, api_key_env: MINE", "MINE", True),
+        ("provider: deepseek, model_name: deepseek-chat, api: completions", "DEEPSEEK_API_KEY", False),
+        ("provider: openrouter, model_name: qwen/qwen3-coder", "OPENROUTER_API_KEY", True),
+        ("provider: ollama, model_name: 'qwen2.5-coder:7b'", "OLLAMA_API_KEY", False),
+        ("provider: ollama, model_name: 'qwen3:8b'", "OLLAMA_API_KEY", True),
+        ("endpoint_url: 'https://api.anthropic.com', model_name: claude-haiku-4-5", "ANTHROPIC_API_KEY", True),
+        ("endpoint_url: 'http://api.openai.com/v1/chat/completions', model_name: gpt-4o", None, True),
+        ("endpoint_url: 'https://api.openai.com.example/v1/responses', model_name: gpt-4o", None, True),
+        ("endpoint_url: 'localhost:11434', model_name: 'qwen2.5-coder:7b'", None, False),
+    ],
+)
+def test_a_provider_or_its_address_gives_the_rest(load, keys, key_variable, is_chat):
+    llm = load(f"llm: {{{keys}}}").llm
+    assert (llm.backend, llm.key_variable, llm.is_chat) == ("http", key_variable, is_chat)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("llm: {provider: antropic, model_name: m}", "Did you mean 'anthropic'"),
+        ("llm: {provider: openai}", "llm.model_name"),
+        ("llm: {provider: gemini, model_name: m, api: completions}", "gemini only chats"),
+        ("llm: {provider: openai, model_name: m}\ntest_evaluation: {pass_env: [OPENAI_API_KEY]}", "holds the API key"),
+    ],
+)
+def test_a_provider_that_cannot_work_is_refused(refusal, text, message):
+    assert message in refusal(text)
+
+
+def test_a_mode_on_another_server_takes_nothing_of_the_first_one_along(load):
+    settings = load("""
+        llm: {provider: openai, model_name: gpt-5, api: responses, api_key_env: MINE}
+        modes:
+          claude: {llm: {provider: anthropic, model_name: claude-haiku-4-5}}
+          own: {llm: {endpoint_url: "http://localhost:8080/v1/completions", api: completions}}
+          small: {llm: {model_name: gpt-5-mini, max_tokens: 900}}
+    """)
+    llms = [settings.llm_of(mode) for mode in ("no_augmentation", "claude", "own", "small")]
+    assert [(llm.url, llm.key_variable, llm.max_tokens) for llm in llms] == [
+        ("https://api.openai.com/v1", "MINE", 16_384),
+        ("https://api.anthropic.com/v1", "ANTHROPIC_API_KEY", 512),
+        ("http://localhost:8080/v1/completions", None, 512),
+        ("https://api.openai.com/v1", "MINE", 900),
+    ]
+
+
+def test_a_mode_keeps_a_plugins_back_end_when_it_changes_that_ones_address(load):
+    text = "llm: {backend: mine, endpoint_url: 'http://a/'}\nmodes: {b: {llm: {endpoint_url: 'http://b/'}}}"
+    assert load(text, extra_backends=["mine"]).llm_of("b").backend == "mine"

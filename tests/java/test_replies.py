@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pytest_methodgen.java.lexing import closing_brace, lex
-from pytest_methodgen.java.replies import body_is_closed, cut_body
+from pytest_methodgen.java.replies import body_is_closed, cut_body, is_complete
 from pytest_methodgen.java.tokens import tokenize
 from pytest_methodgen.prompts.formats import FORMATS
 from pytest_methodgen.records import Task
@@ -267,3 +267,30 @@ def test_a_growing_completion_is_closed_only_at_the_methods_brace(body):
 def test_a_brace_in_thoughts_does_not_close_the_body():
     assert not body_is_closed("<think> } ")
     assert body_is_closed("<think> { </think> }")
+
+
+FENCED = f"```java\n{METHOD}\n```"
+MORE = "\n\n    int other() { return 5; }\n}\n"
+
+
+@pytest.mark.parametrize(
+    ("reply", "chat", "stops_early"),
+    [
+        (BODY + "}" + MORE, False, True),
+        ('return "}"; // }\n}' + MORE, False, True),
+        (BODY + "}\n\n", False, False),
+        ("<think>} so</think>" + BODY + "}" + MORE, False, True),
+        ("It lacks a } so:\n" + FENCED, False, False),
+        (FENCED + "\nThis adds them.\n```java\nadd(1, 2);\n```", True, True),
+        (FENCED + "\n", True, False),
+        ("<think>```java\nint add(int a, int b) { return 0; }\n``` No.</think>" + FENCED + " Done. Bye.", True, True),
+        ("A draft:\n```java\nint add(int a, int b) { return 0; }\n``` No.</think>" + FENCED, True, False),
+        ("```java\nint add(int a, int b) { }\n```\nbecomes\n" + FENCED, True, False),
+        ("```java\nimport java.util.*;\n```\nand\n" + FENCED, True, False),
+    ],
+)
+def test_a_stream_is_left_only_where_the_rest_cannot_change_the_body(reply, chat, stops_early):
+    task = task_at("/** Adds. */", "add")
+    read = next((reply[:end] for end in range(len(reply)) if is_complete(reply[:end], task, chat=chat)), reply)
+    assert (read != reply) == stops_early
+    assert cut_body(read, task, chat=chat).body == cut_body(reply, task, chat=chat).body is not None

@@ -57,7 +57,7 @@ def test_a_stop_that_the_server_left_in_is_cut_with_the_junk_after_it(open_model
     assert (reply.text, reply.finish_reason) == ("return 1;", "stop")
 
 
-@pytest.mark.parametrize(("sent", "text"), [(Completion("return a +", "length"), "return a +"), (Completion(None), "")])
+@pytest.mark.parametrize(("sent", "text"), [(Completion("return a +", "length"), "return a +"), (Completion(""), "")])
 def test_a_cut_off_or_empty_reply_is_returned_as_it_is(open_model, sent, text):
     with ScriptedServer(in_turn(sent)) as server:
         reply = open_model(server.chat_url).generate(chat("Add."))

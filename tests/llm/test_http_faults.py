@@ -1,5 +1,6 @@
 import json
 import threading
+import time
 import traceback
 
 import httpx
@@ -17,6 +18,7 @@ TRANSIENT = [
     fault(500, "Context size has been exceeded."),
     fault(408),
     DROP,
+    Response(200, {"error": {"code": 502, "message": "Provider returned error"}}),
     Response(200, b'{"choi', {"Content-Length": "100"}),
 ]
 
@@ -41,7 +43,7 @@ def test_the_wait_is_the_one_the_server_asks_for(open_model, monkeypatch):
     waits = []
     monkeypatch.setattr(transport, "BACKOFF_SECONDS", 1)
     monkeypatch.setattr("time.sleep", waits.append)
-    faults = [fault(429, retry_after=value) for value in ("7", None, "86400")]
+    faults = [fault(503, retry_after=value) for value in ("7", None, "86400")]
     with ScriptedServer(in_turn(*faults, "x")) as server:
         open_model(server.url).generate(request())
     assert waits == [7, 2, transport.LONGEST_WAIT_SECONDS]
@@ -73,13 +75,27 @@ def test_retry_after_in_its_other_forms(headers, seconds):
         (Response(200, b"<html>Welcome</html>"), ModelError, "not a completion"),
         (Response(200, {"choices": []}), ModelError, "not a completion"),
         (Completion("ret", "error"), ModelError, "broke off"),
+        (Completion(None), ModelError, "without a text"),
+        (Response(200, {"choices": [{"message": None, "finish_reason": "stop"}]}), ModelError, "without a text"),
+        (Response(200, {"choices": [{"text": ""}]}), ModelError, "without a text"),
+        (Response(200, {"choices": [{"text": "", "finish_reason": "stop"}], "error": "no"}), ModelError, "an error"),
+        (Response(200, {"choices": [{"text": "re", "error": {"code": 404}}]}), ModelError, "an error"),
+        (Response(200, {"error": {"code": 400, "message": "context length"}}), ContextOverflowError, "context_window"),
+        (Completion(None, "content_filter"), ModelError, "withheld"),
+        (Completion("return 1;", "content_filter"), ModelError, "withheld"),
+        (
+            Response(200, {"choices": [{"message": {"refusal": "No."}, "finish_reason": "stop"}]}),
+            ModelError,
+            "withheld",
+        ),
     ],
 )
-def test_a_refusal_is_not_retried_and_names_the_remedy(open_model, answer, kind, remedy):
+def test_a_refusal_is_not_retried_and_names_the_remedy(open_model, cache, answer, kind, remedy):
     with ScriptedServer(in_turn(answer)) as server, pytest.raises(ModelError, match=remedy) as raised:
         open_model(server.url).generate(request())
     assert raised.type is kind
     assert len(server.requests) == 1
+    assert list(cache.rglob("replies/*/*.json")) == []
 
 
 def test_a_server_that_is_down_stops_the_run(open_model):
@@ -105,6 +121,37 @@ def test_a_silent_server_times_out_without_a_retry(open_model):
             open_model(server.url, timeout_seconds=0.5).generate(request())
         released.set()
     assert len(server.posts) <= 1
+
+
+@pytest.mark.parametrize(
+    ("start", "piece"),
+    [
+        (b"HTTP/1.1 200 OK\r\nX-Slow: ", b"a"),
+        (b"", b"HTTP/1.1 102 Processing\r\n\r\n"),
+        (b'HTTP/1.0 200 OK\r\n\r\n{"choices": [{"text": "x"}]}', b"\n"),
+        (b"HTTP/1.0 200 OK\r\nContent-Type: text/event-stream\r\n\r\n", b": keep-alive\n\n"),
+    ],
+)
+def test_a_server_that_trickles_is_cut_off_at_the_time_limit(open_model, start, piece):
+    def trickle():
+        yield start
+        for _ in range(3000):
+            time.sleep(0.02)
+            yield piece
+        outlasted.append(True)
+
+    outlasted = []
+    with ScriptedServer(lambda body: Response(0, trickle())) as server, pytest.raises(ModelError, match=r"in 0\.5 s"):
+        open_model(server.url, timeout_seconds=0.5).generate(request())
+    assert outlasted == []
+
+
+def test_a_rate_limit_without_retry_after_is_waited_out_for_over_a_minute(open_model, monkeypatch):
+    waits = []
+    monkeypatch.setattr(transport, "BACKOFF_SECONDS", 0.5)
+    monkeypatch.setattr("time.sleep", waits.append)
+    with ScriptedServer(lambda body: "x" if sum(waits) > 61 else fault(429, retry_after=None)) as server:
+        assert open_model(server.url).generate(request()).text == "x"
 
 
 def test_an_enormous_reply_is_refused(open_model):

@@ -2,10 +2,9 @@ import socket
 
 import pytest
 
-from pytest_methodgen.errors import ContextOverflowError
 from pytest_methodgen.llm.tokens import estimate_tokens
 from tests.llm.asking import ADD, chat, request
-from tests.support.llama import HUB_NAME, SERVED_NAME, llama_server
+from tests.support.real_servers import HUB_NAME
 
 pytestmark = pytest.mark.slow
 
@@ -22,19 +21,6 @@ JAVA = """\
         return names;
     }
 """
-
-
-def test_llama_server_generates_and_reports_its_window(open_model):
-    with llama_server(window=512) as url:
-        model = open_model(url, model_name=SERVED_NAME, max_tokens=12, tokenizer=HUB_NAME)
-        assert (model.check(), model.context_window()) == ([], 512)
-        reply = model.generate(request())
-        chat_reply = open_model(url, model_name=SERVED_NAME, max_tokens=4, api="chat").generate(chat())
-        with pytest.raises(ContextOverflowError):
-            model.generate(request(ADD * 30))
-    assert reply.text.strip()
-    assert chat_reply.text.strip()
-    assert reply.usage["prompt_tokens"] == model.count_tokens(ADD)
 
 
 def test_the_embedded_model_generates_and_needs_no_network_once_downloaded(open_model, monkeypatch):

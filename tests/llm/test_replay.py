@@ -57,7 +57,7 @@ def test_a_lone_surrogate_is_replaced(replay):
         ("{oops", "not JSON"),
         ("[]", "not a JSON object"),
         ({"method_id": "A#a()"}, "`completion` is missing"),
-        (row(None), "`completion` is not a string"),
+        (row(5), "`completion` is not a string"),
         (row("x", mode=1), "`mode` is not a string"),
     ],
 )
@@ -93,3 +93,28 @@ def test_the_identity_follows_the_rows_and_not_their_layout(replay):
 def test_methods_with_one_prompt_keep_their_own_rows(replay):
     model = replay(row("a"), row("b", method_id="B#b()"))
     assert [text(model), model.generate(request(method_id="B#b()")).text] == ["a", "b"]
+
+
+def test_a_row_keeps_its_finish_reason_usage_and_latency(replay):
+    details = {"finish_reason": "length", "usage": {"completion_tokens": 3}, "latency_ms": 12.5, "reasoning": "Hmm."}
+    model = replay(row("x", **details))
+    assert model.generate(request(method_id="A#a()")).model_dump(include=set(details)) == details
+    assert model.identity() != replay(row("x")).identity()
+
+
+def test_another_tools_use_of_those_names_is_ignored(replay):
+    assert text(replay(row("x", usage="test", latency_ms="1 s", finish_reason=0))) == "x"
+
+
+@pytest.mark.parametrize("lost", [row(None), row("", finish_reason="content_filter"), row("r", finish_reason="error")])
+def test_a_row_without_a_whole_completion_fails_its_own_request_only(replay, lost):
+    model = replay(row("x"), lost, num_generations=2)
+    assert text(model) == "x"
+    with pytest.raises(ModelError, match="Generate that row again"):
+        text(model, repeat=1)
+
+
+@pytest.mark.parametrize(("prompt", "is_warned"), [("ours", False), ("another", True)])
+def test_a_row_that_answers_another_prompt_gets_a_warning(replay, prompt, is_warned):
+    reply = replay(row("x", mode="m", prompt=prompt)).generate(request("ours", method_id="A#a()", mode="m"))
+    assert bool(reply.warnings) == is_warned

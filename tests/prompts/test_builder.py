@@ -130,3 +130,16 @@ def test_every_mode_fits_and_sees_the_same_file(above, below, lines, window, pro
 def test_a_trimmed_file_is_still_java(above, below, window, newline):
     prompt = build(task_with(above, below, newline=newline), None, window, FORMATS["suffix"]).prompt
     assert parses(f"{prompt.text}}}{prompt.suffix}")
+
+
+@pytest.mark.parametrize(
+    ("indent", "newline", "gap"),
+    [
+        ("    ", "\n", "{\n     <|fim_suffix|>\n    }\n"),
+        ("\t\t", "\r\n", "{\r\n\t\t<|fim_suffix|>\r\n\t\t}\r\n"),
+    ],
+)
+def test_granites_gap_lies_inside_the_braces_at_the_files_indentation(indent, newline, gap):
+    task = task_with(0, 0, javadoc=f"{indent}/** Does it. */\n", newline=newline)
+    frame = Frame(task, FORMATS["granite"], window=None, max_tokens=MAX_TOKENS, count_tokens=count)
+    assert f"int target(int a) {gap}" in frame.build().prompt.text

@@ -2,7 +2,8 @@ import pytest
 
 from pytest_methodgen.config.settings import LlmSettings
 from pytest_methodgen.errors import ConfigError
-from pytest_methodgen.prompts.formats import PromptFormat, format_for
+from pytest_methodgen.prompts.choosing import format_for, format_warnings
+from pytest_methodgen.prompts.formats import PromptFormat
 
 
 def format_of(**keys: object) -> PromptFormat:
@@ -13,7 +14,15 @@ def format_of(**keys: object) -> PromptFormat:
     ("model", "name"),
     [
         ("Qwen/Qwen2.5-Coder-7B", "qwen"),
-        ("Qwen/CodeQwen1.5-7B", "starcoder2"),
+        ("Qwen/CodeQwen1.5-7B", "starcoder"),
+        ("bigcode/starcoderbase-1b", "starcoder"),
+        ("ibm-granite/granite-4.0-350m", "granite"),
+        ("granite4:micro", "granite"),
+        ("deepseek-coder-7b-base-v1.5", "prefix"),
+        ("DeepSeek-Coder-V2-Base", "prefix"),
+        ("deepseek-coder-v2:236b", "prefix"),
+        ("DeepSeek-Coder-V2-Lite-Base", "deepseek"),
+        ("deepseek-coder-v2:16b-lite-base-q4_0", "deepseek"),
         ("starcoder2:3b", "starcoder2"),
         ("deepseek-coder-6.7b-base", "deepseek"),
         ("CodeLlama-7b-hf", "codellama"),
@@ -28,8 +37,9 @@ def test_the_format_follows_from_the_models_name(model, name):
     assert format_of(model_name=model).name == name
 
 
-def test_a_replay_needs_no_model_name():
-    assert format_of(replay_file="rows.jsonl").name == "qwen"
+@pytest.mark.parametrize("model", [None, "gpt-4o"])
+def test_a_replay_needs_no_known_model_name(model):
+    assert format_of(replay_file="rows.jsonl", model_name=model).name == "qwen"
 
 
 @pytest.mark.parametrize("model", ["my-model", "qwen2.5-7b", None])
@@ -40,7 +50,7 @@ def test_a_name_that_settles_nothing_asks_for_the_key(model):
 
 def test_an_unknown_format_names_the_nearest():
     with pytest.raises(ConfigError, match="Did you mean 'starcoder2'"):
-        format_of(prompt_format="starcoder")
+        format_of(prompt_format="starcodr2")
 
 
 @pytest.mark.parametrize(
@@ -75,3 +85,49 @@ def test_a_chat_endpoint_gets_messages_whatever_the_model():
 @pytest.mark.parametrize("stops", [(), ("END",)])
 def test_the_users_stop_sequences_replace_the_formats(stops):
     assert format_of(prompt_format="qwen", stop_sequences=stops).render("P", "S", "").stop == stops
+
+
+FIM = {"<|fim_prefix|>", "<|fim_suffix|>", "<|fim_middle|>"}
+QWEN = FIM | {"<|endoftext|>", "<|fim_pad|>", "<|file_sep|>", "<|repo_name|>", "<|im_end|>"}
+GRANITE = FIM | {"<|end_of_text|>", "<|fim_pad|>", "<|filename|>", "<|reponame|>"}
+STARCODER = {"<fim_prefix>", "<fim_suffix>", "<fim_middle>", "<|endoftext|>"}
+SERVED = {"endpoint_url": "http://127.0.0.1/v1"}
+
+
+@pytest.mark.parametrize(
+    ("keys", "tokens", "name", "warning"),
+    [
+        ({"model_name": "mine"}, QWEN, "qwen", None),
+        ({"model_name": "mine"}, GRANITE, "granite", None),
+        ({"model_name": "mine"}, FIM | {"<|file_separator|>", "<eos>"}, "codegemma", None),
+        ({"model_name": "mine"}, STARCODER, "starcoder", None),
+        ({"model_name": "mine"}, STARCODER | {"<file_sep>", "<repo_name>"}, "starcoder2", None),
+        ({"model_name": "mine"}, set(), "prefix", "no fill-in-the-middle markers"),
+        ({"model_name": "SmolLM2"}, set(), "prefix", None),
+        ({"model_name": "my-llama-3"}, GRANITE, "prefix", "has the markers of the granite format"),
+        ({"model_name": "qwen-coder"}, STARCODER, "starcoder", None),
+        ({"model_name": "qwen-coder", **SERVED}, STARCODER, "qwen", "Set llm.prompt_format to starcoder."),
+        ({"model_name": "mine", "prompt_format": "codellama"}, QWEN, "codellama", "has no <PRE> or <SUF> or <MID>"),
+        ({"model_name": "mine", "prompt_format": "<A>{prefix}"}, QWEN, "template", "has no <A>"),
+        ({"model_name": "mine", "prompt_format": "qwen"}, GRANITE, "qwen", "fits the granite format better"),
+        ({"model_name": "mine", "prompt_format": "prefix"}, QWEN, "prefix", None),
+        ({"model_name": "mine", "api": "chat"}, QWEN, "chat", None),
+    ],
+)
+def test_the_tokenizer_chooses_or_checks_the_format(keys, tokens, name, warning):
+    llm = LlmSettings.model_validate(keys)
+    chosen = format_for(llm, tokens.__contains__)
+    warnings = format_warnings(llm, chosen, tokens.__contains__)
+    assert chosen.name == name
+    assert [warning in said for said in warnings] == [True] * bool(warning)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        format_of(model_name="CodeQwen1.5-7B"),
+        format_for(LlmSettings(model_name="mine", prompt_format="starcoder2"), STARCODER.__contains__),
+    ],
+)
+def test_other_files_get_no_marker_that_the_model_lacks(form):
+    assert form.cross_file.render([("A.java", "a")], "repo", "B.java").text == "// A.java\na\n\n// B.java\n"

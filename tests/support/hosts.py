@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from tests.support.faults import wait_until
-from tests.support.llama import free_port
+from tests.support.real_servers import free_port
 
 SSHD = shutil.which("sshd", path=f"{os.environ['PATH']}:/usr/sbin")
 _PASSED_ON = ("PATH", "JAVA_HOME", "MAVEN_OPTS")

@@ -6,8 +6,8 @@ or `DROP`.
 
 import json
 import threading
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
@@ -25,7 +25,7 @@ class Completion:
 
 @dataclass(frozen=True)
 class Response:
-    """An exact response. A body other than bytes is sent as JSON."""
+    """An exact response. A body other than bytes is sent as JSON, and a generator of bytes piece by piece."""
 
     status: int
     body: Any = b""
@@ -44,6 +44,19 @@ def fault(status: int, message: str = "scripted fault", *, retry_after: str | No
     """An error response. By default it asks for no wait, so that retries cost a test no time."""
     headers = {} if retry_after is None else {"Retry-After": retry_after}
     return Response(status, {"error": {"message": message, "code": status}}, headers)
+
+
+def stream(events, kind="text/event-stream") -> Response:
+    """Server-sent events, or JSON lines for another `kind`. Bytes are sent as they are."""
+
+    def pieces():
+        for event in events:
+            line = event if isinstance(event, str | bytes) else json.dumps(event, ensure_ascii=False)
+            yield (
+                line if isinstance(line, bytes) else (f"data: {line}\n\n" if "event" in kind else f"{line}\n").encode()
+            )
+
+    return Response(200, pieces(), {"Content-Type": kind})
 
 
 def in_turn(*replies: Scripted) -> Callable[[dict[str, Any]], Scripted]:
@@ -147,6 +160,9 @@ class _Handler(BaseHTTPRequestHandler):
         response = self.server.script.answer(Received(self.command, self.path, headers, json.loads(content or "{}")))
         if isinstance(response, Drop):
             return
+        if isinstance(response.body, Generator):
+            self._send_in_pieces(response)
+            return
         body = response.body if isinstance(response.body, bytes) else json.dumps(response.body).encode()
         defaults = {"Content-Type": "application/json", "Content-Length": str(len(body))}
         with suppress(ConnectionError):
@@ -155,6 +171,16 @@ class _Handler(BaseHTTPRequestHandler):
                 self.send_header(name, value)
             self.end_headers()
             self.wfile.write(body)
+
+    def _send_in_pieces(self, response: Response) -> None:
+        with suppress(ConnectionError), closing(response.body):
+            if response.status:  # without one, the pieces hold the status line and the headers too
+                self.send_response(response.status)
+                for name, value in response.headers.items():
+                    self.send_header(name, value)
+                self.end_headers()
+            for piece in response.body:
+                self.wfile.write(piece)
 
     do_GET = do_POST
 

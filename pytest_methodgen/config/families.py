@@ -1,0 +1,40 @@
+"""What a model's name tells about it."""
+
+import re
+
+# The first match wins, so a code model comes before the family that it derives from.
+_FORMATS = (
+    (r"starcoder.?2", "starcoder2"),
+    (r"codeqwen|starcoder", "starcoder"),
+    (r"qwen.*coder", "qwen"),
+    (r"granite.?4", "granite"),
+    # These have the markers, but were not trained to fill in the middle.
+    (r"deepseek.?coder.*(v1\.5|v2(?!.*(lite|16b)).*(236b|base|instruct))", "prefix"),
+    (r"deepseek.?coder", "deepseek"),
+    (r"code.?llama.*(python|34b|70b)", "prefix"),
+    (r"code.?llama", "codellama"),
+    (r"code.?gemma", "codegemma"),
+    (r"codestral", "codestral"),
+    (r"smollm|(?<!o)llama.?\d|tinyllama|mistral.?(7b|small|nemo|large)|mixtral|gemma|\bphi.?\d|gpt.?2", "prefix"),
+)
+_WITHOUT_SYSTEM_ROLE = re.compile(r"gemma(?!.?[4-9](?!\d*b))|starcoder.?2|o1-(mini|preview)", re.IGNORECASE)
+_THINKING = re.compile(
+    r"(^|/)(o\d|codex|gpt-[5-9]|gpt-oss)|gemini-(2\.5|[3-9])|claude-[a-z]+-[5-9]|deepseek-(r|v[4-9])|magistral|thinking",
+    re.IGNORECASE,
+)
+
+
+def format_by_name(model_name: str | None) -> str | None:
+    """Give the name of the prompt format that a model of this name takes, if it is of a known family."""
+    # The last part of a path decides before the folders or the publisher above it.
+    parts = reversed(re.split(r"[/\\]", (model_name or "").lower()))
+    return next((name for part in parts for pattern, name in _FORMATS if re.search(pattern, part)), None)
+
+
+def refuses_system_message(model_name: str | None) -> bool:
+    return bool(_WITHOUT_SYSTEM_ROLE.search(model_name or ""))
+
+
+def thinks(model_name: str | None) -> bool:
+    """Whether the model reasons before it answers, which counts against `max_tokens`."""
+    return bool(_THINKING.search(model_name or ""))

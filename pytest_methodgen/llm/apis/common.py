@@ -1,0 +1,50 @@
+"""What the modules of the APIs share."""
+
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from pytest_methodgen.records import Prompt
+
+
+@dataclass
+class Draft:
+    """A reply while it is being read, in OpenAI's terms whichever API sent it."""
+
+    text: str | None = None
+    """None until the server has sent a text, which may be empty."""
+    reasoning: str = ""
+    finish_reason: str | None = None
+    usage: dict[str, Any] = field(default_factory=dict)
+    error: Any = None
+    """What the server sent in place of a reply or of its rest, although its status said that all was well."""
+    is_unfinished: bool = False
+    """Whether the last thing that the server sent said that more would follow."""
+
+    def add_text(self, text: Any) -> None:
+        if isinstance(text, str):
+            self.text = (self.text or "") + text
+
+    def add_usage(self, **counts: Any) -> None:
+        self.usage |= {name: count for name, count in counts.items() if isinstance(count, int)}
+        if {"prompt_tokens", "completion_tokens"} <= self.usage.keys():
+            self.usage["total_tokens"] = self.usage["prompt_tokens"] + self.usage["completion_tokens"]
+
+
+class Api(Protocol):
+    def write(self, prompt: Prompt, fields: dict[str, Any], extra: dict[str, Any]) -> dict[str, Any]:
+        """Make a request's body from our own fields, as the provider's quirks have left them, and the user's."""
+
+    def read(self, data: dict[str, Any], draft: Draft) -> None:
+        """Add a whole reply, or one event of a stream, to the draft."""
+
+
+def mapping(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def mappings(value: Any) -> list[dict[str, Any]]:
+    return list(map(mapping, value)) if isinstance(value, list) else []
+
+
+def string(value: Any) -> str:
+    return value if isinstance(value, str) else ""

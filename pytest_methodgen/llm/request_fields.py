@@ -1,0 +1,97 @@
+"""The fields of a request, as far as this provider and this model take them."""
+
+import re
+from typing import Any
+
+from pytest_methodgen.config.families import refuses_system_message
+from pytest_methodgen.config.providers import Provider
+from pytest_methodgen.config.settings import LlmSettings
+from pytest_methodgen.llm.apis.common import Api, mapping
+from pytest_methodgen.llm.text import without_system_message
+from pytest_methodgen.records import Request
+
+# A reply is still a fair one without any of these. `stream_options` comes before `stream`, which it contains.
+_OPTIONAL = ("stream_options", "stream", "stop", "seed", "n", "temperature")
+_OBJECTION = re.compile(
+    r"unsupported|not support|unknown|unrecogni[sz]ed|deprecated|not permitted|not allowed|forbidden|may only be"
+    r"|must be verified|disabled|not implemented",
+    re.IGNORECASE,
+)
+_NO_SYSTEM_ROLE = re.compile(
+    r"system (role|messages?|prompts?).{0,20} not (supported|allowed)|not support.{0,20}\bsystem\b"
+    r"|roles must alternate|developer instruction is not enabled",
+    re.IGNORECASE,
+)
+
+
+def refuses_system_role(said: str) -> bool:
+    return bool(_NO_SYSTEM_ROLE.search(said))
+
+
+class RequestFields:
+    """Writes requests. It starts from the table of providers, and learns from refusals what the table does not know."""
+
+    def __init__(self, settings: LlmSettings, provider: Provider, api: Api) -> None:
+        self._settings, self._provider, self._api = settings, provider, api
+        extra = settings.model_dump(mode="json", include={"extra_body"})["extra_body"]
+        self._extra = {name: value for name, value in extra.items() if value is not None and name != "stream"}
+        self._removed = {name for name in extra if name not in self._extra}
+        self._refused = set(provider.refused)
+        effort = extra.get("reasoning_effort") or mapping(extra.get("reasoning")).get("effort")
+        if re.search(provider.fixed_sampling_models, settings.model_name or "") and effort != "none":
+            self._refused |= {"temperature", "stop"}
+        self._renamed = dict(provider.renamed)
+        # Ollama's templates, unlike the publishers' own, all take a system message.
+        self._folds_system = refuses_system_message(settings.model_name) and provider.api != "ollama"
+        self._sent: set[str] = set()
+
+    def body(self, request: Request, *, stream: bool, window: int | None) -> dict[str, Any]:
+        settings, provider = self._settings, self._provider
+        stops = list(dict.fromkeys(filter(None, request.prompt.stop)))[: provider.most_stops]
+        stream = stream and "stream" not in self._refused | self._removed
+        fields = {
+            "model": settings.model_name,
+            "max_tokens": settings.max_tokens,
+            "temperature": settings.temperature,
+            # Servers ignore, cap or miscount a larger n.
+            "n": 1,
+            "seed": None if settings.seed is None else settings.seed + request.repeat,
+            "stop": stops or None,
+            "stream": stream or None,
+            "stream_options": {"include_usage": True} if stream else None,
+            # llama-server hides a special token from the stops, unless it is listed here.
+            "preserved_tokens": stops if stops and provider.name == "llama-server" else None,
+            "num_ctx": window if provider.api == "ollama" else None,
+            **provider.added,
+        }
+        self._sent = {name for name, value in fields.items() if value is not None} - self._refused - self._removed
+        named = {self._renamed.get(name, name): value for name, value in fields.items() if name in self._sent}
+        prompt = without_system_message(request.prompt) if self._folds_system else request.prompt
+        body = self._api.write(prompt, named, self._extra)
+        return {name: value for name, value in body.items() if name not in self._removed}
+
+    def learn(self, said: str) -> bool:
+        """Change later requests so that they meet a refusal. Give false if it names nothing that can be changed."""
+        if refuses_system_role(said) and not self._folds_system:
+            self._folds_system = True
+            return True
+        # What follows may quote the whole request, and so name every field.
+        said = re.split(r"""["']input\\?["']\s*:\s*[{\[]""", said)[0][:600]
+        if "max_completion_tokens" in said and "max_tokens" in self._sent - self._renamed.keys():
+            self._renamed["max_tokens"] = "max_completion_tokens"
+            return True
+        for name in _OPTIONAL if _OBJECTION.search(said) else ():
+            is_ours = name in self._sent and name not in self._extra
+            if is_ours and re.search(rf"(?<![\w\\-]){name}(ing)?(?![\w-])", said, re.IGNORECASE):
+                self._refused.add(name)
+                return True
+        return False
+
+    def warnings(self) -> tuple[str, ...]:
+        settings = self._settings
+        if "temperature" not in self._refused - self._removed - self._extra.keys() or settings.temperature == 1:
+            return ()
+        return (
+            f"{settings.model_name} takes no temperature, so it sampled at its own, and another run may differ. "
+            "Set llm.temperature to 1 to accept that.",
+        )

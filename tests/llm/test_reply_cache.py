@@ -1,0 +1,70 @@
+import pytest
+
+from pytest_methodgen.config.settings import LlmSettings
+from pytest_methodgen.llm.model import Model
+from pytest_methodgen.llm.reply_cache import ReplyCache
+from pytest_methodgen.records import Reply
+from pytest_methodgen.store.files import write_text
+from tests.llm.asking import request
+from tests.support.scripted_server import ScriptedServer, in_turn
+
+URL = "http://127.0.0.1:9/v1/completions"
+# The names under which result format 1 cached `request()`, as its own code worked them out.
+HTTP_ENTRY = "3ddf5fdd48b254c2fb6324cd"
+PLUGIN_ENTRY = "800fce00b2fab39b89d3d28d"
+
+
+class ByMode:
+    def identity(self):
+        return "by mode"
+
+    def generate(self, asked):
+        return Reply(text=asked.mode)
+
+
+def store_as_released(cache, name, **reply):
+    fields = {"reasoning", "finish_reason", "usage", "latency_ms", "warnings", "text"}
+    write_text(cache / "replies" / name[:2] / f"{name}.json", Reply(**reply).model_dump_json(include=fields))
+
+
+def find(open_model, **keys):
+    model = open_model(URL, context_window=2048, prompt_format="qwen", **keys)
+    return ReplyCache(model.settings, model.identity()["backend"], 0).find(request(), whole=True)
+
+
+@pytest.mark.parametrize(
+    ("reply", "is_reused"),
+    [
+        ({"text": "return 1;", "finish_reason": "stop"}, True),
+        ({"text": "return 1;"}, True),
+        ({"text": "", "finish_reason": "length"}, True),
+        ({"text": "", "finish_reason": "stop", "usage": {"completion_tokens": 1}}, True),
+        ({"text": "", "finish_reason": "stop"}, False),
+        ({"text": ""}, False),
+        ({"text": "ret", "finish_reason": "content_filter"}, False),
+    ],
+)
+def test_an_entry_of_the_first_format_is_reused_unless_it_may_be_a_withheld_reply(open_model, cache, reply, is_reused):
+    store_as_released(cache, HTTP_ENTRY, **reply)
+    assert find(open_model) == (Reply(**reply) if is_reused else None)
+
+
+@pytest.mark.parametrize(("provider", "is_reused"), [("llama-server", True), ("vllm", False), ("ollama", False)])
+def test_it_is_not_reused_where_the_server_added_its_own_sampling(open_model, cache, provider, is_reused):
+    store_as_released(cache, HTTP_ENTRY, text="x")
+    assert bool(find(open_model, provider=provider)) == is_reused
+
+
+def test_a_plugin_is_asked_for_each_item_and_its_old_entry_goes_to_the_first(cache):
+    store_as_released(cache, PLUGIN_ENTRY, text="old")
+    model = Model(LlmSettings(backend="mine"), ByMode())
+    assert [model.generate(request(mode=mode)).text for mode in "abab"] == ["old", "b", "old", "b"]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"context_window": 999}, {"prompt_format": "prefix"}, {"api": "completions"}, {"provider": "llama-server"}],
+)
+def test_a_setting_that_leaves_the_request_as_it_is_costs_no_reply(open_model, change):
+    with ScriptedServer(in_turn("first", "second")) as server:
+        assert [open_model(server.url, **keys).generate(request()).text for keys in ({}, change)] == ["first"] * 2

@@ -1,0 +1,84 @@
+import threading
+import time
+
+import pytest
+
+from pytest_methodgen.errors import ModelError
+from pytest_methodgen.llm.tokens import estimate_tokens
+from tests.llm.asking import ADD, request
+from tests.support.scripted_server import Completion, ScriptedServer, fault, in_turn, stream
+
+KEY = "sk-test-0123456789"
+
+
+def piece(text, finish_reason=None):
+    return {"choices": [{"text": text, "finish_reason": finish_reason}]}
+
+
+def has_closed(text):
+    return "}" in text
+
+
+def test_we_hang_up_once_the_body_has_closed_and_count_the_tokens_ourselves(open_model):
+    def running_on():
+        yield from map(piece, ("return a + b;", " }"))
+        try:
+            for _ in range(3000):
+                time.sleep(0.01)
+                yield piece(" int more;")
+        except GeneratorExit:
+            hung_up.set()
+            raise
+
+    hung_up = threading.Event()
+    with ScriptedServer(lambda body: stream(running_on())) as server:
+        reply = open_model(server.url).generate(request(), is_complete=has_closed)
+        assert hung_up.wait(60)
+    counts = {"prompt_tokens": estimate_tokens(ADD), "completion_tokens": estimate_tokens(reply.text)}
+    assert (reply.text, reply.finish_reason) == ("return a + b; }", "stop")
+    assert reply.usage == counts | {"total_tokens": sum(counts.values()), "estimated": True}
+
+
+def test_a_reply_that_we_hung_up_on_serves_only_those_who_would_hang_up_too(open_model):
+    with ScriptedServer(in_turn(stream(map(piece, ("}", "more"))), "}more")) as server:
+        early, whole = open_model(server.url), open_model(server.url, stream=False)
+        texts = [model.generate(request(), is_complete=has_closed).text for model in (early, early, whole, early)]
+    assert texts == ["}", "}", "}more", "}more"]
+    assert [body.get("stream") for body in server.posts] == [True, None]
+
+
+@pytest.mark.parametrize("refusal", [[], [fault(400, "Streaming is not supported")]])
+def test_a_server_that_does_not_stream_works_too(open_model, refusal):
+    usage = {"prompt_tokens": 3, "completion_tokens": 2}
+    with ScriptedServer(in_turn(*refusal, Completion("} more", "length", usage=usage))) as server:
+        reply = open_model(server.url).generate(request(), is_complete=has_closed)
+    assert (reply.text, reply.finish_reason, reply.usage) == ("} more", "length", usage)
+
+
+@pytest.mark.parametrize(
+    ("rest", "cause"),
+    [
+        ([], "ended before the reply did"),
+        ([b'data: {"choices": [{"te'], "not JSON"),
+        (["{oops", piece("", "stop"), "[DONE]"], "not JSON"),
+        ([{"error": {"message": f"lost {KEY}"}}, "[DONE]"], r"lost \[key\]"),
+        ([b'error: {"message": "lost"}\n\n', "[DONE]"], "lost"),
+        ([piece("", "content_filter"), "[DONE]"], "withheld"),
+        ([piece("", "error"), "[DONE]"], "broke off"),
+    ],
+)
+def test_a_stream_that_breaks_is_never_taken_for_the_models_reply(open_model, cache, monkeypatch, rest, cause):
+    monkeypatch.setenv("MODEL_KEY", KEY)
+    server = ScriptedServer(lambda body: stream([piece("return a;"), *rest]))
+    with server, pytest.raises(ModelError, match=cause):
+        open_model(server.url, api_key_env="MODEL_KEY").generate(request(), is_complete=has_closed)
+    assert list(cache.rglob("replies/*/*.json")) == []
+
+
+def test_pieces_may_split_a_character_a_line_or_the_key(open_model, monkeypatch):
+    monkeypatch.setenv("MODEL_KEY", KEY)
+    line = 'data:{"choices": [{"text": "漢\u2028"}]}\r\n\r\n'.encode()
+    events = [*(bytes([byte]) for byte in line), piece(KEY[:5]), piece(KEY[5:], "length")]
+    with ScriptedServer(in_turn(stream(events))) as server:
+        reply = open_model(server.url, api_key_env="MODEL_KEY").generate(request(), is_complete=has_closed)
+    assert (reply.text, reply.finish_reason) == ("漢\u2028[key]", "length")
