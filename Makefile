@@ -17,12 +17,14 @@ test: .venv/.test | prerequisites ## Run all the tests
 	$(BIN)/pytest $(ALL_TESTS)
 
 oldest: .venv/.test | prerequisites ## Run all the tests with the oldest versions that pyproject.toml allows
+	@PYTHON="$(PYTHON)" .ci/prerequisites test
 	tests/install-tools
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .tools/oldest
 	$(BIN)/uv pip install --quiet --python .tools/oldest --resolution lowest-direct -r pyproject.toml --extra test --editable .
 	.tools/oldest/bin/pytest $(ALL_TESTS)
 
 quick: .venv/.test | prerequisites ## Run the tests that start no JVM and no model
+	@PYTHON="$(PYTHON)" .ci/prerequisites test
 	$(BIN)/pytest tests -m "not slow" -n 2
 
 lint: .venv/.lint .venv/.test

@@ -1,11 +1,9 @@
-# A first run that needs no server: a small Java library, and a small model that runs on your CPU.
+# A first run that needs no server: a small Java library, and a small code model that runs on your CPU.
 #
-# This model only shows the tool working. It is tiny and was not trained to fill in code, so most of its bodies
-# are wrong, and four methods say nothing about which mode is better. For real figures, name a code model:
+# Twenty methods can show only a large difference. For your own project and a stronger model:
 #
-#   llm:
-#     endpoint_url: http://localhost:8080/v1/completions
-#     model_name: qwen2.5-coder-7b
+#   project: {path: ../my-java-project}
+#   llm: {provider: ollama, model_name: "qwen2.5-coder:7b-base"}
 #
 # docs/configuration.md lists every key.
 
@@ -13,14 +11,14 @@ project:
   path: quickstart # Relative to this file. Only read: all building happens in a copy.
 
 llm:
-  model_name: HuggingFaceTB/SmolLM2-360M-Instruct # Downloaded on first use.
-  max_tokens: 160 # Room for the longest body in this project.
+  model_name: ibm-granite/granite-4.0-350m # Downloaded on first use.
+  max_tokens: 128 # Room for the longest body in this project.
 
 extraction:
   min_invocations: 2 # With one call, shuffling could change nothing.
 
 dataset:
-  sample_count: 4 # Or `all`. Raising it adds methods and keeps these four.
+  sample_count: 20 # Or `all`. Raising it adds methods and keeps these.
 
 # The default modes run on each method:
 #   no_augmentation        the file, with the body taken out

@@ -57,7 +57,7 @@ def pytest_sessionstart(session: pytest.Session) -> None:
     elif files := _experiments(config):
         from pytest_methodgen.session.controller import start_controller
 
-        start_controller(config, files)
+        start_controller(session, files)
 
 
 def _experiments(config: pytest.Config) -> list[Path]:

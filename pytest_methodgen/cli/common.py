@@ -1,5 +1,6 @@
 """What the verbs share: their arguments, and opening an experiment as pytest would."""
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -10,7 +11,7 @@ from pytest_methodgen.config.sniffing import is_search_benchmark
 from pytest_methodgen.errors import ConfigError
 from pytest_methodgen.experiment.extensions import extensions_in
 from pytest_methodgen.experiment.parts import Parts
-from pytest_methodgen.progress import Progress
+from pytest_methodgen.progress import Progress, StatusLine
 from pytest_methodgen.reports.comparisons import Comparison
 from pytest_methodgen.reports.latex import latex_tables
 from pytest_methodgen.reports.plots import difference_plot
@@ -49,7 +50,7 @@ def write_for_paper(
 
 def progress() -> Progress:
     """On standard error, which keeps JSON output clean."""
-    return Progress(lambda line: click.echo(line, err=True))
+    return Progress(lambda line: click.echo(line, err=True), StatusLine.on(sys.stderr))
 
 
 @contextmanager

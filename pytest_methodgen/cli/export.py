@@ -1,27 +1,34 @@
 """methodgen export"""
 
 import json
+from itertools import chain
 from pathlib import Path
 
 import click
 
 from pytest_methodgen.cli.common import FILE_TO_WRITE, experiment_argument, open_experiment, set_option
 from pytest_methodgen.errors import ConfigError, ContextOverflowError
+from pytest_methodgen.experiment.parts import Parts
 from pytest_methodgen.experiment.preparation import Preparation
 from pytest_methodgen.experiment.prompting import ask
-from pytest_methodgen.store.files import open_whole
+from pytest_methodgen.reports.reading import StoredRun
+from pytest_methodgen.store.files import open_whole, write_text
 
 
 @click.command()
 @experiment_argument
 @click.option("-o", "--output", type=FILE_TO_WRITE, required=True, help="The JSON Lines file to write.")
+@click.option("--replies", is_flag=True, help="Write the last run's replies instead, as a replay file.")
 @set_option
-def export(experiment: Path, output: Path, overrides: tuple[str, ...]) -> None:
+def export(experiment: Path, output: Path, replies: bool, overrides: tuple[str, ...]) -> None:
     """Write each method's prompts, for generating elsewhere. Calls no model."""
     if output.is_file() and b'"completion":' in output.read_bytes().replace(b"\0", b"").replace(b" ", b""):
         raise ConfigError(f"{output} holds completions, which would be lost. Name another file with -o, or remove it.")
     count = 0
     with open_experiment(experiment, overrides) as parts:
+        if replies:
+            _export_replies(parts, output)
+            return
         preparation = Preparation(parts)
         windows = preparation.windows()
         for mode in [mode for mode in windows if parts.settings.strategy_of(mode) != "single"]:
@@ -42,3 +49,23 @@ def export(experiment: Path, output: Path, overrides: tuple[str, ...]) -> None:
     click.echo(
         f"Wrote {count} prompts to {output}. Add a `completion` to each row, and name that file in llm.replay_file."
     )
+
+
+def _export_replies(parts: Parts, output: Path) -> None:
+    folder, rows = parts.settings.output.dir, []
+    for sample in chain.from_iterable(StoredRun(folder, parts.progress).methods()):
+        # A null keeps the place of a generation that was not measured, and the replay does not measure it either.
+        rows += [
+            {"method_id": sample.method_id, "mode": sample.mode, "completion": generation.reply}
+            | generation.model_dump(include={"reasoning"}, exclude_none=True)
+            | generation.llm_response.model_dump()
+            for generation in sample.generations
+            if generation.agent is None
+        ]
+    if all(row["completion"] is None for row in rows):
+        raise ConfigError(
+            f"{folder} holds no reply to a single request. Run `pytest {parts.file.name}` first, with "
+            "output.save_responses on."
+        )
+    write_text(output, "".join(json.dumps(row) + "\n" for row in rows))
+    click.echo(f"Wrote {len(rows)} replies to {output}. Name that file in llm.replay_file to judge them again.")

@@ -22,11 +22,11 @@ project:
   path: {path} # Relative to this file. Only read: {tool} builds a copy.
 
 llm:
-  # A tiny embedded model, which only shows the tool working. It needs the `local` extra.
-  model_name: HuggingFaceTB/SmolLM2-360M-Instruct
+  # A small code model that runs on your CPU. It needs the `local` extra.
+  model_name: ibm-granite/granite-4.0-350m
   context_window: 2048 # A CPU reads long prompts slowly.
   max_tokens: 256
-  # For real figures, replace the three lines above with a code model behind an OpenAI-compatible server:
+  # For a stronger one, replace the three lines above with a `provider`, such as openai or ollama, or a server:
   # endpoint_url: http://localhost:8080/v1/completions
   # model_name: qwen2.5-coder-7b
 
@@ -41,10 +41,10 @@ project:
   path: {path}
 
 llm:
-  # A tiny embedded model, which only shows the tool working. It needs the `local` extra.
-  model_name: HuggingFaceTB/SmolLM2-360M-Instruct
+  # A small code model that runs on your CPU. It needs the `local` extra.
+  model_name: ibm-granite/granite-4.0-350m
   api: chat
-  # For real figures, replace the two lines above with a chat model behind an OpenAI-compatible server:
+  # For a stronger one, replace the two lines above with a `provider`, such as openai or ollama, or a server:
   # endpoint_url: http://localhost:8080/v1/chat/completions
   # model_name: qwen2.5-coder-7b-instruct
   max_tokens: 1024 # Room for the four steps, or for a test class.

@@ -74,7 +74,7 @@ class _Surveyor:
         studies = [ClassStudy(green, results[green.key]) for green in baseline.classes]
         launches, coverage = dict[str, Launch](), Coverage()
         if studies:
-            with progress.step("Running each test class on its own, with and without coverage"):
+            with progress.step("Running each test class on its own, with and without coverage", "runs"):
                 launches = self._launches(first, {study.green.suite for study in studies})
                 coverage = self._study([study for study in studies if study.green.suite in launches], launches)
         self._logged += [line for study in studies for line in study.log]
@@ -135,6 +135,7 @@ class _Surveyor:
     def _study(self, studies: Sequence[ClassStudy], launches: Mapping[str, Launch]) -> Coverage:
         probes: list[Probe] = []
         lines: Lines = {}
+        self._project.progress.expect(2 * len(studies))
         try:
             probes, lines = again_if_it_exits(lambda: self._measure_coverage(studies, launches))
         except MethodgenError as error:  # every class is then opaque, and runs for every candidate
@@ -176,12 +177,13 @@ class _Surveyor:
                 closing(Runner(bench, launches)) as runner,
             ):
                 for study in iter(waiting.get, None):
-                    self._project.progress.detail = f"({waiting.qsize()} classes to go in this pass)"
                     try:
                         launched = study.observe(bench, runner, probes)
                     except MethodgenError as error:
                         self._fall_back(error)
                         continue
+                    finally:
+                        self._project.progress.advance()
                     study.probed, study.plain = (launched, None) if overlay else (study.probed, launched)
 
         in_parallel(work, most=len(studies))

@@ -31,10 +31,12 @@ class Difference:
     p_value: float
     is_rate: bool
 
-    @property
-    def interval(self) -> Interval:
-        margin = _quantile(self.freedom, 1 - ALPHA / 2) * self.error if self.count > 1 else 2
-        return max(self.mean - margin, -1), min(self.mean + margin, 1)
+    def interval(self, alpha: float = ALPHA) -> Interval:
+        """Give the differences that the test does not reject at `alpha`. 0 is one, unless `p_value` is lower."""
+        margin = _quantile(self.freedom, 1 - alpha / 2) * self.error if self.count > 1 else 2
+        low, high = max(self.mean - margin, -1), min(self.mean + margin, 1)
+        # Against 0, the test also needs enough classes that differ at all.
+        return (low, high) if self.p_value < alpha else (min(low, 0), max(high, 0))
 
     def detectable(self, alpha: float) -> float | None:
         """The true difference that a test at `alpha` would find four times in five. None if it could find none."""
@@ -91,6 +93,15 @@ def holm(p_values: Sequence[float]) -> list[float]:
     for rank, at in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
         highest = corrected[at] = min(max(highest, p_values[at] * (len(p_values) - rank)), 1)
     return corrected
+
+
+def holm_levels(p_values: Sequence[float]) -> list[float]:
+    """Give the level at which Holm's method tests each. It loosens after each success, and stays after a failure."""
+    levels, open_count = [ALPHA] * len(p_values), len(p_values)
+    for at in sorted(range(len(p_values)), key=p_values.__getitem__):
+        levels[at] = ALPHA / open_count
+        open_count -= p_values[at] < levels[at]
+    return levels
 
 
 def _clusters(observations: Observations) -> list[list[float]]:

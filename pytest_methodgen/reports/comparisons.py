@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from pytest_methodgen.config.settings import RAG
-from pytest_methodgen.metrics.inference import ALPHA, Interval, classes_needed, holm, paired_difference
+from pytest_methodgen.metrics.inference import ALPHA, Interval, classes_needed, holm, holm_levels, paired_difference
 from pytest_methodgen.records import Record, Sample
 from pytest_methodgen.reports.values import RATES, TITLES, by_method, observations
 
@@ -26,6 +26,7 @@ class Comparison(Record):
     against_mean: float
     difference: float
     interval: Interval
+    """It comes from the same test as the p-value, at the same level, so it excludes 0 just when `is_shown`."""
     p_value: float
     """Corrected for the number of comparisons on this metric."""
     wins: int
@@ -54,31 +55,31 @@ def compare(pairs: Sequence[Pair], metric: str) -> list[Comparison]:
     """One family of comparisons. A pair with no method in common is left out."""
     sides = ((pair, by_method(pair.ours, metric), by_method(pair.theirs, metric)) for pair in pairs)
     family = [(pair, ours, theirs) for pair, ours, theirs in sides if ours.keys() & theirs.keys()]
-    found = [_uncorrected(pair, ours, theirs, metric, ALPHA / len(family)) for pair, ours, theirs in family]
-    corrected = holm([one.p_value for one in found])
-    return [one.model_copy(update={"p_value": p_value}) for one, p_value in zip(found, corrected, strict=True)]
-
-
-def _uncorrected(pair: Pair, ours: dict[str, float], theirs: dict[str, float], metric: str, alpha: float) -> Comparison:
-    gaps = {method: ours[method] - theirs[method] for method in ours.keys() & theirs.keys()}
-    difference = paired_difference(observations(gaps), is_rate=metric in RATES)
-    return Comparison(
-        mode=pair.mode,
-        against=pair.against,
-        metric=metric,
-        method_count=len(gaps),
-        class_count=len({name for name, _ in observations(gaps)}),
-        classes_needed=classes_needed(alpha),
-        mean=fmean(ours[method] for method in gaps),
-        against_mean=fmean(theirs[method] for method in gaps),
-        difference=difference.mean,
-        interval=difference.interval,
-        p_value=difference.p_value,
-        wins=sum(gap > 0 for gap in gaps.values()),
-        losses=sum(gap < 0 for gap in gaps.values()),
-        ties=sum(gap == 0 for gap in gaps.values()),
-        detectable=difference.detectable(alpha),
-    )
+    gaps = [{m: ours[m] - theirs[m] for m in ours.keys() & theirs.keys()} for _, ours, theirs in family]
+    tests = [paired_difference(observations(one), is_rate=metric in RATES) for one in gaps]
+    p_values = [test.p_value for test in tests]
+    return [
+        Comparison(
+            mode=pair.mode,
+            against=pair.against,
+            metric=metric,
+            method_count=len(own),
+            class_count=len({name for name, _ in observations(own)}),
+            classes_needed=classes_needed(ALPHA / len(family)),
+            mean=fmean(ours[method] for method in own),
+            against_mean=fmean(theirs[method] for method in own),
+            difference=test.mean,
+            interval=test.interval(level),
+            p_value=p_value,
+            wins=sum(gap > 0 for gap in own.values()),
+            losses=sum(gap < 0 for gap in own.values()),
+            ties=sum(gap == 0 for gap in own.values()),
+            detectable=test.detectable(ALPHA / len(family)),
+        )
+        for (pair, ours, theirs), own, test, p_value, level in zip(
+            family, gaps, tests, holm(p_values), holm_levels(p_values), strict=True
+        )
+    ]
 
 
 def questions(modes: Sequence[str]) -> Iterator[tuple[str, list[tuple[str, str]]]]:
@@ -109,39 +110,60 @@ class Finding(Record):
     answer: str
 
 
+def asked(modes: Sequence[str], comparisons: Sequence[Comparison]) -> Iterator[tuple[str, str, Comparison]]:
+    """Give each question that these comparisons answer, with the mode that it asks about and the comparison."""
+    for question, pairs in questions(modes):
+        for mode, against in pairs:
+            yield from ((question, mode, one) for one in comparisons if {one.mode, one.against} == {mode, against})
+
+
+def verdict(question: str, mode: str, one: Comparison) -> str:
+    if not one.is_shown:
+        return "No difference shown"
+    return "Yes" if (one.difference > 0) == (one.mode == mode) or question.endswith("matter?") else "No"
+
+
 def findings(modes: Sequence[str], comparisons: Sequence[Comparison], labels: Mapping[str, str]) -> list[Finding]:
     """`labels` say of a mode that it is an oracle, or degraded."""
     found = []
-    for question, pairs in questions(modes):
-        for mode, against in pairs:
-            for one in (one for one in comparisons if {one.mode, one.against} == {mode, against}):
-                is_yes = (one.difference > 0) == (one.mode == mode) or question.endswith("matter?")
-                named = one.model_copy(update={"mode": labels[one.mode], "against": labels[one.against]})
-                start = ("Yes: " if is_yes else "No: ") if one.is_shown else ""
-                found.append(Finding(question=question, mode=mode, answer=start + sentence(named)))
+    for question, mode, one in asked(modes, comparisons):
+        named = one.model_copy(update={"mode": labels[one.mode], "against": labels[one.against]})
+        start = f"{verdict(question, mode, one)}: " if one.is_shown else ""
+        found.append(Finding(question=question, mode=mode, answer=start + sentence(named)))
     return found
 
 
 def sentence(one: Comparison) -> str:
-    metric, (low, high) = TITLES[one.metric], one.interval
-    figures = (
-        f"95% interval {points(low)} to {points(high)}, {p_text(one.p_value)}, {plural(one.method_count, 'method')}"
-    )
+    metric, details = TITLES[one.metric], f"{figures(one)}, {p_text(one.p_value)}, {plural(one.method_count, 'method')}"
     if one.is_shown:
         direction = "above" if one.difference > 0 else "below"
         return (
-            f"{one.mode} is {abs(one.difference) * 100:.1f} points of {metric} {direction} {one.against} ({figures})."
+            f"{one.mode} is {abs(one.difference) * 100:.1f} points of {metric} {direction} {one.against} ({details})."
         )
-    if one.detectable:
-        reach = f"this sample could have shown about {one.detectable * 100:.{int(one.detectable < 0.01)}f} points"
-    elif one.detectable == 0:
-        reach = "they differ alike on every method" if one.difference else "they are equal on every method"
-    elif 1 < one.class_count < one.classes_needed:
-        reach = f"this sample has {one.class_count} classes, and it takes {one.classes_needed} to show any"
-    else:
-        reach = "this sample is too small to show any"
     gap = f"the {metric} of {one.mode} less that of {one.against} is {points(one.difference)} points"
-    return f"No difference shown: {gap} ({figures}); {reach}."
+    return f"No difference shown: {gap} ({details}); {reach(one)}."
+
+
+def figures(one: Comparison) -> str:
+    return "95% interval {} to {}".format(*interval_ends(one))
+
+
+def interval_ends(one: Comparison) -> list[str]:
+    """In points. An interval that excludes 0 gets as many digits as it takes to show that."""
+    nearest = min(map(abs, one.interval)) * 100
+    digits = next((n for n in range(1, 12) if round(nearest, n)), 1) if one.is_shown else 1
+    return [f"{rounded:+.{digits}f}" if (rounded := round(end * 100, digits)) else "0.0" for end in one.interval]
+
+
+def reach(one: Comparison) -> str:
+    """Say what a sample that showed no difference could have shown."""
+    if one.detectable:
+        return f"this sample could have shown about {one.detectable * 100:.{int(one.detectable < 0.01)}f} points"
+    if one.detectable == 0:
+        return "they differ alike on every method" if one.difference else "they are equal on every method"
+    if 1 < one.class_count < one.classes_needed:
+        return f"this sample has {one.class_count} classes, and it takes {one.classes_needed} to show any"
+    return "this sample is too small to show any"
 
 
 def points(share: float) -> str:

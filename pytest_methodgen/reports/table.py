@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from pytest_methodgen.reports.agents import agent_rows
 from pytest_methodgen.reports.aggregate import METRICS, ModeSummary, Summary
-from pytest_methodgen.reports.comparisons import Comparison, plural, points
+from pytest_methodgen.reports.comparisons import Comparison, interval_ends, plural, points
 from pytest_methodgen.reports.values import TITLES, Spread
 
 Rows = list[list[str]]
@@ -22,6 +22,7 @@ def comparison_table(summary: Summary) -> str:
 
 
 def terminal_lines(summary: Summary) -> list[str]:
+    """The wide tables, and the findings in whole sentences."""
     is_large = any(mode.sample_count >= _FEWEST_TO_SLICE for mode in summary.modes.values())
     tables = [
         mean_rows(summary),
@@ -70,7 +71,7 @@ def difference_rows(comparisons: Sequence[Comparison]) -> Rows:
             one.label,
             str(one.method_count),
             f"{one.mean:.4f}, {one.against_mean:.4f}",
-            f"{points(one.difference)} [{points(one.interval[0])}, {points(one.interval[1])}]",
+            f"{points(one.difference)} [{', '.join(interval_ends(one))}]",
             "<0.001" if one.p_value < 0.001 else f"{one.p_value:.3f}",
             f"{one.wins}/{one.losses}/{one.ties}",
         ]

@@ -1,6 +1,6 @@
 """A sentence-embedding model, run by ONNX Runtime. Importing this needs the `embeddings` extra."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import onnxruntime
@@ -36,12 +36,14 @@ class Embedder:
         self._tokenizer.enable_padding()
         self.identity = file_digest(folder / _FILES[0])
 
-    def embed(self, texts: Sequence[str]) -> Vectors:
+    def embed(self, texts: Sequence[str], on_batch: Callable[[int], None] = lambda count: None) -> Vectors:
         """A row of length 1 for each text: the mean of its tokens' vectors."""
         order = sorted(range(len(texts)), key=lambda at: len(texts[at]))  # so that little is padded
-        batches = (order[start : start + _BATCH] for start in range(0, len(order), _BATCH))
-        rows = np.concatenate([self._batch([well_formed(texts[at]) for at in batch]) for batch in batches])
-        vectors: Vectors = rows[np.argsort(order)]
+        batches = []
+        for start in range(0, len(order), _BATCH):
+            batches.append(self._batch([well_formed(texts[at]) for at in order[start : start + _BATCH]]))
+            on_batch(len(batches[-1]))
+        vectors: Vectors = np.concatenate(batches)[np.argsort(order)]
         return vectors
 
     def _batch(self, texts: list[str]) -> Vectors:

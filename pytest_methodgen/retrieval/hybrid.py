@@ -48,10 +48,11 @@ def load_embedder(name: str) -> "Embedder":
 class Hybrid:
     def __init__(self, index: Index, embedder: "Embedder", progress: Progress) -> None:
         def embed() -> Arrays:
-            with progress.step(f"Embedding {len(index.documents)} methods"):
+            with progress.step(f"Embedding {len(index.documents)} methods", "texts"):
+                progress.expect(2 * len(index.documents))
                 return {
-                    "description": embedder.embed([_description(one) for one in index.documents]),
-                    "code": embedder.embed([_code(one) for one in index.documents]),
+                    "description": embedder.embed([_description(one) for one in index.documents], progress.advance),
+                    "code": embedder.embed([_code(one) for one in index.documents], progress.advance),
                 }
 
         self._embedder = embedder

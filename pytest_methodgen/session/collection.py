@@ -5,6 +5,7 @@ import json
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import cast
 
 import pytest
 
@@ -15,6 +16,8 @@ from pytest_methodgen.experiment.plan import Outcome, Plan
 
 RESULT = "methodgen_result"
 """The attribute of a test report that carries the sample, as one ASCII string, which xdist can always send."""
+REUSED = "methodgen_reused"
+"""The attribute that marks the report of an item whose stored sample still held."""
 
 _result = pytest.StashKey[str]()
 
@@ -80,6 +83,12 @@ class Collector:
                 for name, index, mode in item_ids(plan)
             ]
             metafunc.parametrize("case", cases)
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        for item in session.items:
+            if isinstance(item, pytest.Function) and item.getparent(ExperimentModule):
+                case = cast(Case, item.callspec.params["case"])
+                case.evaluator.waiting.add((case.index, case.mode))
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:

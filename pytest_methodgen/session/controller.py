@@ -2,6 +2,7 @@
 
 import functools
 import signal
+import sys
 import threading
 import time
 from collections.abc import Sequence
@@ -21,7 +22,7 @@ from pytest_methodgen.experiment.posting import Posting
 from pytest_methodgen.experiment.preparation import Preparation
 from pytest_methodgen.experiment.run import Run
 from pytest_methodgen.process.cores import core_count
-from pytest_methodgen.progress import Progress
+from pytest_methodgen.progress import Progress, StatusLine
 from pytest_methodgen.retrieval.benchmark import SearchBenchmark, SearchPlan
 from pytest_methodgen.session.collection import Collector
 from pytest_methodgen.session.header import header_lines, selection_hints
@@ -34,10 +35,13 @@ from pytest_methodgen.session.hosts import (
 )
 from pytest_methodgen.session.recorder import Recorder
 from pytest_methodgen.session.search import SearchCollector, SearchRecorder
+from pytest_methodgen.session.ticker import Ticker
 
 
-def start_controller(config: pytest.Config, files: Sequence[Path]) -> None:
+def start_controller(session: pytest.Session, files: Sequence[Path]) -> None:
+    config = session.config
     terminal = config.pluginmanager.get_plugin("terminalreporter")
+    status = StatusLine.on(sys.stdout) if terminal else None
 
     def write(line: str) -> None:
         if terminal:
@@ -46,8 +50,8 @@ def start_controller(config: pytest.Config, files: Sequence[Path]) -> None:
 
     _end_in_order_on_sigterm(config)
     try:
-        experiments = _load(config, files, Progress(write))
-        searches = _load_searches(config, files, Progress(write))
+        experiments = _load(config, files, Progress(write, status))
+        searches = _load_searches(config, files, Progress(write, status))
         if searches and other_hosts(config):
             raise ConfigError("A search benchmark runs on one machine. Run it on its own, without --tx.")
         if config.option.collectonly or config.option.setuponly or config.option.setupplan:
@@ -57,7 +61,7 @@ def start_controller(config: pytest.Config, files: Sequence[Path]) -> None:
         search_plans = [search.plan() for search in searches]
         controller = Controller(config, list(zip(plans, experiments, strict=True)), search_plans)
         if other_hosts(config):
-            prepare_hosts(config, controller.postings(), Progress(write))
+            prepare_hosts(config, controller.postings(), Progress(write, status))
             let_arguments_travel(config)
     except MethodgenError as error:
         raise pytest.UsageError(str(error)) from error
@@ -72,6 +76,11 @@ def start_controller(config: pytest.Config, files: Sequence[Path]) -> None:
     config.pluginmanager.register(SearchCollector(config, list(zip(search_plans, searches, strict=True))))
     config.pluginmanager.register(SearchRecorder(config, search_plans))
     config.pluginmanager.register(Collector(config, list(zip(plans, experiments, strict=True))), "methodgen-collector")
+    if terminal:
+        # With -s, what the items print would run into the bar.
+        config.pluginmanager.register(
+            Ticker(session, terminal, None if config.getoption("capture", "no") == "no" else status)
+        )
 
 
 def worker_count(config: pytest.Config, files: Sequence[Path]) -> int:
@@ -156,7 +165,7 @@ class Controller:
         return [Posting.of(plan, parts, _overrides(self._config)) for plan, parts in self._experiments]
 
     def pytest_report_header(self) -> list[str]:
-        return [line for plan, _ in self._experiments for line in header_lines(plan)]
+        return [line for plan, parts in self._experiments for line in header_lines(plan, parts)]
 
     @functools.cached_property
     def _for_local_workers(self) -> dict[str, list[str]]:

@@ -5,13 +5,14 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from pytest_methodgen.config.settings import LlmSettings
+from pytest_methodgen.experiment.parts import Parts
 from pytest_methodgen.experiment.plan import Plan
-from pytest_methodgen.prompts.formats import format_for
+from pytest_methodgen.llm.model import Model
+from pytest_methodgen.prompts.choosing import format_for
 from pytest_methodgen.session.collection import item_ids
 
 
-def header_lines(plan: Plan) -> Iterator[str]:
+def header_lines(plan: Plan, parts: Parts) -> Iterator[str]:
     settings = plan.settings
     project, modes = settings.project, settings.experiment.modes
     origin = project.path or project.artifact or f"{project.repo} at {project.tag or 'its default branch'}"
@@ -28,9 +29,11 @@ def header_lines(plan: Plan) -> Iterator[str]:
     yield f"  modes:   {', '.join(modes)}; shuffle_seed {settings.experiment.shuffle_seed}"
     models: dict[str, list[str]] = {}
     for mode in modes:
-        models.setdefault(_model(settings.llm_of(mode), plan.windows[mode]), []).append(mode)
+        models.setdefault(_model(parts.model(mode), plan.windows[mode]), []).append(mode)
         if designer := settings.designer_of(mode):
-            models.setdefault(_model(designer, plan.designer_windows[mode]), []).append(f"{mode}'s test designer")
+            models.setdefault(_model(parts.model_for(designer), plan.designer_windows[mode]), []).append(
+                f"{mode}'s test designer"
+            )
     for model, users in models.items():
         yield f"  model:   {model}" + (f" (in {', '.join(users)})" if len(models) > 1 else "")
     if any(settings.strategy_of(mode) != "single" for mode in modes):
@@ -38,14 +41,14 @@ def header_lines(plan: Plan) -> Iterator[str]:
     yield f"  results: {settings.output.dir}"
 
 
-def _model(llm: LlmSettings, window: int | None) -> str:
+def _model(model: Model, window: int | None) -> str:
+    llm = model.settings
     if llm.backend == "replay":
         return f"replies from {llm.replay_file}; num_generations {llm.num_generations}"
-    place = {"http": f"at {(llm.endpoint_url or '').partition('?')[0]}", "local": "embedded"}.get(
-        llm.backend, llm.backend
-    )
+    place = {"http": f"at {llm.url.partition('?')[0]}", "local": "embedded"}.get(llm.backend, llm.backend)
+    form = format_for(llm, model.is_token)
     return (
-        f"{llm.model_name} ({place}), {format_for(llm).name} format, window {window or 'unlimited'}; temperature "
+        f"{llm.model_name} ({place}), {form.name} format, window {window or 'unlimited'}; temperature "
         f"{llm.temperature}, max_tokens {llm.max_tokens}, seed {llm.seed}, num_generations {llm.num_generations}"
     )
 

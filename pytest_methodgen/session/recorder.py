@@ -12,8 +12,9 @@ from pytest_methodgen.experiment.run import Run
 from pytest_methodgen.experiment.scoring import sample_of, unmeasured
 from pytest_methodgen.records import Sample
 from pytest_methodgen.reports.aggregate import Summary
+from pytest_methodgen.reports.screen import screen_lines
 from pytest_methodgen.reports.table import terminal_lines
-from pytest_methodgen.session.collection import RESULT, item_ids
+from pytest_methodgen.session.collection import RESULT, REUSED, item_ids
 
 
 @dataclass
@@ -39,6 +40,7 @@ class Recorder:
             experiment = self._experiments[result["file"]]
             if result["sample"] is None:
                 experiment.reused += 1
+                setattr(report, REUSED, True)
                 self._note(experiment, experiment.run.results.load(result["mode"], result["index"]))
             else:
                 self._store(experiment, Sample.model_validate(result["sample"]))
@@ -96,7 +98,8 @@ class Recorder:
             if not experiment.modes_run and not experiment.problems:
                 continue
             terminalreporter.section(f"methodgen: {experiment.plan.file.name}")
-            for line in terminal_lines(experiment.summary) if experiment.summary else ():
+            layout = terminal_lines if self._config.get_verbosity() > 0 else screen_lines
+            for line in layout(experiment.summary) if experiment.summary else ():
                 terminalreporter.write_line(line)
             for warning, count in experiment.warnings.most_common(5):
                 terminalreporter.write_line(f"warning ({count}x): {warning}", yellow=True)
@@ -104,6 +107,7 @@ class Recorder:
                 terminalreporter.write_line(
                     f"Stored samples reused: {experiment.reused}. --methodgen-fresh measures again."
                 )
-            terminalreporter.write_line(f"Results: {experiment.run.results.path / 'report.html'}")
+            page, here = experiment.run.results.path / "report.html", self._config.invocation_params.dir
+            terminalreporter.write_line(f"Results: {page.relative_to(here) if page.is_relative_to(here) else page}")
             for problem in experiment.problems[:10]:
                 terminalreporter.write_line(problem, red=True)

@@ -43,7 +43,7 @@ def test_each_question_gets_one_sentence_that_is_the_same_everywhere(methodgen):
         "Does the agent loop beat resampling?": "No",
         "Do separate agents beat a single one?": "No difference shown",
     }
-    assert "ordered_augmentation is 60.0 points of pass@1 above no_augmentation (95% interval +41." in output
+    assert "ordered_augmentation is 60.0 points of pass@1 above no_augmentation (95% interval +3" in output
     assert "60 methods); this sample could have shown about " in output
     assert "4 methods); this sample has 2 classes, and it takes 9 to show any." in output
     for one in answers:

@@ -28,13 +28,13 @@ def difference(classes, ours, theirs):
 @pytest.mark.parametrize("level", [0.0, -1.0])
 def test_intervals_cover_a_known_difference_95_times_in_100(level):
     truth = rate(level + 0.4) - rate(level)
-    intervals = [difference(*one).interval for one in experiments(0.4, level=level, seed=1)]
+    intervals = [difference(*one).interval() for one in experiments(0.4, level=level, seed=1)]
     assert 0.93 <= np.mean([low <= truth <= high for low, high in intervals]) <= 0.97
 
 
 def test_ignoring_the_classes_would_not():
     truth = rate(0.4) - rate(0)
-    intervals = [difference(["one"] * 100, *one[1:]).interval for one in experiments(0.4, seed=1)]
+    intervals = [difference(["one"] * 100, *one[1:]).interval() for one in experiments(0.4, seed=1)]
     assert np.mean([low <= truth <= high for low, high in intervals]) < 0.92
 
 
@@ -63,14 +63,14 @@ def test_with_a_class_for_each_method_it_is_the_paired_t_test():
         paired_difference([(str(n), gap) for n, gap in enumerate(gaps)], is_rate=False),
         stats.ttest_1samp(gaps, 0),
     )
-    assert (ours.p_value, *ours.interval) == pytest.approx((theirs.pvalue, *theirs.confidence_interval()))
+    assert (ours.p_value, *ours.interval()) == pytest.approx((theirs.pvalue, *theirs.confidence_interval()))
 
 
 def test_four_wins_out_of_four_show_nothing_and_all_ties_are_no_certainty():
     wins = paired_difference([(name, 1.0) for name in "abcd"], is_rate=True)
     assert (wins.p_value, wins.detectable(0.05)) == (0.125, None)
     ties = paired_difference([(str(n % 30), 0.0) for n in range(100)], is_rate=True)
-    assert ties.interval[0] < -0.01 < 0.01 < ties.interval[1]
+    assert ties.interval()[0] < -0.01 < 0.01 < ties.interval()[1]
     assert ties.detectable(0.05) > 0.07
 
 

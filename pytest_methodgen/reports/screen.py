@@ -1,0 +1,82 @@
+"""The summary that ends a run. It fits one screen; the wide tables are in `table`."""
+
+import textwrap
+from collections.abc import Callable, Iterator, Sequence
+
+from pytest_methodgen.reports.aggregate import ModeSummary, Summary
+from pytest_methodgen.reports.comparisons import Comparison, asked, figures, plural, points, reach, verdict
+from pytest_methodgen.reports.table import Rows, caveats
+from pytest_methodgen.reports.values import RATES, TITLES, Spread
+
+WIDTH = 100
+
+
+def screen_lines(summary: Summary) -> list[str]:
+    answers = list(_answers(summary))
+    notes = [line for note in (*_losses(summary), *caveats(summary)) for line in wrapped(note)]
+    return [*_aligned(_mode_rows(summary)), *(["", *answers] if answers else []), *(["", *notes] if notes else [])]
+
+
+def wrapped(text: str, *, indent: str = "") -> list[str]:
+    """Break a text at its spaces alone, so that a name or a path in it can still be copied."""
+    return textwrap.TextWrapper(WIDTH, indent, "  ", break_long_words=False, break_on_hyphens=False).wrap(text)
+
+
+def _mode_rows(summary: Summary) -> Rows:
+    metric, modes = summary.metric, summary.modes
+    most = max((k for mode in modes.values() for k in mode.pass_at_k), default=1)
+    columns: dict[str, Callable[[ModeSummary], object]] = {
+        "Methods": lambda mode: str(mode.sample_count),
+        TITLES[metric]: lambda mode: _percent(mode.metrics[metric]),
+        "95% interval": lambda mode: _interval(mode.metrics[metric]),
+    }
+    if most > 1:
+        columns[f"pass@{most}"] = lambda mode: _percent(mode.pass_at_k.get(most))
+    if metric == "test_pass":
+        columns["Compiles"] = lambda mode: _percent(mode.metrics["compilable"])
+    if metric in RATES and most == 1:
+        columns["Similarity"] = lambda mode: _percent(mode.metrics["es"])
+    shown = {title: cell for title, cell in columns.items() if any(map(cell, modes.values()))}
+    rows = ([mode.label(name), *(str(cell(mode) or "-") for cell in shown.values())] for name, mode in modes.items())
+    return [["Mode", *shown], *rows]
+
+
+def _percent(spread: Spread | None) -> str:
+    return f"{spread.mean:.1%}" if spread else ""
+
+
+def _interval(spread: Spread | None) -> str:
+    return "{:.0%} to {:.0%}".format(*spread.interval) if spread and spread.interval else ""
+
+
+def _aligned(rows: Rows) -> list[str]:
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    return ["  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in rows]
+
+
+def _losses(summary: Summary) -> Iterator[str]:
+    modes = summary.modes
+    if counts := [f"{mode.not_measured} in {name}" for name, mode in modes.items() if mode.not_measured]:
+        yield f"Not measured, and left out: {', '.join(counts)}."
+    if count := sum(mode.cut_off for mode in modes.values()):
+        total = plural(sum(mode.generation_count for mode in modes.values()), "generation")
+        yield f"Cut off at llm.max_tokens: {count} of {total}."
+
+
+def _answers(summary: Summary) -> Iterator[str]:
+    comparisons = summary.comparisons[summary.metric]
+    answered = list(asked(list(summary.modes), comparisons))
+    for question, mode, one in answered:
+        yield from _answer(question, verdict(question, mode, one), one)
+    # A mode that no question names, such as one of the user's own, is still compared with the baseline.
+    named = {name for *_, one in answered for name in (one.mode, one.against)}
+    for one in comparisons:
+        if one.mode not in named or one.against not in named:
+            yield from _answer(f"Is {one.mode} better?", verdict("", one.mode, one), one)
+
+
+def _answer(question: str, word: str, one: Comparison) -> Sequence[str]:
+    first = f"{question} {word}: {points(one.difference)} points ({figures(one)})."
+    details = [f"{one.label}, on {plural(one.method_count, 'method')}."]
+    details += [] if one.is_shown else [f"{reach(one).capitalize()}."]
+    return [*wrapped(first), *(line for detail in details for line in wrapped(detail, indent="  "))]
