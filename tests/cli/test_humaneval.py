@@ -24,7 +24,7 @@ def test_the_problems_become_a_project_and_an_experiment_that_runs_all_strategie
     (lab.path / "he.jsonl.gz").write_bytes(gzip.compress(LINE.encode()))
     assert lab.methodgen("init", "--humaneval", "he.jsonl.gz", "-o", "e.yaml").ret == 0
     with ScriptedServer(script(["return n + n;"], [suite(one="assertEquals(2, new Solution().twice(1));")])) as server:
-        result = lab.run("--methodgen-set", f"llm.endpoint_url={server.chat_url}")
+        result = lab.run("-v", "--methodgen-set", f"llm.endpoint_url={server.chat_url}")
     result.assert_outcomes(passed=5)
     result.stdout.fnmatch_lines(["| Agents *| agentcoder *| single_agent *| compile_repair *| resample *|"])
     sample = lab.samples()["p007.Solution#twice(int)", "agentcoder"]

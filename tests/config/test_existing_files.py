@@ -1,3 +1,5 @@
+import itertools
+import json
 from pathlib import Path
 
 import pytest
@@ -49,6 +51,15 @@ def test_what_we_do_not_do_is_refused_with_a_way_forward(refusal, text, message)
 def test_the_shipped_experiments_load_without_notes(name, backend):
     loaded = load_experiment(REPOSITORY / "experiments" / f"{name}.yaml")
     assert (loaded.settings.project.name, loaded.settings.llm.backend, loaded.notes) == (name, backend, ())
+
+
+def test_the_studys_replay_has_a_whole_row_for_each_pinned_method_and_mode():
+    settings = load_experiment(REPOSITORY / "experiments/commons-cli-study.yaml").settings
+    rows = [json.loads(line) for line in settings.llm.replay_file.read_text().splitlines()]
+    wanted = itertools.product(settings.dataset.include, settings.experiment.modes)
+    assert sorted((row["method_id"], row["mode"]) for row in rows) == sorted(wanted)
+    assert len(rows) == 400
+    assert all(row["finish_reason"] and row["usage"]["completion_tokens"] and row["latency_ms"] for row in rows)
 
 
 def test_every_key_is_documented():

@@ -36,7 +36,9 @@ def test_a_right_a_wrong_and_a_broken_reply_get_their_verdicts(lab, judge, proje
 
     result.assert_outcomes(passed=1, xfailed=2)
     assert result.ret == 0
-    result.stdout.fnmatch_lines(["| test_pass *| 1.0000 *| 0.0000 *| 0.0000 *|"])
+    result.stdout.fnmatch_lines(
+        [f"{mode} * 1  *{rate} *" for mode, rate in zip(MODES, ("100.0%", " 0.0%", " 0.0%"), strict=True)]
+    )
     passed, wrong, broken = (lab.samples()[method, mode] for mode in MODES)
     assert [s["verdict"] for s in (passed, wrong, broken)] == ["passed", "tests_failed", "compile_error"]
     assert [s["metrics"]["compilable"] for s in (passed, wrong, broken)] == [True, True, False]

@@ -1,9 +1,10 @@
 import itertools
+import json
 
 import pytest
 
 from tests.support.lab import CAPITALIZE, COUNT, RIGHT, right_answer
-from tests.support.scripted_server import Completion, ScriptedServer, fault
+from tests.support.scripted_server import Completion, ScriptedServer, fault, in_turn
 
 pytestmark = pytest.mark.slow
 
@@ -117,3 +118,30 @@ def test_a_prompt_that_the_server_finds_too_long_is_trimmed_and_recorded(lab):
     sample = lab.samples()[CAPITALIZE, "no_augmentation"]
     assert sample["prompt_trimmed"]
     assert sample["prompt"] == server.posts[-1]["prompt"]
+
+
+def test_a_stored_sample_that_scored_a_withheld_reply_is_measured_again(lab):
+    with ScriptedServer(lambda request: RIGHT[COUNT]) as server:
+        lab.experiment(server=server, **ONE_ITEM)
+        lab.run()
+        (path,) = lab.results.glob("*/samples/*.json")
+        withheld = {"verdict": "malformed", "reply": "", "llm_response": {"finish_reason": "content_filter"}}
+        path.write_text(json.dumps(json.loads(path.read_text()) | withheld | {"generations": [withheld]}))
+        lab.run().assert_outcomes(passed=1)
+
+
+def test_exported_replies_replay_to_the_same_samples(lab):
+    replies = in_turn(
+        Completion("return 1", "length", "Hmm.", {"prompt_tokens": 5, "completion_tokens": 2}), fault(400)
+    )
+    with ScriptedServer(replies) as server:
+        lab.experiment(server=server, **ONE_MODE, dataset={"include": [COUNT, CAPITALIZE]})
+        lab.run().assert_outcomes(passed=1, failed=1)
+    assert lab.methodgen("export", "e.yaml", "--replies", "-o", "rows.jsonl").ret == 0
+    lab.run("--methodgen-set=llm.replay_file=rows.jsonl", "--methodgen-output-dir=again")
+
+    def essentials(samples):
+        fields = ("verdict", "reply", "reasoning", "cut_off", "llm_response")
+        return {key: [sample[field] for field in fields] for key, sample in samples.items()}
+
+    assert essentials(lab.samples(lab.path / "again")) == essentials(lab.samples())

@@ -151,6 +151,6 @@ def test_a_degraded_hybrid_mode_is_labelled_and_has_no_retrieval_metrics(lab):
     with ScriptedServer(lambda request: "return 0; }") as server:
         keys = {"retrieval": {"embedding_model": "no-model"}, "compilability": {"enabled": False}}
         lab.experiment(server=server, experiment={"modes": ["rag_hybrid"]}, **keys)
-        lab.run().stdout.fnmatch_lines(["*hybrid is degraded*", "| Metric *| rag_hybrid (degraded) *|"])
+        lab.run().stdout.fnmatch_lines(["*hybrid is degraded*", "rag_hybrid (degraded) *"])
     summary = lab.json("summary.json")["rag_hybrid"]
     assert (summary["degraded"], summary["recall_at_k"]) == (True, None)
