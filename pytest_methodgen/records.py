@@ -7,8 +7,6 @@ from pydantic import BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel
 
 FORMAT_VERSION = 1
-WITHHELD = ("content_filter", "refusal", "safety", "recitation", "blocklist", "prohibited_content", "spii")
-"""The finish reasons, in lower case, by which providers say that they kept a reply back."""
 
 Route = Literal["fast", "build"]
 Role = Literal["programmer", "test_designer"]
@@ -105,11 +103,6 @@ class Reply(Record):
     @property
     def is_cut_off(self) -> bool:
         return self.finish_reason in ("length", "model_length")
-
-
-def is_withheld(finish_reason: str | None) -> bool:
-    # Gemini adds its cause after a colon.
-    return (finish_reason or "").lower().partition(":")[0] in WITHHELD
 
 
 class TestEval(Record):

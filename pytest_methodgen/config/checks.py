@@ -229,6 +229,10 @@ class Checker:
             raise self._error(f"{section}.endpoint_url", "the http back end needs this key, or provider. Add one.")
         if llm.provider and llm.service.completions_path is None and not llm.is_chat:
             raise self._error(f"{section}.api", f"{llm.provider} only chats. Remove this key, and any /completions.")
+        if llm.api == "responses" and llm.service.api != "openai":
+            raise self._error(f"{section}.api", f"{llm.service.name} is asked through its own API. Write `chat`.")
+        if llm.provider in ("vllm", "llama-server") and llm.prompt_format == "suffix" and not llm.is_chat:
+            raise self._error(f"{section}.prompt_format", f"{llm.provider} takes no suffix. Name the model's format.")
         for name in _REQUIRED.get(llm.backend, ()):
             if not getattr(llm, name):
                 raise self._error(f"{section}.{name}", f"the {llm.backend} back end needs this key. Add it.")

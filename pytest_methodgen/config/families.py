@@ -18,6 +18,9 @@ _FORMATS = (
     (r"smollm|(?<!o)llama.?\d|tinyllama|mistral.?(7b|small|nemo|large)|mixtral|gemma|\bphi.?\d|gpt.?2", "prefix"),
 )
 _WITHOUT_SYSTEM_ROLE = re.compile(r"gemma(?!.?[4-9](?!\d*b))|starcoder.?2|o1-(mini|preview)", re.IGNORECASE)
+_OPEN_THOUGHTS = re.compile(
+    r"\br1\b|qwq|qwen3(?!.*(coder|instruct))|deepseek.?v[3-9]|glm|minimax|nemotron|think|reason", re.IGNORECASE
+)
 _THINKING = re.compile(
     r"(^|/)(o\d|codex|gpt-[5-9]|gpt-oss)|gemini-(2\.5|[3-9])|claude-[a-z]+-[5-9]|deepseek-(r|v[4-9])|magistral|thinking",
     re.IGNORECASE,
@@ -33,6 +36,11 @@ def format_by_name(model_name: str | None) -> str | None:
 
 def refuses_system_message(model_name: str | None) -> bool:
     return bool(_WITHOUT_SYSTEM_ROLE.search(model_name or ""))
+
+
+def may_start_in_thought(model_name: str | None) -> bool:
+    """Whether the model's chat template may open the thoughts, so that a reply shows only their end."""
+    return bool(_OPEN_THOUGHTS.search(model_name or ""))
 
 
 def thinks(model_name: str | None) -> bool:

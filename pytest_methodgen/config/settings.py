@@ -111,14 +111,16 @@ class LlmSettings(Section):
                 keys["backend"] = _implied_backend(keys)
         return LlmSettings.model_validate(keys)
 
-    def _left_behind(self, overrides: dict[str, Any]) -> dict[str, None]:
-        """Name the keys that belong to our server, if `overrides` leads to another. Its key must not be sent there."""
-        if overrides.get("provider") and overrides["provider"] != self.service.name and self.url:
-            url = overrides.get("endpoint_url")
-            is_same_host = url and _host(url) == _host(self.url)
-            return {} if is_same_host else dict.fromkeys(("endpoint_url", "api_key_env", "api"))
-        if "endpoint_url" in overrides and self.url and _host(overrides["endpoint_url"]) != _host(self.url):
-            return dict.fromkeys(("provider", "api_key_env"))
+    def _left_behind(self, overrides: dict[str, Any]) -> dict[str, Any]:
+        """Reset the keys that belong to our server, if `overrides` leads to another. Its key must not be sent there."""
+        url = overrides.get("endpoint_url")
+        if url and _host(url) == _host(self.url):
+            return {}
+        if overrides.get("provider") not in (None, self.service.name):
+            return {**dict.fromkeys(("endpoint_url", "api_key_env", "api", "prompt_format")), "extra_body": {}}
+        if "endpoint_url" in overrides and self.url:
+            is_the_providers_api = self.provider or self.api == "responses"
+            return dict.fromkeys(("provider", "api_key_env", *(["api"] if is_the_providers_api else [])))
         return {}
 
     @property

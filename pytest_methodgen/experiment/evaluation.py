@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 
+from pytest_methodgen.config.families import may_start_in_thought
 from pytest_methodgen.errors import MethodgenError, ModelUnavailableError, ProjectError
 from pytest_methodgen.experiment.agents import Agents
 from pytest_methodgen.experiment.dataset import Chosen
@@ -82,15 +83,18 @@ class Evaluator:
 
     def _single(self, index: int, mode: str, question: Question, repeat: int) -> tuple[Generation, Question]:
         chosen, asker = self._plan.chosen[index], self._asker(index, mode)
-        chat = asker.model.settings.is_chat
+        task, llm = question.task, asker.model.settings
+        chat = llm.is_chat
+        # What looks like such a model's whole answer may turn out to have been a draft.
+        must_finish = chat and may_start_in_thought(llm.model_name)
         reply, question = asker.reply(
             question,
             PLAIN_TALK,
             repeat,
-            is_complete=functools.partial(is_complete, task=question.task, chat=chat),
+            is_complete=lambda text: not must_finish and is_complete(text, task, chat=chat),
             upcoming=self._upcoming(index, mode),
         )
-        cut = cut_body(reply.text, question.task, chat=chat, stops=question.built.prompt.stop)
+        cut = cut_body(reply.text, task, chat=chat, stops=question.built.prompt.stop)
         return generation_of(self._plan.settings, chosen, reply, cut, self._judgement(chosen, cut.body)), question
 
     def _asker(self, index: int, mode: str) -> Asker:

@@ -17,13 +17,18 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
 
 
 _OVERFLOW = _any_of(
-    r"context[ _-]?(length|size|window)",
+    r"context[ _-]?(length|size|window|limit)",
     r"max(imum)?[ _]model[ _]len",
     r"(prompt|input) (is )?too (long|large)",
     r"too many tokens",
     r"input token count.{0,20} exceeds",
 )
-_NO_QUOTA = _any_of(r"insufficient[ _](quota|balance|credits)", r"credit balance is too low")
+_NO_QUOTA = _any_of(
+    r"insufficient[ _](quota|balance|credits)",
+    r"credit balance is too low",
+    r"key limit exceeded",
+    r"specified API usage limits",
+)
 _BAD_KEY = _any_of(r"API[ _]key[ _](not valid|invalid|expired)", r"pass a valid API key")
 _FLAGGED = _any_of(r"moderation", r"flagged", r"guardrail", r"content[ _](policy|filter|management)")
 _STATUS_OF_KIND = {

@@ -14,7 +14,7 @@ from pytest_methodgen.llm.endpoint import ApiName, Endpoint
 from pytest_methodgen.llm.faults import RefusedError, fault, late_fault
 from pytest_methodgen.llm.protocol import IsComplete
 from pytest_methodgen.llm.replies import read_stream, reply_of
-from pytest_methodgen.llm.request_fields import RequestFields, refuses_system_role
+from pytest_methodgen.llm.request_fields import RequestFields
 from pytest_methodgen.llm.transport import Answer, Transport
 from pytest_methodgen.records import Reply, Request
 from pytest_methodgen.store.cache import cache_dir, load
@@ -44,7 +44,8 @@ class HttpBackend:
     def identity(self) -> Any:
         client = self._client
         # Fields that a provider adds change the replies, so those that were made without them are not reused.
-        return {"endpoint": client.endpoint.identity()} | dict(client.provider.added)
+        added = {name: value for name, value in client.provider.added.items() if name not in self._settings.extra_body}
+        return {"endpoint": client.endpoint.identity()} | added
 
     def check(self) -> list[str]:
         served, warnings = self._discovery.run()
@@ -108,11 +109,12 @@ class _Client:
             hung_up = read_stream(answer.events, self._api, draft, is_complete)
         elif 200 <= answer.status < 300:
             self._api.read(mapping(answer.data), draft)
-        elif refuses_system_role(answer.text):  # A chat template raises this, which some servers report as a 500.
-            raise RefusedError(f"{endpoint} refuses our messages: {answer.text[:400]}. Use another model.", answer.text)
+        elif self._fields.is_mended_whatever_the_status(answer.text):
+            raise RefusedError(f"{endpoint} answered {answer.status}: {answer.text[:400]}", answer.text)
         if draft.error:
             raise late_fault(self.transport.without_key(draft.error), answer, endpoint, settings)
         if answer.events is None and draft == Draft():
             raise fault(answer, endpoint, settings)
         reply = reply_of(draft, endpoint, request.prompt.stop, answer.started, hung_up=hung_up)
-        return Reply.model_validate(self.transport.without_key(dict(reply)) | {"warnings": self._fields.warnings()})
+        warnings = (*reply.warnings, *self._fields.warnings())
+        return Reply.model_validate(self.transport.without_key(dict(reply) | {"warnings": warnings}))

@@ -9,8 +9,9 @@ from pydantic import FiniteFloat, ValidationError
 from pytest_methodgen.config.settings import LlmSettings
 from pytest_methodgen.config.text import read_user_text
 from pytest_methodgen.errors import ConfigError, ModelError
+from pytest_methodgen.llm.endings import in_our_words, is_lost
 from pytest_methodgen.llm.text import well_formed_json
-from pytest_methodgen.records import Record, Reply, Request, is_withheld
+from pytest_methodgen.records import Record, Reply, Request
 from pytest_methodgen.store.files import fingerprint
 
 MAX_BYTES = 1_000_000_000
@@ -71,7 +72,7 @@ class ReplayBackend:
         return self._reply(rows[request.repeat], request)
 
     def _reply(self, row: _Row, request: Request) -> Reply:
-        if row.completion is None or is_withheld(row.finish_reason) or row.finish_reason == "error":
+        if row.completion is None or is_lost(row.finish_reason):
             raise ModelError(
                 f"{self._path} has no completion for {request.method_id} in mode {request.mode}: it is null, was "
                 "withheld or broke off. Generate that row again."
@@ -84,7 +85,7 @@ class ReplayBackend:
         return Reply(
             text=row.completion,
             reasoning=row.reasoning,
-            finish_reason=row.finish_reason,
+            finish_reason=in_our_words(row.finish_reason),
             usage=row.usage or {},
             latency_ms=row.latency_ms or 0.0,
             warnings=(warning,) if is_other_prompt else (),

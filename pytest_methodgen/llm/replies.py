@@ -9,13 +9,13 @@ import httpx
 from pytest_methodgen.errors import ModelError
 from pytest_methodgen.llm import streams
 from pytest_methodgen.llm.apis.common import Api, Draft, mapping
+from pytest_methodgen.llm.endings import is_lost, is_withheld
 from pytest_methodgen.llm.endpoint import Endpoint
-from pytest_methodgen.llm.faults import withheld
+from pytest_methodgen.llm.faults import RefusedError, withheld
 from pytest_methodgen.llm.protocol import IsComplete
 from pytest_methodgen.llm.text import first_stop
-from pytest_methodgen.records import Reply, is_withheld
+from pytest_methodgen.records import Reply
 
-_SERVER_FAULTS = ("error", "aborted", "abort", "cancelled", "insufficient_system_resource")
 _CHECKS_PER_DOUBLING = 64
 """Checking whether a text is complete reads all of it, so a long one is checked less often than at every token."""
 
@@ -25,7 +25,10 @@ def read_stream(events: Iterator[Any], api: Api, draft: Draft, is_complete: IsCo
     checked = 0
     for event in events:
         if event == streams.END:
-            return False
+            if draft.finish_reason:
+                return False
+            # It broke off, or this server never gives a reason. A reply that is not streamed settles both.
+            raise RefusedError("The server ended its stream without a finish reason.", "stream")
         api.read(mapping(event), draft)
         if draft.error:
             return False
@@ -44,12 +47,12 @@ def reply_of(draft: Draft, endpoint: Endpoint, stops: tuple[str, ...], started: 
     finish_reason = "stop" if hung_up else draft.finish_reason
     if is_withheld(finish_reason):
         raise withheld(f"{endpoint} ({finish_reason})")
-    if finish_reason in _SERVER_FAULTS or (draft.is_unfinished and not hung_up):
+    if is_lost(finish_reason) or (draft.is_unfinished and not hung_up):
         cause = finish_reason or "unfinished"
         raise ModelError(f"{endpoint} broke off its reply ({cause}). Look at the server's log, then run again.")
     # A model that spends its reply on thoughts has no text either, but that is its own doing.
-    is_own_doing = draft.reasoning or finish_reason == "length" or (draft.text == "" and finish_reason == "stop")
-    if not draft.text and not is_own_doing:
+    has_run = finish_reason in ("stop", "length") and draft.usage.get("prompt_tokens") != 0
+    if not draft.text and not (has_run and (draft.reasoning or finish_reason == "length" or draft.text == "")):
         raise ModelError(
             f"{endpoint} sent a reply without a text. That is not a completion: check that llm.endpoint_url is a "
             "model's API, and run again."
@@ -58,6 +61,7 @@ def reply_of(draft: Draft, endpoint: Endpoint, stops: tuple[str, ...], started: 
     # Servers take only some of the stops, and some leave the stop in the text.
     if (end := first_stop(text, stops)) is not None:
         text, finish_reason = text[:end], "stop"
+    doubt = f"{endpoint} ended a reply with the unknown reason `{finish_reason}`. It was judged as it stands."
     return Reply(
         text=text,
         reasoning=draft.reasoning or None,
@@ -65,4 +69,5 @@ def reply_of(draft: Draft, endpoint: Endpoint, stops: tuple[str, ...], started: 
         usage=draft.usage,
         latency_ms=(time.monotonic() - started) * 1000,
         hung_up=hung_up,
+        warnings=() if finish_reason in ("stop", "length", None) else (doubt,),
     )

@@ -8,7 +8,8 @@ from typing import Any
 from filelock import Timeout
 
 from pytest_methodgen.config.settings import BACKENDS, LlmSettings
-from pytest_methodgen.records import Reply, Request, is_withheld
+from pytest_methodgen.llm.endings import is_lost
+from pytest_methodgen.records import Reply, Request
 from pytest_methodgen.store.cache import cache_dir, load, lock_for
 from pytest_methodgen.store.files import fingerprint, write_text
 
@@ -76,9 +77,9 @@ class ReplyCache:
 
 def may_be_withheld(reply: Reply) -> bool:
     """The first format stored a withheld reply or a provider's error as an empty reply, which was then scored."""
-    ended_itself = reply.finish_reason == "stop" and "completion_tokens" in reply.usage
+    ended_itself = reply.finish_reason == "stop" and reply.usage.get("prompt_tokens")
     is_answer = reply.text or reply.reasoning or reply.is_cut_off or ended_itself
-    return is_withheld(reply.finish_reason) or not is_answer
+    return is_lost(reply.finish_reason) or not is_answer
 
 
 def _file(*key: Any) -> Path:

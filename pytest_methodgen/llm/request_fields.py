@@ -10,11 +10,10 @@ from pytest_methodgen.llm.apis.common import Api, mapping
 from pytest_methodgen.llm.text import without_system_message
 from pytest_methodgen.records import Request
 
-# A reply is still a fair one without any of these. `stream_options` comes before `stream`, which it contains.
-_OPTIONAL = ("stream_options", "stream", "stop", "seed", "n", "temperature")
+# A reply is still a fair one without any of these.
+_OPTIONAL = ("stop", "seed", "n", "temperature")
 _OBJECTION = re.compile(
-    r"unsupported|not support|unknown|unrecogni[sz]ed|deprecated|not permitted|not allowed|forbidden|may only be"
-    r"|must be verified|disabled|not implemented",
+    r"unsupported|not support|unknown|unrecogni[sz]ed|deprecated|not permitted|not allowed|forbidden|may only be",
     re.IGNORECASE,
 )
 _NO_SYSTEM_ROLE = re.compile(
@@ -22,10 +21,10 @@ _NO_SYSTEM_ROLE = re.compile(
     r"|roles must alternate|developer instruction is not enabled",
     re.IGNORECASE,
 )
-
-
-def refuses_system_role(said: str) -> bool:
-    return bool(_NO_SYSTEM_ROLE.search(said))
+_NO_STREAM = re.compile(
+    r"stream_options|\bstream(ing)?\b.{0,40}(not |un)(supported|implemented|available)|not support.{0,20}\bstream",
+    re.IGNORECASE,
+)
 
 
 class RequestFields:
@@ -70,19 +69,29 @@ class RequestFields:
         body = self._api.write(prompt, named, self._extra)
         return {name: value for name, value in body.items() if name not in self._removed}
 
+    def is_mended_whatever_the_status(self, said: str) -> bool:
+        """Some servers report these two refusals as faults of their own, with a 500 or a 501."""
+        said = _without_echo(said)
+        refuses_stream = "stream" in self._sent and _NO_STREAM.search(said)
+        return bool(refuses_stream or (not self._folds_system and _NO_SYSTEM_ROLE.search(said)))
+
     def learn(self, said: str) -> bool:
         """Change later requests so that they meet a refusal. Give false if it names nothing that can be changed."""
-        if refuses_system_role(said) and not self._folds_system:
+        said = _without_echo(said)
+        if _NO_SYSTEM_ROLE.search(said) and not self._folds_system:
             self._folds_system = True
             return True
-        # What follows may quote the whole request, and so name every field.
-        said = re.split(r"""["']input\\?["']\s*:\s*[{\[]""", said)[0][:600]
+        # No reply depends on being streamed, so any mention of that is reason enough.
+        if "stream" in self._sent and re.search(r"\bstream", said, re.IGNORECASE):
+            names_options = "stream_options" in said and "stream_options" in self._sent
+            self._refused.add("stream_options" if names_options else "stream")
+            return True
         if "max_completion_tokens" in said and "max_tokens" in self._sent - self._renamed.keys():
             self._renamed["max_tokens"] = "max_completion_tokens"
             return True
         for name in _OPTIONAL if _OBJECTION.search(said) else ():
             is_ours = name in self._sent and name not in self._extra
-            if is_ours and re.search(rf"(?<![\w\\-]){name}(ing)?(?![\w-])", said, re.IGNORECASE):
+            if is_ours and re.search(rf"(?<![\w\\-]){name}(?![\w-])", said, re.IGNORECASE):
                 self._refused.add(name)
                 return True
         return False
@@ -95,3 +104,8 @@ class RequestFields:
             f"{settings.model_name} takes no temperature, so it sampled at its own, and another run may differ. "
             "Set llm.temperature to 1 to accept that.",
         )
+
+
+def _without_echo(said: str) -> str:
+    """A refusal may go on to quote the whole request, and so name every field."""
+    return re.split(r"""["']input\\?["']\s*:\s*[{\[]""", said)[0][:600]

@@ -1,6 +1,7 @@
 """Splits a streamed response into its events."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -9,6 +10,7 @@ import httpx
 END = "[DONE]"
 """OpenAI's last event."""
 _FRAMING = ("event:", "id:", "retry:", ":")
+_ERROR = re.compile(r"error:|event:\s*error$")
 
 
 def is_stream(response: httpx.Response) -> bool:
@@ -18,15 +20,22 @@ def is_stream(response: httpx.Response) -> bool:
 
 def events(chunks: Iterable[bytes]) -> Iterator[Any]:
     """Give each event of server-sent events or of JSON lines, parsed. One that cannot be read breaks the stream."""
+    is_error = False
     for line in _lines(chunks):
-        if not line or line.startswith(_FRAMING):
-            continue
+        is_error |= bool(_ERROR.match(line))
         payload = line.removeprefix("data:").removeprefix("error:").strip()
+        if not payload or line.startswith(_FRAMING):
+            continue
         try:
-            data = payload if payload in (END, "") else json.loads(payload)
+            data = payload if payload == END else json.loads(payload)
         except (ValueError, RecursionError):
-            raise httpx.DecodingError("A part of the stream is not JSON.") from None
-        yield {"error": data} if line.startswith("error:") else data
+            data = None
+        if is_error:
+            yield data if isinstance(data, dict) and data.get("error") else {"error": data or payload}
+        elif isinstance(data, dict) or data == END:
+            yield data
+        else:
+            raise httpx.DecodingError("A part of the stream is not JSON, or not an event.")
 
 
 def _lines(chunks: Iterable[bytes]) -> Iterator[str]:

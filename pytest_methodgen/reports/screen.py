@@ -4,15 +4,28 @@ import textwrap
 from collections.abc import Callable, Iterator, Sequence
 
 from pytest_methodgen.reports.aggregate import ModeSummary, Summary
-from pytest_methodgen.reports.comparisons import Comparison, asked, figures, plural, points, reach, verdict
+from pytest_methodgen.reports.comparisons import (
+    Comparison,
+    asked,
+    figures,
+    interval_ends,
+    plural,
+    points,
+    reach,
+    verdict,
+)
 from pytest_methodgen.reports.table import Rows, caveats
 from pytest_methodgen.reports.values import RATES, TITLES, Spread
 
 WIDTH = 100
+_MOST_LINES = 20
+"""Beyond this many for the modes and their answers, a comparison gets one row instead of its sentences."""
 
 
 def screen_lines(summary: Summary) -> list[str]:
     answers = list(_answers(summary))
+    if len(answers) + len(summary.modes) > _MOST_LINES:
+        answers = _aligned(_comparison_rows(summary.comparisons[summary.metric]))
     notes = [line for note in (*_losses(summary), *caveats(summary)) for line in wrapped(note)]
     return [*_aligned(_mode_rows(summary)), *(["", *answers] if answers else []), *(["", *notes] if notes else [])]
 
@@ -73,6 +86,14 @@ def _answers(summary: Summary) -> Iterator[str]:
     for one in comparisons:
         if one.mode not in named or one.against not in named:
             yield from _answer(f"Is {one.mode} better?", verdict("", one.mode, one), one)
+
+
+def _comparison_rows(comparisons: Sequence[Comparison]) -> Rows:
+    rows = (
+        [one.label, points(one.difference), " to ".join(interval_ends(one)), "yes" if one.is_shown else "no"]
+        for one in comparisons
+    )
+    return [["Comparison", "Points", "95% interval", "Difference shown"], *rows]
 
 
 def _answer(question: str, word: str, one: Comparison) -> Sequence[str]:

@@ -9,6 +9,7 @@ from pytest_methodgen.experiment.parts import Parts
 from pytest_methodgen.experiment.plan import Plan
 from pytest_methodgen.llm.model import Model
 from pytest_methodgen.prompts.choosing import format_for
+from pytest_methodgen.reports.comparisons import plural
 from pytest_methodgen.session.collection import item_ids
 
 
@@ -25,7 +26,7 @@ def header_lines(plan: Plan, parts: Parts) -> Iterator[str]:
     )
     yield f"methodgen: {plan.file.name}"
     yield f"  project: {project.name} ({origin})"
-    yield f"  sample:  {len(plan.chosen)} methods, random_seed {settings.dataset.random_seed}; {checks}"
+    yield f"  sample:  {plural(len(plan.chosen), 'method')}, random_seed {settings.dataset.random_seed}; {checks}"
     yield f"  modes:   {', '.join(modes)}; shuffle_seed {settings.experiment.shuffle_seed}"
     models: dict[str, list[str]] = {}
     for mode in modes:

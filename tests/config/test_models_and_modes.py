@@ -217,6 +217,8 @@ def test_a_provider_or_its_address_gives_the_rest(load, keys, key_variable, is_c
         ("llm: {provider: antropic, model_name: m}", "Did you mean 'anthropic'"),
         ("llm: {provider: openai}", "llm.model_name"),
         ("llm: {provider: gemini, model_name: m, api: completions}", "gemini only chats"),
+        ("llm: {provider: ollama, model_name: m, api: responses}", "through its own API"),
+        ("llm: {provider: vllm, model_name: m, prompt_format: suffix}", "takes no suffix"),
         ("llm: {provider: openai, model_name: m}\ntest_evaluation: {pass_env: [OPENAI_API_KEY]}", "holds the API key"),
     ],
 )
@@ -226,10 +228,10 @@ def test_a_provider_that_cannot_work_is_refused(refusal, text, message):
 
 def test_a_mode_on_another_server_takes_nothing_of_the_first_one_along(load):
     settings = load("""
-        llm: {provider: openai, model_name: gpt-5, api: responses, api_key_env: MINE}
+        llm: {provider: openai, model_name: gpt-5, api: responses, api_key_env: MINE, extra_body: {store: true}}
         modes:
           claude: {llm: {provider: anthropic, model_name: claude-haiku-4-5}}
-          own: {llm: {endpoint_url: "http://localhost:8080/v1/completions", api: completions}}
+          own: {llm: {endpoint_url: "http://localhost:8080/v1/completions"}}
           small: {llm: {model_name: gpt-5-mini, max_tokens: 900}}
     """)
     llms = [settings.llm_of(mode) for mode in ("no_augmentation", "claude", "own", "small")]
@@ -239,6 +241,7 @@ def test_a_mode_on_another_server_takes_nothing_of_the_first_one_along(load):
         ("http://localhost:8080/v1/completions", None, 512),
         ("https://api.openai.com/v1", "MINE", 900),
     ]
+    assert (llms[1].extra_body, llms[1].api, llms[2].is_chat) == ({}, None, False)
 
 
 def test_a_mode_keeps_a_plugins_back_end_when_it_changes_that_ones_address(load):

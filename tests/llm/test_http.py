@@ -137,3 +137,10 @@ def test_a_local_server_is_not_reached_through_a_proxy(open_model, monkeypatch):
         monkeypatch.setenv("no_proxy", "")
         assert open_model(server.url).generate(request()).text == "direct"
     assert proxy.requests == []
+
+
+@pytest.mark.parametrize(("said", "ours"), [("eos_token", "stop"), ("MAX_TOKENS", "length"), ("odd", "odd")])
+def test_a_finish_reason_is_put_in_our_words_or_gets_a_warning(open_model, said, ours):
+    with ScriptedServer(in_turn(Completion("x", said))) as server:
+        reply = open_model(server.url).generate(request())
+    assert (reply.finish_reason, len(reply.warnings)) == (ours, said == ours)

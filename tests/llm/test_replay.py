@@ -106,7 +106,7 @@ def test_another_tools_use_of_those_names_is_ignored(replay):
     assert text(replay(row("x", usage="test", latency_ms="1 s", finish_reason=0))) == "x"
 
 
-@pytest.mark.parametrize("lost", [row(None), row("", finish_reason="content_filter"), row("r", finish_reason="error")])
+@pytest.mark.parametrize("lost", [row(None), row("", finish_reason="content_filter"), row("r", finish_reason="abort")])
 def test_a_row_without_a_whole_completion_fails_its_own_request_only(replay, lost):
     model = replay(row("x"), lost, num_generations=2)
     assert text(model) == "x"

@@ -1,5 +1,6 @@
 import pytest
 
+from pytest_methodgen.config.providers import PROVIDERS
 from pytest_methodgen.config.settings import LlmSettings
 from pytest_methodgen.llm.model import Model
 from pytest_methodgen.llm.reply_cache import ReplyCache
@@ -38,7 +39,7 @@ def find(open_model, **keys):
         ({"text": "return 1;", "finish_reason": "stop"}, True),
         ({"text": "return 1;"}, True),
         ({"text": "", "finish_reason": "length"}, True),
-        ({"text": "", "finish_reason": "stop", "usage": {"completion_tokens": 1}}, True),
+        ({"text": "", "finish_reason": "stop", "usage": {"prompt_tokens": 30, "completion_tokens": 1}}, True),
         ({"text": "", "finish_reason": "stop"}, False),
         ({"text": ""}, False),
         ({"text": "ret", "finish_reason": "content_filter"}, False),
@@ -68,3 +69,8 @@ def test_a_plugin_is_asked_for_each_item_and_its_old_entry_goes_to_the_first(cac
 def test_a_setting_that_leaves_the_request_as_it_is_costs_no_reply(open_model, change):
     with ScriptedServer(in_turn("first", "second")) as server:
         assert [open_model(server.url, **keys).generate(request()).text for keys in ({}, change)] == ["first"] * 2
+
+
+def test_a_user_who_had_set_vllms_sampling_keeps_the_replies(open_model):
+    keys = {"extra_body": dict(PROVIDERS["vllm"].added)}
+    assert open_model(URL, provider="vllm", **keys).identity() == open_model(URL, **keys).identity()

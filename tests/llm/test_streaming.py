@@ -47,7 +47,16 @@ def test_a_reply_that_we_hung_up_on_serves_only_those_who_would_hang_up_too(open
     assert [body.get("stream") for body in server.posts] == [True, None]
 
 
-@pytest.mark.parametrize("refusal", [[], [fault(400, "Streaming is not supported")]])
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        [],
+        [fault(400, "Your organization must be verified to stream this model")],
+        [fault(501, "Streaming is not supported")],
+        [fault(400, "Invalid parameter: stream_options")],
+        [stream([piece("return"), "[DONE]"])],
+    ],
+)
 def test_a_server_that_does_not_stream_works_too(open_model, refusal):
     usage = {"prompt_tokens": 3, "completion_tokens": 2}
     with ScriptedServer(in_turn(*refusal, Completion("} more", "length", usage=usage))) as server:
@@ -65,6 +74,13 @@ def test_a_server_that_does_not_stream_works_too(open_model, refusal):
         ([b'error: {"message": "lost"}\n\n', "[DONE]"], "lost"),
         ([piece("", "content_filter"), "[DONE]"], "withheld"),
         ([piece("", "error"), "[DONE]"], "broke off"),
+        ([piece("", "network_error"), piece("", "stop"), "[DONE]"], "broke off"),
+        ([{"choices": [{"finish_reason": "stop", "native_finish_reason": "RECITATION"}]}], "withheld"),
+        ([b'event: error\ndata: {"message": "lost"}\n\n', piece("", "stop")], "lost"),
+        ([b"event: error\ndata: lost\n\n", piece("", "stop")], "lost"),
+        ([{"object": "error", "message": "lost"}, piece("", "stop")], "lost"),
+        ([[{"error": "lost"}], piece("", "stop")], "not an event"),
+        (["[DONE]"], "without a finish reason"),
     ],
 )
 def test_a_stream_that_breaks_is_never_taken_for_the_models_reply(open_model, cache, monkeypatch, rest, cause):

@@ -77,3 +77,9 @@ def test_an_interval_excludes_zero_just_where_its_sentence_shows_a_difference(cl
         assert (low <= 0 <= high) == ("No difference shown" in text)
     assert max(map(len, lines)) <= 100
     assert len(lines) <= 26
+
+
+def test_with_many_modes_each_comparison_takes_one_row():
+    lines = screen_lines(summary_of(16, **{f"mode{n}": "1" * n + "0" * (16 - n) for n in (0, *range(7, 17))}))
+    assert len(lines) == 24
+    assert re.fullmatch(r"mode7 against mode0 +\+43\.8 +\S+ to \S+ +yes", lines[14])

@@ -75,3 +75,16 @@ def test_the_items_show_the_time_left_as_a_bar_on_a_terminal_and_in_lines_elsewh
     assert "\x1b" not in logged.str()
     assert b"| 2 of 3 items, about 00:" in shown
     assert b"methodgen: 1 of 3" not in shown
+
+
+def test_a_model_that_may_start_inside_its_thoughts_is_read_to_the_end(lab):
+    draft, answer = (f"```java\nint count(String word, char letter) {{ return {n}; }}\n```" for n in (1, 2))
+    choices = [{"delta": {"content": text}} for text in (draft, "\nNo.", "</think>", answer)] + [
+        {"finish_reason": "stop"}
+    ]
+    with ScriptedServer(lambda request: stream({"choices": [choice]} for choice in choices)) as server:
+        llm = {"model_name": "DeepSeek-R1-Distill", "api": "chat"}
+        lab.experiment(server=server, llm=llm, experiment={"modes": ["no_augmentation"]}, **TEXT_ONLY)
+        lab.run()
+
+    assert lab.samples()[COUNT, "no_augmentation"]["generated"] == " return 2; }"

@@ -3,6 +3,7 @@
 from typing import Any
 
 from pytest_methodgen.llm.apis.common import Draft, mapping, mappings, string
+from pytest_methodgen.llm.endings import in_our_words, is_lost
 from pytest_methodgen.records import Prompt
 
 
@@ -17,16 +18,18 @@ def read(data: dict[str, Any], draft: Draft) -> None:
     message = mapping(choice.get("message") or choice.get("delta"))
     content = message.get("content")
     draft.error = draft.error or data.get("error") or choice.get("error")
+    if data.get("object") == "error":  # as earlier versions of vLLM write it
+        draft.error = data
     draft.add_text(_parts(content, "text") if isinstance(content, list) else content)
     if not content:
         draft.add_text(choice.get("text"))
     thought = message.get("reasoning_content") or message.get("reasoning")
     draft.reasoning += string(thought) or _parts(content, "thinking")
     draft.usage = mapping(data.get("usage")) or draft.usage
-    if message.get("refusal"):
-        draft.finish_reason = "refusal"
-    elif (reason := string(choice.get("finish_reason"))) and draft.finish_reason != "refusal":
-        draft.finish_reason = "length" if reason == "model_length" else reason
+    # OpenRouter passes on the provider's own reason beside its own. A later `stop` does not undo a loss.
+    reason, native = (string(choice.get(key)) or None for key in ("finish_reason", "native_finish_reason"))
+    losses = filter(is_lost, (draft.finish_reason, "refusal" if message.get("refusal") else None, reason, native))
+    draft.finish_reason = next(losses, in_our_words(reason) or draft.finish_reason)
 
 
 def _parts(content: Any, kind: str) -> str:

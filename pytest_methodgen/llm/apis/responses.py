@@ -28,7 +28,7 @@ def read(data: dict[str, Any], draft: Draft) -> None:
             draft.reasoning += string(data.get("delta"))
         case "response.completed" | "response.incomplete" | "response.failed":
             _read_response(mapping(data.get("response")), draft)
-        case "error":
+        case "error" | "response.error":
             draft.error = data.get("error") or data
         case None:
             _read_response(data, draft)
