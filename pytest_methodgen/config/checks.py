@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -67,6 +67,11 @@ class Checker:
             name = re.split(r"[/:]", project["repo"].rstrip("/").removesuffix(".git").rstrip("/"))[-1]
         else:
             raise self._error("project", "no project is named. Give project.path, project.repo or project.artifact.")
+        if subfolder := project.get("subfolder"):
+            parts = PurePosixPath(subfolder.replace("\\", "/"))
+            if parts.is_absolute() or ".." in parts.parts:
+                raise self._error("project.subfolder", "must lie inside the project. Give it as a path from there.")
+            project["subfolder"] = str(parts)
         project["name"] = project.get("name") or name or "project"
 
     def models(self, keys: dict[str, Any]) -> None:

@@ -40,6 +40,7 @@ class ProjectSettings(Section):
     repo: str | None = None
     tag: str | None = None
     artifact: str | None = None
+    subfolder: str | None = None
     build_system: BuildSystem | None = None
     java_home: Path | None = None
     build_args: tuple[str, ...] = ()

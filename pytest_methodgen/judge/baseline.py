@@ -1,10 +1,11 @@
 """Which tests are stably green on the untouched project."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from pathlib import Path
 
 from pytest_methodgen.judge.close_calls import is_close_call
-from pytest_methodgen.judge.junit_xml import ClassResult
+from pytest_methodgen.judge.junit_xml import Case, ClassResult
 from pytest_methodgen.records import Record
 
 _MOST_NAMES = 10
@@ -40,7 +41,9 @@ class Isolated(Record):
     members: tuple[str, ...]
     count: int
     ignore: tuple[str, ...]
-    """The unique ids of its tests that are not green in the build."""
+    """The unique ids of its tests that are red or flaky in the build, or that the build does not select."""
+    may_abort: tuple[str, ...]
+    """The unique ids of its units and containers in which an assumption fails. Which case it is can vary by body."""
     seconds: float
     set_up_seconds: float
     """Outside its tests. Time limits allow for it."""
@@ -56,7 +59,9 @@ class GreenClass(Record):
     count: int
     """How many of its tests must pass. Names can vary between runs, so they are counted."""
     left_out: frozenset[str]
-    """The labels of its red, flaky and skipped tests."""
+    """The labels of its red and flaky tests. A skipped test is not among them: if a body makes it run, it counts."""
+    red_twins: dict[str, int] = {}
+    """For a label that both green and red tests bear, how many of them are red."""
     seconds: float
     isolated: Isolated | None = None
     """None if only the build tool can run it."""
@@ -107,19 +112,29 @@ def baseline_of(
         always = set.intersection(*failing)
         unstable = set().union(*failing, *(_labels(result, "flaky") for result in results))
         unstable |= (seen_flaky or {}).get(first.key, set()) | _near_a_missed_limit(results)
-        left_out = unstable.union(*(_labels(result, "skipped") for result in results))
+        twins = _red_twins(results, always) if not (seen_flaky or {}).get(first.key) else {}
+        skips = [_labels(result, "skipped") for result in results]
+        left_out = (unstable - twins.keys()) | (set.union(*skips) - set.intersection(*skips))
         red |= always
         flaky |= unstable - always
-        count = min(sum(case.label not in left_out for case in result.cases) for result in results)
-        if count:
-            classes.append(
-                GreenClass(
-                    suite=first.suite, name=first.name, count=count, left_out=frozenset(left_out), seconds=first.seconds
-                )
-            )
+        if count := min(len(green_cases(result, left_out)) for result in results):
+            kept = {"count": count, "left_out": left_out, "red_twins": twins, "seconds": first.seconds}
+            classes.append(GreenClass.model_validate({"suite": first.suite, "name": first.name, **kept}))
     return Baseline(
         classes=tuple(classes), red=tuple(sorted(red)), flaky=tuple(sorted(flaky)), seconds=seconds, log=log
     )
+
+
+def green_cases(result: ClassResult, left_out: Set[str]) -> list[Case]:
+    return [case for case in result.cases if case.status == "passed" and case.label not in left_out]
+
+
+def _red_twins(results: Sequence[ClassResult], red: set[str]) -> dict[str, int]:
+    """Gradle names the cases of every parameterized test alike, so a red one must not take its namesakes along."""
+    first, *later = (Counter((case.label, case.status) for case in result.cases) for result in results)
+    shared = (label for label in red if first[label, "passed"])
+    steady = (label for label in shared if all(run[label, "failed"] == first[label, "failed"] for run in later))
+    return {label: first[label, "failed"] for label in steady}
 
 
 def _labels(result: ClassResult, *statuses: str) -> set[str]:

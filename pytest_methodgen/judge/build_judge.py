@@ -1,6 +1,7 @@
 """The judge that asks the real build tool. It is the fast judge's fallback, and its oracle."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -95,6 +96,9 @@ class BuildJudge:
         if second.verdict is Verdict.TESTS_FAILED and first.failed.keys().isdisjoint(second.failed):
             # Two flaky tests, or one whose name changes from run to run.
             first, (second, _) = second, self.trial({path: source}, classes, true_seconds=control.seconds)
+        if second.verdict in (Verdict.TIMED_OUT, Verdict.CRASHED) and second.verdict is not first.verdict:
+            # It has happened once only, which load or a kill can explain.
+            first, (second, _) = second, self.trial({path: source}, classes, true_seconds=control.seconds)
         repeated = first.failed.keys() & second.failed.keys()
         charged = (second.failed.keys() if control.verdict is Verdict.PASSED else repeated) - control.failed.keys()
         if charged and second.only_close_calls(charged, control):
@@ -142,9 +146,9 @@ class BuildJudge:
         failed_classes, passed, missing = [], 0, False
         for green in expected:
             cases = [case for case in results.get(green.key, ()) if case.label not in green.left_out]
-            wrong = {
-                case.label: self._bench.workspace.neutral(case.message) for case in cases if case.status == "failed"
-            }
+            failures = [case for case in cases if case.status == "failed"]
+            new = Counter(case.label for case in failures) - Counter(green.red_twins)
+            wrong = {case.label: self._bench.workspace.neutral(case.message) for case in failures if case.label in new}
             count = sum(case.status in ("passed", "flaky") for case in cases)
             if count < green.count and not wrong:
                 missing = True

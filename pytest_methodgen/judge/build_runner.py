@@ -1,5 +1,6 @@
 """Running the real build tool on a private copy, offline and contained."""
 
+import functools
 import json
 import os
 import re
@@ -40,7 +41,7 @@ class Bench:
         self.workspace = self._workspace(overlay)
 
     def _workspace(self, overlay: Path | None) -> Workspace:
-        return Workspace(self.project.model.root, self.project.cache / "workspaces", overlay)
+        return Workspace(self.project.model.root, self.project.cache / "workspaces", overlay, self.project.depth)
 
     def environment(self) -> dict[str, str]:
         tmp = {} if self.containment.sandboxed else {"TMPDIR": str(self.workspace.tmp)}
@@ -97,17 +98,19 @@ def run_build(
     finally:
         workspace.restore()
     suites = exchange.events("suite")
+    crashed = any(exchange.folder.glob("*/*.running"))
+    read = functools.partial(read_reports, may_be_cut_short=crashed or process.code is None)
     return BuildRun(
         process=process,
-        classes=[result for suite in suites for result in read_reports(suite["suite"], Path(suite["folder"]))],
+        classes=[result for suite in suites for result in read(suite["suite"], Path(suite["folder"]))],
         failures=tool.failures(exchange, process.output),
-        crashed=any(exchange.folder.glob("*/*.running")),
+        crashed=crashed,
         suites=[_described(suite, workspace, env) for suite in suites],
     )
 
 
 def _described(suite: dict[str, Any], workspace: Workspace, given: Mapping[str, str]) -> dict[str, Any]:
-    files = [Path(name.replace(str(workspace.root), str(workspace.built))) for name in suite["suite_files"]]
+    files = [Path(name.replace(str(workspace.top), str(workspace.built_top))) for name in suite["suite_files"]]
     return suite | {"suite_files": files, "launch": _launch(Path(suite["folder"]), workspace, given)}
 
 
@@ -123,7 +126,7 @@ def _launch(folder: Path, workspace: Workspace, given: Mapping[str, str]) -> dic
             for name, value in launch["environment"].items()
             if given.get(name) != value and not re.match(r"METHODGEN_|MAVEN_CMD|_$|SHLVL|OLDPWD", name)
         }
-        ours, built = (json.dumps(os.fspath(root))[1:-1] for root in (workspace.root, workspace.built))
+        ours, built = (json.dumps(os.fspath(root))[1:-1] for root in (workspace.top, workspace.built_top))
         result: dict[str, Any] = json.loads(json.dumps(launch).replace(ours, built))
         return result
     return None

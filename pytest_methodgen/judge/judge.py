@@ -19,11 +19,12 @@ from pytest_methodgen.process.cores import one_core
 from pytest_methodgen.project.build import Project
 from pytest_methodgen.project.extraction import source_of
 from pytest_methodgen.project.methods import Method
+from pytest_methodgen.project.processors import modules_run_by_javac
 from pytest_methodgen.records import Judgement, Record, Verdict
 from pytest_methodgen.store.cache import cached
 from pytest_methodgen.store.files import fingerprint
 
-_VERSION = 1
+_VERSION = 2
 
 
 class _FileCheck(Record):
@@ -73,6 +74,10 @@ class Judge:
         return self._open.enter_context(closing(Trials(self._bench, self._baseline, self._settings.timeout_seconds)))
 
     @functools.cached_property
+    def _run_by_javac(self) -> set[str]:
+        return modules_run_by_javac(self._project.model, set(self._project.content))
+
+    @functools.cached_property
     def build(self) -> BuildJudge:
         return BuildJudge(self._bench, self._baseline, self._settings.timeout_seconds)
 
@@ -120,6 +125,8 @@ class Judge:
 
     def obstacle(self, method: Method) -> str | None:
         """Why the method's file must go to the build tool. None if our compile of it gives the build's own classes."""
+        if method.module in self._run_by_javac:
+            return f"the module {method.module} runs inside javac, so a body there can change other modules' classes"
         if method.file_path not in self._obstacles:
             key = fingerprint(self._project.fingerprint, method.file_path, source_digest("javac"))
             try:

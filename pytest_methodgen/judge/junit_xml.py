@@ -1,5 +1,6 @@
 """Reading the test reports that Maven and Gradle write."""
 
+import io
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -8,6 +9,7 @@ from typing import Literal
 
 from lxml import etree
 
+from pytest_methodgen.errors import ToolError
 from pytest_methodgen.records import Record
 
 Status = Literal["passed", "failed", "skipped", "flaky"]
@@ -19,6 +21,12 @@ _STATUS: dict[str, Status] = {
     "flakyError": "flaky",
 }
 _IDENTITY_HASH = re.compile(r"(?<=\w|;)@[0-9a-f]{1,8}\b|(?<=\$\$Lambda)[$/]\S*")
+# Surefire passes on whatever a test prints, but XML allows neither these characters nor references to them.
+_NOT_XML = re.compile(
+    r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
+    r"|&#(?:[0-8]|1[124-9]|2\d|3[01]|6553[45]|5[5-7]\d{3}|x0*(?:[0-8bcef]|1[\da-f]|fff[ef]|d[89a-f][\da-f]{2}));",
+    re.IGNORECASE,
+)
 LONGEST_MESSAGE = 300
 
 
@@ -52,11 +60,19 @@ def stable_name(name: str) -> str:
     return _IDENTITY_HASH.sub("", name)
 
 
-def read_reports(suite: str, folder: Path) -> list[ClassResult]:
+def read_reports(suite: str, folder: Path, *, may_be_cut_short: bool = False) -> list[ClassResult]:
+    """Read a suite's reports. One that cannot be read is an error, unless the build was ended while it wrote them."""
     cases: dict[str, list[Case]] = defaultdict(list)
     for path in sorted(folder.glob("TEST-*.xml")):
-        for case in _cases(path):
-            cases[case.owner.partition("$")[0]].append(case)
+        try:
+            for case in _cases(path):
+                cases[case.owner.partition("$")[0]].append(case)
+        except etree.XMLSyntaxError as error:
+            if not may_be_cut_short:  # Then its other tests count as not run.
+                raise ToolError(
+                    f"The build's test report {path.name} cannot be read ({error}), so its tests cannot be judged. "
+                    "Look at what that class prints, or leave it out with project.build_args."
+                ) from error
     return [
         ClassResult(suite=suite, name=name, cases=tuple(own), seconds=sum(case.seconds for case in own))
         for name, own in sorted(cases.items())
@@ -66,18 +82,18 @@ def read_reports(suite: str, folder: Path) -> list[ClassResult]:
 def _cases(path: Path) -> Iterator[Case]:
     # Gradle spells `$` as #24 in file names.
     file_class = path.stem.removeprefix("TEST-").replace("#24", "$")
-    try:
-        for _, element in etree.iterparse(str(path), tag="testcase", huge_tree=True, resolve_entities=False):
-            owner = element.get("classname", "")
-            if not re.fullmatch(r"[\w$]+(\.[\w$]+)+", owner):  # a display name, or the default package
-                owner = file_class
-            outcome = next((child for child in element if child.tag in _STATUS), None)
-            status = "passed" if outcome is None else _STATUS[outcome.tag]
-            message = "" if outcome is None else outcome.get("message") or outcome.get("type") or ""
-            name = stable_name(element.get("name", ""))
-            took = re.fullmatch(r"[\d.]+", element.get("time", "").replace(",", ""))
-            seconds = float(took[0] if took else 0)
-            yield Case(owner=owner, name=name, status=status, message=message[:LONGEST_MESSAGE], seconds=seconds)
-            element.clear()
-    except etree.XMLSyntaxError:
-        return  # the JVM died while this was written; its other tests count as not run
+    text = _NOT_XML.sub("\ufffd", path.read_bytes().decode("utf-8", "replace"))
+    for _, element in etree.iterparse(
+        io.BytesIO(text.encode()), tag="testcase", huge_tree=True, resolve_entities=False
+    ):
+        owner = element.get("classname", "")
+        if not re.fullmatch(r"[\w$]+(\.[\w$]+)+", owner):  # a display name, or the default package
+            owner = file_class
+        outcome = next((child for child in element if child.tag in _STATUS), None)
+        status = "passed" if outcome is None else _STATUS[outcome.tag]
+        message = "" if outcome is None else outcome.get("message") or outcome.get("type") or ""
+        name = stable_name(element.get("name", ""))
+        took = re.fullmatch(r"[\d.]+", element.get("time", "").replace(",", ""))
+        seconds = float(took[0] if took else 0)
+        yield Case(owner=owner, name=name, status=status, message=message[:LONGEST_MESSAGE], seconds=seconds)
+        element.clear()

@@ -25,7 +25,7 @@ from pytest_methodgen.records import Record
 from pytest_methodgen.store.cache import cached
 from pytest_methodgen.store.files import fingerprint, write_text
 
-_VERSION = 2
+_VERSION = 3
 LONGEST_SUITE_SECONDS = 3600
 
 

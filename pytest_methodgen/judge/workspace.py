@@ -24,14 +24,18 @@ def _stamp(path: str) -> Stamp:
 
 
 class Workspace:
-    """Holds the first free copy under `pool` until it is closed. Files under `overlay` replace the built ones."""
+    """Holds the first free copy under `pool` until it is closed. Files under `overlay` replace the built ones.
 
-    def __init__(self, built: Path, pool: Path, overlay: Path | None = None) -> None:
-        self.built = built
+    With a `depth`, the copy starts that many folders above `built`, so that the build finds what lies around it.
+    """
+
+    def __init__(self, built: Path, pool: Path, overlay: Path | None = None, depth: int = 0) -> None:
+        self.built_top = built.parents[depth - 1] if depth else built
         self._overlay = overlay
         pool.mkdir(exist_ok=True)
         self._lock, self.folder = _first_free(pool)
-        self.root = self.folder / "copy" / built.name
+        self.top = self.folder / "copy" / self.built_top.name
+        self.root = self.top / built.relative_to(self.built_top)
         self.tmp = self.folder / "tmp"
         self.mount_points: set[str] = set()
         """Entries of `tmp` that a sandbox has mounted folders on. Removing one would cut a live JVM off."""
@@ -40,17 +44,18 @@ class Workspace:
         self._watcher = Watcher()
         remove(self.tmp)
         self.tmp.mkdir(parents=True)
-        self.root.parent.mkdir(exist_ok=True)
-        self._mirror(str(self.root), deep=True)
+        self.top.parent.mkdir(exist_ok=True)
+        self._mirror(str(self.top), deep=True)
         self._watcher.touched()
 
     def relocate(self, text: str | Path) -> str:
         """`text` with its paths into the built project pointing into this copy."""
-        return str(text).replace(str(self.built), str(self.root))
+        return str(text).replace(str(self.built_top), str(self.top))
 
     def neutral(self, text: str) -> str:
         """`text` without this copy's location, so that results are the same from every worker."""
-        return text.replace(f"{self.root}{os.sep}", "").replace(str(self.root), ".").replace(str(self.tmp), "/tmp")
+        text = text.replace(f"{self.root}{os.sep}", "").replace(str(self.root), ".")
+        return text.replace(str(self.top), os.path.relpath(self.top, self.root)).replace(str(self.tmp), "/tmp")
 
     def write(self, path: Path, data: bytes) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -85,12 +90,10 @@ class Workspace:
                 remove(leftover)
 
     def _mirror(self, path: str, *, deep: bool) -> None:
-        relative, target = path[len(str(self.root)) + 1 :], Path(path)
-        source = (
-            self._overlay / relative
-            if self._overlay and (self._overlay / relative).is_file()
-            else self.built / relative
-        )
+        target, source = Path(path), Path(f"{self.built_top}{path.removeprefix(str(self.top))}")
+        if self._overlay and path.startswith(f"{self.root}{os.sep}"):
+            replacement = self._overlay / path[len(str(self.root)) + 1 :]
+            source = replacement if replacement.is_file() else source
         wanted = source.lstat()
         if stat.S_ISDIR(wanted.st_mode):
             if target.is_symlink() or not target.is_dir():

@@ -14,8 +14,9 @@ from pytest_methodgen.project.gradle import Gradle
 from pytest_methodgen.project.maven import Maven
 from pytest_methodgen.project.model import BuildModel, Compilation
 from pytest_methodgen.project.origin import source_folder
+from pytest_methodgen.project.repository import copy_git_folder, enclosing_repository, tracked_files
 from pytest_methodgen.project.tool import BuildTool
-from pytest_methodgen.project.tree import GRADLE_FILES, content_of, copy_content, digest_of
+from pytest_methodgen.project.tree import GRADLE_FILES, content_among, content_of, copy_content, digest_of
 from pytest_methodgen.store.cache import cache_dir, load, lock_for, mark_used
 from pytest_methodgen.store.files import file_digest, fingerprint, write_text
 from pytest_methodgen.store.seals import is_intact, is_sound_jar, seal
@@ -30,7 +31,10 @@ def tool_for(source: Path, settings: ProjectSettings) -> type[BuildTool]:
     if system is None:
         below = sorted(path.parent for name in ("pom.xml", *GRADLE_FILES) for path in source.glob(f"*/{name}"))
         hint = f", such as {below[0]}" if below else ""
-        raise ProjectError(f"{source} has no pom.xml or Gradle build file. Name the build's root folder{hint}.")
+        raise ProjectError(
+            f"{source} has no pom.xml or Gradle build file. Name the build's root folder{hint}, "
+            "or give it as project.subfolder."
+        )
     if not found[system]:
         raise ProjectError(f"project.build_system is `{system}`, but {source} has no such build. Remove that key.")
     return Maven if system == "maven" else Gradle
@@ -49,24 +53,45 @@ class Project:
     ) -> None:
         self.progress = progress
         self.jdk = find_jdk(settings.java_home)
-        self.source = source_folder(settings, self.jdk, progress)
+        self.top = source_folder(settings, self.jdk, progress)
+        """The root of all that is copied. The build's own folder, `source`, may lie below it."""
+        self.source = self.top / (settings.subfolder or "")
+        if not self.source.is_dir():
+            raise ProjectError(f"{self.top} has no folder {settings.subfolder}. Correct project.subfolder.")
         self.tool = tool_for(self.source, settings)(settings, self.jdk, test_task)
-        self.content = content_of(self.source, leave_out=[*leave_out, cache_dir()])
+        leave_out = [*leave_out, cache_dir()]
+        self.content = content_of(self.source, leave_out=leave_out)
+        self._surroundings = content_of(self.top, leave_out=[*leave_out, self.source]) if self.depth else []
+        if not self.depth and (top := enclosing_repository(self.source, self.content)):
+            self.top, self._surroundings = top, content_among(top, tracked_files(top), [*leave_out, self.source])
         self.digest = digest_of(self.source, self.content)
+        if self.depth:
+            self.digest = fingerprint(
+                self.digest, self.source.relative_to(self.top), digest_of(self.top, self._surroundings)
+            )
         self._recipe = (self.digest, self.tool.command, settings.build_args, test_task, self.jdk.version)
-        local = (self.source.name, settings.use_wrapper, self.jdk.home, source_digest("maven", "gradle"), _VERSION)
+        local = (self.top.name, settings.use_wrapper, self.jdk.home, source_digest("maven", "gradle"), _VERSION)
         self.cache = mark_used(cache_dir("projects", fingerprint(self._recipe, local)))
         self._model: BuildModel | None = None
         self._fetched: set[str] = set()
+
+    @property
+    def depth(self) -> int:
+        """How many folders below `top` the build lies."""
+        return len(self.source.relative_to(self.top).parts)
 
     def _stored_model(self) -> BuildModel | None:
         if self._model is None and (model := load(self.cache / "model.json", BuildModel)):
             jars = [library for library in model.libraries if library.suffix == ".jar"]
             # A cache that was moved or copied still points into its old place.
             at_home = model.root.is_relative_to(self.cache)
-            if at_home and all(path.exists() for path in (model.tool.home, *jars)) and is_intact(model.root):
+            if at_home and all(path.exists() for path in (model.tool.home, *jars)) and is_intact(self._built_top):
                 self._model = model
         return self._model
+
+    @property
+    def _built_top(self) -> Path:
+        return self.cache / "built" / self.top.name
 
     @property
     def is_built(self) -> bool:
@@ -92,22 +117,24 @@ class Project:
     def build_errors(self) -> str:
         """Why the broken modules are so, with paths into the user's own files."""
         output = self.log.read_text(encoding="utf-8", errors="replace") if self.log.exists() else ""
-        return self.tool.error_of(output.replace(str(self.model.root), str(self.source)))
+        return self.tool.error_of(output.replace(str(self._built_top), str(self.top)))
 
     def _build(self) -> BuildModel:
-        root = self.cache / "built" / self.source.name
+        top = self._built_top
+        root = top / self.source.relative_to(self.top)
         with self.progress.step(f"Building a copy of {self.source.name} with {self.tool.command}"):
             (self.cache / "model.json").unlink(missing_ok=True)
-            shutil.rmtree(root.parent, ignore_errors=True)
+            shutil.rmtree(top.parent, ignore_errors=True)
+            copy_content(self.top, self._surroundings, top)
             copy_content(self.source, self.content, root)
-            if (self.source / ".git").is_dir():  # some builds take their version from git
-                shutil.copytree(self.source / ".git", root.parent / ".git", ignore=_not_plain)
-                (root / ".git").symlink_to(root.parent / ".git")
+            if copy_git_folder(self.top, top.parent / ".git"):
+                (top / ".git").symlink_to(top.parent / ".git")
             try:
                 model = self.tool.build(root, self.cache / "exchange", self.log)
             except ProjectError as error:
-                raise ProjectError(str(error).replace(str(root), str(self.source))) from error
-        seal(root, [*(root / name for name in self.content if not name.endswith("/")), *model.products])
+                raise ProjectError(str(error).replace(str(top), str(self.top))) from error
+        files = [*(root / name for name in self.content), *(top / name for name in self._surroundings)]
+        seal(top, [*filter(Path.is_file, files), *model.products])
         write_text(self.cache / "model.json", model.model_dump_json())
         return model
 
@@ -142,7 +169,3 @@ class Project:
                     shutil.copyfile(path, jar.with_suffix(".partial")).replace(jar)
         self._fetched.update(artifacts)
         return jars
-
-
-def _not_plain(folder: str, names: list[str]) -> list[str]:
-    return [name for name in names if not (Path(folder, name).is_file() or Path(folder, name).is_dir())]

@@ -1,5 +1,6 @@
 """Extracting a built project's methods with the JDK's compiler."""
 
+import functools
 import os
 import re
 import tempfile
@@ -14,6 +15,7 @@ from typing import Any, TypeVar
 
 from pytest_methodgen.java.helpers import source_digest
 from pytest_methodgen.java.jvm import Jvm
+from pytest_methodgen.java.lexing import Lexed, lex
 from pytest_methodgen.java.names import unqualified
 from pytest_methodgen.java.source import SourceFile, utf16_to_index
 from pytest_methodgen.project.build import Project
@@ -25,7 +27,7 @@ from pytest_methodgen.store.files import fingerprint
 
 D = TypeVar("D", bound=Declaration)
 
-_VERSION = 1
+_VERSION = 2
 _MODULE_OPTIONS = (*MODULE_PATH_OPTIONS, "--patch-module", "--add-reads", "--module-version")
 _BRACKET = re.compile(r'//.*|/\*[\s\S]*?\*/|"""(?:\\[\s\S]|[^\\])*?"""|"(?:\\.|[^"\\])*"|\'(?:\\.|[^\'\\])*\'|([(){])')
 
@@ -153,13 +155,22 @@ def _header_end(text: str, start: int) -> int:
     return start
 
 
+@functools.lru_cache(maxsize=1)
+def _lexed(text: str) -> Lexed:
+    return lex(text)
+
+
 def _javadoc_start(text: str, declaration: int) -> int:
     above = text[:declaration].rstrip()
     start = declaration
     while (line := above.rpartition("\n")[2].lstrip()).startswith("//"):  # Markdown Javadoc, or a remark below it
         start = len(above) - len(line)
         above = above[:start].rstrip()
-    return above.rfind("/**") if above.endswith("*/") and "/**" in above else start
+    if not above.endswith("*/"):
+        return start
+    # A comment may itself hold `/**`, as the pattern `/api/**` does.
+    comments = (span.start for span in _lexed(text).spans if span.end == len(above))
+    return next((at for at in comments if text.startswith("/**", at)), start)
 
 
 def _with_unique_ids(methods: list[D], steps: tuple[Compilation, ...]) -> tuple[D, ...]:

@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from lxml import etree
 
+from pytest_methodgen.config.credentials import without_credentials
 from pytest_methodgen.config.settings import ProjectSettings
 from pytest_methodgen.errors import ConfigError, ProjectError, ToolError
 from pytest_methodgen.java.jdk import Jdk
@@ -55,7 +56,9 @@ def _clone(repo: str, ref: str | None, folder: Path) -> None:
         git = run(["git", *step], cwd=folder, env=env)
         if git.code != 0:
             key = "project.tag" if step[0] == "checkout" else "project.repo"
-            raise ProjectError(f"`git {step[0]}` failed. Check {key}.\n{git.output.strip()[-1000:]}")
+            raise ProjectError(
+                f"`git {step[0]}` failed. Check {key}.\n{without_credentials(git.output.strip())[-1000:]}"
+            )
 
 
 def _unpack(maven: Maven, coordinates: list[str], folder: Path) -> None:

@@ -12,7 +12,8 @@ from pytest_methodgen.errors import ProjectError
 from pytest_methodgen.store.files import file_digest, fingerprint
 
 GRADLE_FILES = ("settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts")
-_SIGNS = {".xml": rb'<testsuites? name="pytest', ".jsonl": rb'"method_id"', ".json": rb'^\{"projectName": .*"meta"'}
+_REPLAY_ROW = rb'"method_id":\s*"[\w.$]+#[\w$<>]+\('
+_SIGNS = {".xml": rb'<testsuites? name="pytest', ".jsonl": _REPLAY_ROW, ".json": rb'^\{"projectName": .*"meta"'}
 _TOOL_FOLDERS = {".git", ".gradle", ".idea", ".pytest_cache", "__pycache__", ".DS_Store"}
 
 
@@ -22,6 +23,13 @@ def content_of(root: Path, *, leave_out: Collection[Path] = ()) -> list[str]:
         return list(_walk(root, "", {path.resolve() for path in leave_out}, (root.resolve(),)))
     except OSError as error:
         raise ProjectError(f"Cannot read {error.filename}: {error.strerror}. Check its permissions.") from error
+
+
+def content_among(root: Path, names: Collection[str], leave_out: Collection[Path]) -> list[str]:
+    """Keep those of the named files that `content_of` would not leave out."""
+    paths = {name: root / name for name in names}
+    kept = (name for name, path in paths.items() if not any(map(path.is_relative_to, leave_out)))
+    return [name for name in kept if not _is_about_an_experiment(paths[name])]
 
 
 def _walk(folder: Path, prefix: str, leave_out: set[Path], ancestors: tuple[Path, ...]) -> Iterator[str]:

@@ -51,13 +51,17 @@ def test_the_slow_siblings_of_a_test_that_missed_its_limit_are_left_out():
         (2, "xxxx.", "....", "passed"),
         (2, "xxxxxxx", "......", "tests_failed"),
         (2, "xxxxx", "...x", "not_measured"),
+        (0.5, "x.t.", ".", "passed"),
+        (0.5, "x.tt", ".", "timed_out"),
+        (0.5, "tt", ".", "timed_out"),
     ],
 )
-def test_the_build_judge_gives_more_turns_only_near_the_limit(
+def test_the_build_judge_gives_more_turns_only_near_a_limit_or_after_one_time_out(
     monkeypatch, true_seconds, candidate, true_body, expected
 ):
     green = GreenClass(suite=".", name="T", count=1, left_out=frozenset(), seconds=1)
     trials = {
+        "t": Trial(Verdict.TIMED_OUT, 50),
         ".": Trial(Verdict.PASSED, 5, times={"T.a": true_seconds}),
         "x": Trial(Verdict.TESTS_FAILED, 5, failed={"T.a": MISSED}, failed_classes=(green,)),
     }

@@ -1,3 +1,6 @@
+import pytest
+
+from pytest_methodgen.errors import ToolError
 from pytest_methodgen.judge.junit_xml import read_reports
 
 REPORT = '<!DOCTYPE s [{}]><s><testcase classname="p.T" name="a"><failure message="{}">{}</failure></testcase></s>'
@@ -14,4 +17,19 @@ def test_entities_that_multiply_are_refused(tmp_path):
     entities = '<!ENTITY e0 "ha">' + "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(8))
     (tmp_path / "TEST-p.T.xml").write_text(REPORT.format(entities, "&e8;", ""))
 
-    assert read_reports("s", tmp_path) == []
+    with pytest.raises(ToolError, match=r"TEST-p\.T\.xml cannot be read"):
+        read_reports("s", tmp_path)
+
+
+@pytest.mark.parametrize("printed", [b"\xef\xbf\xbf", b"\x00\x1b[0m", b"\xed\xa0\x80\xff", b"&#27;&#xFFFE;&#55357;"])
+def test_what_a_test_prints_cannot_hide_the_tests_after_it(tmp_path, printed):
+    first = b'<testcase name="a"><failure message="%s&#10;"/><system-out>%s</system-out></testcase>' % (
+        printed,
+        printed,
+    )
+    (tmp_path / "TEST-p.T.xml").write_bytes(b'<s>%s<testcase name="b"/></s>' % first)
+
+    (result,) = read_reports("s", tmp_path)
+
+    assert [(case.name, case.status) for case in result.cases] == [("a", "failed"), ("b", "passed")]
+    assert result.cases[0].message.endswith("\ufffd\n" if b"[" not in printed else "\ufffd[0m\n")

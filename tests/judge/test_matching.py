@@ -49,7 +49,7 @@ def test_a_report_cut_short_keeps_its_finished_cases_under_stable_names(tmp_path
     case = '<testcase classname="A shown name" name="[1] java.lang.Object@1f2e3d" time="1,000.5"><skipped/></testcase>'
     (tmp_path / "TEST-p.T#24N.xml").write_text(f"<testsuite>{case}<testcase nam")
 
-    (result,) = read_reports(".", tmp_path)
+    (result,) = read_reports(".", tmp_path, may_be_cut_short=True)
 
     assert (result.name, result.seconds) == ("p.T", 1000.5)
     assert result.cases == (Case(owner="p.T$N", name="[1] java.lang.Object", status="skipped", seconds=1000.5),)

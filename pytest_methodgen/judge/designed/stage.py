@@ -30,7 +30,7 @@ class Stage(Bench):
         self, project: Project, containment: Containment, launch: Launch, output: Path, hidden: Sequence[Path]
     ) -> None:
         self.tree = project.cache / f"stage-{fingerprint(launch, output)}" / "stage"
-        self._hidden = [cache_dir(), project.source, *hidden]
+        self._hidden = [cache_dir(), project.top, *hidden]
         root = project.model.root
         entries = [output, *(entry for entry in launch.class_path if entry != output and _is_main(entry, project))]
         places = {e: self.tree / f"{at}-{e.name}" if e.is_relative_to(root) else e for at, e in enumerate(entries)}

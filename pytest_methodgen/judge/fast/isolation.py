@@ -86,12 +86,19 @@ class ClassStudy:
         if self.plain is None or (green := self.green_in(self.plain)) is None:
             return None
         set_up = self.plain.seconds - sum(unit["seconds"] for unit in self.plain.reply["units"])
+        tests, left_out = self.plain.reply["tests"], self.green.left_out | self.flaky
+        aborted = {
+            test["id"]: test["unit"] or test["id"]
+            for test in tests
+            if test["status"] == "ABORTED" and self._matcher.labels_of(test).isdisjoint(left_out)
+        }
         return Isolated(
             set_up_seconds=max(0.0, set_up),
             needs_new_jvm=self.needs_new_jvm,
             members=self.members,
             count=len(green),
-            ignore=tuple(test["id"] for test in self.plain.reply["tests"] if test["id"] not in green),
+            ignore=tuple(test["id"] for test in tests if test["id"] not in green and test["id"] not in aborted),
+            may_abort=tuple(dict.fromkeys(aborted.values())),
             seconds=min(self.plain.seconds, self.green.seconds + _LOADING_SECONDS),
             opaque=self.green_in(self.probed) is None,
         )

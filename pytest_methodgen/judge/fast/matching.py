@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence, Set
 from typing import Any
 
+from pytest_methodgen.judge.baseline import green_cases
 from pytest_methodgen.judge.junit_xml import ClassResult, stable_name
 
 Test = Mapping[str, Any]
@@ -29,7 +30,7 @@ class Matcher:
     """Finds our tests among the cases that the build reported for one class."""
 
     def __init__(self, build: ClassResult) -> None:
-        self._cases = build.cases
+        self._build, self._cases = build, build.cases
         self._by_name: dict[tuple[str | None, str], set[str]] = defaultdict(set)
         self._by_method: dict[tuple[str | None, str], set[str]] = defaultdict(set)
         for case in build.cases:
@@ -48,7 +49,7 @@ class Matcher:
 
     def green_ids(self, tests: Sequence[Test], left_out: Set[str]) -> set[str] | None:
         """Which of `tests` are the build's green ones, or None if they do not reproduce those."""
-        green, passed = sum(case.label not in left_out for case in self._cases), passed_ids(tests)
+        green, passed = len(green_cases(self._build, left_out)), passed_ids(tests)
         all_ran_green = green == sum(case.status != "skipped" for case in self._cases)
         if all_ran_green and len(passed) == green and not any(test["status"] == "FAILED" for test in tests):
             return passed

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -66,7 +66,8 @@ class Runner:
         *,
         classes: Sequence[str] = (),
         units: Sequence[str] = (),
-        ignore: Iterable[str] = (),
+        ignore: Sequence[str] = (),
+        may_abort: Sequence[str] = (),
         expected: float,
         limit: float,
         survey: bool = False,
@@ -82,7 +83,9 @@ class Runner:
         jvm = self._jvm
         started, self._loaded = time.monotonic(), True
         try:
-            jvm.send(op="run", classes=classes, units=units, ignore=list(ignore), survey=survey, probes=probes)
+            jvm.send(
+                op="run", classes=classes, units=units, ignore=ignore, may_abort=may_abort, survey=survey, probes=probes
+            )
             reply = jvm.receive(limit)
         except JvmTimeoutError:
             breakdown, message = Verdict.TIMED_OUT, "did not finish in time"

@@ -188,7 +188,13 @@ class Trials:
             self._runner.release()
         classes = () if selection.units else kind.members
         return self._runner.run(
-            suite, classes=classes, units=selection.units, ignore=kind.ignore, expected=selection.seconds, limit=limit
+            suite,
+            classes=classes,
+            units=selection.units,
+            ignore=kind.ignore,
+            may_abort=kind.may_abort,
+            expected=selection.seconds,
+            limit=limit,
         )
 
     def _failure(self, selection: Selection, at: int, launched: Launched) -> Failure | None:

@@ -5,6 +5,7 @@ import java.lang.reflect.Field;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Properties;
 import java.util.stream.Stream;
 import org.apache.maven.execution.MojoExecutionEvent;
 import org.apache.maven.execution.MojoExecutionListener;
@@ -81,7 +82,8 @@ public final class MavenSteps implements MojoExecutionListener {
             set(step, "reuseForks", true);
             return;
         }
-        String own = get(step, "argLine") + " " + step.getProject().getProperties().get("argLine");
+        // A build that sizes the heap in any way gets no limit from us.
+        String own = argLine(step).replaceAll("-Xms|-XX:(Max|Initial|Min)(RAM|HeapSize)", "-Xmx");
         StringBuilder options = new StringBuilder("\"-javaagent:" + request.get("agent") + "=" + folder + "\"");
         request.<Map<String, String>>get("defaults").forEach((option, value) ->
                 options.append(own.contains(option) ? "" : " \"" + option + value + "\""));
@@ -94,6 +96,16 @@ public final class MavenSteps implements MojoExecutionListener {
             }
             set(step, "failIfNoSpecifiedTests", false);
         }
+    }
+
+    /** The test JVM's options, with the values that Surefire fills in late. */
+    private static String argLine(MojoExecutionEvent step) {
+        Properties properties = step.getProject().getProperties();
+        String line = get(step, "argLine") + " " + properties.get("argLine");
+        for (String name : properties.stringPropertyNames()) {
+            line = line.replace("@{" + name + "}", properties.getProperty(name));
+        }
+        return line;
     }
 
     private static boolean isCompile(MojoExecutionEvent step) {

@@ -32,11 +32,13 @@ final class Results implements TestExecutionListener {
 
     private final Map<String, Place> places = new HashMap<>();
     private final Set<String> ignored;
+    private final Set<String> mayAbort;
     private final boolean survey;
     private long unitStart;
 
-    Results(Set<String> ignored, boolean survey) {
+    Results(Set<String> ignored, Set<String> mayAbort, boolean survey) {
         this.ignored = ignored;
+        this.mayAbort = mayAbort;
         this.survey = survey;
     }
 
@@ -66,9 +68,12 @@ final class Results implements TestExecutionListener {
                         "seconds", (System.nanoTime() - unitStart) / 1e9, "entered", methods));
             }
         } else if (failure == null && !ignored.contains(test.getUniqueId())) {
-            if (!good) {
+            // Where an assumption also fails for the true body, the count of passes decides.
+            boolean excused = result.getStatus() == TestExecutionResult.Status.ABORTED
+                    && mayAbort.contains(place.unit() == null ? test.getUniqueId() : place.unit());
+            if (!good && !excused) {
                 failure = describe(test, result);
-            } else if (test.isTest()) {
+            } else if (good && test.isTest()) {
                 passed++;
             }
         }

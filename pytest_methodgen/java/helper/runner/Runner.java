@@ -61,7 +61,8 @@ public final class Runner {
             SystemLoader.project = new URLClassLoader(urls.toArray(URL[]::new), Runner.class.getClassLoader());
         }
         boolean survey = Json.get(request, "survey");
-        Results results = new Results(Set.copyOf(Json.<List<String>>get(request, "ignore")), survey);
+        Results results = new Results(Set.copyOf(Json.<List<String>>get(request, "ignore")),
+                Set.copyOf(Json.<List<String>>get(request, "may_abort")), survey);
         // A thread of its own leaves no thread-local value and no interrupt behind.
         FutureTask<Void> launch = new FutureTask<>(() -> launch(request, results), null);
         Thread thread = new Thread(launch, "main");

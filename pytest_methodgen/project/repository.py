@@ -1,0 +1,55 @@
+"""The repository around a build: the files outside the build's folder, and git's own."""
+
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Collection
+from pathlib import Path
+
+_CODE_SUFFIXES = (".java", ".kt", ".kts", ".groovy", ".gradle", ".xml", ".properties", ".config")
+_LOOKS_ABOVE = re.compile(rb"""\.\./|["']\.\.["']|getParent(File)?\(\)|\.parentFile|git-commit-id|grgit""")
+
+
+def enclosing_repository(source: Path, content: Collection[str]) -> Path | None:
+    """Give the git work tree above a build, if the build or its tests show signs of reading from there.
+
+    Without such signs it is left out, since a large repository would be read, and copied for every worker, in vain.
+    """
+    top = next((folder for folder in (source, *source.parents) if (folder / ".git").exists()), source)
+    if top == source or not tracked_files(source):
+        return None
+    files = (name for name in content if name.endswith(_CODE_SUFFIXES) and "src/main/" not in name)
+    has_parent_pom = (source.parent / "pom.xml").is_file()
+    return top if has_parent_pom or any(_LOOKS_ABOVE.search((source / name).read_bytes()) for name in files) else None
+
+
+def tracked_files(folder: Path) -> list[str]:
+    """List the files below a folder that git knows, and that are still there."""
+    if not shutil.which("git"):
+        return []
+    listed = subprocess.run(["git", "ls-files", "-z", "--recurse-submodules"], cwd=folder, capture_output=True)
+    return [name for name in map(os.fsdecode, listed.stdout.split(b"\0")) if (folder / name).is_file()]
+
+
+def copy_git_folder(work_tree: Path, target: Path) -> bool:
+    """Make `target` a git folder that stands alone, for builds that take their version from git. False if none."""
+    own = work_tree / ".git"
+    if own.is_file():  # In a linked work tree or a submodule, it only says where the folder is.
+        own = work_tree / os.fsdecode(own.read_bytes()).removeprefix("gitdir:").strip()
+    if not own.is_dir():
+        return False
+    is_linked = (own / "commondir").is_file()
+    shared = own / os.fsdecode((own / "commondir").read_bytes()).strip() if is_linked else own
+    shutil.copytree(shared, target, ignore=_not_plain)
+    for name in ("HEAD", "index") if is_linked else ():
+        if (own / name).is_file():
+            shutil.copyfile(own / name, target / name)
+    if (config := target / "config").is_file():
+        # These would send git back to the user's own files, or deny that there are any.
+        config.write_bytes(re.sub(rb"(?im)^[ \t]*(worktree|bare)[ \t]*=.*\n", b"", config.read_bytes()))
+    return True
+
+
+def _not_plain(folder: str, names: list[str]) -> list[str]:
+    return [name for name in names if not (Path(folder, name).is_file() or Path(folder, name).is_dir())]
