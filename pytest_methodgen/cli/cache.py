@@ -10,6 +10,9 @@ _MEANINGS = {
     "downloads": "git and Maven sources",
     "models": "converted weights",
     "helpers": "our compiled Java",
+    "jars": "JaCoCo and JUnit's launcher",
+    "digests": "checksums of weights",
+    "endpoints": "what servers told of themselves",
     "replies": "the models' answers",
 }
 

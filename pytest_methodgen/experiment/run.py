@@ -2,6 +2,7 @@
 
 import platform
 
+from pytest_methodgen.config.credentials import settings_without_credentials
 from pytest_methodgen.experiment.parts import Parts
 from pytest_methodgen.experiment.plan import Outcome, Plan
 from pytest_methodgen.experiment.posting import own_version
@@ -82,7 +83,7 @@ class Run:
         tool = project.model.tool
         run = {
             "format_version": FORMAT_VERSION,
-            "settings": settings,
+            "settings": settings_without_credentials(settings.model_dump(mode="json")),
             "project_digest": project.digest,
             "versions": {
                 "pytest-methodgen": own_version(),

@@ -44,7 +44,15 @@ def generation_of(settings: Settings, chosen: Chosen, reply: Reply, cut: Cut, ju
         judge_ms=judgement.duration_ms if judgement.route else None,
         warnings=(*reply.warnings, *judgement.warnings),
     )
-    return with_text_metrics(generation, cut.body, chosen.body, unify_identifiers=settings.metrics.unify_identifiers)
+    scored = with_text_metrics(generation, cut.body, chosen.body, unify_identifiers=settings.metrics.unify_identifiers)
+    return scored if keep else _without_code(scored)
+
+
+def _without_code(generation: Generation) -> Generation:
+    """Take out what else spells the answer: its normal form, and the lines that the compiler quotes."""
+    errors = tuple(error.partition("\n")[0] for error in generation.metrics.compile_errors)
+    metrics = generation.metrics.model_copy(update={"compile_errors": errors})
+    return generation.model_copy(update={"normalized_generated": None, "metrics": metrics})
 
 
 def sample_of(

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from pytest_methodgen.config.credentials import without_credentials
 from pytest_methodgen.experiment.parts import Parts
 from pytest_methodgen.experiment.plan import Plan
 from pytest_methodgen.llm.model import Model
@@ -16,7 +17,11 @@ from pytest_methodgen.session.collection import item_ids
 def header_lines(plan: Plan, parts: Parts) -> Iterator[str]:
     settings = plan.settings
     project, modes = settings.project, settings.experiment.modes
-    origin = project.path or project.artifact or f"{project.repo} at {project.tag or 'its default branch'}"
+    origin = (
+        project.path
+        or project.artifact
+        or f"{without_credentials(project.repo or '')} at {project.tag or 'its default branch'}"
+    )
     checks = (
         f"{settings.test_evaluation.judge} judge"
         if settings.runs_tests
@@ -46,7 +51,7 @@ def _model(model: Model, window: int | None) -> str:
     llm = model.settings
     if llm.backend == "replay":
         return f"replies from {llm.replay_file}; num_generations {llm.num_generations}"
-    place = {"http": f"at {llm.url.partition('?')[0]}", "local": "embedded"}.get(llm.backend, llm.backend)
+    place = {"http": f"at {without_credentials(llm.url)}", "local": "embedded"}.get(llm.backend, llm.backend)
     form = format_for(llm, model.is_token)
     return (
         f"{llm.model_name} ({place}), {form.name} format, window {window or 'unlimited'}; temperature "

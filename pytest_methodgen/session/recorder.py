@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import pytest
 
@@ -49,10 +50,15 @@ class Recorder:
 
     def _store_breakdown(self, report: pytest.TestReport) -> None:
         """A worker died, or a plugin raised: the item has no sample of its own."""
-        for experiment in self._experiments.values():
+        file, _, item = report.nodeid.partition("::")
+        # Outside pytest's root folder, a node's id holds only the end of its file's path, or none of it.
+        own = self._experiments.get(str((self._config.rootpath / file).resolve()))
+        ending = Path(file).parts
+        alike = [one for one in self._experiments.values() if one.plan.file.parts[::-1][: len(ending)] == ending[::-1]]
+        for experiment in [own] if own else alike:
             for name, index, mode in item_ids(experiment.plan):
                 stored = index in experiment.plan.stored[mode]
-                if report.nodeid.endswith(f"{experiment.plan.file.name}::test_method[{name}]") and not stored:
+                if item == f"test_method[{name}]" and not stored:
                     reason = f"the item broke off: {report.longreprtext.strip().splitlines()[-1]}"
                     self._store(experiment, sample_of(experiment.plan, index, mode, [unmeasured(reason)]))
 

@@ -20,6 +20,9 @@ _NAMES = {
     "downloads": _FINGERPRINT,
     "models": rf"{_FINGERPRINT}(\.partial)?",
     "helpers": rf"[a-z]+-{_FINGERPRINT}\.jar",
+    "jars": r"[\w.+-]+-[\w.+-]+\.jar",
+    "digests": rf"{_FINGERPRINT}\.json",
+    "endpoints": rf"{_FINGERPRINT}\.json",
     "replies": r"[0-9a-f]{2}",
 }
 KINDS = tuple(_NAMES)

@@ -61,6 +61,16 @@ def test_pruning_removes_what_is_old_and_ours_and_replies_only_on_request(root, 
     assert f"Freed {len(FILES) - len(left)}." in result.output
 
 
+def test_pruning_reaches_every_kind_of_entry(root):
+    for name in ("jars/org.jacoco.core-0.8.16.jar", f"digests/{OLD}.json", f"endpoints/{OLD}.json"):
+        (root / name).parent.mkdir()
+        (root / name).touch()
+
+    cache("prune", "--days=0")
+
+    assert [path for kind in ("jars", "digests", "endpoints") for path in (root / kind).iterdir()] == []
+
+
 def test_a_cache_that_is_in_use_is_not_pruned(root):
     user = "from pytest_methodgen.store.cache import cache_dir; print(cache_dir(), flush=True); input()"
     with subprocess.Popen([sys.executable, "-c", user], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
