@@ -1,6 +1,6 @@
 # A first run that needs no server: a small Java library, and a small code model that runs on your CPU.
 #
-# Twenty methods can show only a large difference. For your own project and a stronger model:
+# A few dozen methods can show only a large difference. For your own project and a stronger model:
 #
 #   project: {path: ../my-java-project}
 #   llm: {provider: ollama, model_name: "qwen2.5-coder:7b-base"}
@@ -18,7 +18,7 @@ extraction:
   min_invocations: 2 # With one call, shuffling could change nothing.
 
 dataset:
-  sample_count: 20 # Or `all`. Raising it adds methods and keeps these.
+  sample_count: all # Or a number. Raising it later only adds methods.
 
 # The default modes run on each method:
 #   no_augmentation        the file, with the body taken out
