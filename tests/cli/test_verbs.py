@@ -23,7 +23,7 @@ def test_init_writes_an_experiment_and_never_overwrites(lab):
 def test_init_above_the_project_names_the_folder_to_use(lab):
     result = lab.methodgen("init", ".")
 
-    result.stderr.fnmatch_lines(["Error: *no pom.xml*such as maven."])
+    result.stderr.fnmatch_lines(["Error: *no pom.xml*such as maven, or *subfolder."])
 
 
 @pytest.mark.slow

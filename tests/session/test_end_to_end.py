@@ -2,9 +2,9 @@ import shutil
 
 import pytest
 
-from tests.support import llama
 from tests.support.java import snapshot
 from tests.support.lab import CAPITALIZE, COUNT, PROJECTS, REVERSE, RIGHT, right_answer
+from tests.support.real_servers import SERVED_NAME, llama_server
 from tests.support.scripted_server import ScriptedServer
 
 pytestmark = pytest.mark.slow
@@ -124,9 +124,9 @@ def test_a_method_that_no_test_runs_is_rejected_or_only_compiled(lab):
 
 
 def test_a_real_llama_server_writes_a_body(lab):
-    with llama.llama_server(window=2048) as url:
+    with llama_server(window=2048) as url:
         lab.experiment(
-            llm={"endpoint_url": url, "model_name": llama.SERVED_NAME, "prompt_format": "prefix", "max_tokens": 48},
+            llm={"endpoint_url": url, "model_name": SERVED_NAME, "prompt_format": "prefix", "max_tokens": 48},
             dataset={"include": [COUNT]},
             experiment={"modes": ["no_augmentation"]},
         )

@@ -33,7 +33,7 @@ def test_the_header_names_the_project_model_seeds_and_funnel(lab):
             "methodgen: warning: *qwen2.5-coder-7b*another*",
             "methodgen: Funnel: 4 methods, -1 min_statements, -2 dataset.sample_count; 1 sampled",
             "  project: maven *",
-            "  sample:  1 methods, random_seed 7*",
+            "  sample:  1 method, random_seed 7*",
             "*shuffle_seed 42",
             "  model:   qwen2.5-coder-7b *temperature 0.0, max_tokens 512, seed 42*",
         ]
