@@ -1,6 +1,7 @@
 """Telling the user what a long step is doing: with a bar on a terminal, and with plain lines elsewhere."""
 
 import os
+import re
 import shutil
 import threading
 import time
@@ -13,6 +14,11 @@ from tqdm import tqdm
 LINE_SECONDS = 30
 _FRAME_SECONDS = 0.25
 _WIDEST = 100
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, with which a test's message or a reply could steer the user's terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda match: repr(match[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 class StatusLine:
@@ -127,4 +133,4 @@ class Progress:
         with self._writing:
             if self._status:
                 self._status.clear()
-            self._write(f"methodgen: {text}")
+            self._write(f"methodgen: {printable(text)}")

@@ -116,6 +116,28 @@ class TestEval(Record):
     duration_ms: float = 0.0
 
 
+class LeftOut(Record):
+    """A test of the project that has no say in any verdict."""
+
+    test: str
+    kind: Literal["lost", "red", "flaky", "skipped"]
+    """A lost test is green in the user's own build, or may be, but not in ours."""
+    cause: str
+    is_group: bool = False
+    """Whether it stands for a whole class or module, whose tests never started."""
+
+    @property
+    def name(self) -> str:
+        return f"all of {self.test}" if self.is_group else self.test
+
+
+class UsedTests(Record):
+    """Which of the project's tests decide the verdicts of a run."""
+
+    green: int
+    left_out: tuple[LeftOut, ...] = ()
+
+
 class Judgement(Record):
     verdict: Verdict
     route: Route | None = None
@@ -123,6 +145,8 @@ class Judgement(Record):
     test_eval: TestEval | None = None
     duration_ms: float = 0.0
     warnings: tuple[str, ...] = ()
+    imports: tuple[str, ...] = ()
+    """Those that were added to the method's file."""
 
 
 class CoveredLine(Record):
@@ -284,6 +308,8 @@ class Generation(Record):
     """One line on why the verdict is wrong or not measured."""
     generated: str | None = None
     """The body as the original pipeline stores it: no opening brace, but the closing one."""
+    imports: tuple[str, ...] = ()
+    """Those of the reply that were added to the file, such as `java.util.List` or `static java.lang.Math.*`."""
     normalized_generated: str | None = None
     reply: str | None = None
     reasoning: str | None = None

@@ -14,9 +14,19 @@ TOOLS = Path(__file__).parent.parent / ".tools/bin"
 ARCHIVE = TOOLS.parent / "maven.jsa"
 QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
 QUICK_MAVEN = (
-    "-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -Xlog:disable "
+    "-XX:+IgnoreUnrecognizedVMOptions -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -Xlog:disable "
     "-XX:Tier3InvocationThreshold=1500 -XX:Tier3MinInvocationThreshold=700 -XX:Tier3CompileThreshold=8000"
 )
+
+
+def quick_tools():
+    """The builds are tiny, and most of their time would go into optimising and verifying the build tool itself."""
+    usable = ARCHIVE.exists() and " " not in str(ARCHIVE)
+    return {
+        "PATH": f"{TOOLS}{os.pathsep}{os.environ['PATH']}",
+        "MAVEN_OPTS": f"{QUICK_JVM} {QUICK_MAVEN}" + (f" -XX:SharedArchiveFile={ARCHIVE}" * usable),
+        "GRADLE_OPTS": f"{QUICK_JVM} -Dorg.gradle.jvmargs=-XX:TieredStopAtLevel=1",
+    }
 
 
 def pytest_collection_modifyitems(items):
@@ -57,11 +67,8 @@ def _shared_cache(tmp_path_factory):
         patch.setenv(
             "METHODGEN_CACHE_DIR", str((base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "a cache")
         )
-        patch.setenv("PATH", f"{TOOLS}{os.pathsep}{os.environ['PATH']}")
-        usable = ARCHIVE.exists() and " " not in str(ARCHIVE)
-        # The builds are tiny, and most of their time would go into optimising and verifying the build tool itself.
-        patch.setenv("MAVEN_OPTS", f"{QUICK_JVM} {QUICK_MAVEN}" + (f" -XX:SharedArchiveFile={ARCHIVE}" * usable))
-        patch.setenv("GRADLE_OPTS", f"{QUICK_JVM} -Dorg.gradle.jvmargs=-XX:TieredStopAtLevel=1")
+        for name, value in quick_tools().items():
+            patch.setenv(name, value)
         # pytester gives each run a home folder of its own, into which it would download the models again.
         patch.setenv("HF_HOME", HF_HOME)
         yield

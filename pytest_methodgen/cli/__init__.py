@@ -17,6 +17,7 @@ from pytest_methodgen.cli.report import report
 from pytest_methodgen.cli.schema import schema
 from pytest_methodgen.cli.search import search
 from pytest_methodgen.errors import MethodgenError
+from pytest_methodgen.progress import printable
 
 
 class _Verbs(click.Group):
@@ -24,7 +25,7 @@ class _Verbs(click.Group):
         try:
             return super().invoke(ctx)
         except MethodgenError as error:
-            raise click.ClickException(str(error)) from error
+            raise click.ClickException(printable(str(error))) from error
         except BrokenPipeError:
             raise
         except OSError as error:

@@ -8,6 +8,7 @@ import click
 
 from pytest_methodgen.cli.common import experiment_argument, open_experiment, set_option
 from pytest_methodgen.experiment import audit as auditing
+from pytest_methodgen.progress import printable
 
 
 @click.command()
@@ -28,7 +29,9 @@ def audit(experiment: Path, count: int, as_json: bool, overrides: tuple[str, ...
     with open_experiment(experiment, overrides) as parts:
         for check in auditing.audit(parts, count):
             checks.append(check)
-            parts.progress.say(f"{len(checks)}. {check.method_id}: stored {check.stored}, build {check.build}")
+            parts.progress.say(
+                f"{len(checks)}. {check.method_id} in {check.mode}: stored {check.stored}, build {check.build}"
+            )
     disagreements = [check for check in checks if not check.agrees]
     stored_ms, build_ms = fmean(check.stored_ms for check in checks), fmean(check.build_ms for check in checks)
     if as_json:
@@ -45,7 +48,7 @@ def audit(experiment: Path, count: int, as_json: bool, overrides: tuple[str, ...
                 f"DISAGREEMENT on {check.method_id} ({check.sample}): stored {check.stored}, build {check.build}"
             )
             for line in check.details[:3]:
-                click.echo(f"  {line}")
+                click.echo(f"  {printable(line)}")
         click.echo(f"Agreement: {len(checks) - len(disagreements)} of {len(checks)}")
         click.echo(
             f"Mean time per body: {stored_ms / 1000:.2f} s as stored, {build_ms / 1000:.2f} s with the build tool"

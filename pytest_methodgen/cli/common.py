@@ -38,11 +38,11 @@ def paper_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def write_for_paper(
-    tables: Sequence[Rows], comparisons: Sequence[Comparison], latex: Path | None, svg: Path | None
+    tables: Sequence[Rows], comparisons: Sequence[Comparison], latex: Path | None, svg: Path | None, note: str = ""
 ) -> None:
     if svg and not comparisons:
         raise ConfigError(f"There is nothing to plot in {svg}. That takes two modes with a method in common.")
-    for path, text in ((latex, latex_tables(tables)), (svg, difference_plot(comparisons))):
+    for path, text in ((latex, latex_tables(tables, note)), (svg, difference_plot(comparisons))):
         if path:
             write_text(path, text)
             click.echo(f"Wrote {path}", err=True)

@@ -24,7 +24,7 @@ def export(experiment: Path, output: Path, replies: bool, overrides: tuple[str, 
     """Write each method's prompts, for generating elsewhere. Calls no model."""
     if output.is_file() and b'"completion":' in output.read_bytes().replace(b"\0", b"").replace(b" ", b""):
         raise ConfigError(f"{output} holds completions, which would be lost. Name another file with -o, or remove it.")
-    count = 0
+    count, shown = 0, set[str]()
     with open_experiment(experiment, overrides) as parts:
         if replies:
             _export_replies(parts, output)
@@ -46,6 +46,14 @@ def export(experiment: Path, output: Path, replies: bool, overrides: tuple[str, 
                     extras = prompt.model_dump(exclude={"text"}, exclude_defaults=True)
                     stream.write(json.dumps(row | extras) + "\n")
                     count += 1
+                    text = prompt.display
+                    others = (one for one in preparation.dataset.chosen if one.method.method_id not in shown)
+                    shown |= {one.method.method_id for one in others if one is not chosen and f"{{{one.body}}}" in text}
+    if shown:
+        parts.progress.say(
+            f"warning: {len(shown)} of the true bodies stand in the prompts of other methods. "
+            "Give a model one row at a time, with no memory of the others, and do not train on this file."
+        )
     click.echo(
         f"Wrote {count} prompts to {output}. Add a `completion` to each row, and name that file in llm.replay_file."
     )

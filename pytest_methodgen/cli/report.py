@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from pytest_methodgen.cli.common import FILE_TO_WRITE, FOLDER, is_markdown, paper_options, progress, write_for_paper
+from pytest_methodgen.reports.account import account_line
 from pytest_methodgen.reports.files import write_reports
 from pytest_methodgen.reports.markdown import markdown_report
 from pytest_methodgen.reports.pages.results import write_results_page
@@ -53,4 +54,5 @@ def report(
             write_results_page(page, run, summary, prompts=not no_prompts, code=not no_code)
     click.echo("\n".join([*terminal_lines(summary), f"Wrote {page}"]))
     main, labels = summary.comparisons[summary.metric], [mode.label(name) for name, mode in summary.modes.items()]
-    write_for_paper([[["Metric", *labels], *mean_rows(summary)[1:]], difference_rows(main)], main, latex, svg)
+    tables = [[["Metric", *labels], *mean_rows(summary)[1:]], difference_rows(main)]
+    write_for_paper(tables, main, latex, svg, account_line(summary.tests) if summary.tests else "")

@@ -170,6 +170,12 @@ class Checker:
                     f"{name} holds the API key, which generated code must not see. Remove it.",
                 )
 
+    def readable_folders(self, keys: dict[str, Any]) -> None:
+        for at, path in enumerate(keys.get("test_evaluation", {}).get("readable", ())):
+            if not path.exists():
+                origin = self.root.origin_of(f"test_evaluation.readable.{at}")
+                raise origin.error("test_evaluation.readable", f"{path} does not exist. Correct the path.")
+
     def outputs(self, keys: dict[str, Any], stem: str) -> None:
         project: Path | None = keys["project"].get("path")
         output = keys.setdefault("output", {})

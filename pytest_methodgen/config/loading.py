@@ -48,6 +48,7 @@ def load_experiment(
     checker.modes(keys)
     checker.models(keys)
     checker.passed_variables(keys)
+    checker.readable_folders(keys)
     checker.outputs(keys, path.stem)
 
     settings = Settings.model_validate(keys)

@@ -219,6 +219,7 @@ class TestEvaluationSettings(Section):
     sandbox: Literal["auto", "required", "off"] = "auto"
     allow_network: bool = False
     pass_env: tuple[str, ...] = ()
+    readable: tuple[Path, ...] = ()
     task: str = "test"
 
 
@@ -230,6 +231,7 @@ class OutputSettings(Section):
     dir: Path
     save_prompts: bool = True
     save_responses: bool = True
+    save_extracted_methods: bool = True
 
 
 class Settings(Section):

@@ -42,6 +42,8 @@ def _is_search_benchmark(text: str) -> bool:
 
 def _is_experiment(text: str, *, named: bool) -> bool:
     """Decided on the text, so that a broken experiment still gets its error. A file named by hand needs less."""
+    if named and not text.replace("---", "").strip():
+        return True
     if not named and not ("project" in text and "llm" in text):
         return False
 

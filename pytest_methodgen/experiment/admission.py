@@ -9,6 +9,7 @@ from pytest_methodgen.errors import TrueBodyFailsError
 from pytest_methodgen.experiment.stubs import throwing_body, trivial_bodies
 from pytest_methodgen.judge.coverage import CoverageIndex
 from pytest_methodgen.judge.judge import Judge
+from pytest_methodgen.judge.reach import Reach
 from pytest_methodgen.process.cores import in_parallel
 from pytest_methodgen.project.build import Project
 from pytest_methodgen.project.extraction import source_of
@@ -17,7 +18,7 @@ from pytest_methodgen.records import Record, Verdict
 from pytest_methodgen.store.cache import cached, load
 from pytest_methodgen.store.files import fingerprint
 
-VERSION = 1
+VERSION = 2
 RULES = {"require_test_coverage", "min_coverage_ratio", "require_strong_tests"}
 
 
@@ -34,12 +35,14 @@ class Admission:
         project: Project,
         rules: ExtractionSettings,
         coverage: CoverageIndex,
+        lost: Reach,
         new_judge: Callable[[], Judge],
         folder: Path,
     ) -> None:
         self._project = project
         self._rules = rules
         self._coverage = coverage
+        self._lost = lost
         self._new_judge = new_judge
         self._folder = folder
         self._judges: list[Judge] = []
@@ -84,13 +87,16 @@ class Admission:
 
     def _check(self, method: Method, judge: Judge) -> Decision:
         """The true body has passed twice already: in the build, and as the build's classes in the survey."""
+        if self._lost.includes(method):
+            return Decision(filter="lost_tests", reason="a test that passes only outside our copy might run it")
         covering, needs_tests = self._coverage.covering(method), self._rules.require_test_coverage is not False
         uncovered = (
             Decision(filter="extraction.require_test_coverage", reason="no test runs it") if needs_tests else Decision()
         )
         # To overlook a test only keeps a method out of the sample, unless untested methods are wanted too.
         may_be_tested = self._coverage.has_unseen_classes if needs_tests else self._coverage.has_blind_spots
-        if not covering.classes and not may_be_tested:
+        is_run_by_the_build = judge.is_run_by_the_build(method)
+        if not (covering.classes or covering.readers or may_be_tested or is_run_by_the_build):
             return uncovered
         if needs_tests and (least := self._rules.min_coverage_ratio):
             ratio = self._coverage.ratio(method)

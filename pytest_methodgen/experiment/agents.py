@@ -9,6 +9,7 @@ from pytest_methodgen.experiment.parts import Parts
 from pytest_methodgen.experiment.plan import Plan
 from pytest_methodgen.experiment.prompting import Asker
 from pytest_methodgen.experiment.scoring import generation_of
+from pytest_methodgen.java.replies import Cut
 from pytest_methodgen.judge.designed.executor import Machinery, MethodExecutor
 from pytest_methodgen.prompts.formats import Talk
 from pytest_methodgen.records import Generation, Judgement, Task
@@ -35,13 +36,12 @@ class _Speaker:
 
 
 class Agents:
-    def __init__(self, plan: Plan, parts: Parts, judge: Callable[[Chosen, str | None], Judgement]) -> None:
+    def __init__(self, plan: Plan, parts: Parts, judge: Callable[[Chosen, Cut], Judgement]) -> None:
         self._plan, self._parts, self._judge = plan, parts, judge
         self._machinery = Machinery(
             parts.project,
             parts.containment,
             plan.baseline.launches if plan.baseline else {},
-            hidden=[plan.settings.output.dir],
             not_before=plan.not_before,
         )
 
@@ -51,7 +51,7 @@ class Agents:
             settings.strategy_of(mode), settings.agents, task, self._cast(chosen, mode, repeat), executor
         ).run()
         rounds, tests = frozen.run.rounds, frozen.run.tests
-        judgements = [self._judge(chosen, rounds[one.answer].body) for one in rounds]
+        judgements = [self._judge(chosen, frozen.cuts[one.answer]) for one in rounds]
         judged = (one.model_copy(update={"verdict": j.verdict}) for one, j in zip(rounds, judgements, strict=True))
         if tests and frozen.suite:
             tests = tests.model_copy(update=dict(executor.appraise(frozen.suite)))

@@ -1,6 +1,6 @@
 """Judging stored candidates again with the real build tool and the whole suite."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
@@ -25,6 +25,7 @@ def agree(one: Verdict, other: Verdict) -> bool:
 
 class Check(Record):
     method_id: str
+    mode: str
     sample: str
     stored: Verdict
     build: Verdict
@@ -43,14 +44,14 @@ class _Candidate:
 
 
 def second_opinion(
-    judge: Judge, method: Method, body: str, stored: Verdict, *, tested: bool
+    judge: Judge, method: Method, body: str, stored: Verdict, *, tested: bool, imports: Sequence[str] = ()
 ) -> tuple[Judgement, float]:
     """The build's judgement, and the seconds of one build. A disagreeing failure is repeated, to rule out chance."""
-    source = judge.source_with(method, body)
+    edits = judge.edits(method, body, imports)
     with one_core():
-        first = judge.build.once(method.file_path, source, tested=tested)
+        first = judge.build.once(edits, tested=tested)
         settled = agree(stored, first.verdict) or not tested or first.verdict in (Verdict.PASSED, Verdict.COMPILE_ERROR)
-        return first if settled else judge.build.judge(method.file_path, source), first.duration_ms / 1000
+        return first if settled else judge.build.judge(edits), first.duration_ms / 1000
 
 
 def audit(parts: Parts, count: int) -> Iterator[Check]:
@@ -73,7 +74,12 @@ def audit(parts: Parts, count: int) -> Iterator[Check]:
                 raise ConfigError(f"The samples in {folder} were tested, but tests are now off. Turn them on again.")
             try:
                 build, seconds = second_opinion(
-                    judge, methods[sample.method_id], candidate.body, stored.verdict, tested=tested
+                    judge,
+                    methods[sample.method_id],
+                    candidate.body,
+                    stored.verdict,
+                    tested=tested,
+                    imports=stored.imports,
                 )
             except ToolError as error:
                 parts.progress.say(str(error))
@@ -81,6 +87,7 @@ def audit(parts: Parts, count: int) -> Iterator[Check]:
             tests = build.test_eval.error_messages if build.test_eval else ()
             yield Check(
                 method_id=sample.method_id,
+                mode=sample.mode,
                 sample=f"{sample.mode}/samples/sample_{sample.index:03d}.json",
                 stored=stored.verdict,
                 build=build.verdict,
@@ -101,7 +108,10 @@ def _candidates(parts: Parts) -> list[_Candidate]:
         for generation in sample.generations:
             if generation.judge_route and generation.generated:
                 body = generation.generated.removesuffix("}")
-                distinct.setdefault(fingerprint(sample.method_id, body.strip()), _Candidate(sample, generation, body))
+                distinct.setdefault(
+                    fingerprint(sample.method_id, body.strip(), *generation.imports),
+                    _Candidate(sample, generation, body),
+                )
     turns: dict[Verdict, int] = {}
     order = []
     for key, candidate in sorted(distinct.items()):

@@ -49,6 +49,8 @@ class Funnel:
         remedy = (
             f"Loosen {key}." if "." in key else "Check the project's tests, or set test_evaluation.enabled to false."
         )
+        if key == "lost_tests":
+            remedy = "Give those tests what they need, or leave them out, as the warning above says."
         return ProjectError(f"No method is left: {key} dropped the last ones{example}. {remedy}\n{self}")
 
     def __str__(self) -> str:

@@ -13,11 +13,10 @@ from pytest_methodgen.experiment.parts import Parts
 from pytest_methodgen.experiment.plan import Outcome, Plan
 from pytest_methodgen.experiment.prompting import Asker, Question, ask
 from pytest_methodgen.experiment.scoring import generation_of, sample_of, unmeasured
-from pytest_methodgen.java.replies import cut_body, is_complete
+from pytest_methodgen.java.replies import Cut, cut_body, is_complete
 from pytest_methodgen.judge.judge import Judge
 from pytest_methodgen.prompts.formats import PLAIN_TALK
 from pytest_methodgen.records import Generation, Judgement, Request, Sample, Verdict
-from pytest_methodgen.store.files import fingerprint
 
 
 @dataclass(frozen=True)
@@ -61,7 +60,7 @@ class Evaluator:
         except MethodgenError as error:
             sample = sample_of(plan, index, mode, [unmeasured(str(error))])
             return Evaluation(Outcome.of(sample), sample)
-        prompt_fingerprint = fingerprint(question.built.prompt, chosen.tested)
+        prompt_fingerprint = question.fingerprint(tested=chosen.tested)
         stored = plan.stored.get(mode, {}).get(index)
         if stored and stored.prompt_fingerprint == prompt_fingerprint:
             return Evaluation(stored, None)
@@ -95,7 +94,7 @@ class Evaluator:
             upcoming=self._upcoming(index, mode),
         )
         cut = cut_body(reply.text, task, chat=chat, stops=question.built.prompt.stop)
-        return generation_of(self._plan.settings, chosen, reply, cut, self._judgement(chosen, cut.body)), question
+        return generation_of(self._plan.settings, chosen, reply, cut, self._judgement(chosen, cut)), question
 
     def _asker(self, index: int, mode: str) -> Asker:
         plan = self._plan
@@ -114,12 +113,12 @@ class Evaluator:
                     question = asker.question(PLAIN_TALK)
                     yield from (asker.request(question, n) for n in range(asker.model.settings.num_generations))
 
-    def _judgement(self, chosen: Chosen, body: str | None) -> Judgement:
-        if body is None:
+    def _judgement(self, chosen: Chosen, cut: Cut) -> Judgement:
+        if cut.body is None:
             return Judgement(verdict=Verdict.MALFORMED)
         if not self._plan.settings.compilability.enabled:
             return Judgement(verdict=Verdict.SCORED)
-        return self._judge.judge(chosen.method, body, chosen.covering)
+        return self._judge.judge(chosen.method, cut.body, chosen.covering, cut.imports)
 
     def close(self) -> None:
         self._open.close()

@@ -33,5 +33,14 @@ def static_filters(settings: Settings, file_tokens: Callable[[Method], int]) -> 
         yield "extraction.require_parameters", lambda method: bool(method.parameter_types)
 
 
+def idle_patterns(settings: Settings, methods: Sequence[Method]) -> Iterator[str]:
+    """Warn of each pattern that matches no method, since it is probably misspelt."""
+    for key in ("include", "exclude"):
+        for glob in getattr(settings.dataset, key) or ():
+            if not any(map(_pattern([glob]).fullmatch, (method.method_id for method in methods))):
+                like = f" Ids look like {methods[0].method_id}." if methods else ""
+                yield f"`{glob}` in dataset.{key} matches no method.{like}"
+
+
 def _pattern(globs: Sequence[str]) -> re.Pattern[str]:
     return re.compile("|".join(".*".join(map(re.escape, glob.split("*"))) for glob in globs))

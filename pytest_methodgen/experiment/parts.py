@@ -32,14 +32,20 @@ class Parts:
     @functools.cached_property
     def project(self) -> Project:
         # Our own files may lie in the project's folder. Editing them must not count as a change to the project.
-        ours = [self.file, *(llm.replay_file for llm in self._llms if llm.replay_file)]
+        ours = [self.file, *self._replay_files]
         return Project(
             self.settings.project, self.progress, test_task=self.settings.test_evaluation.task, leave_out=ours
         )
 
     @functools.cached_property
     def containment(self) -> Containment:
-        return Containment.of(self.settings.test_evaluation, self.progress)
+        settings = self.settings
+        secret = [settings.output.dir, *self._replay_files, *filter(None, [settings.extraction.output])]
+        return Containment.of(settings.test_evaluation, self.progress, secret)
+
+    @property
+    def _replay_files(self) -> list[Path]:
+        return [llm.replay_file for llm in self._llms if llm.replay_file]
 
     @functools.cached_property
     def library(self) -> Library:

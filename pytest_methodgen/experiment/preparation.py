@@ -8,13 +8,14 @@ from pytest_methodgen.errors import ProjectError
 from pytest_methodgen.experiment import admission
 from pytest_methodgen.experiment.admission import Admission, Decision
 from pytest_methodgen.experiment.dataset import Chosen, Dataset, Funnel, choose, stored_decisions
-from pytest_methodgen.experiment.filters import static_filters
+from pytest_methodgen.experiment.filters import idle_patterns, static_filters
 from pytest_methodgen.experiment.identity import mode_fingerprint
 from pytest_methodgen.experiment.parts import Parts
 from pytest_methodgen.experiment.plan import Plan
 from pytest_methodgen.judge.baseline import Baseline, baseline_notes
 from pytest_methodgen.judge.coverage import CoverageIndex
 from pytest_methodgen.judge.judge import Judge
+from pytest_methodgen.judge.reach import Reach
 from pytest_methodgen.judge.survey import Survey, survey
 from pytest_methodgen.llm.model import Model
 from pytest_methodgen.llm.tokens import estimate_tokens
@@ -109,6 +110,7 @@ class Preparation:
                 sizes[method.file_path] = estimate_tokens(source_of(project, method).text)
             return sizes[method.file_path]
 
+        self._warn(list(idle_patterns(settings, self.extraction.methods)))
         funnel = Funnel(self.extraction.methods)
         funnel.apply(static_filters(settings, file_tokens))
         rules = settings.extraction.model_dump(include=admission.RULES)
@@ -131,9 +133,9 @@ class Preparation:
         project, known = self.parts.project, stored_decisions(self.settings.output.dir / "dataset.json", key)
         # Always the fast judge, so that the sample does not depend on which one judges the model.
         new_judge = functools.partial(self.new_judge, judge="fast")
-        door = Admission(
-            project, self.settings.extraction, self.coverage, new_judge, project.cache / f"admission-{key}"
-        )
+        lost = Reach(project.model, self.baseline.lost_classes if self.baseline else ())
+        folder = project.cache / f"admission-{key}"
+        door = Admission(project, self.settings.extraction, self.coverage, lost, new_judge, folder)
         with ExitStack() as stack, closing(door):
             step = functools.cache(
                 lambda: stack.enter_context(project.progress.step("Checking that tests notice a wrong body", "methods"))

@@ -16,6 +16,7 @@ from pytest_methodgen.prompts.formats import PLAIN_TALK, Related, Talk
 from pytest_methodgen.records import Reply, Request, Task
 from pytest_methodgen.retrieval.augmentation import Augmentation, augment
 from pytest_methodgen.retrieval.excerpts import Files
+from pytest_methodgen.store.files import fingerprint
 from pytest_methodgen.strategies.wording import FIRST_TALK
 
 _SHRINKS = (0.75, 0.5, 0.25)
@@ -27,6 +28,9 @@ class Question:
     context: ContextBlock
     built: BuiltPrompt
     retrieved: Augmentation | None = None
+
+    def fingerprint(self, *, tested: bool) -> str:
+        return fingerprint(self.built.prompt, tested)
 
 
 def ask(parts: Parts, method: Method, mode: str, window: int | None) -> Question:
@@ -49,13 +53,14 @@ class Asker:
         parts, method, model = self.parts, self.method, self.model
         settings, form = parts.settings, format_for(model.settings, model.is_token)
         task, name = method.task(source_of(parts.project, method)), settings.context_of(self.mode)
+        step = parts.project.model.compilations[method.compilation]
         frame = Frame(
             task,
             form,
             window=window or self.window,
             max_tokens=model.settings.max_tokens,
             count_tokens=model.count_tokens,
-            talk=talk,
+            talk=talk.in_java(step.language_level or parts.project.jdk_of(step).major),
         )
         if retrieval := settings.retrieval_of(self.mode):
 

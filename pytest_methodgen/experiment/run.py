@@ -1,12 +1,15 @@
 """The controller's side of one experiment: its plan, its results folder and its reports."""
 
 import platform
+from collections.abc import Set
+from contextlib import suppress
 
 from pytest_methodgen.config.credentials import settings_without_credentials
 from pytest_methodgen.experiment.parts import Parts
 from pytest_methodgen.experiment.plan import Outcome, Plan
 from pytest_methodgen.experiment.posting import own_version
 from pytest_methodgen.experiment.preparation import Preparation
+from pytest_methodgen.experiment.prompting import ask
 from pytest_methodgen.llm.reply_cache import may_be_withheld
 from pytest_methodgen.progress import Progress
 from pytest_methodgen.project.export import write_methods
@@ -78,7 +81,10 @@ class Run:
         settings, project, folder = self.settings, self._parts.project, self.results.path
         for path in filter(None, (folder / "dataset.json", settings.dataset.output)):
             write_json(path, self._preparation.dataset.as_json(settings))
-        for path in filter(None, (folder / "extracted_methods.json", settings.extraction.output)):
+        methods = folder / "extracted_methods.json"
+        methods.unlink(missing_ok=True)
+        wanted = (methods if settings.output.save_extracted_methods else None, settings.extraction.output)
+        for path in filter(None, wanted):
             write_methods(path, project, self._preparation.extraction, [chosen.method for chosen in plan.chosen])
         tool = project.model.tool
         run = {
@@ -94,7 +100,7 @@ class Run:
             "context_windows": plan.windows,
             "tests": plan.baseline
             and {
-                "green": sum(green.count for green in plan.baseline.classes),
+                **dict(plan.baseline.used_tests),
                 "red": plan.baseline.red,
                 "flaky": plan.baseline.flaky,
                 "sandboxed": self._parts.containment.sandboxed,
@@ -102,10 +108,21 @@ class Run:
         }
         write_json(folder / "run.json", run)
 
-    def report(self) -> Summary:
+    def set_aside_outdated(self, plan: Plan, seen: Set[tuple[str, int]]) -> None:
+        """Check the prompts of the stored samples that this run has not `seen`, so that no report mixes two prompts."""
+        for (mode, index), sample in list(self.results.samples.items()):
+            if (mode, index) not in seen and index in plan.stored.get(mode, {}):
+                chosen = plan.chosen[index]
+                with suppress(Exception):  # A plugin's mode may raise anything. Its own item reports that.
+                    question = ask(self._parts, chosen.method, mode, plan.windows[mode])
+                    if sample.prompt_fingerprint != question.fingerprint(tested=chosen.tested):
+                        self.results.set_aside(mode, index)
+
+    def report(self, plan: Plan) -> Summary:
         samples = list(self.results.samples.values())
         modes = list(dict.fromkeys([*self.settings.experiment.modes, *sorted({sample.mode for sample in samples})]))
-        summary = summarize(samples, modes, self.settings.experiment.baseline or modes[0])
+        tests = plan.baseline.used_tests if plan.baseline else None
+        summary = summarize(samples, modes, self.settings.experiment.baseline or modes[0], tests)
         write_reports(self.results.path, summary, samples)
         if samples:
             stored = StoredRun(self.results.path, Progress())

@@ -1,6 +1,7 @@
 """Turning a reply and its judgement into the records that are stored."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 
 from pytest_methodgen.config.settings import Settings
 from pytest_methodgen.experiment.dataset import Chosen
@@ -14,6 +15,7 @@ from pytest_methodgen.reports.rescoring import with_text_metrics
 from pytest_methodgen.retrieval.augmentation import Augmentation
 
 _REASONS = {Verdict.TIMED_OUT: "the tests ran out of time", Verdict.CRASHED: "the test JVM died"}
+_UNKNOWN_NAME = re.compile(r"symbol: +\w+ ([\w$]+)|package ([\w$]+) does not exist")
 
 
 def unmeasured(reason: str) -> Generation:
@@ -29,6 +31,7 @@ def generation_of(settings: Settings, chosen: Chosen, reply: Reply, cut: Cut, ju
         verdict=verdict,
         reason=cut.problem or _REASONS.get(verdict) or details or None,
         generated=("" if cut.body is None else cut.body + "}") if keep else None,
+        imports=judgement.imports if keep else (),
         reply=reply.text if keep else None,
         reasoning=(reply.reasoning or cut.reasoning) if keep else None,
         cut_off=reply.is_cut_off,
@@ -42,10 +45,23 @@ def generation_of(settings: Settings, chosen: Chosen, reply: Reply, cut: Cut, ju
         test_eval=judgement.test_eval,
         judge_route=judgement.route,
         judge_ms=judgement.duration_ms if judgement.route else None,
-        warnings=(*reply.warnings, *judgement.warnings),
+        warnings=(*reply.warnings, *judgement.warnings, *_not_the_bodys_fault(cut, judgement)),
     )
     scored = with_text_metrics(generation, cut.body, chosen.body, unify_identifiers=settings.metrics.unify_identifiers)
     return scored if keep else _without_code(scored)
+
+
+def _not_the_bodys_fault(cut: Cut, judgement: Judgement) -> Iterator[str]:
+    """Say where a compile error comes from how we take a reply, or from what a prompt does not show."""
+    errors = "\n".join(judgement.compile_errors)
+    unknown = {name for names in _UNKNOWN_NAME.findall(errors) for name in names}
+    if dropped := [f"`{name}`" for name in cut.declared_outside if name in unknown]:
+        yield (
+            f"The reply declares {', '.join(dropped)} outside the body, as a helper, a field or a renamed parameter. "
+            "Only the body and its imports are kept, so it does not compile."
+        )
+    if level := re.search(r"not supported in -source (\S+)", errors):
+        yield f"A body uses Java later than the project's -source {level[1]}. Only a chat prompt gives that level."
 
 
 def _without_code(generation: Generation) -> Generation:

@@ -14,7 +14,7 @@ _IMPORTS = re.compile(r"(?:\s*(?:package|import)\s[^;{}]*;)*")
 # No Java statement starts with two words and ends its line like a sentence.
 _SENTENCE = re.compile(
     r"(?![^\r\n]*(?://|/\*|\*/))"
-    r"[ \t]*[#*]*[ \t]*[A-Z][\w'’]*(?:!|[,!.]? +[A-Za-z`][^\r\n;{}=]*[:.!])\**[ \t]*(?:\r?\n|$)"
+    r"[ \t]*+[#*]*+[ \t]*+[A-Z][\w'’]*+(?:!|[,!.]? ++[A-Za-z`][^\r\n;{}=]*[:.!])\**[ \t]*(?:\r?\n|$)"
 )
 _STATEMENT_SIGN = re.compile(r"[;{}=]|[\w>]\(|^\s*(?:return|throw|if|for|while|do|try|switch|assert)\b")
 

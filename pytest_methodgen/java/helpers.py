@@ -15,8 +15,8 @@ from pytest_methodgen.store.seals import is_sound_jar
 
 SOURCES = Path(__file__).parent / "helper"
 
-# These run inside the build's own JVMs, which a toolchain may hold at Java 8.
-_RELEASES = {"agent": "8", "maven": "8"}
+# These run inside the build's own JVMs, which a toolchain may hold at an older Java than the one that compiles them.
+_FOR_ANY_JVM = ("agent", "maven")
 
 
 def _files(*parts: str) -> list[Path]:
@@ -42,9 +42,10 @@ def _build(part: str, jdk: Jdk, class_path: tuple[Path, ...], jar: Path) -> None
     files = _files("common", part)
     with tempfile.TemporaryDirectory(dir=jar.parent) as scratch:
         classes, partial = Path(scratch, "classes"), Path(scratch, jar.name)
-        release = _RELEASES.get(part, str(OLDEST))
-        options = ["-J-XX:TieredStopAtLevel=1", "--release", release, "-proc:none", "-nowarn", "-d", str(classes)]
-        options += ["-cp", os.pathsep.join(map(str, (classes, *class_path)))]
+        classes.mkdir()
+        options = ["-J-XX:TieredStopAtLevel=1", "-proc:none", "-nowarn", "-d", str(classes)]
+        options += ["--release", str(OLDEST)] if part in _FOR_ANY_JVM and jdk.major > OLDEST else []
+        options += ["-cp", os.pathsep.join(map(str, (classes, *jdk.compiler_jars, *class_path)))]
         javac = run([jdk.tool("javac"), *options, *(path for path in files if path.suffix == ".java")])
         javac.require_finished("javac", jar.parent)
         if javac.code != 0:

@@ -10,7 +10,7 @@ from pathlib import Path
 from pytest_methodgen.errors import ToolError
 from pytest_methodgen.process.child import run
 
-OLDEST = 17
+OLDEST = 8
 _INSTALL = "Install one (`sudo apt-get install default-jdk` or `brew install openjdk`), or set project.java_home."
 
 
@@ -23,6 +23,11 @@ class Jdk:
     def major(self) -> int:
         return int(re.findall(r"\d+", self.version.removeprefix("1."))[0])
 
+    @property
+    def compiler_jars(self) -> tuple[Path, ...]:
+        """Before Java 9, a program that uses the compiler needs it on its class path."""
+        return (self.home / "lib/tools.jar",) if self.major < 9 else ()
+
     def tool(self, name: str) -> Path:
         return self.home / "bin" / name
 
@@ -33,11 +38,16 @@ def jdk_at(home: Path) -> Jdk | None:
     home = home.resolve()
     if not (home / "bin/java").is_file():
         return None
-    if not (home / "release").is_file():  # a launcher such as macOS's /usr/bin/java, or a version manager's shim
+    if home.name == "jre" and (home.parent / "bin/javac").is_file():  # Java 8 names this folder as its home.
+        return jdk_at(home.parent)
+    if (home / "release").is_file():
+        version = re.search(r'JAVA_VERSION="(\d[^"]*)"', (home / "release").read_text(errors="replace"))
+    else:
         settings = run([home / "bin/java", "-XshowSettings:properties", "-version"], timeout=120).output
         real = re.search(r"java\.home = (.+)", settings)
-        return jdk_at(Path(real[1])) if real and Path(real[1]).resolve() != home else None
-    version = re.search(r'JAVA_VERSION="(\d[^"]*)"', (home / "release").read_text(errors="replace"))
+        if real and Path(real[1]).resolve() not in (home, home / "jre"):
+            return jdk_at(Path(real[1]))  # It was a launcher, such as macOS's /usr/bin/java or a version manager's.
+        version = re.search(r"java\.version = (\d\S*)", settings)
     return Jdk(home, version[1]) if version and (home / "bin/javac").is_file() else None
 
 

@@ -60,7 +60,9 @@ class Jvm:
         """A JVM that runs one of the helpers built on the compiler API."""
         opens = [f"--add-opens=jdk.compiler/com.sun.tools.javac.{name}=ALL-UNNAMED" for name in _JAVAC_INTERNALS]
         tuning = ["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Xms64m", "-Xss16m"]
-        return cls([jdk.tool("java"), *tuning, *opens, "-cp", helper_jar("javac", jdk), f"methodgen.{main}"], cwd=cwd)
+        class_path = os.pathsep.join(map(str, (helper_jar("javac", jdk), *jdk.compiler_jars)))
+        options = [*tuning, *(() if jdk.compiler_jars else opens), "-cp", class_path]
+        return cls([jdk.tool("java"), *options, f"methodgen.{main}"], cwd=cwd)
 
     def send(self, **request: Any) -> None:
         data = memoryview(json.dumps(request, default=os.fspath).encode() + b"\n")

@@ -1,5 +1,6 @@
 """Tells code from comments and literals as javac does, in text that need not be valid Java."""
 
+import bisect
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -19,13 +20,14 @@ KEYWORDS = frozenset(
 _BACKSLASH = re.compile(r"\\(?:u+([\da-fA-Fａ-ｆＡ-Ｆ]{4}))?")
 _OPAQUE = re.compile(
     r"""
-      (?P<comment> //[^\r\n]* | /\*.*?\*/ )
+      (?P<comment> //[^\r\n]* | /\*(?:[^*]++|\*(?!/))*+\*/ )
     | (?P<string> \"""(?:[^\\"]|\\.|"(?!""))*+\""" | "(?!"")(?:[^"\\\r\n]|\\[^\r\n])*+" )
     | (?P<char> '(?:[^'\\\r\n]|\\[^\r\n])*+' )
     | (?P<unterminated> /\*.* | \""".* | ["'][^\r\n]* )
     """,
     re.VERBOSE | re.DOTALL,
 )
+_OPENING = re.compile(r"[\"'/]")
 _KINDS: dict[str | None, Kind] = {"comment": "comment", "string": "string", "char": "char"}
 
 
@@ -46,12 +48,8 @@ class Lexed:
     spans: tuple[Span, ...]
 
     def span_at(self, index: int) -> Span | None:
-        return next((span for span in self.spans if span.start <= index < span.end), None)
-
-    def is_quoted(self, index: int) -> bool:
-        """Whether a whole string or a comment holds the index. Apostrophes don't count: prose is full of them."""
-        span = self.span_at(index)
-        return span is not None and span.kind in ("string", "comment")
+        at = bisect.bisect_right(self.spans, index, key=lambda span: span.start)
+        return self.spans[at - 1] if at and index < self.spans[at - 1].end else None
 
 
 def lex(text: str) -> Lexed:
@@ -68,6 +66,18 @@ def lex(text: str) -> Lexed:
         code[span.start : span.end] = (" " if span.kind == "comment" else '"') * (span.end - span.start)
         spans.append(span)
     return Lexed(text, "".join(code), tuple(spans))
+
+
+def first_unquoted(pattern: re.Pattern[str], text: str, start: int = 0) -> re.Match[str] | None:
+    """Find the first match that no whole string or comment holds. Apostrophes don't count: prose is full of them."""
+    span, passed = None, start
+    for match in pattern.finditer(text, start):
+        while opening := _OPENING.search(text, passed, match.start()):
+            span = _OPAQUE.match(text, opening.start())
+            passed = span.end() if span else opening.end()
+        if not (span and match.start() < span.end() and span.lastgroup in ("string", "comment")):
+            return match
+    return None
 
 
 def translate_escapes(text: str) -> tuple[str, Sequence[int]]:
@@ -98,6 +108,11 @@ def _escapes(text: str) -> Iterator[tuple[int, int, str]]:
             after_backslash, after_escape, position = character == "\\" and not after_backslash, True, match.end()
         else:
             after_backslash, after_escape, position = not after_backslash, False, match.start() + 1
+
+
+def stays_inside_braces(body: str) -> bool:
+    """Whether a body, between a pair of braces, neither closes them nor hides the second."""
+    return closing_brace(lex(body + "}").code) == len(body)
 
 
 def closing_brace(code: str, start: int = 0) -> int | None:

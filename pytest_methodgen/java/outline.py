@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal
 
+_DEEPEST = 50
 _NAME = r"[\w$]+"
 _ANNOTATION = re.compile(rf"@\s*(?!interface\b){_NAME}(?:\s*\.\s*{_NAME})*\s*")
 _TYPE = re.compile(
@@ -37,10 +38,10 @@ class Block:
 
     @property
     def path(self) -> list[Header]:
-        """The headers of the enclosing blocks, innermost first."""
-        headers = []
+        """The headers of the enclosing blocks, innermost first. No real code is deeper than this goes."""
+        headers: list[Header] = []
         block = self.parent
-        while block:
+        while block and len(headers) < _DEEPEST:
             headers.append(block.header)
             block = block.parent
         return headers
@@ -95,23 +96,31 @@ def read_header(code: str, constructor: str | None = None) -> Header:
 
 
 def _without_annotations(code: str) -> str:
-    while match := _ANNOTATION.search(code):
-        end = match.end()
-        if code.startswith("(", end):
-            depth = 0
-            for parenthesis in re.compile(r"[()]").finditer(code, end):
-                depth += 1 if parenthesis[0] == "(" else -1
-                if depth == 0:
-                    end = parenthesis.end()
-                    break
-        code = f"{code[: match.start()]} {code[end:]}"
-    return code
+    closing: dict[int, int] = {}
+    opened = []
+    for parenthesis in re.finditer(r"[()]", code) if "@" in code else ():
+        if parenthesis[0] == "(":
+            opened.append(parenthesis.start())
+        elif opened:
+            closing[opened.pop()] = parenthesis.end()
+    parts, position = [], 0
+    while match := _ANNOTATION.search(code, position):
+        parts.append(code[position : match.start()])
+        position = closing.get(match.end(), match.end())
+    return " ".join([*parts, code[position:]])
 
 
 def _parameter_types(parameters: str) -> tuple[str, ...]:
-    replaced = 1
-    while replaced:
-        parameters, replaced = re.subn(r"<[^<>]*>", " ", parameters)
+    levels: list[list[str]] = [[]]
+    for part in re.split(r"([<>])", parameters):
+        if part == "<":
+            levels.append([part])
+        elif part == ">" and len(levels) > 1:
+            levels.pop()
+            levels[-1].append(" ")
+        else:
+            levels[-1].append(part)
+    parameters = "".join(part for level in levels for part in level)
     types = []
     for parameter in parameters.split(","):
         if words := re.findall(_NAME, parameter):

@@ -1,11 +1,14 @@
 """From a model's reply to one method body."""
 
+import functools
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from pytest_methodgen.java.bodies import Found, Target, find_body
-from pytest_methodgen.java.lexing import closing_brace, lex
+from pytest_methodgen.java.imports import imports_in, wanted_imports
+from pytest_methodgen.java.leftovers import declared_outside
+from pytest_methodgen.java.lexing import closing_brace, first_unquoted, lex, stays_inside_braces
 from pytest_methodgen.java.markers import cut_at_stops, doubtful_markers
 from pytest_methodgen.java.syntax import parses
 from pytest_methodgen.records import Task
@@ -26,6 +29,10 @@ class Cut:
     """The text between the method's braces, or None if the reply is malformed."""
     problem: str | None = None
     reasoning: str | None = None
+    imports: tuple[str, ...] = ()
+    """Those of the reply that the body may need."""
+    declared_outside: tuple[str, ...] = ()
+    """The names that the body uses and the reply declares outside it."""
 
 
 @dataclass(frozen=True)
@@ -71,11 +78,15 @@ def cut_body(reply: str, task: Task, *, chat: bool, stops: Sequence[str] = (), l
         final = lexed.spans[-1]
         if final.kind == "unterminated" and final.end >= len(body.rstrip()) and not reading.found.closed:
             return Cut(None, "the reply ends inside a comment or a literal", reasoning)
-        if final.kind == "comment" and final.end == len(body) and not _is_sealed(body):
+        if final.kind == "comment" and final.end == len(body) and not stays_inside_braces(body):
             body += "\n"
-    if not _is_sealed(body):
+    if not stays_inside_braces(body):
         return Cut(None, "the reply's braces, comments or literals don't close", reasoning)
-    return Cut(body, None, reasoning)
+    pieces = dict.fromkeys([reading.text, *(_fenced_code(answer, 0) if chat else ())])
+    imports = wanted_imports(imports_in("\n".join(lex(piece).code for piece in pieces)), body, task.before + task.after)
+    outside = [reading.text[: reading.found.start], reading.text[reading.found.end :], *list(pieces)[1:]]
+    dropped = declared_outside(outside, body) if chat or reading.found.declared else ()
+    return Cut(body, None, reasoning, imports, dropped)
 
 
 def code_blocks(reply: str) -> list[str]:
@@ -112,10 +123,6 @@ def is_complete(reply: str, task: Task, *, chat: bool) -> bool:
     return reading.found.declared and reading.has_code and reading.looks_complete
 
 
-def _is_sealed(body: str) -> bool:
-    return closing_brace(lex(body + "}").code) == len(body)
-
-
 def _split_opened_thoughts(reply: str) -> tuple[str | None, str | None]:
     text = reply.lstrip()
     for opening, closing in _THOUGHT_TAGS.items():
@@ -131,19 +138,15 @@ def _split_thoughts(reply: str, target: Target, *, chat: bool) -> tuple[str | No
     if answer != reply:
         return thoughts, answer
     # Some chat templates put the opening tag in the prompt, so that only the closing one comes back.
-    for match in _THOUGHT_END.finditer(reply):
-        if lex(reply).is_quoted(match.start()):
-            continue
+    if match := first_unquoted(_THOUGHT_END, reply):
         before = _read_code(reply[: match.start()], target, chat=chat)
-        if not chat and before.found.closed and not before.found.declared and parses(before.body):
-            break
-        return reply[: match.start()].strip() or None, reply[match.end() :]
+        if chat or not before.found.closed or before.found.declared or not parses(before.body):
+            return reply[: match.start()].strip() or None, reply[match.end() :]
     return None, reply
 
 
 def _read_answer(answer: str, target: Target, *, chat: bool, last: bool) -> _Reading:
-    lexed = lex(answer)
-    fence = next((match for match in _FENCE.finditer(answer) if not lexed.is_quoted(match.start())), None)
+    fence = first_unquoted(_FENCE, answer)
     if fence is None:
         inline = re.fullmatch(r"\s*`([^`]+)`\s*", answer)
         return _read_code(inline[1] if inline else answer, target, chat=chat)
@@ -170,17 +173,17 @@ def _fenced_code(answer: str, position: int) -> Iterator[str]:
     while opening := _FENCE.search(answer, position):
         label = _FENCE_LABEL.match(answer, opening.end())
         assert label, "the pattern matches the empty text"
-        rest = answer[label.end() :]
-        lexed = lex(rest)
         is_java = (label[1] or "java").lower() in ("java", "text", "plaintext")
-        closing = next((m for m in _FENCE.finditer(rest) if not (is_java and lexed.is_quoted(m.start()))), None)
+        closing = first_unquoted(_FENCE, answer, label.end()) if is_java else _FENCE.search(answer, label.end())
         if is_java:
-            yield rest[: closing.start()] if closing else rest
-        position = label.end() + closing.end() if closing else len(answer)
+            yield answer[label.end() : closing.start() if closing else None]
+        position = closing.end() if closing else len(answer)
 
 
 def _read_code(text: str, target: Target, *, chat: bool) -> _Reading:
     reading = _Reading(text, find_body(text, target, chat=chat))
+    code, is_valid = lex(text).code, functools.cache(lambda: parses(reading.body))
+    depth, counted = 0, reading.found.start
     for index, in_comment in doubtful_markers(text):
         if reading.found.closed and index > reading.found.end:
             break
@@ -190,8 +193,8 @@ def _read_code(text: str, target: Target, *, chat: bool) -> _Reading:
             is_code = False
         else:
             # Cutting inside a nested block could only make the reply malformed, so the compiler may as well decide.
-            code = lex(text[reading.found.start : index]).code
-            is_code = code.count("{") > code.count("}") or parses(reading.body)
+            depth, counted = depth + code.count("{", counted, index) - code.count("}", counted, index), index
+            is_code = depth > 0 or is_valid()
         if not is_code:
             return _Reading(text[:index], find_body(text[:index], target, chat=chat))
     return reading

@@ -2,10 +2,12 @@
 
 import codecs
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
+
+from pytest_methodgen.java.imports import with_imports
 
 
 def _unicode_escapes(error: UnicodeError) -> tuple[str, int]:
@@ -44,10 +46,10 @@ class SourceFile:
         """The text before, between and after the braces of the block at `start:end`."""
         return self.text[:start], self.text[start + 1 : end - 1], self.text[end:]
 
-    def splice(self, start: int, end: int, body: str) -> bytes:
-        """The file with `body` between the braces of the block at `start:end`."""
+    def splice(self, start: int, end: int, body: str, imports: Sequence[str] = ()) -> bytes:
+        """The file with `body` between the braces of the block at `start:end`, and with further imports."""
         before, _, after = self.mask(start, end)
-        return f"{before}{{{body}}}{after}".encode(self.encoding, "java-escapes")
+        return f"{with_imports(before, imports)}{{{body}}}{after}".encode(self.encoding, "java-escapes")
 
 
 def utf16_length(text: str) -> int:

@@ -1,11 +1,13 @@
 """The shape of a body and the flow of its variables, whatever their names."""
 
+from bisect import bisect_left
 from collections import Counter
 
-from tree_sitter import Node
-
 from pytest_methodgen.java.syntax import body_nodes, can_name_a_variable
+from pytest_methodgen.java.trees import Node
 
+_MOST_NESTED_FLOWS = 50
+"""A flow reads all that the flows inside it read, so deeper ones would take quadratic time. They are not counted."""
 _FLOWS = {
     "variable_declarator": ("name", "value"),
     "resource": ("name", "value"),
@@ -17,30 +19,40 @@ Flow = tuple[int, frozenset[int]]
 """A variable that is written, and those that its value is made from."""
 
 
-def subtrees(body: str) -> list[str]:
-    """Each inner node's tree of node types."""
-    return [str(node) for node in body_nodes(body) if node.child_count]
+def subtrees(body: str, shapes: dict[object, int]) -> list[int]:
+    """Give each inner node's tree of node types as a number. Equal trees get equal numbers from the same `shapes`."""
+    numbers: dict[Node, int] = {}
+    for node in reversed(body_nodes(body)):
+        if node.is_named or node.is_missing or node.children:
+            parts = tuple((child.role, numbers[child]) for child in node.children if child in numbers)
+            numbers[node] = shapes.setdefault((node.type, node.is_missing, parts), len(shapes))
+    return [number for node, number in numbers.items() if node.children]
 
 
 def data_flow(body: str) -> Counter[Flow]:
     """Variables are numbered as they first appear in a flow."""
-    nodes, numbers = body_nodes(body), dict[bytes | None, int]()
+    nodes, numbers = body_nodes(body), dict[bytes, int]()
     names = [node for node in nodes if node.type == "identifier" and _is_variable(node)]
+    starts = [name.start for name in names]
 
     def within(part: Node | None) -> list[int]:
-        own = (name for name in names if part and part.start_byte <= name.start_byte < part.end_byte)
-        return [numbers.setdefault(name.text, len(numbers)) for name in own]
+        own = names[bisect_left(starts, part.start) : bisect_left(starts, part.end)] if part else ()
+        return [numbers.setdefault(name.name, len(numbers)) for name in own]
 
     flows: Counter[Flow] = Counter()
-    for node in nodes:
+    open_until: list[int] = []
+    for node in (node for node in nodes if node.type in _FLOWS or node.type == "update_expression"):
+        while open_until and open_until[-1] <= node.start:
+            open_until.pop()
+        open_until.append(node.end)
+        if len(open_until) > _MOST_NESTED_FLOWS:
+            continue
         if node.type == "update_expression":
             written = read = within(node)
-        elif node.type in _FLOWS:
-            written, read = (within(node.child_by_field_name(role)) for role in _FLOWS[node.type])
-            operator = node.child_by_field_name("operator")
-            read += written if operator and operator.type != "=" else written[1:]
         else:
-            continue
+            written, read = (within(node.child(role)) for role in _FLOWS[node.type])
+            operator = node.child("operator")
+            read += written if operator and operator.type != "=" else written[1:]
         flows.update((target, frozenset(read)) for target in written[:1])
     return flows
 

@@ -8,6 +8,11 @@ from javalang import tokenizer
 from pytest_methodgen.java.lexing import lex, translate_escapes
 
 
+class _Tokenizer(tokenizer.JavaTokenizer):  # type: ignore[misc]
+    def error(self, message: str, char: str | None = None) -> None:
+        """Pass over what is not Java. javalang would keep a copy of the whole line for each such character."""
+
+
 def tokenize(text: str) -> list[str]:
     """The tokens of any text, without its comments. What is not Java is kept, so that it still makes a difference."""
     return list(_tokens(text))
@@ -38,7 +43,7 @@ def _code_tokens(code: str) -> list[str]:
     readable = code.replace("\\", " ") + " \n"
     tokens: list[str] = []
     position = 0
-    for token in tokenizer.tokenize(readable, ignore_errors=True):
+    for token in _Tokenizer(readable).tokenize():
         start = code.index(token.value, position)
         tokens += _debris(code[position:start])
         tokens.append(token.value)

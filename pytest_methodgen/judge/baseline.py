@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from pathlib import Path
 
+from pytest_methodgen.judge.bench import NEEDS_MORE, Sight
 from pytest_methodgen.judge.close_calls import is_close_call
 from pytest_methodgen.judge.junit_xml import Case, ClassResult
-from pytest_methodgen.records import Record
+from pytest_methodgen.records import LeftOut, Record, UsedTests
 
 _MOST_NAMES = 10
 _SLOW_SECONDS = 0.3
@@ -26,6 +27,8 @@ class Launch(Record):
     class_path: tuple[Path, ...]
     properties: dict[str, str]
     environment: dict[str, str]
+    unset: tuple[str, ...] = ()
+    """The variables that the build keeps from its tests."""
     include_tags: tuple[str, ...]
     exclude_tags: tuple[str, ...]
     configuration: dict[str, str]
@@ -33,6 +36,15 @@ class Launch(Record):
     """The coordinates of the jars that we added."""
     forks_per_class: bool
     """Then test classes may not share a class loader either."""
+    order: str | None = None
+    """Surefire's name for the order of its classes."""
+    reruns: int = 0
+    """How often the build repeats a test that fails."""
+    time_limit: float | None = None
+    is_modular: bool = False
+    """Whether the build runs it on the module path, where we use the class path."""
+    needs_confirming: str | None = None
+    """Why a pass of ours may be none in the build."""
 
 
 class Isolated(Record):
@@ -86,6 +98,20 @@ class Baseline(Record):
     fallback_reasons: tuple[str, ...] = ()
     special_suites: dict[str, str] = {}
     """Suites whose classes we can start, but not as the build does, each with the reason."""
+    left_out: tuple[LeftOut, ...] = ()
+    lost_classes: tuple[str, ...] = ()
+    """The test classes with a test that is green in the user's own build, or may be, but not in ours."""
+    failing_modules: tuple[str, ...] = ()
+    """Those in which a step of the untouched project's build fails."""
+    sight: Sight = "sealed"
+    need_more: tuple[str, ...] = ()
+    """The test classes for whose sake the sandbox shows more."""
+    build_was_checked: bool = False
+    """Whether the build tool is known to work with that sight."""
+
+    @property
+    def used_tests(self) -> UsedTests:
+        return UsedTests(green=sum(green.count for green in self.classes), left_out=self.left_out)
 
     @property
     def build_only(self) -> list[GreenClass]:
@@ -94,7 +120,7 @@ class Baseline(Record):
     @property
     def identity(self) -> object:
         counts = [(green.suite, green.name, green.count) for green in self.classes]
-        return counts, self.red, self.flaky, *sorted(self.special_suites)
+        return counts, self.red, self.flaky, *sorted(self.special_suites), *self.lost_classes
 
 
 def baseline_of(
@@ -164,14 +190,26 @@ def baseline_notes(baseline: Baseline, *, fast: bool) -> Iterator[str]:
             ", ".join(names[:_MOST_NAMES]) + (", ..." if len(names) > _MOST_NAMES else "") + f" (log: {baseline.log})"
         )
 
-    for kind, tests in (("red", baseline.red), ("flaky", baseline.flaky)):
-        if tests:
-            yield f"Left out as {kind} before any change ({len(tests)}): {listed(tests)}"
+    for kind in ("red", "flaky"):
+        if tests := [one for one in baseline.left_out if one.kind == kind]:
+            names = [one.name for one in tests]
+            yield f"Left out as {kind} before any change ({len(tests)}): {listed(names)}. The first: {tests[0].cause}"
+    if lost := [one for one in baseline.left_out if one.kind == "lost"]:
+        yield (
+            f"warning: these tests do not pass here, and the cause is ours, so no method that they might reach is "
+            f"admitted: {listed([one.name for one in lost])}. The first {lost[0].cause}. Give them what they need with "
+            "test_evaluation.pass_env, .allow_network or .readable, or leave them out with project.build_args."
+        )
+    if baseline.need_more:
+        yield f"warning: these tests need more than the sandbox shows: {listed(baseline.need_more)}, {NEEDS_MORE}"
     if baseline.crashed:
         yield f"warning: a test ends its JVM before any change, so later tests are not used (log: {baseline.log})"
     if fast and (names := [green.name for green in baseline.build_only]):
         yield f"Only the build tool can run these test classes, so every pass waits for it: {listed(names)}"
     for reason in dict.fromkeys([*baseline.fallback_reasons, *(baseline.special_suites.values() if fast else ())]):
         yield f"The fast judge is held back: {reason}"
-    if baseline.red or baseline.crashed or baseline.fallback_reasons:
+    for reason in dict.fromkeys(launch.needs_confirming for launch in baseline.launches.values() if fast):
+        if reason:
+            yield f"The build tool confirms each pass, because {reason}."
+    if baseline.red or baseline.crashed or baseline.fallback_reasons or baseline.lost_classes:
         yield f"Once you have mended a cause outside the project, delete {baseline.log.with_suffix('.json')}"

@@ -3,12 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from pytest_methodgen.errors import ToolError, TrueBodyFailsError
 from pytest_methodgen.judge.baseline import Baseline, GreenClass, by_suite
-from pytest_methodgen.judge.build_runner import Bench, BuildRun, run_build
+from pytest_methodgen.judge.bench import Bench
+from pytest_methodgen.judge.build_runner import BuildRun, Edits, run_build
 from pytest_methodgen.judge.close_calls import REMATCHES, is_close_call
+from pytest_methodgen.judge.junit_xml import LONGEST_MESSAGE
 from pytest_methodgen.records import Judgement, TestEval, Verdict
 from pytest_methodgen.store.files import write_text
 
@@ -66,50 +68,50 @@ class BuildJudge:
         self._baseline = baseline
         self._timeout = timeout
 
-    def compile(self, path: str, source: bytes) -> Judgement:
-        build = run_build(self._bench, {path: source}, goal="compile")
-        if errors := self._compile_errors(build, path):
+    def compile(self, edits: Edits) -> Judgement:
+        build = run_build(self._bench, edits, goal="compile")
+        if errors := self._compile_errors(build, edits):
             return Trial(Verdict.COMPILE_ERROR, build.process.seconds, errors).judgement
         expected = self._bench.project.model.broken
         if any(failure.module not in expected for failure in build.failures) or (build.process.code and not expected):
             raise ToolError(self._explain("The build failed, and not over the generated code", build))
         return Trial(Verdict.COMPILED, build.process.seconds).judgement
 
-    def once(self, path: str, source: bytes, *, tested: bool) -> Judgement:
+    def once(self, edits: Edits, *, tested: bool) -> Judgement:
         """The word of a single build."""
-        return self.trial({path: source})[0].judgement if tested else self.compile(path, source)
+        return self.trial(edits)[0].judgement if tested else self.compile(edits)
 
-    def judge(self, path: str, source: bytes, classes: Sequence[GreenClass] | None = None) -> Judgement:
+    def judge(self, edits: Edits, classes: Sequence[GreenClass] | None = None) -> Judgement:
         """Runs `classes`, or the whole suite. A failure counts only if it repeats and the true body passes."""
-        first, _ = self.trial({path: source}, classes)
+        first, _ = self.trial(edits, classes)
         if first.verdict in (Verdict.PASSED, Verdict.COMPILE_ERROR):
             return first.judgement
-        if first.verdict is Verdict.TESTS_FAILED:
+        if first.verdict is Verdict.TESTS_FAILED and first.failed_classes:
             quickest = [min(first.failed_classes, key=lambda green: green.seconds)]
-            repeated = first.failed.keys() & self.trial({path: source}, quickest)[0].failed.keys()
+            repeated = first.failed.keys() & self.trial(edits, quickest)[0].failed.keys()
             if repeated:
                 control, _ = self.trial({}, quickest)
                 if control.verdict is Verdict.PASSED and not first.only_close_calls(repeated, control):
                     return first.judgement
         control, build = self.trial({}, classes, patient=True)
-        second, _ = self.trial({path: source}, classes, true_seconds=control.seconds)
+        second, _ = self.trial(edits, classes, true_seconds=control.seconds)
         if second.verdict is Verdict.TESTS_FAILED and first.failed.keys().isdisjoint(second.failed):
             # Two flaky tests, or one whose name changes from run to run.
-            first, (second, _) = second, self.trial({path: source}, classes, true_seconds=control.seconds)
+            first, (second, _) = second, self.trial(edits, classes, true_seconds=control.seconds)
         if second.verdict in (Verdict.TIMED_OUT, Verdict.CRASHED) and second.verdict is not first.verdict:
             # It has happened once only, which load or a kill can explain.
-            first, (second, _) = second, self.trial({path: source}, classes, true_seconds=control.seconds)
+            first, (second, _) = second, self.trial(edits, classes, true_seconds=control.seconds)
         repeated = first.failed.keys() & second.failed.keys()
         charged = (second.failed.keys() if control.verdict is Verdict.PASSED else repeated) - control.failed.keys()
         if charged and second.only_close_calls(charged, control):
-            return self._rematch({path: source}, second, charged).judgement
+            return self._rematch(edits, second, charged).judgement
         if Verdict.PASSED in (second.verdict, control.verdict) or (control.verdict is Verdict.TESTS_FAILED and charged):
             return second.judgement
         raise TrueBodyFailsError(
             self._explain(f"The untouched project no longer passes its tests ({control.verdict})", build)
         )
 
-    def _rematch(self, edits: Mapping[str, bytes], failure: Trial, tests: set[str]) -> Trial:
+    def _rematch(self, edits: Edits, failure: Trial, tests: set[str]) -> Trial:
         for _ in range(REMATCHES):
             control, build = self.trial({}, failure.failed_classes, patient=True)
             again, _ = self.trial(edits, failure.failed_classes, true_seconds=control.seconds)
@@ -121,7 +123,7 @@ class BuildJudge:
 
     def trial(
         self,
-        edits: Mapping[str, bytes],
+        edits: Edits,
         classes: Sequence[GreenClass] | None = None,
         *,
         true_seconds: float = 0.0,
@@ -132,12 +134,17 @@ class BuildJudge:
         seconds = max(self._baseline.seconds, true_seconds)
         limit = time_limit(self._timeout, seconds, _TIME_FACTOR * seconds + _SPARE_SECONDS) * (5 if patient else 1)
         build = run_build(self._bench, edits, only=None if classes is None else by_suite(classes), timeout=limit)
-        for path in edits:
-            if errors := self._compile_errors(build, path):
-                return Trial(Verdict.COMPILE_ERROR, build.process.seconds, errors), build
+        if errors := self._compile_errors(build, edits):
+            return Trial(Verdict.COMPILE_ERROR, build.process.seconds, errors), build
         if build.process.code is None:
             return Trial(Verdict.TIMED_OUT, build.process.seconds), build
-        return self._compare(build, self._baseline.classes if classes is None else classes), build
+        trial = self._compare(build, self._baseline.classes if classes is None else classes)
+        # A step may need all the tests to have run, so it counts only then.
+        steps = (failure for failure in build.failures if failure.module not in self._baseline.failing_modules)
+        if classes is None and trial.verdict is Verdict.PASSED and (failure := next(steps, None)):
+            message = self._bench.workspace.neutral(failure.message).partition("\n")[0][:LONGEST_MESSAGE]
+            trial = replace(trial, verdict=Verdict.TESTS_FAILED, failed={f"the build of {failure.module}": message})
+        return trial, build
 
     def _compare(self, build: BuildRun, expected: Sequence[GreenClass]) -> Trial:
         results = {result.key: result.cases for result in build.classes}
@@ -162,13 +169,15 @@ class BuildJudge:
         verdict = Verdict.CRASHED if build.crashed and missing else Verdict.TESTS_FAILED
         return Trial(verdict, build.process.seconds, (), failed, tuple(failed_classes), passed, times)
 
-    def _compile_errors(self, build: BuildRun, path: str) -> tuple[str, ...]:
+    def _compile_errors(self, build: BuildRun, edits: Edits) -> tuple[str, ...]:
         """A new body can only cause errors in its own file. Any other failure to compile is not its fault."""
         errors: list[str] = []
-        for failure in build.failures:
+        neutral = self._bench.workspace.neutral
+        # The compiler may name a file by where its links lead.
+        paths = "|".join(re.escape(neutral(str(name))) for path in edits for name in (path, path.resolve()))
+        for failure in build.failures if edits else ():
             if failure.step == "compile":
-                text = self._bench.workspace.neutral(failure.message)
-                errors += re.findall(rf"^{re.escape(path)}:.*(?:\n[ \t].*)*", text, re.M)
+                errors += re.findall(rf"^(?:{paths}):.*(?:\n[ \t].*)*", neutral(failure.message), re.M)
         return tuple(dict.fromkeys(error.rstrip() for error in errors))[:MOST_MESSAGES]
 
     def _explain(self, what: str, build: BuildRun) -> str:

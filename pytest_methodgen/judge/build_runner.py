@@ -2,23 +2,24 @@
 
 import functools
 import json
-import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pytest_methodgen.java.helpers import SOURCES, helper_jar
+from pytest_methodgen.java.helpers import helper_jar
+from pytest_methodgen.judge.bench import Bench, paths_in
 from pytest_methodgen.judge.junit_xml import ClassResult, read_reports
 from pytest_methodgen.judge.workspace import Workspace
 from pytest_methodgen.process.child import Finished, run
-from pytest_methodgen.process.containment import TMP, Containment
-from pytest_methodgen.project.build import Project
 from pytest_methodgen.project.tool import Failure, Goal
-from pytest_methodgen.store.cache import cache_dir
 
 _HEAP_LIMIT = "2g"
+_SET_BY_A_LAUNCHER = re.compile(r"METHODGEN_|MAVEN_CMD|_$|SHLVL|OLDPWD")
+
+Edits = Mapping[Path, bytes | None]
+"""New contents of files, by their place in the built project. None removes a file."""
 
 
 @dataclass(frozen=True)
@@ -32,68 +33,39 @@ class BuildRun:
     """Each test step that ran, with how its JVMs were set up."""
 
 
-class Bench:
-    """A workspace, and the containment of whatever runs in it."""
-
-    def __init__(self, project: Project, containment: Containment, overlay: Path | None = None) -> None:
-        self.project = project
-        self.containment = containment
-        self.workspace = self._workspace(overlay)
-
-    def _workspace(self, overlay: Path | None) -> Workspace:
-        return Workspace(self.project.model.root, self.project.cache / "workspaces", overlay, self.project.depth)
-
-    def environment(self) -> dict[str, str]:
-        tmp = {} if self.containment.sandboxed else {"TMPDIR": str(self.workspace.tmp)}
-        return self.project.tool.environment(self.containment.environment()) | tmp
-
-    def contained(self, argv: Sequence[str | Path], *needed: Path) -> list[str | Path]:
-        model = self.project.model
-        named = [Path(word.rpartition("=")[2]) for word in self.project.tool.settings.build_args]
-        jdks = [step.java_home for step in model.compilations if step.java_home]
-        readable = [cache_dir(), SOURCES, self.project.jdk.home, model.tool.home, model.tool.repository, *jdks, *named]
-        readable += [path for path in needed if not any(map(path.is_relative_to, readable))]
-        return self._command(argv, readable)
-
-    def _command(
-        self, argv: Sequence[str | Path], readable: list[Path], hidden: Sequence[Path] = ()
-    ) -> list[str | Path]:
-        if self.containment.sandboxed:
-            self.workspace.mount_points |= {path.relative_to(TMP).parts[0] for path in readable if TMP in path.parents}
-        scratch, tmp = self.workspace.folder, self.workspace.tmp
-        return self.containment.command(argv, scratch=scratch, tmp=tmp, readable=readable, hidden=hidden)
-
-    def close(self) -> None:
-        self.workspace.close()
-
-
 def run_build(
     bench: Bench,
-    edits: Mapping[str, bytes],
+    edits: Edits,
     *,
     goal: Goal = "test",
     only: Mapping[str, Sequence[str]] | None = None,
     timeout: float | None = None,
+    as_the_user: bool = False,
 ) -> BuildRun:
-    """Build with `edits` to source files. `only` names the test classes to run in each suite; the default is all."""
+    """Build with `edits`. `only` names the test classes to run in each suite; the default is all.
+
+    With `as_the_user`, the test JVMs get neither a heap limit nor a fork that the build does not ask for.
+    """
     project, workspace = bench.project, bench.workspace
     tool, installation = project.tool, project.model.tool
     # For a test JVM whose build does not set these itself.
-    defaults = {"-Xmx": _HEAP_LIMIT} | (
-        {} if bench.containment.sandboxed else {"-Djava.io.tmpdir=": str(workspace.tmp)}
-    )
+    defaults = {} if as_the_user else {"-Xmx": _HEAP_LIMIT}
+    defaults |= {} if bench.containment.sandboxed else {"-Djava.io.tmpdir=": str(workspace.tmp)}
+    agent = helper_jar("agent", project.jdk)
     exchange = tool.exchange(
-        workspace.folder / "exchange", agent=helper_jar("agent", project.jdk), defaults=defaults, only=only
+        workspace.folder / "exchange", agent=agent, defaults=defaults, only=only, as_the_user=as_the_user
     )
-    env = bench.environment()
+    env = tool.environment(bench.environment(), installation.java_home)
     if bench.containment.sandboxed:
         env |= tool.read_only_environment(installation, workspace.folder / "home")
     else:
         env |= tool.writable_environment(installation)
+    needed = [installation.home, *tool.offline_files(installation), *project.model.libraries]
+    needed += paths_in(tool.settings.build_args)
     try:
         for path, data in edits.items():
-            workspace.write(workspace.root / path, data)
-        command = bench.contained(tool.offline_command(installation, goal, exchange))
+            workspace.write(Path(workspace.relocate(path)), data)
+        command = bench.contained(tool.offline_command(installation, goal, exchange), project.model.root, needed)
         process = run(command, cwd=workspace.root, env=env, timeout=timeout)
     finally:
         workspace.restore()
@@ -110,23 +82,25 @@ def run_build(
 
 
 def _described(suite: dict[str, Any], workspace: Workspace, given: Mapping[str, str]) -> dict[str, Any]:
-    files = [Path(name.replace(str(workspace.top), str(workspace.built_top))) for name in suite["suite_files"]]
+    files = [Path(workspace.as_built(name)) for name in suite["suite_files"]]
     return suite | {"suite_files": files, "launch": _launch(Path(suite["folder"]), workspace, given)}
 
 
 def _launch(folder: Path, workspace: Workspace, given: Mapping[str, str]) -> dict[str, Any] | None:
-    """What the agent saw, with paths into the built project, and only the variables that the build itself set."""
+    """What the agent saw, with paths into the built project, and only the variables that the build itself changed."""
     for path in sorted(folder.glob("*.launch")):
         try:
-            launch = json.loads(path.read_bytes())
+            seen = json.loads(path.read_bytes())
         except ValueError:
             continue
-        launch["environment"] = {
-            name: value
-            for name, value in launch["environment"].items()
-            if given.get(name) != value and not re.match(r"METHODGEN_|MAVEN_CMD|_$|SHLVL|OLDPWD", name)
+        changed = {name: value for name, value in seen["environment"].items() if given.get(name) != value}
+        return {
+            "java_home": seen["java_home"],
+            "folder": workspace.as_built(seen["folder"]),
+            "class_path": workspace.as_built(seen["class_path"]),
+            "arguments": list(map(workspace.as_built, seen["arguments"])),
+            "properties": {name: workspace.as_built(value) for name, value in seen["properties"].items()},
+            "environment": {n: workspace.as_built(v) for n, v in changed.items() if not _SET_BY_A_LAUNCHER.match(n)},
+            "unset": sorted(given.keys() - seen["environment"].keys()),
         }
-        ours, built = (json.dumps(os.fspath(root))[1:-1] for root in (workspace.top, workspace.built_top))
-        result: dict[str, Any] = json.loads(json.dumps(launch).replace(ours, built))
-        return result
     return None

@@ -12,6 +12,10 @@ _MISSED = re.compile(
 _SECONDS = {"nanosecond": 1e-9, "microsecond": 1e-6, "second": 1, "minute": 60, "hour": 3600, "day": 86400}
 
 
+def is_missed_limit(message: str) -> bool:
+    return _MISSED.search(message) is not None
+
+
 def is_close_call(message: str, true_seconds: float) -> bool:
     """Whether `message` tells of a missed limit, of which the true body's `true_seconds` leave too little spare."""
     missed = _MISSED.search(message)

@@ -4,7 +4,7 @@ import functools
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from pytest_methodgen.java.source import SourceFile
 from pytest_methodgen.java.syntax import methods_calling
@@ -46,6 +46,8 @@ class ClassCoverage(Record):
     entered: frozenset[int]
     """The probes that the class hits in a class loader of its own, outside its tests too."""
     units: tuple[tuple[Unit, frozenset[int]], ...]
+    read: frozenset[Path] = frozenset()
+    """The sources and class files that it opens, whose code it may run or check unseen."""
 
 
 class Coverage(Record):
@@ -60,6 +62,8 @@ class Covering(Record):
     classes: tuple[ClassKey, ...]
     units: tuple[tuple[ClassKey, Unit], ...]
     """The fastest that enter the method, in that order."""
+    readers: tuple[ClassKey, ...] = ()
+    """The classes that open the method's source or its class file."""
 
 
 def _line_range(project: Project, method: Method, start: int) -> tuple[list[str], range]:
@@ -80,7 +84,9 @@ def covered_share(lines: Sequence[CoveredLine]) -> float | None:
 
 class CoverageIndex:
     def __init__(self, project: Project, coverage: Coverage, baseline: Baseline) -> None:
-        seen = {kind.key for kind in coverage.classes if kind.entered}
+        seen = {
+            kind.key for kind in coverage.classes if kind.entered and all(path.suffix != ".jar" for path in kind.read)
+        }
         self.has_blind_spots = any(g.isolated is None or g.isolated.opaque for g in baseline.classes)
         """Whether a class may run a method unseen."""
         self.has_unseen_classes = any(g.isolated.opaque if g.isolated else g.key not in seen for g in baseline.classes)
@@ -113,7 +119,10 @@ class CoverageIndex:
 
     def covering(self, method: Method) -> Covering:
         probes = self.probes_of(method)
+        class_file = Path(self._folder(method), f"{method.binary_class.replace('.', '/')}.class")
+        files = (self._project.model.root / method.file_path, class_file)
         return Covering(
+            readers=tuple(kind.key for kind in self._coverage.classes if not kind.read.isdisjoint(files)),
             classes=tuple(kind.key for kind in self._coverage.classes if not probes.isdisjoint(kind.entered)),
             units=tuple(sorted(self._units(probes), key=lambda pair: pair[1].seconds)[:_MOST_QUICK_UNITS]),
         )

@@ -1,6 +1,7 @@
 """The one entry to judging: a method and a body in, a verdict out."""
 
 import functools
+import re
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
@@ -8,9 +9,13 @@ from contextlib import ExitStack, closing
 from pytest_methodgen.config.settings import TestEvaluationSettings
 from pytest_methodgen.errors import ToolError
 from pytest_methodgen.java.helpers import source_digest
+from pytest_methodgen.java.lexing import stays_inside_braces
 from pytest_methodgen.judge.baseline import Baseline
+from pytest_methodgen.judge.bench import NEEDS_MORE, Bench
 from pytest_methodgen.judge.build_judge import BuildJudge
-from pytest_methodgen.judge.build_runner import Bench
+from pytest_methodgen.judge.build_runner import Edits
+from pytest_methodgen.judge.build_sight import sight_for_builds
+from pytest_methodgen.judge.copies import Copies
 from pytest_methodgen.judge.coverage import Covering
 from pytest_methodgen.judge.fast.compiler import Compiler
 from pytest_methodgen.judge.fast.trials import Trials
@@ -24,7 +29,10 @@ from pytest_methodgen.records import Judgement, Record, Verdict
 from pytest_methodgen.store.cache import cached
 from pytest_methodgen.store.files import fingerprint
 
-_VERSION = 2
+_VERSION = 3
+# With these a body can tell our JVM from the build's, and with the second lot our class path from its module path.
+_SEES_THE_JVM = {"getSystemClassLoader", "getModule", "ModuleLayer", "getInputArguments"}
+_SEES_MODULES = {"setAccessible", "ServiceLoader", "ResourceBundle", "getResource", "getResourceAsStream", "forName"}
 
 
 class _FileCheck(Record):
@@ -34,7 +42,8 @@ class _FileCheck(Record):
 
 def judge_fingerprint(project: Project, settings: TestEvaluationSettings, baseline: Baseline | None) -> str:
     helpers = source_digest("agent", "javac", "runner")
-    return fingerprint(project.fingerprint, settings, baseline and baseline.identity, helpers, _VERSION)
+    keys = settings.model_dump(mode="json") | {"readable": len(settings.readable)}  # Paths differ between hosts.
+    return fingerprint(project.fingerprint, keys, baseline and baseline.identity, helpers, _VERSION)
 
 
 class Judge:
@@ -55,6 +64,7 @@ class Judge:
         self._baseline = baseline
         self._not_before = not_before
         self._open = ExitStack()
+        self._copies = Copies(project)
         self._obstacles: dict[str, str | None] = {}
         self._folder = project.cache / "verdicts"
         self._folder.mkdir(exist_ok=True)
@@ -62,7 +72,15 @@ class Judge:
 
     @functools.cached_property
     def _bench(self) -> Bench:
-        return self._open.enter_context(closing(Bench(self._project, self._containment)))
+        sight = self._baseline.sight if self._baseline else "sealed"
+        return self._open.enter_context(closing(Bench(self._project, self._containment, sight)))
+
+    @functools.cached_property
+    def _build_bench(self) -> Bench:
+        sight = sight_for_builds(self._project, self._containment, self._baseline)
+        if sight == self._bench.sight:
+            return self._bench
+        return self._open.enter_context(closing(Bench(self._project, self._containment, sight)))
 
     @functools.cached_property
     def _compiler(self) -> Compiler:
@@ -79,54 +97,88 @@ class Judge:
 
     @functools.cached_property
     def build(self) -> BuildJudge:
-        return BuildJudge(self._bench, self._baseline, self._settings.timeout_seconds)
+        return BuildJudge(self._build_bench, self._baseline, self._settings.timeout_seconds)
 
-    def judge(self, method: Method, body: str, covering: Covering | None) -> Judgement:
-        """Without `covering` the body is only compiled. Equal bodies are judged once, whichever process meets them."""
-        key = fingerprint(self._fingerprint, method.method_id, body.strip(" \t\r\n"), covering is None)
-        measure = functools.partial(self.measure, method, body, covering)
-        return cached(self._folder / f"{key}.json", Judgement, measure, not_before=self._not_before)
+    def judge(self, method: Method, body: str, covering: Covering | None, imports: Sequence[str] = ()) -> Judgement:
+        """Without `covering` the body is only compiled. Equal bodies are judged once, whichever process meets them.
 
-    def measure(self, method: Method, body: str, covering: Covering | None) -> Judgement:
-        """As `judge`, but never from the cache."""
-        source = self.source_with(method, body)
+        The `imports` are added to the method's file only if the body does not compile without them.
+        """
+
+        def judged(added: Sequence[str]) -> Judgement:
+            key = fingerprint(self._fingerprint, method.method_id, body.strip(" \t\r\n"), covering is None, added)
+            measure = functools.partial(self.measure, method, body, covering, added)
+            return cached(self._folder / f"{key}.json", Judgement, measure, not_before=self._not_before)
+
+        if not stays_inside_braces(body):
+            return Judgement(verdict=Verdict.MALFORMED)
+        plain = judged(())
+        if not imports or plain.verdict is not Verdict.COMPILE_ERROR:
+            return plain
+        return judged(imports).model_copy(update={"imports": tuple(imports)})
+
+    def measure(self, method: Method, body: str, covering: Covering | None, imports: Sequence[str] = ()) -> Judgement:
+        """As `judge`, but never from the cache, and always with the `imports`."""
+        if not stays_inside_braces(body):
+            return Judgement(verdict=Verdict.MALFORMED)
+        edits = self.edits(method, body, imports)
         with one_core():
             started = time.monotonic()
             if self._settings.judge == "build":
-                judgement = self._by_build(method, source, covering)
-            elif obstacle := self.obstacle(method):
-                judgement = self._by_build(method, source, covering, [obstacle])
+                judgement = self._by_build(edits, covering)
+            elif obstacle := self.obstacle(method) or (covering and self._sees_more(method, body)):
+                judgement = self._by_build(edits, covering, [obstacle])
             else:
                 try:
-                    judgement = self._fast(method, source, covering)
+                    judgement = self._fast(method, edits, covering)
                 except ToolError as error:
-                    judgement = self._by_build(method, source, covering, [str(error).partition("\n")[0]])
+                    judgement = self._by_build(edits, covering, [str(error).partition("\n")[0]])
+        if judgement.route == "build" and self._build_bench is not self._bench:
+            warning = f"The build tool needs more than the sandbox shows, {NEEDS_MORE}"
+            judgement = judgement.model_copy(update={"warnings": (*judgement.warnings, warning)})
         return judgement.model_copy(update={"duration_ms": (time.monotonic() - started) * 1000})
 
-    def source_with(self, method: Method, body: str) -> bytes:
-        return source_of(self._project, method).splice(method.body_start, method.body_end, body)
+    def edits(self, method: Method, body: str, imports: Sequence[str] = ()) -> Edits:
+        source = source_of(self._project, method).splice(method.body_start, method.body_end, body, imports)
+        return self._copies.of_source(method, source)
 
-    def _by_build(self, method: Method, source: bytes, covering: Covering | None, why: Sequence[str] = ()) -> Judgement:
-        path = method.file_path
-        judgement = self.build.compile(path, source) if covering is None else self.build.judge(path, source)
+    def _by_build(self, edits: Edits, covering: Covering | None, why: Sequence[str] = ()) -> Judgement:
+        judgement = self.build.compile(edits) if covering is None else self.build.judge(edits)
         return judgement.model_copy(update={"warnings": tuple(f"Judged by the build tool: {reason}" for reason in why)})
 
-    def _fast(self, method: Method, source: bytes, covering: Covering | None) -> Judgement:
-        compiled = self._compiler.compile(method, source)
+    def _fast(self, method: Method, edits: Edits, covering: Covering | None) -> Judgement:
+        compiled = self._compiler.compile(method, edits[self._project.model.root / method.file_path] or b"")
         if compiled.errors:
             return Judgement(verdict=Verdict.COMPILE_ERROR, route="fast", compile_errors=compiled.errors)
-        if covering is None or self._baseline is None:
+        if covering is None or (baseline := self._baseline) is None:
             return Judgement(verdict=Verdict.COMPILED, route="fast")
-        judgement = self._trials.judge(compiled.classes, covering)
-        if judgement.verdict is not Verdict.PASSED or not (rest := self._baseline.build_only):
+        classes = {**compiled.classes, **dict.fromkeys(compiled.gone)}
+        judgement = self._trials.judge(self._copies.with_classes(edits, method, classes), covering)
+        suites = {suite for suite, _ in self._trials.classes_for(covering) if baseline.launches[suite].needs_confirming}
+        rest = [green for green in baseline.classes if green.isolated is None or green.suite in suites]
+        if judgement.verdict is not Verdict.PASSED or not rest:
             return judgement
         self._trials.close()  # the build is about to rewrite the files under its JVM
-        return self.build.judge(method.file_path, source, None if self._baseline.needs_whole_suite else rest)
+        return self.build.judge(edits, None if baseline.needs_whole_suite else rest)
+
+    def _sees_more(self, method: Method, body: str) -> str | None:
+        """The survey has shown our JVM to be as good as the build's only for what the true body does."""
+        launches = self._baseline.launches.values() if self._baseline else ()
+        telling = _SEES_THE_JVM | (_SEES_MODULES if any(launch.is_modular for launch in launches) else set())
+        words = telling.intersection(re.findall(r"\w+", body))
+        if words and (new := words - set(re.findall(r"\w+", method.body(source_of(self._project, method))))):
+            return f"a body uses {min(new)}, by which it can tell our JVM from the build's"
+        return None
+
+    def is_run_by_the_build(self, method: Method) -> bool:
+        return method.module in self._run_by_javac or method.module in self._project.model.run_by_steps
 
     def obstacle(self, method: Method) -> str | None:
         """Why the method's file must go to the build tool. None if our compile of it gives the build's own classes."""
         if method.module in self._run_by_javac:
             return f"the module {method.module} runs inside javac, so a body there can change other modules' classes"
+        if step := self._project.model.run_by_steps.get(method.module):
+            return f"the build's step {step} may run the code of the module {method.module} outside its tests"
         if method.file_path not in self._obstacles:
             key = fingerprint(self._project.fingerprint, method.file_path, source_digest("javac"))
             try:

@@ -20,13 +20,14 @@ _STATUS: dict[str, Status] = {
     "flakyFailure": "flaky",
     "flakyError": "flaky",
 }
-_IDENTITY_HASH = re.compile(r"(?<=\w|;)@[0-9a-f]{1,8}\b|(?<=\$\$Lambda)[$/]\S*")
+_IDENTITY_HASH = re.compile(r"(?<=\w|;)@[0-9a-f]{5,8}\b(?!\.\w|-\w)|(?<=\$\$Lambda)[$/]\S*")
 # Surefire passes on whatever a test prints, but XML allows neither these characters nor references to them.
 _NOT_XML = re.compile(
     r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
     r"|&#(?:[0-8]|1[124-9]|2\d|3[01]|6553[45]|5[5-7]\d{3}|x0*(?:[0-8bcef]|1[\da-f]|fff[ef]|d[89a-f][\da-f]{2}));",
     re.IGNORECASE,
 )
+_EXCEPTION = re.compile(r"(?:\A|\nCaused by: )(.+)")
 LONGEST_MESSAGE = 300
 
 
@@ -36,6 +37,8 @@ class Case(Record):
     status: Status
     message: str = ""
     seconds: float = 0.0
+    exceptions: str = ""
+    """The exception that ended it and those that caused that one, a line each."""
 
     @property
     def label(self) -> str:
@@ -95,5 +98,14 @@ def _cases(path: Path) -> Iterator[Case]:
         name = stable_name(element.get("name", ""))
         took = re.fullmatch(r"[\d.]+", element.get("time", "").replace(",", ""))
         seconds = float(took[0] if took else 0)
-        yield Case(owner=owner, name=name, status=status, message=message[:LONGEST_MESSAGE], seconds=seconds)
+        trace = "" if outcome is None else (outcome.text or "").strip()
+        exceptions = "\n".join(line[:LONGEST_MESSAGE] for line in _EXCEPTION.findall(trace))
+        yield Case(
+            owner=owner,
+            name=name,
+            status=status,
+            message=message[:LONGEST_MESSAGE],
+            seconds=seconds,
+            exceptions=exceptions,
+        )
         element.clear()

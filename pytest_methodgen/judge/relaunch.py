@@ -6,7 +6,8 @@ from contextlib import closing
 from pytest_methodgen.errors import ProjectError
 from pytest_methodgen.java.helpers import source_digest
 from pytest_methodgen.judge.baseline import Baseline, Launch, by_suite
-from pytest_methodgen.judge.build_runner import Bench, run_build
+from pytest_methodgen.judge.bench import Bench
+from pytest_methodgen.judge.build_runner import run_build
 from pytest_methodgen.judge.fast.launch import launch_of
 from pytest_methodgen.judge.survey import LONGEST_SUITE_SECONDS
 from pytest_methodgen.process.containment import Containment
@@ -30,7 +31,7 @@ def on_this_host(baseline: Baseline, project: Project, containment: Containment)
     path = project.cache / f"launches-{key}.json"
 
     def observe() -> _Launches:
-        with closing(Bench(project, containment)) as bench:
+        with closing(Bench(project, containment, "everything")) as bench:
             build = run_build(bench, {}, only=by_suite(quickest.values()), timeout=LONGEST_SUITE_SECONDS)
         write_text(log := path.with_suffix(".log"), build.process.output)
         project.tool.require_finished(build.process, project.cache)
@@ -42,4 +43,4 @@ def on_this_host(baseline: Baseline, project: Project, containment: Containment)
         )
 
     launches = cached(path, _Launches, observe).by_suite if quickest else {}
-    return baseline.model_copy(update={"launches": launches})
+    return baseline.model_copy(update={"launches": launches, "build_was_checked": False})

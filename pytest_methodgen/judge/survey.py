@@ -1,7 +1,9 @@
 """Studying the untouched project once: its green tests, how to run them fast, and what they cover."""
 
+import functools
 import os
 import queue
+import re
 import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import closing
@@ -10,14 +12,19 @@ from pathlib import Path
 from pytest_methodgen.errors import MethodgenError, ProjectError
 from pytest_methodgen.java.helpers import source_digest
 from pytest_methodgen.java.jvm import again_if_it_exits
-from pytest_methodgen.judge.baseline import Baseline, GreenClass, Launch, baseline_of, by_suite
-from pytest_methodgen.judge.build_runner import Bench, BuildRun, run_build
+from pytest_methodgen.judge.baseline import Baseline, ClassKey, GreenClass, Launch, baseline_of
+from pytest_methodgen.judge.bench import SIGHTS, Bench, Sight
+from pytest_methodgen.judge.build_runner import BuildRun, run_build
+from pytest_methodgen.judge.copies import Copies
 from pytest_methodgen.judge.coverage import Coverage, Lines, Probe
 from pytest_methodgen.judge.fast.isolation import ClassStudy
 from pytest_methodgen.judge.fast.launch import launch_of
+from pytest_methodgen.judge.fast.reads import Reads
 from pytest_methodgen.judge.fast.runner import Runner
 from pytest_methodgen.judge.fast.testng import special_set_up
 from pytest_methodgen.judge.instrumenter import Instrumenter
+from pytest_methodgen.judge.losses import find_losses, left_out_tests
+from pytest_methodgen.judge.reference import run_as_the_user
 from pytest_methodgen.process.containment import Containment
 from pytest_methodgen.process.cores import in_parallel
 from pytest_methodgen.project.build import Project
@@ -25,7 +32,8 @@ from pytest_methodgen.records import Record
 from pytest_methodgen.store.cache import cached
 from pytest_methodgen.store.files import fingerprint, write_text
 
-_VERSION = 3
+_VERSION = 4
+_WORKSPACE = re.compile(r"/\S*/workspaces/\d+/copy/[^/\s]+")
 LONGEST_SUITE_SECONDS = 3600
 
 
@@ -37,9 +45,8 @@ class Survey(Record):
 def survey(project: Project, containment: Containment, timeout: float | None) -> Survey:
     variables = {name: os.environ.get(name) for name in (*containment.pass_env, "TZ")}
     helpers = source_digest("agent", "runner", "coverage")
-    key = fingerprint(
-        project.fingerprint, containment.sandboxed, containment.allow_network, variables, helpers, _VERSION
-    )
+    limits = (containment.sandboxed, containment.allow_network, containment.readable)
+    key = fingerprint(project.fingerprint, limits, variables, helpers, _VERSION)
     path = project.cache / f"survey-{key}.json"
     surveyor = _Surveyor(project, containment, max(timeout or 0, LONGEST_SUITE_SECONDS), path.with_suffix(".log"))
     found = cached(path, Survey, surveyor.run)
@@ -58,6 +65,8 @@ class _Surveyor:
         self._reasons: list[str] = []
         """Why something is left to the build tool."""
         self._special_suites: dict[str, str] = {}
+        self._sight: Sight = "sealed"
+        self._need_more: list[GreenClass] = []
 
     def run(self) -> Survey:
         try:
@@ -66,9 +75,27 @@ class _Surveyor:
             write_text(self._log, "\n".join(self._logged))
 
     def _run(self) -> Survey:
+        """The first build sees all the user's files, so whatever a narrower sight changes shows as a difference."""
+        project, everything = self._project, functools.partial(self._build, sight="everything")
+        with project.progress.step("Running the tests of the untouched project"):
+            first = everything()
+            losses = find_losses(project, self._containment, first, everything, self._build_as_the_user)
+        found = self._study_all(first)
+        if self._need_more:
+            found = self._study_all(first)
+        left_out = left_out_tests(first, found.baseline, losses, project.model.broken)
+        account = {
+            "left_out": tuple(one.model_copy(update={"cause": _WORKSPACE.sub(".", one.cause)}) for one in left_out),
+            "lost_classes": tuple(sorted(losses.classes)),
+            "failing_modules": tuple(sorted({failure.module for failure in first.failures})),
+            "crashed": first.crashed,
+            "sight": self._sight,
+            "need_more": tuple(green.name for green in self._need_more),
+        }
+        return found.model_copy(update={"baseline": found.baseline.model_copy(update=account)})
+
+    def _study_all(self, first: BuildRun) -> Survey:
         progress = self._project.progress
-        with progress.step("Running the tests of the untouched project"):
-            first = self._build()
         baseline = baseline_of([first.classes], first.process.seconds, self._log)
         results = {result.key: result for result in first.classes}
         studies = [ClassStudy(green, results[green.key]) for green in baseline.classes]
@@ -79,33 +106,51 @@ class _Surveyor:
                 coverage = self._study([study for study in studies if study.green.suite in launches], launches)
         self._logged += [line for study in studies for line in study.log]
         isolated = {one.green.key: None if one.green.suite in self._special_suites else one.isolated for one in studies}
-        runs, needs_whole_suite = [first.classes], False
+        runs, needs_whole_suite = [first], False
         if stubborn := [study.green for study in studies if not isolated[study.green.key]]:
             with progress.step("Running again with the build tool what did not run on its own"):
-                again = self._build(stubborn)
-                needs_whole_suite = not _reproduces(first, again, stubborn)
-                runs.append(self._build().classes if needs_whole_suite else again.classes)
-        baseline = baseline_of(
-            runs, first.process.seconds, self._log, {study.green.key: study.flaky for study in studies}
-        )
+                again = self._build([green.key for green in stubborn])
+                needs_whole_suite = bool(_differing(first, again, stubborn))
+                runs.append(self._build() if needs_whole_suite else again)
+                self._widen_sight(first, _differing(first, runs[-1], stubborn))
+        flaky = {study.green.key: study.flaky for study in studies}
+        baseline = baseline_of([run.classes for run in runs], first.process.seconds, self._log, flaky)
         fast = {
             "classes": tuple(green.model_copy(update={"isolated": isolated[green.key]}) for green in baseline.classes),
             "launches": launches,
             "needs_whole_suite": needs_whole_suite,
             "fallback_reasons": tuple(dict.fromkeys(self._reasons)),
             "special_suites": self._special_suites,
-            "crashed": first.crashed,
+            "build_was_checked": len(stubborn) > 0 and len(runs[-1].failures) <= len(first.failures),
         }
         return Survey(baseline=baseline.model_copy(update=fast), coverage=coverage)
 
-    def _build(self, classes: Sequence[GreenClass] | None = None) -> BuildRun:
-        """A test that ends its JVM does so again, unlike whatever else may have killed it."""
-        build = self._build_once(classes)
-        return self._build_once(classes) if build.crashed else build
+    def _widen_sight(self, first: BuildRun, differing: Sequence[GreenClass]) -> None:
+        """Show more of the machine if that is what these classes lack. They may as well be flaky."""
+        if not differing or self._need_more or not self._containment.sandboxed:
+            return
+        needs: dict[Sight, list[GreenClass]] = {}
+        for sight in SIGHTS[1:]:
+            left = _differing(first, self._build(sight=sight), differing) if differing else []
+            needs[sight], differing = [green for green in differing if green not in left], left
+        if mended := [green for classes in needs.values() for green in classes]:
+            self._need_more = _differing(first, self._build([green.key for green in mended]), mended)
+        for sight, classes in needs.items():
+            self._sight = sight if any(green in self._need_more for green in classes) else self._sight
 
-    def _build_once(self, classes: Sequence[GreenClass] | None) -> BuildRun:
-        with closing(Bench(self._project, self._containment)) as bench:
-            build = run_build(bench, {}, only=by_suite(classes) if classes else None, timeout=self._timeout)
+    def _build(self, classes: Sequence[ClassKey] | None = None, sight: Sight | None = None) -> BuildRun:
+        """A test that ends its JVM does so again, unlike whatever else may have killed it."""
+        for _ in range(2):
+            with closing(Bench(self._project, self._containment, sight or self._sight)) as bench:
+                build = self._finished(run_build(bench, {}, only=_by_suite(classes), timeout=self._timeout))
+            if not build.crashed:
+                break
+        return build
+
+    def _build_as_the_user(self, classes: Sequence[ClassKey] | None) -> BuildRun:
+        return self._finished(run_as_the_user(self._project, self._containment, _by_suite(classes), self._timeout))
+
+    def _finished(self, build: BuildRun) -> BuildRun:
         self._logged.append(build.process.output)
         if build.process.code is None:
             raise ProjectError(
@@ -169,16 +214,18 @@ class _Surveyor:
         waiting: queue.SimpleQueue[ClassStudy | None] = queue.SimpleQueue()
         for study in sorted(studies, key=lambda study: (study.green.suite, -study.green.seconds)):
             waiting.put(study)
+        archives = Copies(self._project).built_archives
 
         def work() -> None:
             waiting.put(None)
             with (
-                closing(Bench(self._project, self._containment, overlay)) as bench,
+                closing(Bench(self._project, self._containment, self._sight, overlay)) as bench,
                 closing(Runner(bench, launches)) as runner,
+                closing(Reads(bench, archives)) as reads,
             ):
                 for study in iter(waiting.get, None):
                     try:
-                        launched = study.observe(bench, runner, probes)
+                        launched = study.observe(bench, runner, reads, probes)
                     except MethodgenError as error:
                         self._fall_back(error)
                         continue
@@ -189,8 +236,12 @@ class _Surveyor:
         in_parallel(work, most=len(studies))
 
 
-def _reproduces(first: BuildRun, again: BuildRun, classes: Sequence[GreenClass]) -> bool:
-    """Whether these classes pass in the build without the rest of the suite before them."""
+def _by_suite(classes: Sequence[ClassKey] | None) -> dict[str, list[str]] | None:
+    return {suite: [name for own, name in classes if own == suite] for suite, _ in classes} if classes else None
+
+
+def _differing(first: BuildRun, again: BuildRun, classes: Sequence[GreenClass]) -> list[GreenClass]:
+    """Give those of these classes that have fewer green tests in the second build."""
     both = baseline_of([first.classes, again.classes], 0, Path()).classes
     ran, counts = {result.key for result in again.classes}, {green.key: green.count for green in both}
-    return all(green.key in ran and counts.get(green.key) == green.count for green in classes)
+    return [green for green in classes if green.key not in ran or counts.get(green.key) != green.count]

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 import shutil
 import stat
 from pathlib import Path
@@ -33,12 +34,14 @@ class Workspace:
         self.built_top = built.parents[depth - 1] if depth else built
         self._overlay = overlay
         pool.mkdir(exist_ok=True)
-        self._lock, self.folder = _first_free(pool)
+        self._lock, self.folder = _first_free(pool.resolve())
         self.top = self.folder / "copy" / self.built_top.name
         self.root = self.top / built.relative_to(self.built_top)
+        self.seen_top = self.top
+        """Where the processes that run in the copy see it. A sandbox can show it in the original's place."""
         self.tmp = self.folder / "tmp"
-        self.mount_points: set[str] = set()
-        """Entries of `tmp` that a sandbox has mounted folders on. Removing one would cut a live JVM off."""
+        self.mount_points: set[Path] = set()
+        """The folders that a live JVM works in or has mounts on, and those above them. They are never removed."""
         self._stamps: dict[str, Stamp] = {}
         self._written: set[str] = set()
         self._watcher = Watcher()
@@ -48,19 +51,38 @@ class Workspace:
         self._mirror(str(self.top), deep=True)
         self._watcher.touched()
 
+    @property
+    def _made(self) -> list[Path]:
+        """The kept folders of the copy that the built project lacks. Nothing watches them."""
+        return [path for path in self.mount_points if self.top in path.parents and str(path) not in self._stamps]
+
     def relocate(self, text: str | Path) -> str:
         """`text` with its paths into the built project pointing into this copy."""
         return str(text).replace(str(self.built_top), str(self.top))
 
+    def as_seen(self, text: str | Path) -> str:
+        """`text` with its paths into the built project as the processes in this copy see them."""
+        return str(text).replace(str(self.built_top), str(self.seen_top))
+
+    def as_built(self, text: str) -> str:
+        """The reverse of `as_seen`. Paths of what the original's folder holds beside the project stay as they are."""
+        others = {point.name for point in self.mount_points if point.parent == self.top}
+        others = {re.escape(name) for name in others if not (self.built_top / name).exists()}
+        ending = r"(?![\w.-])" + "".join(rf"(?!/{name}(?![\w.-]))" for name in others)
+        return re.sub(rf"(?<![\w.-]){re.escape(str(self.seen_top))}{ending}", lambda _: str(self.built_top), text)
+
     def neutral(self, text: str) -> str:
         """`text` without this copy's location, so that results are the same from every worker."""
-        text = text.replace(f"{self.root}{os.sep}", "").replace(str(self.root), ".")
+        text = self.relocate(self.as_built(text)).replace(f"{self.root}{os.sep}", "").replace(str(self.root), ".")
         return text.replace(str(self.top), os.path.relpath(self.top, self.root)).replace(str(self.tmp), "/tmp")
 
-    def write(self, path: Path, data: bytes) -> None:
+    def write(self, path: Path, data: bytes | None) -> None:
+        """Replace a file until the next `restore`. With None for `data`, remove it."""
+        path = path.resolve() if path.resolve().is_relative_to(self.top) else path  # through a link, as an editor would
         path.parent.mkdir(parents=True, exist_ok=True)
         path.unlink(missing_ok=True)  # ext4 waits for the disk when a file is overwritten
-        path.write_bytes(data)
+        if data is not None:
+            path.write_bytes(data)
         self._written.add(str(path))
 
     def restore(self) -> None:
@@ -84,10 +106,19 @@ class Workspace:
                     remove(Path(path))
                 # Another inode means another folder, whatever it holds.
                 self._mirror(path, deep=not (before and now and before[2] == now[2]))
+        for folder in [self.tmp, *(path for path in self._made if path.is_dir())]:
+            self._clear_inside(folder)
         self._watcher.touched()
-        for leftover in self.tmp.iterdir():
-            if leftover.name not in self.mount_points:
-                remove(leftover)
+
+    def _clear(self, path: Path) -> None:
+        if path not in self.mount_points:
+            remove(path)
+        elif path.is_dir() and not path.is_symlink():
+            self._clear_inside(path)
+
+    def _clear_inside(self, folder: Path) -> None:
+        for entry in folder.iterdir():
+            self._clear(entry)
 
     def _mirror(self, path: str, *, deep: bool) -> None:
         target, source = Path(path), Path(f"{self.built_top}{path.removeprefix(str(self.top))}")
@@ -103,7 +134,7 @@ class Workspace:
             self._watcher.watch(path)
             names, present = set(os.listdir(source)), set(os.listdir(target))  # noqa: PTH208
             for name in present - names:
-                remove(target / name)
+                self._clear(target / name)
             for name in names if deep else names - present:
                 self._mirror(f"{path}{os.sep}{name}", deep=True)
         elif not _is_copy(target, wanted):

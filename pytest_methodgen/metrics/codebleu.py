@@ -34,7 +34,8 @@ def codebleu(generated: str | None, truth: str) -> CodeBleu:
     if not generated or not ours or not theirs:
         return CodeBleu(0.0, 0.0, 0.0, None)
     brevity = math.exp(min(1 - len(theirs) / len(ours), 0))
-    shapes, wanted_shapes = set(subtrees(generated)), subtrees(truth)
+    known: dict[object, int] = {}
+    shapes, wanted_shapes = set(subtrees(generated, known)), subtrees(truth, known)
     flows = data_flow(truth)
     return CodeBleu(
         ngram=brevity * _found(ours, theirs, weighted=False),

@@ -9,7 +9,7 @@ from rapidfuzz.distance import LCSseq
 from pytest_methodgen.java.tokens import tokenize
 from pytest_methodgen.metrics.identifiers import as_numbers, unified_tokens
 
-VERSION = 2
+VERSION = 3
 """Raised whenever a score can change, so that stored samples are scored again."""
 
 

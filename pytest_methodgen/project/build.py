@@ -14,14 +14,28 @@ from pytest_methodgen.project.gradle import Gradle
 from pytest_methodgen.project.maven import Maven
 from pytest_methodgen.project.model import BuildModel, Compilation
 from pytest_methodgen.project.origin import source_folder
-from pytest_methodgen.project.repository import copy_git_folder, enclosing_repository, tracked_files
+from pytest_methodgen.project.repository import (
+    copy_git_folder,
+    copy_history_without_files,
+    enclosing_repository,
+    tracked_files,
+)
 from pytest_methodgen.project.tool import BuildTool
-from pytest_methodgen.project.tree import GRADLE_FILES, content_among, content_of, copy_content, digest_of
+from pytest_methodgen.project.tree import (
+    GRADLE_FILES,
+    content_among,
+    content_of,
+    copy_content,
+    digest_of,
+    executables_among,
+    links_among,
+    restore_links,
+)
 from pytest_methodgen.store.cache import cache_dir, load, lock_for, mark_used
 from pytest_methodgen.store.files import file_digest, fingerprint, write_text
 from pytest_methodgen.store.seals import is_intact, is_sound_jar, seal
 
-_VERSION = 1
+_VERSION = 2
 
 
 def tool_for(source: Path, settings: ProjectSettings) -> type[BuildTool]:
@@ -70,8 +84,12 @@ class Project:
                 self.digest, self.source.relative_to(self.top), digest_of(self.top, self._surroundings)
             )
         self._recipe = (self.digest, self.tool.command, settings.build_args, test_task, self.jdk.version)
+        below = self.source.relative_to(self.top)
+        self._copied = [*self._surroundings, *(f"{below}/{name}" if self.depth else name for name in self.content)]
+        self._links = links_among(self.top, self._copied)
         local = (self.top.name, settings.use_wrapper, self.jdk.home, source_digest("maven", "gradle"), _VERSION)
-        self.cache = mark_used(cache_dir("projects", fingerprint(self._recipe, local)))
+        kinds = (self._links, executables_among(self.top, self._copied))
+        self.cache = mark_used(cache_dir("projects", fingerprint(self._recipe, local, kinds)))
         self._model: BuildModel | None = None
         self._fetched: set[str] = set()
 
@@ -92,6 +110,15 @@ class Project:
     @property
     def _built_top(self) -> Path:
         return self.cache / "built" / self.top.name
+
+    @property
+    def git_folder(self) -> Path:
+        """The copy of the project's git folder, which every working copy links to."""
+        return self._built_top.with_name(".git")
+
+    @property
+    def git_folder_without_files(self) -> Path:
+        return self._built_top.with_name(".git-without-files")
 
     @property
     def is_built(self) -> bool:
@@ -125,16 +152,16 @@ class Project:
         with self.progress.step(f"Building a copy of {self.source.name} with {self.tool.command}"):
             (self.cache / "model.json").unlink(missing_ok=True)
             shutil.rmtree(top.parent, ignore_errors=True)
-            copy_content(self.top, self._surroundings, top)
-            copy_content(self.source, self.content, root)
-            if copy_git_folder(self.top, top.parent / ".git"):
-                (top / ".git").symlink_to(top.parent / ".git")
+            copy_content(self.top, self._copied, top)
+            restore_links(self.top, top, self._links)
+            if copy_git_folder(self.top, self.git_folder):
+                (top / ".git").symlink_to(self.git_folder)
+                copy_history_without_files(self.git_folder, self.git_folder_without_files)
             try:
                 model = self.tool.build(root, self.cache / "exchange", self.log)
             except ProjectError as error:
                 raise ProjectError(str(error).replace(str(top), str(self.top))) from error
-        files = [*(root / name for name in self.content), *(top / name for name in self._surroundings)]
-        seal(top, [*filter(Path.is_file, files), *model.products])
+        seal(top, [*filter(Path.is_file, (top / name for name in self._copied)), *model.products])
         write_text(self.cache / "model.json", model.model_dump_json())
         return model
 

@@ -28,6 +28,8 @@ from pytest_methodgen.store.files import fingerprint
 D = TypeVar("D", bound=Declaration)
 
 _VERSION = 2
+# As Java 8 spells it, and as later versions do. Each ignores the other's.
+_PAST_ERRORS = ("-XDshouldStopPolicyIfError=FLOW", "-XDshould-stop.ifError=FLOW")
 _MODULE_OPTIONS = (*MODULE_PATH_OPTIONS, "--patch-module", "--add-reads", "--module-version")
 _BRACKET = re.compile(r'//.*|/\*[\s\S]*?\*/|"""(?:\\[\s\S]|[^\\])*?"""|"(?:\\.|[^"\\])*"|\'(?:\\.|[^\'\\])*\'|([(){])')
 
@@ -97,7 +99,7 @@ def _analysis_options(step: Compilation) -> list[str]:
     if any(Path(path).name == "module-info.java" for path in step.sources) or "--patch-module" in step.options:
         options = list(without_options(options, "--add-modules"))
     class_path = os.pathsep.join([str(step.output), *step.class_path])
-    return [*options, "-classpath", class_path, "-sourcepath", "", "--should-stop=ifError=FLOW"]
+    return [*options, "-classpath", class_path, "-sourcepath", "", *_PAST_ERRORS]
 
 
 def _members(

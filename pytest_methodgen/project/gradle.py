@@ -6,13 +6,23 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from pytest_methodgen.java.helpers import SOURCES
-from pytest_methodgen.process.child import run
+from pytest_methodgen.java.jdk import find_jdk
+from pytest_methodgen.process.child import Finished, run
 from pytest_methodgen.project.model import BuildModel, Compilation, Installation, option_values
-from pytest_methodgen.project.tool import BuildTool, Exchange, Failure, Goal, portable_options, relative_sources
+from pytest_methodgen.project.tool import (
+    BuildTool,
+    Exchange,
+    Failure,
+    Goal,
+    java_user_home,
+    portable_options,
+    relative_sources,
+)
 
 _FAILED_TASK = re.compile(r"^> Task (\S*):(\w+) FAILED", re.M)
 _DIAGNOSTIC = re.compile(r"^(?:\S.*\.java:\d+: (?:error|warning): .*|error: .*)(?:\n[ \t].*)*", re.M)
 _COMPILED_SCRIPTS = ("jars-9", "{version}/generated-gradle-jars", "{version}/groovy-dsl", "{version}/kotlin-dsl")
+_NEEDS_A_LATER_JDK = re.compile(r"requires JVM (\d+) or later")
 _USER_SETTINGS = ("gradle.properties", "init.d", "init.gradle", "init.gradle.kts")
 
 
@@ -22,10 +32,17 @@ class Gradle(BuildTool):
     how_to_install = "`sdk install gradle` or `brew install gradle`."
     linters = (
         r"(?i).*\.(quality|spotless|spotbugs|ktlint|javaformat|googlejavaformat|licen[sc]e\w*|rat|forbiddenapis)\..*"
+        r"|.*\.JacocoCoverageVerification.*"
     )
 
-    def _arguments(self, exchange: Exchange, *arguments: str) -> list[str]:
+    def _arguments(self, exchange: Exchange, java_home: Path | None, *arguments: str) -> list[str]:
+        """With a `java_home` of Gradle's own, the project's JDK becomes the toolchain of modules that name none."""
+        toolchain = (
+            f"-Pmethodgen.toolchain={self.jdk.major}",
+            f"-Porg.gradle.java.installations.paths={self.jdk.home}",
+        )
         return [
+            *(toolchain if java_home else ()),
             *self.settings.build_args,
             *("--no-daemon", "--no-build-cache", "--no-watch-fs", "--console=plain", "--continue"),
             *("-Dorg.gradle.configuration-cache=false", "-Dorg.gradle.unsafe.isolated-projects=false"),
@@ -34,13 +51,19 @@ class Gradle(BuildTool):
         ]
 
     def build(self, root: Path, scratch: Path, log: Path) -> BuildModel:
-        exchange = self.exchange(scratch)
-        command = [*self.launcher(root), *self._arguments(exchange, "classes", self.test_task)]
-        build = run(command, cwd=root, env=self.environment())
+        exchange, launcher = self.exchange(scratch), self.launcher(root)
+
+        def attempt(java_home: Path | None) -> Finished:
+            command = [*launcher, *self._arguments(exchange, java_home, "classes", self.test_task)]
+            return run(command, cwd=root, env=self.environment(java_home=java_home))
+
+        build = attempt(java_home := None)
+        if (needed := _NEEDS_A_LATER_JDK.search(build.output)) and find_jdk().major >= int(needed[1]):
+            build = attempt(java_home := find_jdk().home)
         self.require_finished(build, root)
         if not (started := exchange.events("tool")):
             raise self.cannot_build(build, log)
-        tool = Installation.model_validate({**started[0], "system": "gradle"})
+        tool = Installation.model_validate({**started[0], "system": "gradle", "java_home": java_home})
         steps = [
             Compilation(
                 module=step["module"],
@@ -57,12 +80,22 @@ class Gradle(BuildTool):
 
     def fetch(self, tool: Installation, root: Path, scratch: Path, artifacts: Sequence[str]) -> list[Path]:
         exchange = self.exchange(scratch, artifacts=artifacts)
-        command: list[str | Path] = [tool.home / "bin/gradle", *self._arguments(exchange, "methodgenFetch")]
-        return self.fetched(exchange, artifacts, run(command, cwd=root, env=self.environment()))
+        command: list[str | Path] = [
+            tool.home / "bin/gradle",
+            *self._arguments(exchange, tool.java_home, "methodgenFetch"),
+        ]
+        return self.fetched(exchange, artifacts, run(command, cwd=root, env=self.environment(java_home=tool.java_home)))
 
     def offline_command(self, tool: Installation, goal: Goal, exchange: Exchange) -> list[str | Path]:
         tasks = ["classes", self.test_task] if goal == "test" else ["classes"]
-        return [tool.home / "bin/gradle", *self._arguments(exchange, "--offline", *tasks)]
+        return [tool.home / "bin/gradle", *self._arguments(exchange, tool.java_home, "--offline", *tasks)]
+
+    def offline_files(self, tool: Installation) -> list[Path]:
+        own = (tool.repository / name for name in ("caches/modules-2", "jdks", *_USER_SETTINGS))
+        return [*own, java_user_home() / ".m2/repository"]
+
+    def steps_that_may_run_code(self, exchange: Exchange) -> dict[str, str]:
+        return {module: step["task"] for step in exchange.events("step") for module in step["after"]}
 
     def read_only_environment(self, tool: Installation, home: Path) -> dict[str, str]:
         if not home.exists():

@@ -11,13 +11,29 @@ from pytest_methodgen.errors import ToolError
 from pytest_methodgen.java.helpers import helper_jar
 from pytest_methodgen.process.child import run
 from pytest_methodgen.project.model import BuildModel, Compilation, Installation, option_values
-from pytest_methodgen.project.tool import BuildTool, Exchange, Failure, Goal, portable_options, relative_sources
+from pytest_methodgen.project.tool import (
+    BuildTool,
+    Exchange,
+    Failure,
+    Goal,
+    java_user_home,
+    portable_options,
+    relative_sources,
+)
 
 _COMPILE_STEP = re.compile(r"^\[methodgen] compile\r?\n((?:(?!\[methodgen]).*\n)*)\[methodgen] compiled (.*)", re.M)
 _NOISE = re.compile(
     r"Re-run Maven|To see the full|For more information|\[Help \d]\s*http|After correcting|mvn <"
     r"|^-> \[Help \d]|Compilation failure:?$"
 )
+# Once a module is compiled, any step but these is taken to run its code.
+_RUNS_NO_CODE = re.compile(
+    r"maven-(resources|compiler|surefire|jar|source|bundle|dependency|enforcer|toolchains|remote-resources)-plugin:.*"
+    r"|(jacoco|build-helper|bnd|buildnumber|moditect|flatten|properties|kotlin|scala|lombok)-maven-plugin:.*"
+    r"|git-commit-id.*|spring-boot-maven-plugin:build-info|gmavenplus-plugin:(?!execute).*"
+)
+# Before that, only these are taken to run the code of earlier modules.
+_RUNS_CODE = re.compile(r"(exec-maven|maven-antrun|maven-invoker|groovy-maven|gmaven\w*|\w*script\w*-maven)-plugin:.*")
 
 
 class Maven(BuildTool):
@@ -60,6 +76,23 @@ class Maven(BuildTool):
 
     def offline_command(self, tool: Installation, goal: Goal, exchange: Exchange) -> list[str | Path]:
         return self._command(tool, exchange, "--offline", f"-Dmaven.repo.local={tool.repository}", "--fail-never", goal)
+
+    def offline_files(self, tool: Installation) -> list[Path]:
+        settings = (java_user_home() / ".m2" / name for name in ("settings.xml", "toolchains.xml", "extensions.xml"))
+        return [tool.repository, *settings, Path.home() / ".mavenrc"]
+
+    def steps_that_may_run_code(self, exchange: Exchange) -> dict[str, str]:
+        own_plugins = {module["name"] for module in exchange.events("module")}
+        compiled: list[str] = []
+        found: dict[str, str] = {}
+        for step in exchange.events("step"):
+            name = f"{step['plugin']}:{step['goal']}"
+            if name == "maven-compiler-plugin:compile":
+                compiled.append(step["module"])
+            may_run = step["module"] in compiled or step["plugin"] in own_plugins or _RUNS_CODE.fullmatch(name)
+            if may_run and not _RUNS_NO_CODE.fullmatch(name):
+                found = dict.fromkeys(compiled, name) | found
+        return found
 
     def failures(self, exchange: Exchange, output: str) -> list[Failure]:
         return [Failure(event["module"], event["step"], event["message"]) for event in exchange.events("failure")]

@@ -51,6 +51,12 @@ class Compilation(Record):
         return next(iter(option_values(self.options, "-encoding")), None)
 
     @property
+    def language_level(self) -> int | None:
+        """It is None where the build leaves that to the JDK."""
+        levels = option_values(self.options, "--release", "-source", "--source")
+        return int(number) if levels and (number := levels[0].removeprefix("1.")).isdecimal() else None
+
+    @property
     def class_path(self) -> list[str]:
         return path_entries(self.options, *CLASS_PATH_OPTIONS, *MODULE_PATH_OPTIONS)
 
@@ -63,6 +69,8 @@ class Installation(Record):
     version: str
     repository: Path
     """Maven's local repository, or Gradle's user home."""
+    java_home: Path | None = None
+    """The JDK that the tool runs on, where it cannot run on the project's."""
 
 
 class BuildModel(Record):
@@ -73,6 +81,10 @@ class BuildModel(Record):
     broken: dict[str, str]
     """The modules that do not build, with the first line of the reason."""
     notes: tuple[str, ...] = ()
+    run_by_steps: dict[str, str] = {}
+    """The modules whose code a step of the build may run outside the tests, each with the name of such a step."""
+    published: tuple[tuple[str, str], ...] = ()
+    """The group and name of each module, by which a repository may hold a copy of it."""
 
     @property
     def _read_by_javac(self) -> set[Path]:

@@ -32,23 +32,41 @@ def tracked_files(folder: Path) -> list[str]:
     return [name for name in map(os.fsdecode, listed.stdout.split(b"\0")) if (folder / name).is_file()]
 
 
-def copy_git_folder(work_tree: Path, target: Path) -> bool:
-    """Make `target` a git folder that stands alone, for builds that take their version from git. False if none."""
+def git_folders(work_tree: Path) -> tuple[Path, Path]:
+    """Give a work tree's own git folder, and the one that holds its history. Neither need exist."""
     own = work_tree / ".git"
     if own.is_file():  # In a linked work tree or a submodule, it only says where the folder is.
         own = work_tree / os.fsdecode(own.read_bytes()).removeprefix("gitdir:").strip()
+    is_linked = (own / "commondir").is_file()
+    return own, own / os.fsdecode((own / "commondir").read_bytes()).strip() if is_linked else own
+
+
+def copy_git_folder(work_tree: Path, target: Path) -> bool:
+    """Make `target` a git folder that stands alone, for builds that take their version from git. False if none."""
+    own, shared = git_folders(work_tree)
     if not own.is_dir():
         return False
-    is_linked = (own / "commondir").is_file()
-    shared = own / os.fsdecode((own / "commondir").read_bytes()).strip() if is_linked else own
     shutil.copytree(shared, target, ignore=_not_plain)
-    for name in ("HEAD", "index") if is_linked else ():
+    for name in ("HEAD", "index") if own != shared else ():
         if (own / name).is_file():
             shutil.copyfile(own / name, target / name)
     if (config := target / "config").is_file():
         # These would send git back to the user's own files, or deny that there are any.
         config.write_bytes(re.sub(rb"(?im)^[ \t]*(worktree|bare)[ \t]*=.*\n", b"", config.read_bytes()))
     return True
+
+
+def copy_history_without_files(git_folder: Path, target: Path) -> None:
+    """Make `target` a git folder with the commits, tags and names of files, but with no file's content."""
+    (target / "objects/pack").mkdir(parents=True)
+    for name in ("HEAD", "index", "config", "packed-refs", "shallow", "refs", "reftable", "info"):
+        if (git_folder / name).exists():
+            copy = shutil.copytree if (git_folder / name).is_dir() else shutil.copyfile
+            copy(git_folder / name, target / name)
+    if shutil.which("git"):
+        options = ["pack-objects", "--all", "--filter=blob:none", "--stdout"]
+        pack = subprocess.run(["git", f"--git-dir={git_folder}", *options], input=b"", capture_output=True).stdout
+        subprocess.run(["git", f"--git-dir={target}", "index-pack", "--stdin"], input=pack, capture_output=True)
 
 
 def _not_plain(folder: str, names: list[str]) -> list[str]:

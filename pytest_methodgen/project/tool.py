@@ -2,6 +2,7 @@
 
 import json
 import os
+import pwd
 import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -67,6 +68,14 @@ class BuildTool(ABC):
     def offline_command(self, tool: Installation, goal: Goal, exchange: Exchange) -> list[str | Path]: ...
 
     @abstractmethod
+    def offline_files(self, tool: Installation) -> list[Path]:
+        """List the files and folders outside the project that the tool reads in an offline build."""
+
+    @abstractmethod
+    def steps_that_may_run_code(self, exchange: Exchange) -> dict[str, str]:
+        """Give each module whose code a step may have run outside the tests, with that step's name."""
+
+    @abstractmethod
     def failures(self, exchange: Exchange, output: str) -> list[Failure]: ...
 
     @abstractmethod
@@ -90,8 +99,8 @@ class BuildTool(ABC):
     def exchange(self, folder: Path, **request: Any) -> Exchange:
         return Exchange(folder, linters=self.linters, **request)
 
-    def environment(self, base: Mapping[str, str] = os.environ) -> dict[str, str]:
-        return {**base, "JAVA_HOME": str(self.jdk.home)}
+    def environment(self, base: Mapping[str, str] = os.environ, java_home: Path | None = None) -> dict[str, str]:
+        return {**base, "JAVA_HOME": str(java_home or self.jdk.home)}
 
     def launcher(self, root: Path) -> list[str | Path]:
         """The project's wrapper where it starts, else the installed tool."""
@@ -112,7 +121,15 @@ class BuildTool(ABC):
         failures = [failure for failure in self.failures(exchange, build.output) if failure.step != "test"]
         write_text(log, build.output)
         broken = {failure.module: failure.message.partition("\n")[0] for failure in failures}
-        return BuildModel(root=root, tool=tool, compilations=tuple(steps), broken=broken, notes=tuple(self.notes))
+        return BuildModel(
+            root=root,
+            tool=tool,
+            compilations=tuple(steps),
+            broken=broken,
+            notes=tuple(dict.fromkeys(self.notes)),
+            run_by_steps=self.steps_that_may_run_code(exchange),
+            published=tuple((module["group"], module["name"]) for module in exchange.events("module")),
+        )
 
     def cannot_build(self, build: Finished, log: Path) -> ProjectError:
         write_text(log, build.output)
@@ -134,6 +151,14 @@ class BuildTool(ABC):
                 + self.error_of(build.output)
             )
         return [paths[artifact] for artifact in artifacts]
+
+
+def java_user_home() -> Path:
+    """Java takes the home folder from the user's account, and looks at HOME only where there is no account."""
+    try:
+        return Path(pwd.getpwuid(os.getuid()).pw_dir)
+    except KeyError:
+        return Path.home()
 
 
 def portable_options(options: Sequence[str]) -> tuple[str, ...]:

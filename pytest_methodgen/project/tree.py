@@ -4,12 +4,12 @@ import os
 import re
 import shutil
 import stat
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 from pytest_methodgen.config.sniffing import YAML_SUFFIXES, is_experiment
 from pytest_methodgen.errors import ProjectError
-from pytest_methodgen.store.files import file_digest, fingerprint
+from pytest_methodgen.store.files import file_digest, fingerprint, remove
 
 GRADLE_FILES = ("settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts")
 _REPLAY_ROW = rb'"method_id":\s*"[\w.$]+#[\w$<>]+\('
@@ -84,4 +84,28 @@ def copy_content(root: Path, content: Collection[str], target: Path) -> None:
             continue
         (target / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(root / name, target / name)
-        (target / name).chmod((root / name).stat().st_mode & 0o777 | stat.S_IWUSR)
+        original = (root / name).stat()
+        (target / name).chmod(original.st_mode & 0o777 | stat.S_IWUSR)
+        os.utime(target / name, ns=(original.st_atime_ns, original.st_mtime_ns))
+
+
+def links_among(root: Path, content: Collection[str]) -> dict[str, str]:
+    """Give the relative links in the folders of `content`, dangling ones too, each with the path that it holds."""
+    folders = {folder for name in content for folder in Path(name).parents}
+    entries = (folder / entry.name for folder in folders for entry in os.scandir(root / folder) if entry.is_symlink())
+    links = {name.as_posix(): (root / name).readlink() for name in sorted(entries)}
+    return {name: str(path) for name, path in links.items() if not path.is_absolute()}
+
+
+def restore_links(original: Path, copy: Path, links: Mapping[str, str]) -> None:
+    """Make links of those copied entries that were links, unless one would lead out of the copy."""
+    for name, path in links.items():
+        link, target = copy / name, Path(os.path.normpath((copy / name).parent / path))
+        is_inside = target.is_relative_to(copy) and link.parent.resolve() == copy.resolve() / Path(name).parent
+        if is_inside and target.exists() == (original / name).exists():
+            remove(link)
+            link.symlink_to(path)
+
+
+def executables_among(root: Path, content: Collection[str]) -> list[str]:
+    return [name for name in content if not name.endswith("/") and (root / name).stat().st_mode & stat.S_IXUSR]

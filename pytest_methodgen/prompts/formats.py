@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from pytest_methodgen.records import Message, Prompt
 
 _HOLE = "/* WRITE THE BODY HERE */"
+_USUAL_LEVEL = 17
 _MARKER = re.compile(r"<[^<>{}\s]+>|\[[A-Z]+\]")
 
 
@@ -24,6 +25,11 @@ class Talk:
     """The rest of a chat."""
     comment: str = ""
     """For a model that cannot chat, in place of all the above. It goes over the method."""
+
+    def in_java(self, level: int) -> "Talk":
+        """Name the project's language level, where it lacks what a model takes for granted."""
+        limit = f"The project is compiled as Java {level}, so use nothing from a later version."
+        return replace(self, system=f"{self.system} {limit}") if level < _USUAL_LEVEL else self
 
 
 PLAIN_TALK = Talk()

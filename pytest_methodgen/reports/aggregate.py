@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from pytest_methodgen.metrics.pass_at_k import pass_at_k
-from pytest_methodgen.records import Sample, Verdict
+from pytest_methodgen.records import Sample, UsedTests, Verdict
 from pytest_methodgen.reports.agents import AgentSummary, summarize_agents
 from pytest_methodgen.reports.comparisons import Comparison, Finding, compare, findings, mode_pairs
 from pytest_methodgen.reports.slices import Slice, gains_by_coverage, slices
@@ -75,9 +75,13 @@ class Summary:
     findings: Sequence[Finding]
     slices: Sequence[Slice]
     retrieval_gains: Sequence[Comparison]
+    tests: UsedTests | None = None
+    """It is None where no tests ran, or where the results do not say."""
 
 
-def summarize(samples: Sequence[Sample], modes: Sequence[str], baseline: str) -> Summary:
+def summarize(
+    samples: Sequence[Sample], modes: Sequence[str], baseline: str, tests: UsedTests | None = None
+) -> Summary:
     """Samples of other modes are left out."""
     by_mode = {mode: [sample for sample in samples if sample.mode == mode] for mode in modes}
     summaries = {mode: _summarize_mode(own) for mode, own in by_mode.items()}
@@ -91,6 +95,7 @@ def summarize(samples: Sequence[Sample], modes: Sequence[str], baseline: str) ->
         findings=findings(modes, comparisons[metric], {name: mode.label(name) for name, mode in summaries.items()}),
         slices=list(slices(by_mode, metric)),
         retrieval_gains=gains_by_coverage(by_mode, baseline, metric),
+        tests=tests,
     )
 
 

@@ -27,7 +27,7 @@ def write_reports(folder: Path, summary: Summary, samples: Sequence[Sample]) -> 
     write_text(folder / "comparison_table.txt", comparison_table(summary) + "\n")
     write_text(folder / "report.md", markdown_report(summary, ordered))
     with open_whole(folder / "results.csv") as stream:
-        write_csv(stream, ordered)
+        write_csv(stream, ordered, summary.tests)
 
 
 def _aggregate(name: str, summary: Summary) -> dict[str, Any]:
@@ -45,6 +45,7 @@ def _aggregate(name: str, summary: Summary) -> dict[str, Any]:
         "cut_off": mode.cut_off,
         "oracle": mode.oracle,
         "degraded": mode.degraded,
+        **({"tests": summary.tests} if summary.tests else {}),
         **({"agents": mode.agents} if mode.agents else {}),
         "comparisons": [one for family in summary.comparisons.values() for one in family if one.mode == name],
         "findings": [finding for finding in summary.findings if finding.mode == name],

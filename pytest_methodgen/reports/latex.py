@@ -8,8 +8,9 @@ from pytest_methodgen.reports.table import Rows
 _WORDS = {"\\": "backslash", "^": "asciicircum", "~": "asciitilde", "<": "less", ">": "greater", "|": "bar"}
 
 
-def latex_tables(tables: Iterable[Rows]) -> str:
-    return "\n".join(["% Needs \\usepackage{booktabs}", *(_tabular(rows) for rows in tables if len(rows) > 1)])
+def latex_tables(tables: Iterable[Rows], note: str = "") -> str:
+    comments = [f"% {line}" for line in ("Needs \\usepackage{booktabs}", note) if line]
+    return "\n".join([*comments, *(_tabular(rows) for rows in tables if len(rows) > 1)])
 
 
 def _tabular(rows: Rows) -> str:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from pytest_methodgen.records import Sample
+from pytest_methodgen.reports.account import left_out_rows
 from pytest_methodgen.reports.aggregate import Summary
 from pytest_methodgen.reports.comparisons import Comparison, sentence
 from pytest_methodgen.reports.runs import RunComparison
@@ -17,6 +18,7 @@ def markdown_report(summary: Summary, samples: Sequence[Sample]) -> str:
         "Metrics": ["Means over methods, with 95% intervals. `test_pass` is pass@1.", "", *_table(mean_rows(summary))],
         "Paired differences": _differences(summary.comparisons.values()),
         "Verdicts": [f"- {line}" for line in count_lines(summary)],
+        "Tests left out": _left_out_table(summary),
         "Agents": _table(agent_table(summary)),
         "Slices": _table(slice_rows(summary)),
         "Methods": _method_table(list(summary.modes), samples),
@@ -38,6 +40,12 @@ def _document(title: str, sections: dict[str, list[str]]) -> str:
 
 def _differences(families: Iterable[Sequence[Comparison]]) -> list[str]:
     return [line for family in families if family for line in ("", *_table(difference_rows(family)))][1:]
+
+
+def _left_out_table(summary: Summary) -> list[str]:
+    header, *rows = left_out_rows(summary.tests)
+    # A test's message can quote the project's data, so only the start of a cause is given, such as the exception.
+    return _table([header, *([_code(test), kind, _code(cause.partition(": ")[0])] for test, kind, cause in rows)])
 
 
 def _method_table(modes: list[str], samples: Sequence[Sample]) -> list[str]:

@@ -9,12 +9,50 @@ from typing import Any
 from pytest_methodgen.config.settings import DEFAULT_MODES
 from pytest_methodgen.errors import ConfigError
 from pytest_methodgen.progress import Progress
-from pytest_methodgen.records import FORMAT_VERSION, Sample
+from pytest_methodgen.records import FORMAT_VERSION, LeftOut, Record, Sample, UsedTests
 from pytest_methodgen.reports.aggregate import Summary, summarize
 from pytest_methodgen.reports.original import imported
 from pytest_methodgen.reports.rescoring import rescored
 from pytest_methodgen.store.files import read_json
 from pytest_methodgen.store.results import lightened
+
+
+class _Tests(Record):
+    green: int
+    red: tuple[str, ...] = ()
+    flaky: tuple[str, ...] = ()
+    left_out: tuple[LeftOut, ...] | None = None
+    """The first release stores names alone, in `red` and `flaky`."""
+
+
+class _Experiment(Record):
+    modes: tuple[str, ...] = ()
+
+
+class _Named(Record):
+    name: str | None = None
+    model_name: str | None = None
+
+
+class _Settings(Record):
+    experiment: _Experiment = _Experiment()
+    project: _Named = _Named()
+    llm: _Named = _Named()
+    metrics: dict[str, Any] = {}
+
+
+class _RunFile(Record):
+    """The parts of run.json that reports rely on."""
+
+    settings: _Settings = _Settings()
+    tests: _Tests | None = None
+
+    def used_tests(self) -> UsedTests | None:
+        if (tests := self.tests) is None:
+            return None
+        named = [LeftOut(test=name, kind="red", cause="not stored") for name in tests.red]
+        named += [LeftOut(test=name, kind="flaky", cause="not stored") for name in tests.flaky]
+        return UsedTests(green=tests.green, left_out=tuple(named) if tests.left_out is None else tests.left_out)
 
 
 class StoredRun:
@@ -27,6 +65,10 @@ class StoredRun:
         self.paths = sorted(found, key=lambda path: (int(path.stem[7:]), path))
         self.is_original = False
         self.run = read_json(folder / "run.json")
+        try:
+            self.tests = _RunFile.model_validate(self.run).used_tests()
+        except ValueError:
+            self.run, self.tests = {}, None
         if not self.run and (folder / "run.json").exists():
             progress.say(f"warning: {folder / 'run.json'} is damaged, so the modes' order and baseline are guessed.")
         if (dataset := folder / "dataset.json").exists() and not read_json(dataset):
@@ -76,7 +118,8 @@ class StoredRun:
 
     def summary(self) -> Summary:
         baseline = self.settings.get("experiment", {}).get("baseline")
-        return summarize(list(self.light.values()), self.modes, baseline if baseline in self.modes else self.modes[0])
+        baseline = baseline if baseline in self.modes else self.modes[0]
+        return summarize(list(self.light.values()), self.modes, baseline, self.tests)
 
     def methods(self) -> Iterator[list[Sample]]:
         """Each method's whole samples."""

@@ -6,8 +6,13 @@ from pytest_methodgen.metrics.codebleu import codebleu
 from pytest_methodgen.metrics.text import score_text
 from pytest_methodgen.records import Generation, Sample, Verdict
 
+LARGEST_SCORED_BYTES = 64 << 10
+_TOO_LARGE = "A body of more than 64 KB has its verdict, but no text metrics."
+
 
 def with_text_metrics(generation: Generation, body: str | None, truth: str, *, unify_identifiers: bool) -> Generation:
+    if len((body or "").encode(errors="replace")) > LARGEST_SCORED_BYTES:
+        return generation.model_copy(update={"warnings": tuple(dict.fromkeys([*generation.warnings, _TOO_LARGE]))})
     scores: dict[str, Any] = dict(vars(score_text(body, truth, unify_identifiers=unify_identifiers)))
     normal_form, _ = scores.pop("normalized_generated"), scores.pop("normalized_truth")
     metrics = generation.metrics.model_copy(update=scores | {"codebleu": codebleu(body, truth).score})

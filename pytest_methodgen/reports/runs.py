@@ -7,7 +7,8 @@ from pathlib import Path
 
 from pytest_methodgen.errors import ConfigError
 from pytest_methodgen.java.tokens import normal_form
-from pytest_methodgen.records import Sample
+from pytest_methodgen.records import Sample, UsedTests
+from pytest_methodgen.reports.account import account_line
 from pytest_methodgen.reports.comparisons import Comparison, Pair, compare, plural
 from pytest_methodgen.reports.reading import StoredRun
 from pytest_methodgen.reports.values import TITLES
@@ -47,8 +48,15 @@ def compare_runs(runs: Sequence[StoredRun]) -> RunComparison:
         if run.is_original != first.is_original:
             notes.append(f"{name}: the original pipeline judges and scores otherwise, which adds to any difference.")
         for key in ("metrics", "compilability", "test_evaluation"):
-            if run.run and first.run and run.settings.get(key) != first.settings.get(key):
+            if run.run and first.run and _chosen(run, key) != _chosen(first, key):
                 notes.append(f"{name}: its `{key}` settings differ, which may add to any difference.")
+        if run.tests and first.tests and _identity(run.tests) != _identity(first.tests):
+            notes.append(
+                f"{name}: other tests judged it, which may add to any difference. "
+                f"{name}: {account_line(run.tests)} {names[0]}: {account_line(first.tests)}"
+            )
+        elif run.tests and first.tests and run.run.get("project_digest") != first.run.get("project_digest"):
+            notes.append(f"{name}: the project's files differ, and so may the tests that judged it.")
         if not same:
             raise ConfigError(
                 f"{run.folder} and {first.folder} have no method in the same mode. Run the same modes on one sample."
@@ -63,6 +71,16 @@ def compare_runs(runs: Sequence[StoredRun]) -> RunComparison:
     if not comparisons:
         raise ConfigError("No method was measured in two of these runs. Run them again to finish them.")
     return RunComparison(comparisons, notes)
+
+
+def _chosen(run: StoredRun, section: str) -> object:
+    """A key that one release lacks is empty in the other, unless it is used."""
+    keys = run.settings.get(section)
+    return {key: value for key, value in keys.items() if value != []} if isinstance(keys, dict) else keys
+
+
+def _identity(tests: UsedTests) -> object:
+    return tests.green, {one.test for one in tests.left_out if one.kind != "skipped"}
 
 
 def _place(sample: Sample) -> tuple[str, ...]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from pytest_methodgen.reports.account import account_line
 from pytest_methodgen.reports.agents import agent_rows
 from pytest_methodgen.reports.aggregate import METRICS, ModeSummary, Summary
 from pytest_methodgen.reports.comparisons import Comparison, interval_ends, plural, points
@@ -11,6 +12,7 @@ Rows = list[list[str]]
 """The first is the header."""
 
 _MISSING = "N/A"
+_USUAL_RATES = {f"pass@{k}" for k in (2, 3, 4, 5, 10, 20, 25, 50, 100)}
 _FEWEST_TO_SLICE = 10
 """In the terminal. The files always have the slices."""
 
@@ -18,7 +20,7 @@ _FEWEST_TO_SLICE = 10
 def comparison_table(summary: Summary) -> str:
     """The original pipeline's grid, with every row."""
     rows = _metric_rows(summary, lambda one: f"{one.mean:.4f} (std={one.std:.4f})")
-    return "\n".join(grid(rows, rule_each_row=True))
+    return "\n".join([*grid(rows, rule_each_row=True), *([account_line(summary.tests)] if summary.tests else [])])
 
 
 def terminal_lines(summary: Summary) -> list[str]:
@@ -36,9 +38,11 @@ def terminal_lines(summary: Summary) -> list[str]:
 
 
 def mean_rows(summary: Summary) -> Rows:
-    """The metrics that have a value, with their 95% intervals."""
+    """The metrics that have a value, with their 95% intervals. Of many pass@k, the usual ones and the last."""
     header, *rows = _metric_rows(summary, _with_interval)
-    return [header, *(row for row in rows if any(cell != _MISSING for cell in row[1:]))]
+    rates = [row[0] for row in rows if row[0].startswith("pass@")]
+    unusual = {name for name in rates[:-1] if name not in _USUAL_RATES} if len(rates) > len(_USUAL_RATES) else set()
+    return [header, *(row for row in rows if row[0] not in unusual and any(cell != _MISSING for cell in row[1:]))]
 
 
 def _metric_rows(summary: Summary, cell: Callable[[Spread], str]) -> Rows:
@@ -102,12 +106,14 @@ def caveats(summary: Summary) -> list[str]:
         lines += [
             f"{name}: pass@{k} covers only the {plural(spread.count, 'method')} with {k} measured generations"
             for k, spread in mode.pass_at_k.items()
-            if spread.count < mode.pass_at_k[1].count
+            if k > 1 and spread.count < mode.pass_at_k[k - 1].count
         ]
         if name not in compared and mode.sample_count and baseline and baseline.generation_count:
             lines.append(f"{name} against {summary.baseline}: no method has a {TITLES[summary.metric]} in both")
     if any(mode.oracle for mode in summary.modes.values()):
         lines.append("An oracle mode is shown the calls of the true body, which a real user would not have.")
+    if summary.tests:
+        lines.append(account_line(summary.tests))
     return lines
 
 

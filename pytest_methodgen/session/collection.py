@@ -35,6 +35,7 @@ class Case:
     mode: str
     file: Path
     evaluator: Evaluator = field(repr=False)
+    test_counts: Sequence[tuple[str, int]] = field(repr=False)
 
     def evaluate(self, item: pytest.Item) -> Outcome:
         evaluation = self.evaluator.evaluate(self.index, self.mode)
@@ -42,7 +43,7 @@ class Case:
         item.stash[_result] = json.dumps(
             {"file": str(self.file), "index": self.index, "mode": self.mode, "sample": sample}
         )
-        item.user_properties.extend(evaluation.outcome.properties)
+        item.user_properties.extend([*evaluation.outcome.properties, *self.test_counts])
         if self.evaluator.fatal:
             item.session.shouldstop = "methodgen: no further item can be measured"
         return evaluation.outcome
@@ -76,9 +77,13 @@ class Collector:
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
         if module := metafunc.definition.getparent(ExperimentModule):
             plan = self._plans[module.path.resolve()]
+            tests = plan.baseline.used_tests if plan.baseline else None
+            counts = [("green_tests", tests.green), ("tests_left_out", len(tests.left_out))] if tests else []
             cases = [
                 pytest.param(
-                    Case(index, mode, plan.file, self._evaluators[plan.file]), id=name, marks=getattr(pytest.mark, mode)
+                    Case(index, mode, plan.file, self._evaluators[plan.file], counts),
+                    id=name,
+                    marks=getattr(pytest.mark, mode),
                 )
                 for name, index, mode in item_ids(plan)
             ]

@@ -22,7 +22,7 @@ from pytest_methodgen.experiment.posting import Posting
 from pytest_methodgen.experiment.preparation import Preparation
 from pytest_methodgen.experiment.run import Run
 from pytest_methodgen.process.cores import core_count
-from pytest_methodgen.progress import Progress, StatusLine
+from pytest_methodgen.progress import Progress, StatusLine, printable
 from pytest_methodgen.retrieval.benchmark import SearchBenchmark, SearchPlan
 from pytest_methodgen.session.collection import Collector
 from pytest_methodgen.session.header import header_lines, selection_hints
@@ -64,7 +64,7 @@ def start_controller(session: pytest.Session, files: Sequence[Path]) -> None:
             prepare_hosts(config, controller.postings(), Progress(write, status))
             let_arguments_travel(config)
     except MethodgenError as error:
-        raise pytest.UsageError(str(error)) from error
+        raise pytest.UsageError(printable(str(error))) from error
     except OSError as error:
         raise pytest.UsageError(
             f"Preparation failed: {error}. Mend that and run again; finished steps are kept."

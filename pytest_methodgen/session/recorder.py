@@ -11,6 +11,7 @@ import pytest
 from pytest_methodgen.experiment.plan import Plan
 from pytest_methodgen.experiment.run import Run
 from pytest_methodgen.experiment.scoring import sample_of, unmeasured
+from pytest_methodgen.progress import printable
 from pytest_methodgen.records import Sample
 from pytest_methodgen.reports.aggregate import Summary
 from pytest_methodgen.reports.screen import screen_lines
@@ -22,7 +23,8 @@ from pytest_methodgen.session.collection import RESULT, REUSED, item_ids
 class _Experiment:
     plan: Plan
     run: Run
-    modes_run: set[str] = field(default_factory=set)
+    seen: set[tuple[str, int]] = field(default_factory=set)
+    """The mode and index of each item that ran."""
     reused: int = 0
     warnings: Counter[str] = field(default_factory=Counter)
     problems: list[str] = field(default_factory=list)
@@ -72,17 +74,16 @@ class Recorder:
         self._note(experiment, sample)
 
     def _note(self, experiment: _Experiment, sample: Sample) -> None:
-        experiment.modes_run.add(sample.mode)
+        experiment.seen.add((sample.mode, sample.index))
         experiment.warnings.update(warning for generation in sample.generations for warning in generation.warnings)
-        later = [generation.reason for generation in sample.generations[1:] if generation.verdict == "not_measured"]
-        if later and sample.verdict != "not_measured":
-            experiment.problems.append(f"Some generations of {sample.method_id} were not measured: {later[0]}")
         self._config.hook.pytest_methodgen_result(sample=sample)
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         for experiment in self._experiments.values():
             try:
-                experiment.summary = experiment.run.report()
+                if len(experiment.seen) > experiment.reused:
+                    experiment.run.set_aside_outdated(experiment.plan, experiment.seen)
+                experiment.summary = experiment.run.report(experiment.plan)
             except OSError as error:
                 experiment.problems.append(f"Cannot write the reports: {error}. Mend that and run again.")
             experiment.problems += self._below_the_bar(experiment)
@@ -93,7 +94,7 @@ class Recorder:
         bar = self._config.option.methodgen_fail_under
         if bar is None or experiment.summary is None:
             return
-        for mode in sorted(experiment.modes_run):
+        for mode in sorted({mode for mode, _ in experiment.seen}):
             rate = experiment.summary.modes[mode].pass_at_1
             if rate is None or rate < bar:
                 shown = "not measured" if rate is None else f"{rate:.4f}"
@@ -101,14 +102,14 @@ class Recorder:
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         for experiment in self._experiments.values():
-            if not experiment.modes_run and not experiment.problems:
+            if not experiment.seen and not experiment.problems:
                 continue
             terminalreporter.section(f"methodgen: {experiment.plan.file.name}")
             layout = terminal_lines if self._config.get_verbosity() > 0 else screen_lines
             for line in layout(experiment.summary) if experiment.summary else ():
                 terminalreporter.write_line(line)
             for warning, count in experiment.warnings.most_common(5):
-                terminalreporter.write_line(f"warning ({count}x): {warning}", yellow=True)
+                terminalreporter.write_line(printable(f"warning ({count}x): {warning}"), yellow=True)
             if experiment.reused:
                 terminalreporter.write_line(
                     f"Stored samples reused: {experiment.reused}. --methodgen-fresh measures again."
@@ -116,4 +117,4 @@ class Recorder:
             page, here = experiment.run.results.path / "report.html", self._config.invocation_params.dir
             terminalreporter.write_line(f"Results: {page.relative_to(here) if page.is_relative_to(here) else page}")
             for problem in experiment.problems[:10]:
-                terminalreporter.write_line(problem, red=True)
+                terminalreporter.write_line(printable(problem), red=True)

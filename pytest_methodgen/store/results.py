@@ -86,13 +86,18 @@ class ResultsFolder:
             else:
                 self._set_aside(path)
 
+    def set_aside(self, mode: str, index: int) -> None:
+        self.why_stale = "their prompts changed"
+        self._set_aside(self.file_of(mode, index))
+        del self.samples[mode, index]
+
     def load(self, mode: str, index: int) -> Sample:
         return Sample.model_validate(read_json(self.file_of(mode, index)))
 
     def save(self, sample: Sample) -> None:
         path, old = self.file_of(sample.mode, sample.index), self.samples.get((sample.mode, sample.index))
         if old and old.is_measured and old.prompt_fingerprint != sample.prompt_fingerprint:
-            self._set_aside(path)
+            self.set_aside(sample.mode, sample.index)
         write_sample(path, sample)
         self._remember(sample)
 

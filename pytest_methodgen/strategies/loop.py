@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass
 
 from pytest_methodgen.config.settings import AgentSettings
-from pytest_methodgen.java.replies import cut_body
+from pytest_methodgen.java.replies import Cut, cut_body
 from pytest_methodgen.java.suites import Suite
 from pytest_methodgen.prompts.formats import Talk
 from pytest_methodgen.records import AgentRun, DesignedTests, Execution, Purpose, Role, Round, Stop, Style, Task
@@ -14,7 +14,7 @@ from pytest_methodgen.strategies.designing import Design, design_tests
 from pytest_methodgen.strategies.protocol import Exchange, Executor, Speaker
 from pytest_methodgen.strategies.transcript import Transcript
 
-VERSION = 1
+VERSION = 3
 """Of the loop and its wording."""
 
 
@@ -46,6 +46,8 @@ class Frozen:
     answer: Candidate
     suite: Suite | None
     warnings: tuple[str, ...]
+    cuts: tuple[Cut, ...]
+    """Of each round's reply."""
 
 
 class Loop:
@@ -79,7 +81,8 @@ class Loop:
             turns=tuple(self._transcript.turns),
             executor_ms=designing_ms + sum(one.duration_ms for one in self._rounds),
         )
-        return Frozen(run, self._candidates[self._answer], self._suite, tuple(dict.fromkeys(self._transcript.warnings)))
+        warnings, cuts = tuple(dict.fromkeys(self._transcript.warnings)), tuple(one.cut for one in self._candidates)
+        return Frozen(run, self._candidates[self._answer], self._suite, warnings, cuts)
 
     def _design(self, first: Exchange) -> tuple[Design | None, float]:
         """With the milliseconds that the executor took."""
@@ -149,7 +152,7 @@ class Loop:
         if cut.body is None:
             result = Execution(compile_errors=(cut.problem or "",))
         else:
-            result = self._executor.run(cut.body, self._suite)
+            result = self._executor.run(cut.body, self._suite, cut.imports)
         new, number = Candidate(exchange.reply, cut, result), len(self._candidates)
         self._candidates.append(new)
         set_aside = tuple(name for name in self._tests if doubtful(name, self._candidates))

@@ -1,5 +1,6 @@
 """All that a strategy is handed. None of it leads to the true body or to the project's tests."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -16,7 +17,7 @@ class Executor(Protocol):
     def compile_tests(self, suite: Suite) -> list[tuple[int, str]]:
         """The line and text of each error."""
 
-    def run(self, body: str, suite: Suite | None) -> Execution: ...
+    def run(self, body: str, suite: Suite | None, imports: Sequence[str] = ()) -> Execution: ...
 
 
 @dataclass(frozen=True)

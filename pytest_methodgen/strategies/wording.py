@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from pytest_methodgen.java.lexing import lex
 from pytest_methodgen.java.suites import Framework
 from pytest_methodgen.prompts.formats import Talk
 from pytest_methodgen.records import Execution, Message, Style, Task
@@ -73,9 +74,18 @@ def findings(result: Execution, tests: Mapping[str, str], *, malformed: bool) ->
     return "\n\n".join([f"It fails {len(failed)} of {len(tests)} tests:", *shown])
 
 
+def _header(task: Task) -> str:
+    """Give the declaration as it is written, with its type parameters and `throws`, but without its comments."""
+    declaration = task.before[task.declaration_start :]
+    for span in reversed(lex(declaration).spans):
+        if span.kind == "comment":
+            declaration = f"{declaration[: span.start]} {declaration[span.end :]}"
+    return " ".join(declaration.split())
+
+
 def revise(task: Task, body: str | None, found: str, *, style: Style, attempt: int, tests: str | None) -> Talk:
     """`tests` is the programmer's own test class, which stays in its conversation."""
-    method = None if body is None or style == "restart" else f"{task.signature} {{{body}}}"
+    method = None if body is None or style == "restart" else f"{_header(task)} {{{body}}}"
     feedback = f"Attempt {attempt} was checked. {found}\n\n{_REMEDIES[style]}"
     note = "\n".join(filter(None, (method and f"An earlier version of the method below:\n{method}", feedback)))
     # `\u` in a comment would be read as an escape.

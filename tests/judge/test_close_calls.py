@@ -70,7 +70,7 @@ def test_the_build_judge_gives_more_turns_only_near_a_limit_or_after_one_time_ou
     monkeypatch.setattr(judge, "_explain", lambda what, build: what)
 
     try:
-        verdict = judge.judge("T.java", b"").verdict
+        verdict = judge.judge({Path("T.java"): b""}).verdict
     except TrueBodyFailsError:
         verdict = "not_measured"
 

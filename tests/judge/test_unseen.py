@@ -33,7 +33,7 @@ def by_both(court, method, body):
     """The fast judge's verdict and route, and the verdict of one whole build."""
     with closing(court.preparation.new_judge()) as judge:
         found = court.method(method)
-        build = judge.build.once(found.file_path, judge.source_with(found, body), tested=True)
+        build = judge.build.once(judge.edits(found, body), tested=True)
     fast = court.judge(method, body)
     return fast.verdict, fast.route, build.verdict
 

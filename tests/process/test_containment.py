@@ -8,7 +8,7 @@ from pytest_methodgen.progress import Progress
 
 
 def test_without_bubblewrap_auto_warns_once_and_required_refuses(monkeypatch):
-    monkeypatch.setattr(containment, "_bubblewrap_works", lambda: False)
+    monkeypatch.setattr(containment, "bubblewrap_works", lambda: False)
     said = []
     progress = Progress(said.append)
 

@@ -29,14 +29,16 @@ from pytest_methodgen.records import Execution, Record, Verdict
 from pytest_methodgen.store.cache import cached
 from pytest_methodgen.store.files import fingerprint
 
-VERSION = 1
+VERSION = 2
 
 _SUITE_SECONDS = 5
 _TEST_SECONDS = 3
 _MOST_ERRORS = 3
 _LONGEST_MESSAGE = 300
-_PATH = re.compile(r"(?<![\w<:/])/(?:tmp|home|root|Users|var|private|usr|opt|dev|proc)/[^\s:,;'\")>\]]*")
-_TIMING = re.compile(r"\b\d+(?:\.\d+)? ?(?:ms|ns|milliseconds|nanoseconds|seconds)\b")
+_RANDOM_NAME = re.compile(r"(?:(?<=/junit)|(?<=/junit-))\d{6,}|\d{15,}(?=\.tmp\b)")
+"""In the names that JUnit and the JDK give to temporary files."""
+_OVERRUN = re.compile(r"(?<= ms) by \d+ ms\b")
+"""As in JUnit's `execution exceeded timeout of 100 ms by 7 ms`."""
 
 
 class Appraisal(Record):
@@ -55,11 +57,9 @@ class Machinery:
         containment: Containment,
         launches: Mapping[str, Launch],
         *,
-        hidden: Sequence[Path],
         not_before: float = 0.0,
     ) -> None:
         self.project, self.containment, self.launches, self.not_before = project, containment, launches, not_before
-        self._hidden = hidden
         self._open = ExitStack()
         self._stages: dict[Path, Stage] = {}
         self._runner: tuple[Stage, Runner] | None = None
@@ -71,7 +71,7 @@ class Machinery:
 
     def stage(self, launch: Launch, output: Path) -> Stage:
         if output not in self._stages:
-            stage = Stage(self.project, self.containment, launch, output, self._hidden)
+            stage = Stage(self.project, self.containment, launch, output)
             self._stages[output] = self._open.enter_context(closing(stage))
         return self._stages[output]
 
@@ -119,15 +119,20 @@ class MethodExecutor:
         with one_core():
             return [(line, self._worded(text)) for line, text in self._compile_tests(suite).errors]
 
-    def run(self, body: str, suite: Suite | None) -> Execution:
+    def run(self, body: str, suite: Suite | None, imports: Sequence[str] = ()) -> Execution:
+        """The `imports` are added to the method's file only if the body does not compile without them."""
+        plain = self._run(body, suite, ())
+        return self._run(body, suite, imports) if imports and plain.compile_errors else plain
+
+    def _run(self, body: str, suite: Suite | None, imports: Sequence[str]) -> Execution:
         def measure() -> Execution:
             with one_core():
                 started = time.monotonic()
-                return self._execute(body, suite).model_copy(
+                return self._execute(body, suite, imports).model_copy(
                     update={"duration_ms": (time.monotonic() - started) * 1000}
                 )
 
-        return cached(self._file(body, suite), Execution, measure, not_before=self._machinery.not_before)
+        return cached(self._file((body, imports), suite), Execution, measure, not_before=self._machinery.not_before)
 
     def appraise(self, suite: Suite) -> Appraisal:
         """This reads the true body, so it is no part of what a strategy is handed."""
@@ -149,18 +154,18 @@ class MethodExecutor:
 
         return cached(self._file(None, suite), Appraisal, measure, not_before=self._machinery.not_before)
 
-    def _file(self, body: str | None, suite: Suite | None) -> Path:
+    def _file(self, candidate: object, suite: Suite | None) -> Path:
         setting = (self._project.fingerprint, self._launch, repr(self._machinery.containment), VERSION)
         key = fingerprint(
-            setting, source_digest("javac", "runner"), self._method.method_id, body, suite and suite.source
+            setting, source_digest("javac", "runner"), self._method.method_id, candidate, suite and suite.source
         )
         (self._project.cache / "executions").mkdir(exist_ok=True)
         return self._project.cache / "executions" / f"{key}.json"
 
-    def _compile(self, body: str) -> tuple[JavacResult, list[str]]:
+    def _compile(self, body: str, imports: Sequence[str] = ()) -> tuple[JavacResult, list[str]]:
         """With the lines of the file that was compiled."""
         method = self._method
-        source = source_of(self._project, method).splice(method.body_start, method.body_end, body)
+        source = source_of(self._project, method).splice(method.body_start, method.body_end, body, imports)
         lines = re.split(r"\r\n?|\n", SourceFile.decode(source, self._step.encoding).text)
         return self._machinery.compiler.compile_file(method, source), lines
 
@@ -172,8 +177,8 @@ class MethodExecutor:
         options += ["--enable-preview", "--release", str(jdk.major)] if "--enable-preview" in self._step.options else []
         return self._machinery.compiler.javac(jdk, stage.tests / f"{CLASS_NAME}.java", suite.source, options)
 
-    def _execute(self, body: str, suite: Suite | None) -> Execution:
-        compiled, lines = self._compile(body)
+    def _execute(self, body: str, suite: Suite | None, imports: Sequence[str]) -> Execution:
+        compiled, lines = self._compile(body, imports)
         if compiled.errors:
             quoted = (
                 (text, "".join(lines[line - 1 : line]).strip()[:_LONGEST_MESSAGE]) for line, text in compiled.errors
@@ -219,7 +224,7 @@ class MethodExecutor:
         return next((self._worded(row["message"]) or "failed" for row in own if row["status"] != "SUCCESSFUL"), None)
 
     def _worded(self, message: str) -> str:
-        """The same on every machine and in every run, or no cached reply would fit again."""
+        """Take out what differs between machines and runs, or no cached reply would fit again. Values stay."""
         text = re.sub(re.escape(str(self._project.cache)) + r"[^\s:,;]*", "<path>", stable_name(message))
-        text = _TIMING.sub("<time>", _PATH.sub("<path>", text))
+        text = _OVERRUN.sub("", _RANDOM_NAME.sub("<random>", text))
         return "; ".join(" ".join(line.split()) for line in text.splitlines() if line.strip())[:_LONGEST_MESSAGE]

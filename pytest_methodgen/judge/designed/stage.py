@@ -7,11 +7,11 @@ from pathlib import Path
 
 from pytest_methodgen.java.suites import JUNIT_4, JUPITER, TESTNG, Framework
 from pytest_methodgen.judge.baseline import Launch
-from pytest_methodgen.judge.build_runner import Bench
+from pytest_methodgen.judge.bench import Bench
 from pytest_methodgen.judge.workspace import Workspace
 from pytest_methodgen.process.containment import Containment
+from pytest_methodgen.process.sandbox import Mounts
 from pytest_methodgen.project.build import Project
-from pytest_methodgen.store.cache import cache_dir
 from pytest_methodgen.store.files import fingerprint
 from pytest_methodgen.store.seals import cached_folder
 
@@ -24,13 +24,10 @@ def framework_of(launch: Launch) -> Framework | None:
 
 
 class Stage(Bench):
-    """For the methods of one class folder. In the sandbox, the cache and the folders `hidden` look empty."""
+    """For the methods of one class folder. In the sandbox, the project's folder looks empty."""
 
-    def __init__(
-        self, project: Project, containment: Containment, launch: Launch, output: Path, hidden: Sequence[Path]
-    ) -> None:
+    def __init__(self, project: Project, containment: Containment, launch: Launch, output: Path) -> None:
         self.tree = project.cache / f"stage-{fingerprint(launch, output)}" / "stage"
-        self._hidden = [cache_dir(), project.top, *hidden]
         root = project.model.root
         entries = [output, *(entry for entry in launch.class_path if entry != output and _is_main(entry, project))]
         places = {e: self.tree / f"{at}-{e.name}" if e.is_relative_to(root) else e for at, e in enumerate(entries)}
@@ -63,12 +60,8 @@ class Stage(Bench):
     def _workspace(self, overlay: Path | None) -> Workspace:
         return Workspace(self.tree, self.tree.with_name("workspaces"))
 
-    def contained(self, argv: Sequence[str | Path], *needed: Path) -> list[str | Path]:
-        agents = [
-            Path(a.partition(":")[2].partition("=")[0]) for a in self.launch.arguments if a.startswith("-javaagent:")
-        ]
-        outside = [path for path in (*needed, *self.launch.framework, *agents) if not path.is_relative_to(self.tree)]
-        return self._command(argv, [cache_dir("helpers"), *outside], self._hidden)
+    def _place_the_copy(self, mounts: Mounts) -> None:
+        mounts.hide([self.project.top])
 
     def install(self, classes: dict[str, bytes], tests: dict[str, bytes]) -> None:
         """Put one source file's `classes` in place of all that the build made of that file, wherever they lie."""

@@ -2,6 +2,7 @@
 
 import base64
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -34,6 +35,8 @@ class Compiled:
     classes: dict[Path, bytes] = field(default_factory=dict)
     """Those that differ from the build's, by their place in the built project."""
     errors: tuple[str, ...] = ()
+    gone: tuple[Path, ...] = ()
+    """The local and anonymous classes that only the true file has."""
 
     def differences(self) -> list[str]:
         """The classes that are not what the build made of the same source."""
@@ -54,7 +57,10 @@ class Compiler:
         output, result = self._project.model.compilations[method.compilation].output, self.compile_file(method, source)
         files = ((output / name, data) for name, data in result.classes.items())
         errors = (f"{method.file_path}:{line}: {text}" for line, text in result.errors[:MOST_MESSAGES])
-        return Compiled({path: data for path, data in files if data != _built(path)}, tuple(errors))
+        outermost = output / method.binary_class.partition("$")[0].replace(".", "/")
+        local = (path for path in outermost.parent.glob(f"{outermost.name}$*.class") if re.search(r"\$\d", path.name))
+        gone = (path for path in local if path.relative_to(output).as_posix() not in result.classes)
+        return Compiled({path: data for path, data in files if data != _built(path)}, tuple(errors), tuple(gone))
 
     def compile_file(self, method: Method, source: bytes) -> JavacResult:
         """`source` in place of the method's file."""

@@ -3,11 +3,13 @@
 import functools
 from collections import Counter
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from pytest_methodgen.judge.baseline import GreenClass, Isolated
-from pytest_methodgen.judge.build_runner import Bench
+from pytest_methodgen.judge.bench import Bench
 from pytest_methodgen.judge.coverage import ClassCoverage, Unit
 from pytest_methodgen.judge.fast.matching import Matcher, label_of, passed_ids
+from pytest_methodgen.judge.fast.reads import Reads
 from pytest_methodgen.judge.fast.runner import Launched, Runner
 from pytest_methodgen.judge.junit_xml import ClassResult
 
@@ -26,6 +28,8 @@ class ClassStudy:
     needs_new_jvm: bool = False
     probed: Launched | None = None
     plain: Launched | None = None
+    read: set[Path] | None = field(default_factory=set)
+    """The project's sources, classes and archives that it opened past our class loader. None if that is unknown."""
     log: list[str] = field(default_factory=list)
 
     @functools.cached_property
@@ -41,17 +45,17 @@ class ClassStudy:
             return None
         return self._matcher.green_ids(launched.reply["tests"], self.green.left_out | self.flaky)
 
-    def observe(self, bench: Bench, runner: Runner, probes: int) -> Launched:
+    def observe(self, bench: Bench, runner: Runner, reads: Reads, probes: int) -> Launched:
         """One run. Where that differs from the build, two in new JVMs tell chance from rule."""
         if self.needs_new_jvm:
             runner.close()
-        first = self._run(bench, runner, probes)
+        first = self._run(bench, runner, reads, probes)
         if self.green_in(first) is not None:
             return first
         runs = [first] if first.cold else []
         while len(runs) < 2:
             runner.close()
-            runs.append(self._run(bench, runner, probes))
+            runs.append(self._run(bench, runner, reads, probes))
         runner.close()
         if not any(run.breakdown for run in runs):
             one, other = (run.reply["tests"] for run in runs)
@@ -61,12 +65,16 @@ class ClassStudy:
         self.needs_new_jvm |= self.green_in(first) is None and self.green_in(runs[-1]) is not None
         return runs[-1]
 
-    def _run(self, bench: Bench, runner: Runner, probes: int) -> Launched:
+    def _run(self, bench: Bench, runner: Runner, reads: Reads, probes: int) -> Launched:
         expected = self.green.seconds
         limit = _TIME_FACTOR * expected + _SPARE_SECONDS
+        reads.forget()
         launched = runner.run(
             self.green.suite, classes=self.members, expected=expected, limit=limit, survey=True, probes=probes
         )
+        if not launched.breakdown:
+            read = reads.since(runner.launches[self.green.suite], launched.reply["loaded"])
+            self.read = None if read is None or self.read is None else self.read | read
         runner.release()
         bench.workspace.restore()
         if self.green_in(launched) is None:
@@ -85,6 +93,8 @@ class ClassStudy:
         """None if only the build tool can run the class."""
         if self.plain is None or (green := self.green_in(self.plain)) is None:
             return None
+        if any(path.suffix not in (".java", ".class") for path in self.read or ()):
+            return None  # The build may pack classes into an archive in ways that we cannot repeat.
         set_up = self.plain.seconds - sum(unit["seconds"] for unit in self.plain.reply["units"])
         tests, left_out = self.plain.reply["tests"], self.green.left_out | self.flaky
         aborted = {
@@ -100,7 +110,7 @@ class ClassStudy:
             ignore=tuple(test["id"] for test in tests if test["id"] not in green and test["id"] not in aborted),
             may_abort=tuple(dict.fromkeys(aborted.values())),
             seconds=min(self.plain.seconds, self.green.seconds + _LOADING_SECONDS),
-            opaque=self.green_in(self.probed) is None,
+            opaque=self.read is None or self.green_in(self.probed) is None,
         )
 
     @property
@@ -119,4 +129,5 @@ class ClassStudy:
                 for unit in self.probed.reply["units"]
                 if (count := counts[unit["id"]])
             ]
-        return ClassCoverage(key=self.green.key, entered=frozenset(self.probed.reply["entered"]), units=tuple(units))
+        entered, read = frozenset(self.probed.reply["entered"]), frozenset(self.read or ())
+        return ClassCoverage(key=self.green.key, entered=entered, units=tuple(units), read=read)

@@ -22,6 +22,9 @@ _FRAMEWORK = re.compile(
     r"(junit(-platform-[a-z-]+|-jupiter(-api|-engine|-params)?|-vintage-engine)?|opentest4j|apiguardian-api"
     r"|hamcrest(-core|-library|-all)?|mockito-core|byte-buddy(-agent)?|objenesis)-\d.*\.jar"
 )
+_IN_PARALLEL = re.compile(
+    r"""^\s*junit\.\w+\.execution\.parallel\.enabled\s*[=:]\s*true|\sparallel\s*=\s*["'](?!none|false)""", re.M | re.I
+)
 _NOT_OURS = re.compile(
     r"-javaagent:.*(jacoco|/helpers/agent-).*|-Djava\.security\.manager=worker\..*|-Djdk\.module\..*"
     r"|--add-(opens|exports|reads)=(?!java\.|jdk\.).*|--add-modules=(?!java\.|jdk\.).*"
@@ -31,7 +34,8 @@ _NOT_OURS = re.compile(
 def launch_of(project: Project, suite: dict[str, Any]) -> Launch:
     """Raises ToolError, with the reason, where only the build tool can run this suite."""
     if not (seen := suite["launch"]):
-        raise ToolError("the build's test JVM could not be observed")
+        unforked = f"the tests of {suite['suite']} run inside Maven itself (forkCount is 0)"
+        raise ToolError("the build's test JVM could not be observed" if suite.get("forks", True) else unforked)
     home = Path(seen["java_home"])
     jdk = jdk_at(home)
     if jdk is None or jdk.major < OLDEST:
@@ -52,21 +56,43 @@ def launch_of(project: Project, suite: dict[str, Any]) -> Launch:
     own = [path for entry in entries if entry not in shared for path in _with_class_folders(project, entry)]
     kept = without_options(arguments, *MODULE_PATH_OPTIONS, "--patch-module")
     configuration = dict(re.findall(r"^\s*([^#\s=]+)\s*=\s*(.*?)\s*$", suite.get("configuration") or "", re.M))
+    # Surefire sets this after the JVM has started, so it overrules the options.
+    assertions = {True: ["-ea"], False: ["-da"], None: []}[suite.get("assertions")]
     return Launch(
         java_home=jdk.home,
         folder=seen["folder"],
-        arguments=(*(["-ea"] if suite.get("assertions") else []), *(a for a in kept if not _NOT_OURS.fullmatch(a))),
+        arguments=(*(argument for argument in kept if not _NOT_OURS.fullmatch(argument)), *assertions),
         framework=tuple(shared),
         fetched=fetched,
         class_path=tuple(dict.fromkeys(own)),
         properties=seen["properties"],
         environment=seen["environment"],
+        unset=seen["unset"],
+        order=suite.get("order"),
+        reruns=suite.get("reruns") or 0,
+        time_limit=suite.get("time_limit") or None,
+        is_modular=bool(path_entries(arguments, *MODULE_PATH_OPTIONS)),
+        needs_confirming=_unlike_our_runs(suite, own),
         include_tags=_tags(suite["include_tags"]),
         exclude_tags=_tags(suite["exclude_tags"]),
         forks_per_class=bool(suite["forks_per_class"]),
         # Coverage is credited to the test that is running, so only one may run at a time.
         configuration=configuration | {"junit.jupiter.execution.parallel.enabled": "false"},
     )
+
+
+def _unlike_our_runs(suite: dict[str, Any], class_path: Sequence[Path]) -> str | None:
+    """We run one test at a time, class by class. A body can be right then, and wrong in another arrangement."""
+    seen = suite["launch"]
+    files = [*(entry / "junit-platform.properties" for entry in class_path), *suite["suite_files"]]
+    texts = [file.read_text(errors="replace") for file in files if file.is_file()]
+    texts += [suite.get("configuration") or "", *(argument.removeprefix("-D") for argument in seen["arguments"])]
+    settings = "\n".join([*texts, *map("=".join, seen["properties"].items())])
+    if suite.get("parallel") not in (None, "", "none", "false") or _IN_PARALLEL.search(settings):
+        return "it runs tests side by side in one JVM"
+    if re.search(r"^\s*junit\.jupiter\.testclass\.order\.default\b", settings, re.M):
+        return "it gives JUnit an order of classes"
+    return "it gives the tests a listener" if suite.get("listens") else None
 
 
 def _tags(text: str | None) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """The warm JVM that runs tests, contained as the build's own would be."""
 
 import os
+import re
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,7 +13,7 @@ from pytest_methodgen.java.helpers import helper_jar
 from pytest_methodgen.java.jdk import jdk_at
 from pytest_methodgen.java.jvm import Jvm, JvmExitedError, JvmTimeoutError, again_if_it_exits
 from pytest_methodgen.judge.baseline import Launch
-from pytest_methodgen.judge.build_runner import Bench
+from pytest_methodgen.judge.bench import Bench, paths_in
 from pytest_methodgen.records import Verdict
 
 _START_SECONDS = 120
@@ -24,6 +25,8 @@ _MOST_LOADERS = 1000
 
 _LONG_SECONDS = 10
 """Most classes live too briefly for optimising to pay. A launch this long gets a JVM of its own that does."""
+
+_SMALL_HEAP = re.compile(r"-Xmx(\d{1,2}|1[0-2]\d)[mM]|-Xmx\d+[kK]?|-XX:Max(HeapSize|RAM).*")
 
 # javac's output needs no verifying, again and again.
 _TUNING = (
@@ -53,7 +56,7 @@ class Runner:
 
     def __init__(self, bench: Bench, launches: Mapping[str, Launch]) -> None:
         self._bench = bench
-        self._launches = launches
+        self.launches = launches
         self._jvm: Jvm | None = None
         self._suite: str | None = None
         self._optimises = False
@@ -77,7 +80,7 @@ class Runner:
         cold = self._jvm is None or suite != self._suite or long or self._optimises
         if self._jvm is None or cold:
             self.close()
-            self._jvm = again_if_it_exits(lambda: self._start(self._launches[suite], optimise=long))
+            self._jvm = again_if_it_exits(lambda: self._start(self.launches[suite], optimise=long))
             self._suite, self._optimises, self._loaders = suite, long, 0
             limit += _COLD_SECONDS
         jvm = self._jvm
@@ -119,7 +122,7 @@ class Runner:
 
     def _start(self, launch: Launch, *, optimise: bool) -> Jvm:
         bench, workspace = self._bench, self._bench.workspace
-        here = workspace.relocate
+        here = workspace.as_seen
         jdk = jdk_at(launch.java_home)
         if jdk is None:
             raise ToolError(
@@ -132,10 +135,12 @@ class Runner:
         if not optimise:
             arguments[:0] = ["-XX:TieredStopAtLevel=1"]
             if not any(argument.startswith("-XX:+Use") and argument.endswith("GC") for argument in arguments):
-                arguments[:0] = ["-XX:+UseSerialGC", "-Xms128m"]
+                has_room = not any(map(_SMALL_HEAP.fullmatch, arguments))
+                arguments[:0] = ["-XX:+UseSerialGC", *(["-Xms128m"] if has_room else [])]
         # A temporary folder of the build's is made anew for each run, and is not there now.
-        tmp = [a.partition("=")[2] for a in arguments if a.startswith("-Djava.io.tmpdir=")]
-        if not tmp or not tmp[-1].startswith(str(workspace.root)) or not Path(tmp[-1]).is_dir():
+        tmp = [a.partition("=")[2] for a in launch.arguments if a.startswith("-Djava.io.tmpdir=")]
+        own_tmp = launch.folder / tmp[-1] if tmp else Path()
+        if not own_tmp.is_relative_to(workspace.built_top) or not own_tmp.is_dir():
             arguments.append(f"-Djava.io.tmpdir={'/tmp' if bench.containment.sandboxed else workspace.tmp}")
         command: list[str | Path] = [
             jdk.tool("java"),
@@ -145,9 +150,12 @@ class Runner:
         ]
         command += ["-cp", os.pathsep.join(map(str, (jar, *launch.framework))), "methodgen.Runner"]
         env = bench.environment() | {name: here(value) for name, value in launch.environment.items()}
-        folder = Path(here(launch.folder))
+        env = {name: value for name, value in env.items() if name not in launch.unset}
+        folder = Path(workspace.relocate(launch.folder))
         folder.mkdir(parents=True, exist_ok=True)
-        jvm = Jvm(bench.contained(command, launch.java_home, *launch.class_path), cwd=folder, env=env)
+        workspace.mount_points |= {folder, *folder.parents}
+        needed = [launch.java_home, *launch.framework, *launch.class_path, *paths_in(launch.arguments)]
+        jvm = Jvm(bench.contained(command, launch.folder, needed), cwd=folder, env=env)
         properties = {name: here(value) for name, value in launch.properties.items()}
         properties["java.class.path"] = os.pathsep.join([*class_path, *map(str, launch.framework)])
         try:

@@ -1,15 +1,16 @@
 """Trying compiled classes against the tests that cover a method."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
-from pytest_methodgen.errors import TrueBodyFailsError
+from pytest_methodgen.errors import ToolError, TrueBodyFailsError
 from pytest_methodgen.judge.baseline import Baseline, ClassKey, Isolated
+from pytest_methodgen.judge.bench import Bench
 from pytest_methodgen.judge.build_judge import time_limit
-from pytest_methodgen.judge.build_runner import Bench
+from pytest_methodgen.judge.build_runner import Edits
 from pytest_methodgen.judge.close_calls import REMATCHES, is_close_call
 from pytest_methodgen.judge.coverage import Covering, Unit
 from pytest_methodgen.judge.fast.matching import label_of
@@ -17,8 +18,7 @@ from pytest_methodgen.judge.fast.runner import Launched, Runner
 from pytest_methodgen.judge.junit_xml import LONGEST_MESSAGE, stable_name
 from pytest_methodgen.records import Judgement, TestEval, Verdict
 
-Classes = Mapping[Path, bytes]
-_TRUE_BODY: Classes = {}
+_TRUE_BODY: Edits = {}
 
 _QUICK_SHARE = 0.25
 """Of the covering classes' time, how much may go into single tests that those classes will run again."""
@@ -72,12 +72,10 @@ class Trials:
         """How often only a new JVM made the true body pass a class."""
         self._isolated: dict[ClassKey, Isolated] = {g.key: g.isolated for g in baseline.classes if g.isolated}
 
-    def judge(self, candidate: Classes, covering: Covering) -> Judgement:
+    def judge(self, candidate: Edits, covering: Covering) -> Judgement:
         """Single tests find most wrong bodies at once. A pass needs every class that may run the method, whole."""
-        keys = {key for key, kind in self._isolated.items() if kind.opaque or key in covering.classes}
-        classes = sorted(
-            map(self._whole, keys), key=lambda one: (one.key[0], one.seconds + self._toll(one.key), one.key)
-        )
+        keys = self.classes_for(covering)
+        classes = [whole for suite in sorted({key[0] for key in keys}) for whole in self._in_order(suite, keys)]
         quick = list(self._quick(covering.units, _QUICK_SHARE * sum(whole.seconds for whole in classes)))
         passed, seconds = 0, 0.0
         for selections in (quick, classes):
@@ -91,6 +89,17 @@ class Trials:
                     return _judgement(failure, passed, seconds)
                 selections = selections[attempt.failure.at + 1 :]
         return _judgement(None, sum(self._isolated[key].count for key in keys), seconds)
+
+    def classes_for(self, covering: Covering) -> set[ClassKey]:
+        noticing = {*covering.classes, *covering.readers}
+        return {key for key, kind in self._isolated.items() if kind.opaque or key in noticing}
+
+    def _in_order(self, suite: str, keys: set[ClassKey]) -> list[Selection]:
+        """The quickest come first, unless the build promises an order."""
+        classes, order = [self._whole(key) for key in sorted(keys) if key[0] == suite], self._launches[suite].order
+        if order in ("alphabetical", "reversealphabetical"):
+            return classes if order == "alphabetical" else classes[::-1]
+        return sorted(classes, key=lambda one: one.seconds + self._toll(one.key))
 
     def _whole(self, key: ClassKey) -> Selection:
         return Selection(key, (), self._isolated[key].count, self._isolated[key].seconds)
@@ -114,7 +123,7 @@ class Trials:
                 yield Selection(key, tuple(u.id for u in own), sum(u.count for u in own), sum(u.seconds for u in own))
             start, size = start + size, size * 4
 
-    def _confirm(self, candidate: Classes, failure: Failure, run: Sequence[Selection]) -> Failure | None:
+    def _confirm(self, candidate: Edits, failure: Failure, run: Sequence[Selection]) -> Failure | None:
         """The failure, if it repeats on a selection that the true body passes. Narrow selections are the quickest."""
         failed, whole = run[failure.at], self._whole(run[failure.at].key)
         narrow = Selection(failed.key, (failure.unit,), None, failed.seconds) if failure.unit else failed
@@ -143,7 +152,7 @@ class Trials:
             raise TrueBodyFailsError(f"the true body no longer passes {failed.key[1]} on its own")
         return None
 
-    def _rematch(self, candidate: Classes, selections: Sequence[Selection], failure: Failure) -> Failure | None:
+    def _rematch(self, candidate: Edits, selections: Sequence[Selection], failure: Failure) -> Failure | None:
         for _ in range(REMATCHES):
             control = self._attempt(_TRUE_BODY, selections, self._limits(selections, _CONTROL_LIMIT))
             if control.failure:
@@ -152,7 +161,7 @@ class Trials:
                 return None
         return failure
 
-    def _repeat(self, candidate: Classes, selections: Sequence[Selection], control: Attempt) -> Failure | None:
+    def _repeat(self, candidate: Edits, selections: Sequence[Selection], control: Attempt) -> Failure | None:
         if control.cold:  # some tests pass only once per JVM, so the candidate gets what the true body had
             self._runner.close()
         factor, spare = _REPEAT_LIMIT
@@ -162,23 +171,33 @@ class Trials:
     def _limits(self, selections: Sequence[Selection], limit: tuple[int, int]) -> list[float]:
         return [limit[0] * (one.seconds + self._isolated[one.key].set_up_seconds) + limit[1] for one in selections]
 
-    def _attempt(self, classes: Classes, selections: Sequence[Selection], limits: Sequence[float]) -> Attempt:
+    def _attempt(self, edits: Edits, selections: Sequence[Selection], limits: Sequence[float]) -> Attempt:
         """Run the selections in a new class loader, up to the first failure."""
         workspace = self._bench.workspace
         failure, launches = None, []
         try:
-            # On disk, so that a test that reads class files or starts a JVM of its own meets the candidate too.
-            for path, data in classes.items():
+            # On disk, so that a test that reads the project's files or starts a JVM of its own meets the candidate too.
+            for path, data in edits.items():
                 workspace.write(Path(workspace.relocate(path)), data)
             for at, (selection, limit) in enumerate(zip(selections, limits, strict=True)):
                 launches.append(self._launch(selection, limit))
                 if failure := self._failure(selection, at, launches[-1]):
+                    if edits and self._passes_when_repeated(selection, failure, limit):
+                        raise ToolError(f"{failure.test} passes when it is repeated, which the build allows for")
                     break
         finally:
             self._runner.release()
             workspace.restore()
         passed = sum(launched.reply.get("passed", 0) for launched in launches)
         return Attempt(failure, passed, tuple(one.seconds for one in launches), any(one.cold for one in launches))
+
+    def _passes_when_repeated(self, selection: Selection, failure: Failure, limit: float) -> bool:
+        suite = selection.key[0]
+        for _ in range(self._launches[suite].reruns if failure.unit else 0):
+            again = self._runner.run(suite, units=[failure.unit or ""], expected=0, limit=limit)
+            if not again.breakdown and not again.reply["failure"]:
+                return True
+        return False
 
     def _launch(self, selection: Selection, limit: float) -> Launched:
         suite, kind = selection.key[0], self._isolated[selection.key]
@@ -194,7 +213,7 @@ class Trials:
             ignore=kind.ignore,
             may_abort=kind.may_abort,
             expected=selection.seconds,
-            limit=limit,
+            limit=min(limit, self._launches[suite].time_limit or limit),
         )
 
     def _failure(self, selection: Selection, at: int, launched: Launched) -> Failure | None:

@@ -8,6 +8,7 @@ from markupsafe import Markup
 
 from pytest_methodgen.records import Sample
 from pytest_methodgen.reports import table
+from pytest_methodgen.reports.account import account_line, left_out_rows
 from pytest_methodgen.reports.aggregate import Summary
 from pytest_methodgen.reports.comparisons import Comparison, plural, sentence
 from pytest_methodgen.reports.pages.rendering import write_page
@@ -26,11 +27,13 @@ def write_results_page(
     project = run.settings.get("project", {}).get("name")
     model = run.settings.get("llm", {}).get("model_name")
     curves = {name: m.agents.pass_by_round for name, m in summary.modes.items() if m.agents and m.agents.pass_by_round}
-    gains = summary.retrieval_gains
+    gains, left_out = summary.retrieval_gains, left_out_rows(summary.tests)
     overview = {
         "summary": summary,
         "metric": TITLES[summary.metric],
         "caveats": table.caveats(summary),
+        "account": summary.tests and account_line(summary.tests),
+        "left_out": left_out if code else [row[:2] for row in left_out],
         "means": table.mean_rows(summary),
         "slices": table.slice_rows(summary),
         "families": list(_families(summary.comparisons.values())),

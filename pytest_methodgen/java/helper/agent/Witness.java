@@ -63,6 +63,7 @@ public final class Witness implements ClassFileTransformer {
     private void record() {
         Map<Object, Object> properties = new TreeMap<>(System.getProperties());
         properties.entrySet().removeAll(initialProperties.entrySet());
+        properties.replaceAll((name, value) -> String.valueOf(value));
         String launch = Json.write(Json.object(
                 "java_home", initialProperties.get("java.home"),
                 "folder", initialProperties.get("user.dir"),

@@ -3,10 +3,12 @@ package methodgen;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.Paths;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jacoco.core.analysis.Analyzer;
 import org.jacoco.core.analysis.CoverageBuilder;
@@ -35,11 +37,11 @@ public final class Coverage {
     private static Map<String, Object> instrument(Map<String, Object> request) throws IOException {
         List<Map<String, Object>> table = new ArrayList<>();
         for (Map.Entry<String, String> copy : Json.<Map<String, String>>get(request, "copies").entrySet()) {
-            Path folder = Path.of(copy.getKey());
+            Path folder = Paths.get(copy.getKey());
             for (Path file : classesIn(folder)) {
                 ClassWriter writer = new ClassWriter(0);
                 new ClassReader(withLineProbes(file)).accept(new EntryProbes(writer, table, copy.getKey()), 0);
-                Path target = Path.of(copy.getValue()).resolve(folder.relativize(file));
+                Path target = Paths.get(copy.getValue()).resolve(folder.relativize(file));
                 Files.createDirectories(target.getParent());
                 Files.write(target, writer.toByteArray());
             }
@@ -66,7 +68,7 @@ public final class Coverage {
             store.put(new ExecutionData(Long.parseLong(key.split(" ")[0]), key.split(" ")[1], probes));
         });
         CoverageBuilder coverage = new CoverageBuilder();
-        for (Path file : classesIn(Path.of(Json.<String>get(request, "folder")))) {
+        for (Path file : classesIn(Paths.get(Json.<String>get(request, "folder")))) {
             new Analyzer(store, coverage).analyzeAll(file.toFile());
         }
         Map<String, Object> files = new TreeMap<>();
@@ -87,7 +89,7 @@ public final class Coverage {
     private static List<Path> classesIn(Path folder) throws IOException {
         try (Stream<Path> files = Files.walk(folder)) {
             return files.filter(file -> file.toString().endsWith(".class") && !file.startsWith(folder.resolve("META-INF")))
-                    .sorted().toList();
+                    .sorted().collect(Collectors.toList());
         }
     }
 }

@@ -1,7 +1,10 @@
 package methodgen;
 
+import static java.util.stream.Collectors.toList;
+
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.objectweb.asm.ClassVisitor;
 import org.objectweb.asm.Label;
 import org.objectweb.asm.MethodVisitor;
@@ -33,7 +36,7 @@ final class EntryProbes extends ClassVisitor {
             return next;
         }
         Map<String, Object> probe = Json.object("folder", folder, "owner", owner, "name", name, "line", null,
-                "parameters", List.of(Type.getArgumentTypes(descriptor)).stream().map(Type::getClassName).toList());
+                "parameters", Stream.of(Type.getArgumentTypes(descriptor)).map(Type::getClassName).collect(toList()));
         return new MethodVisitor(api, next) {
             @Override
             public void visitCode() {

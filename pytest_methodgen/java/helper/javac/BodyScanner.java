@@ -50,7 +50,8 @@ final class BodyScanner extends TreePathScanner<Void, Void> {
     @Override
     public Void visitMethodInvocation(MethodInvocationTree call, Void unused) {
         ExpressionTree callee = call.getMethodSelect();
-        note(callee, signatures.of(element()), callee instanceof MemberSelectTree select ? select.getIdentifier() : callee);
+        Object name = callee instanceof MemberSelectTree ? ((MemberSelectTree) callee).getIdentifier() : callee;
+        note(callee, signatures.of(element()), name);
         return super.visitMethodInvocation(call, null);
     }
 
@@ -85,8 +86,9 @@ final class BodyScanner extends TreePathScanner<Void, Void> {
     }
 
     private void noteType(Tree name) {
-        if (end(name) >= 0 && element() instanceof TypeElement type && type.asType().getKind() == TypeKind.DECLARED) {
-            types.add(signatures.name(type));
+        Element named = end(name) >= 0 ? element() : null;
+        if (named instanceof TypeElement && named.asType().getKind() == TypeKind.DECLARED) {
+            types.add(signatures.name((TypeElement) named));
         }
     }
 

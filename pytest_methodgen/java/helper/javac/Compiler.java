@@ -1,8 +1,10 @@
 package methodgen;
 
+import static java.util.Collections.singletonList;
+import static java.util.stream.Collectors.toList;
+
 import java.io.IOException;
-import java.io.Writer;
-import java.nio.file.Path;
+import java.io.StringWriter;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -28,17 +30,17 @@ public final class Compiler {
         List<String> options = Json.get(request, "options");
         MemoryFiles files = FILES.computeIfAbsent(
                 options, key -> new MemoryFiles(JAVAC.getStandardFileManager(null, Locale.ROOT, null)));
-        JavaFileObject source = new SourceText(Path.of(Json.<String>get(request, "path")), Json.get(request, "text"));
+        JavaFileObject source = new SourceText(Json.get(request, "path"), Json.get(request, "text"));
         DiagnosticCollector<JavaFileObject> diagnostics = new DiagnosticCollector<>();
         files.forget();
-        boolean compiled = JAVAC.getTask(Writer.nullWriter(), files, diagnostics, options, null, List.of(source)).call();
+        boolean compiled = JAVAC.getTask(new StringWriter(), files, diagnostics, options, null, singletonList(source)).call();
         List<Map<String, Object>> messages = diagnostics.getDiagnostics().stream()
                 .filter(message -> message.getKind() != Diagnostic.Kind.NOTE)
                 .map(message -> Json.object(
                         "is_error", message.getKind() == Diagnostic.Kind.ERROR,
                         "line", message.getLineNumber(),
                         "text", message.getMessage(Locale.ROOT)))
-                .toList();
+                .collect(toList());
         return Json.object("classes", compiled ? files.classes() : null, "messages", messages);
     }
 }

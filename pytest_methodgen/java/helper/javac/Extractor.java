@@ -1,6 +1,7 @@
 package methodgen;
 
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toList;
 
 import com.sun.source.tree.ClassTree;
 import com.sun.source.tree.CompilationUnitTree;
@@ -17,9 +18,10 @@ import com.sun.source.util.TreePath;
 import com.sun.source.util.TreePathScanner;
 import com.sun.source.util.Trees;
 import java.io.IOException;
-import java.io.Writer;
-import java.nio.file.Path;
+import java.io.StringWriter;
+import java.nio.file.Paths;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -38,10 +40,11 @@ import javax.tools.ToolProvider;
 public final class Extractor extends TreePathScanner<Void, List<Object>> {
     private final Trees trees;
     private final Signatures signatures;
-    private final WrittenCode written = new WrittenCode();
+    private final WrittenCode written;
     private final List<Object> classes = new ArrayList<>();
 
-    private Extractor(JavacTask task) {
+    private Extractor(JavacTask task, WrittenCode written) {
+        this.written = written;
         trees = Trees.instance(task);
         signatures = new Signatures(task.getElements(), task.getTypes());
     }
@@ -52,27 +55,30 @@ public final class Extractor extends TreePathScanner<Void, List<Object>> {
 
     private static Map<String, Object> extract(Map<String, Object> request, Channel channel) throws IOException {
         List<JavaFileObject> files = new ArrayList<>();
-        Json.<Map<String, String>>get(request, "sources").forEach((path, text) -> files.add(new SourceText(Path.of(path), text)));
+        Json.<Map<String, String>>get(request, "sources").forEach((path, text) -> files.add(new SourceText(path, text)));
         JavacTask task = (JavacTask) ToolProvider.getSystemJavaCompiler()
-                .getTask(Writer.nullWriter(), null, diagnostic -> { }, Json.get(request, "options"), null, files);
-        Extractor extractor = new Extractor(task);
+                .getTask(new StringWriter(), null, diagnostic -> { }, Json.get(request, "options"), null, files);
         Iterable<? extends CompilationUnitTree> units = task.parse();
-        extractor.written.scan(units, null);
+        WrittenCode written = new WrittenCode();
+        written.scan(units, null);
         task.analyze();
+        // Only now, because JDK 8 starts another compiler for each round of annotation processing.
+        Extractor extractor = new Extractor(task, written);
         for (CompilationUnitTree unit : units) {
             extractor.classes.clear();
             extractor.scan(unit, null);
-            channel.send(Json.object("path", Path.of(unit.getSourceFile().toUri()), "classes", extractor.classes,
-                    "imports", unit.getImports().stream().map(i -> i.getQualifiedIdentifier().toString()).toList()));
+            channel.send(Json.object("path", Paths.get(unit.getSourceFile().toUri()), "classes", extractor.classes,
+                    "imports", unit.getImports().stream().map(i -> i.getQualifiedIdentifier().toString()).collect(toList())));
         }
         return Json.object();
     }
 
     @Override
     public Void visitClass(ClassTree tree, List<Object> outerMethods) {
-        if (!written.contains(tree) || !(trees.getElement(getCurrentPath()) instanceof TypeElement type)) {
+        if (!written.contains(tree) || !(element() instanceof TypeElement)) {
             return null;
         }
+        TypeElement type = (TypeElement) element();
         List<Object> methods = new ArrayList<>();
         Tree parent = getCurrentPath().getParentPath().getLeaf();
         classes.add(Json.object(
@@ -82,9 +88,9 @@ public final class Extractor extends TreePathScanner<Void, List<Object>> {
                 "end", end(tree),
                 "annotations", annotations(tree.getModifiers()),
                 "supertypes", Stream.concat(Stream.of(type.getSuperclass()), type.getInterfaces().stream())
-                        .filter(supertype -> supertype.getKind() != TypeKind.NONE).map(signatures::name).toList(),
+                        .filter(supertype -> supertype.getKind() != TypeKind.NONE).map(signatures::name).collect(toList()),
                 "fields", ElementFilter.fieldsIn(type.getEnclosedElements()).stream()
-                        .map(field -> List.of(field.getSimpleName(), signatures.name(field.asType()))).toList(),
+                        .map(field -> Arrays.asList(field.getSimpleName(), signatures.name(field.asType()))).collect(toList()),
                 "declarations", declarations(type),
                 "methods", methods));
         return super.visitClass(tree, methods);
@@ -92,10 +98,10 @@ public final class Extractor extends TreePathScanner<Void, List<Object>> {
 
     @Override
     public Void visitMethod(MethodTree tree, List<Object> methods) {
-        if (!written.contains(tree) || tree.getBody() == null
-                || !(trees.getElement(getCurrentPath()) instanceof ExecutableElement method)) {
+        if (!written.contains(tree) || tree.getBody() == null || !(element() instanceof ExecutableElement)) {
             return null;
         }
+        ExecutableElement method = (ExecutableElement) element();
         BodyScanner body = new BodyScanner(trees, signatures, written);
         body.scan(new TreePath(getCurrentPath(), tree.getBody()), null);
         Map<String, Object> facts = describe(method, header(tree, method));
@@ -118,8 +124,9 @@ public final class Extractor extends TreePathScanner<Void, List<Object>> {
     private List<Object> declarations(TypeElement type) {
         List<Object> found = new ArrayList<>();
         for (Element member : type.getEnclosedElements()) {
-            if (member instanceof ExecutableElement method && type.getNestingKind() != NestingKind.ANONYMOUS
-                    && member.getKind() != ElementKind.STATIC_INIT && member.getKind() != ElementKind.INSTANCE_INIT) {
+            if ((member.getKind() == ElementKind.METHOD || member.getKind() == ElementKind.CONSTRUCTOR)
+                    && type.getNestingKind() != NestingKind.ANONYMOUS) {
+                ExecutableElement method = (ExecutableElement) member;
                 MethodTree tree = trees.getTree(method);
                 boolean isWritten = written.contains(tree);
                 if (!isWritten || tree.getBody() == null) {
@@ -133,18 +140,18 @@ public final class Extractor extends TreePathScanner<Void, List<Object>> {
     }
 
     private Map<String, Object> describe(ExecutableElement method, String header) {
-        List<TypeMirror> parameters = method.getParameters().stream().map(Element::asType).toList();
+        List<TypeMirror> parameters = method.getParameters().stream().map(Element::asType).collect(toList());
         return Json.object(
                 "name", method.getSimpleName(),
                 "signature", header,
                 "resolved_signature", signatures.of(method),
                 "modifiers", method.getModifiers(),
-                "javadoc", signatures.elements().getDocComment(method),
-                "parameter_names", method.getParameters().stream().map(Element::getSimpleName).toList(),
-                "parameter_types", parameters.stream().map(signatures::name).toList(),
+                "javadoc", signatures.elements.getDocComment(method),
+                "parameter_names", method.getParameters().stream().map(Element::getSimpleName).collect(toList()),
+                "parameter_types", parameters.stream().map(signatures::name).collect(toList()),
                 "erased_parameter_types", signatures.erasedParameters(method),
                 "return_type", method.getKind() == ElementKind.METHOD ? signatures.name(method.getReturnType()) : null,
-                "thrown_exceptions", method.getThrownTypes().stream().map(signatures::name).toList());
+                "thrown_exceptions", method.getThrownTypes().stream().map(signatures::name).collect(toList()));
     }
 
     private static String header(MethodTree tree, ExecutableElement method) {
@@ -162,19 +169,24 @@ public final class Extractor extends TreePathScanner<Void, List<Object>> {
 
     /** The kinds of a body's only statement and of its expression, and a call's argument count. Null if it has more. */
     private List<Object> shape(MethodTree method) {
-        List<? extends StatementTree> statements = method.getBody().getStatements().stream().filter(written::contains).toList();
+        List<StatementTree> statements = method.getBody().getStatements().stream().filter(written::contains).collect(toList());
         if (statements.size() != 1) {
             return null;
         }
         StatementTree only = statements.get(0);
-        Tree value = only instanceof ReturnTree result ? result.getExpression()
-                : only instanceof ExpressionStatementTree effect ? effect.getExpression() : null;
-        return List.of(only.getKind(), value == null ? "" : value.getKind(),
-                value instanceof MethodInvocationTree call ? call.getArguments().size() : -1);
+        Tree value = only instanceof ReturnTree ? ((ReturnTree) only).getExpression()
+                : only instanceof ExpressionStatementTree ? ((ExpressionStatementTree) only).getExpression() : null;
+        return Arrays.asList(only.getKind(), value == null ? "" : value.getKind(),
+                value instanceof MethodInvocationTree ? ((MethodInvocationTree) value).getArguments().size() : -1);
     }
 
     private static List<String> annotations(ModifiersTree modifiers) {
-        return modifiers.getAnnotations().stream().map(a -> a.getAnnotationType().toString().replaceFirst(".*\\.", "")).toList();
+        return modifiers.getAnnotations().stream()
+                .map(annotation -> annotation.getAnnotationType().toString().replaceFirst(".*\\.", "")).collect(toList());
+    }
+
+    private Element element() {
+        return trees.getElement(getCurrentPath());
     }
 
     private long start(Tree tree) {

@@ -3,8 +3,7 @@ package methodgen;
 import java.io.ByteArrayOutputStream;
 import java.io.OutputStream;
 import java.net.URI;
-import java.nio.charset.Charset;
-import java.nio.file.Path;
+import java.nio.file.Paths;
 import java.util.Base64;
 import java.util.HashMap;
 import java.util.Map;
@@ -64,7 +63,7 @@ final class MemoryFiles extends ForwardingJavaFileManager<JavaFileManager> {
         final ByteArrayOutputStream bytes = new ByteArrayOutputStream();
 
         Output(String name, Kind kind) {
-            super(URI.create("memory:" + Path.of("/", name).toUri().getRawPath()), kind);
+            super(URI.create("memory:" + Paths.get("/", name).toUri().getRawPath()), kind);
         }
 
         @Override
@@ -79,7 +78,7 @@ final class MemoryFiles extends ForwardingJavaFileManager<JavaFileManager> {
 
         @Override
         public CharSequence getCharContent(boolean ignoreEncodingErrors) {
-            return bytes.toString(Charset.defaultCharset());
+            return bytes.toString();
         }
     }
 }

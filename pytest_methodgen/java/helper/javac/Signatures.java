@@ -1,6 +1,7 @@
 package methodgen;
 
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toList;
 
 import java.util.List;
 import javax.lang.model.element.Element;
@@ -18,14 +19,25 @@ import javax.lang.model.util.Elements;
 import javax.lang.model.util.Types;
 
 /** Names of types and methods. The compiler's own include annotations and differ between JDKs. */
-record Signatures(Elements elements, Types types) {
+final class Signatures {
+    final Elements elements;
+    private final Types types;
+
+    Signatures(Elements elements, Types types) {
+        this.elements = elements;
+        this.types = types;
+    }
+
     /** Nested classes are joined by dots; local and anonymous ones take their binary names. */
     String name(TypeElement type) {
-        return switch (type.getNestingKind()) {
-            case TOP_LEVEL -> type.getQualifiedName().toString();
-            case MEMBER -> name((TypeElement) type.getEnclosingElement()) + "." + type.getSimpleName();
-            default -> binaryName(type);
-        };
+        switch (type.getNestingKind()) {
+            case TOP_LEVEL:
+                return type.getQualifiedName().toString();
+            case MEMBER:
+                return name((TypeElement) type.getEnclosingElement()) + "." + type.getSimpleName();
+            default:
+                return binaryName(type);
+        }
     }
 
     String binaryName(TypeElement type) {
@@ -33,40 +45,46 @@ record Signatures(Elements elements, Types types) {
     }
 
     String name(TypeMirror type) {
-        return switch (type.getKind()) {
-            case DECLARED, ERROR -> {
+        switch (type.getKind()) {
+            case DECLARED:
+            case ERROR:
                 DeclaredType declared = (DeclaredType) type;
                 List<? extends TypeMirror> arguments = declared.getTypeArguments();
                 String raw = type.getKind() == TypeKind.ERROR
                         ? declared.asElement().toString() : name((TypeElement) declared.asElement());
-                yield arguments.isEmpty() ? raw : arguments.stream().map(this::name).collect(joining(",", raw + "<", ">"));
-            }
-            case ARRAY -> name(((ArrayType) type).getComponentType()) + "[]";
-            case TYPEVAR -> ((TypeVariable) type).asElement().getSimpleName().toString();
-            case WILDCARD -> {
+                return arguments.isEmpty() ? raw : arguments.stream().map(this::name).collect(joining(",", raw + "<", ">"));
+            case ARRAY:
+                return name(((ArrayType) type).getComponentType()) + "[]";
+            case TYPEVAR:
+                return ((TypeVariable) type).asElement().getSimpleName().toString();
+            case WILDCARD:
                 WildcardType wildcard = (WildcardType) type;
-                yield wildcard.getExtendsBound() != null ? "? extends " + name(wildcard.getExtendsBound())
+                return wildcard.getExtendsBound() != null ? "? extends " + name(wildcard.getExtendsBound())
                         : wildcard.getSuperBound() != null ? "? super " + name(wildcard.getSuperBound()) : "?";
-            }
-            default -> type.getKind().name().toLowerCase(java.util.Locale.ROOT);
-        };
+            default:
+                return type.getKind().name().toLowerCase(java.util.Locale.ROOT);
+        }
     }
 
     List<String> erasedParameters(ExecutableElement method) {
-        return method.getParameters().stream().map(parameter -> name(types.erasure(parameter.asType()))).toList();
+        return method.getParameters().stream().map(parameter -> name(types.erasure(parameter.asType()))).collect(toList());
     }
 
     /** {@code Owner#name(erased,params)}, which tells apart overloads that differ only in a type variable's bound. */
     String id(String signature, Element callee) {
-        return signature == null || !(callee instanceof ExecutableElement method) ? ""
+        return signature == null || !(callee instanceof ExecutableElement) ? ""
                 : signature.substring(0, signature.indexOf('(')).replace("::", "#")
-                        + "(" + String.join(",", erasedParameters(method)) + ")";
+                        + "(" + String.join(",", erasedParameters((ExecutableElement) callee)) + ")";
     }
 
     /** {@code Owner::name(params) -> return}, or null where the compiler found no method. */
     String of(Element callee) {
-        if (!(callee instanceof ExecutableElement method) || !(callee.getEnclosingElement() instanceof TypeElement owner)
-                || method.asType().getKind() == TypeKind.ERROR || owner.asType().getKind() == TypeKind.ERROR) {
+        if (!(callee instanceof ExecutableElement) || !(callee.getEnclosingElement() instanceof TypeElement)) {
+            return null;
+        }
+        ExecutableElement method = (ExecutableElement) callee;
+        TypeElement owner = (TypeElement) callee.getEnclosingElement();
+        if (method.asType().getKind() == TypeKind.ERROR || owner.asType().getKind() == TypeKind.ERROR) {
             return null;
         }
         String parameters = method.getParameters().stream().map(p -> name(p.asType())).collect(joining(", ", "(", ")"));

@@ -54,7 +54,7 @@ final class WrittenCode extends TreeScanner<Void, Void> {
         return parent instanceof BlockTree || parent instanceof CaseTree || parent instanceof IfTree
                 || parent instanceof WhileLoopTree || parent instanceof DoWhileLoopTree
                 || parent instanceof LabeledStatementTree
-                || parent instanceof ForLoopTree loop && loop.getStatement() == tree
-                || parent instanceof EnhancedForLoopTree each && each.getStatement() == tree;
+                || parent instanceof ForLoopTree && ((ForLoopTree) parent).getStatement() == tree
+                || parent instanceof EnhancedForLoopTree && ((EnhancedForLoopTree) parent).getStatement() == tree;
     }
 }

@@ -20,6 +20,7 @@ public final class MavenSetup extends AbstractMavenLifecycleParticipant {
         request.report("event", "tool", "repository", session.getLocalRepository().getBasedir());
         String linters = request.get("linters");
         for (MavenProject project : session.getProjects()) {
+            request.report("event", "module", "group", project.getGroupId(), "name", project.getArtifactId());
             project.getBuild().getPlugins().removeIf(plugin -> plugin.getArtifactId().matches(linters));
         }
         for (String coordinates : request.<List<String>>get("artifacts")) {

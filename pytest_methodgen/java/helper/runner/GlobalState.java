@@ -42,12 +42,19 @@ final class GlobalState {
         System.setErr(err);
         System.setIn(in);
         Thread.setDefaultUncaughtExceptionHandler(null);
-        return noThreadIsLeft() && ProcessHandle.current().children().findAny().isEmpty() && memoryIsFlat();
+        return noThreadIsLeft() && noProcessIsLeft() && memoryIsFlat();
+    }
+
+    /** The JDK keeps a thread waiting for each process that it has started. */
+    private static boolean noProcessIsLeft() {
+        return Thread.getAllStackTraces().values().stream()
+                .noneMatch(stack -> stack.length > 0 && stack[0].getMethodName().startsWith("waitForProcessExit"));
     }
 
     private boolean noThreadIsLeft() throws InterruptedException {
         for (Thread thread : Thread.getAllStackTraces().keySet()) {
-            boolean pooled = thread instanceof ForkJoinWorkerThread worker && worker.getPool() == ForkJoinPool.commonPool();
+            boolean pooled = thread instanceof ForkJoinWorkerThread
+                    && ((ForkJoinWorkerThread) thread).getPool() == ForkJoinPool.commonPool();
             if (!pooled && !threads.contains(thread) && !thread.getName().matches(THREADS_OF_THE_JDK)) {
                 thread.join(50);
                 if (thread.isAlive()) {

@@ -1,6 +1,7 @@
 package methodgen;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,7 +23,17 @@ final class Results implements TestExecutionListener {
         private static final long serialVersionUID = 1;
     }
 
-    private record Place(String owner, String method, String unit) { }
+    private static final class Place {
+        final String owner;
+        final String method;
+        final String unit;
+
+        Place(String owner, String method, String unit) {
+            this.owner = owner;
+            this.method = method;
+            this.unit = unit;
+        }
+    }
 
     final List<Object> tests = new ArrayList<>();
     final List<Object> units = new ArrayList<>();
@@ -47,7 +58,7 @@ final class Results implements TestExecutionListener {
         if (failure != null) {
             throw new Stop();
         }
-        if (test.getUniqueId().equals(place(test).unit()) && survey) {
+        if (test.getUniqueId().equals(place(test).unit) && survey) {
             entered.addAll(Probes.takeEntered());
             unitStart = System.nanoTime();
         }
@@ -61,16 +72,16 @@ final class Results implements TestExecutionListener {
             if (test.isTest() || !good) {
                 tests.add(describe(test, result));
             }
-            if (test.getUniqueId().equals(place.unit())) {
+            if (test.getUniqueId().equals(place.unit)) {
                 List<Integer> methods = Probes.takeEntered();
                 entered.addAll(methods);
-                units.add(Json.object("id", place.unit(), "owner", place.owner(), "method", place.method(),
+                units.add(Json.object("id", place.unit, "owner", place.owner, "method", place.method,
                         "seconds", (System.nanoTime() - unitStart) / 1e9, "entered", methods));
             }
         } else if (failure == null && !ignored.contains(test.getUniqueId())) {
             // Where an assumption also fails for the true body, the count of passes decides.
             boolean excused = result.getStatus() == TestExecutionResult.Status.ABORTED
-                    && mayAbort.contains(place.unit() == null ? test.getUniqueId() : place.unit());
+                    && mayAbort.contains(place.unit == null ? test.getUniqueId() : place.unit);
             if (!good && !excused) {
                 failure = describe(test, result);
             } else if (good && test.isTest()) {
@@ -83,21 +94,21 @@ final class Results implements TestExecutionListener {
         return places.computeIfAbsent(test.getUniqueId(), id -> {
             Place outer = test.getParentId().map(places::get).orElse(new Place("", "", null));
             Object source = test.getSource().orElse(null);
-            if (outer.unit() != null) {
+            if (outer.unit != null) {
                 return outer;
             }
-            if (source instanceof MethodSource method) {
-                return new Place(method.getClassName(), method.getMethodName(), id);
+            if (source instanceof MethodSource) {
+                return new Place(((MethodSource) source).getClassName(), ((MethodSource) source).getMethodName(), id);
             }
-            String owner = source instanceof ClassSource type ? type.getClassName() : outer.owner();
+            String owner = source instanceof ClassSource ? ((ClassSource) source).getClassName() : outer.owner;
             return new Place(owner, "", test.isTest() ? id : null);
         });
     }
 
     private Map<String, Object> describe(TestIdentifier test, TestExecutionResult result) {
         Place place = place(test);
-        return Json.object("id", test.getUniqueId(), "unit", place.unit(), "owner", place.owner(), "method", place.method(),
-                "names", List.of(test.getLegacyReportingName(), test.getDisplayName()),
+        return Json.object("id", test.getUniqueId(), "unit", place.unit, "owner", place.owner, "method", place.method,
+                "names", Arrays.asList(test.getLegacyReportingName(), test.getDisplayName()),
                 "status", result.getStatus(), "message", result.getThrowable().map(Results::message).orElse(""));
     }
 

@@ -4,12 +4,11 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.io.PrintStream;
 import java.net.URL;
-import java.net.URLClassLoader;
-import java.nio.file.Path;
+import java.nio.file.Paths;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import org.junit.platform.engine.discovery.DiscoverySelectors;
@@ -25,12 +24,12 @@ public final class Runner {
     private Launcher launcher;
 
     public static void main(String[] args) throws IOException {
-        Runner runner = new Runner();
-        Channel.serve(args, (request, channel) -> switch (Json.<String>get(request, "op")) {
-            case "setup" -> runner.setUp(request);
-            case "run" -> runner.run(request);
-            default -> runner.release();
-        });
+        Channel.serve(args, new Runner()::answer);
+    }
+
+    private Map<String, Object> answer(Map<String, Object> request, Channel channel) throws IOException, InterruptedException {
+        String operation = Json.get(request, "op");
+        return operation.equals("setup") ? setUp(request) : operation.equals("run") ? run(request) : release();
     }
 
     private Map<String, Object> setUp(Map<String, Object> request) {
@@ -44,7 +43,16 @@ public final class Runner {
 
     /** A closed stream would make later tests see errors. */
     private static PrintStream sink() {
-        return new PrintStream(OutputStream.nullOutputStream()) {
+        OutputStream nowhere = new OutputStream() {
+            @Override
+            public void write(int one) {
+            }
+
+            @Override
+            public void write(byte[] many, int start, int count) {
+            }
+        };
+        return new PrintStream(nowhere) {
             @Override
             public void close() {
             }
@@ -55,14 +63,14 @@ public final class Runner {
         if (SystemLoader.project == null) {
             List<URL> urls = new ArrayList<>();
             for (String entry : Json.<List<String>>get(setup, "class_path")) {
-                urls.add(Path.of(entry).toUri().toURL());
+                urls.add(Paths.get(entry).toUri().toURL());
             }
             Probes.reset(Json.<Double>get(request, "probes").intValue());
-            SystemLoader.project = new URLClassLoader(urls.toArray(URL[]::new), Runner.class.getClassLoader());
+            SystemLoader.project = new ProjectLoader(urls.toArray(new URL[0]));
         }
         boolean survey = Json.get(request, "survey");
-        Results results = new Results(Set.copyOf(Json.<List<String>>get(request, "ignore")),
-                Set.copyOf(Json.<List<String>>get(request, "may_abort")), survey);
+        Results results = new Results(new HashSet<>(Json.<List<String>>get(request, "ignore")),
+                new HashSet<>(Json.<List<String>>get(request, "may_abort")), survey);
         // A thread of its own leaves no thread-local value and no interrupt behind.
         FutureTask<Void> launch = new FutureTask<>(() -> launch(request, results), null);
         Thread thread = new Thread(launch, "main");
@@ -78,7 +86,7 @@ public final class Runner {
         results.entered.addAll(Probes.takeEntered());
         return Json.object("passed", results.passed, "failure", results.failure, "broke", broke,
                 "seconds", (System.nanoTime() - start) / 1e9, "tests", results.tests, "units", results.units,
-                "entered", results.entered, "lines", Probes.lineBits());
+                "entered", results.entered, "lines", Probes.lineBits(), "loaded", survey ? SystemLoader.project.loaded : null);
     }
 
     private void launch(Map<String, Object> request, Results results) {

@@ -3,7 +3,7 @@ package methodgen;
 import java.io.IOException;
 import java.net.URL;
 import java.net.URLClassLoader;
-import java.nio.file.Path;
+import java.nio.file.Paths;
 import java.util.Collections;
 import java.util.Enumeration;
 
@@ -12,7 +12,7 @@ import java.util.Enumeration;
  * the JVM would remember them, and the next candidate would run the code of this one.
  */
 public final class SystemLoader extends URLClassLoader {
-    static volatile URLClassLoader project;
+    static volatile ProjectLoader project;
 
     public SystemLoader(ClassLoader parent) {
         super(new URL[0], parent);
@@ -31,6 +31,6 @@ public final class SystemLoader extends URLClassLoader {
 
     /** The JVM calls this for each agent, such as Mockito's. */
     void appendToClassPathForInstrumentation(String jar) throws IOException {
-        addURL(Path.of(jar).toUri().toURL());
+        addURL(Paths.get(jar).toUri().toURL());
     }
 }

@@ -142,6 +142,7 @@ function checksView({ method, generation }) {
     listed("Compiler errors", generation.metrics.compile_errors),
     listed("Failing tests", tests?.failed_test_names),
     listed("What the tests said", tests?.error_messages),
+    listed("Imports added from the reply", generation.imports),
     listed("Warnings", generation.warnings),
     titled(
       "Metrics, latency and tokens",

@@ -1,0 +1,33 @@
+"""The imports that come with a reply, and adding them to the method's file."""
+
+import re
+from collections.abc import Sequence
+
+from pytest_methodgen.java.lexing import lex
+
+_IMPORT = re.compile(r"(?:^|(?<=;))[ \t]*import[ \t]+(static[ \t]+)?([\w$]+(?:\.[\w$]+)*(?:\.\*)?)[ \t]*;", re.M)
+_PACKAGE = re.compile(r"\A[^;{]*?(?<![\w$.])package\s[^;]*;")
+_WORD = re.compile(r"(?<![\w$.])[\w$]+")
+
+
+def imports_in(text: str) -> list[str]:
+    """List each import without its keyword and semicolon, such as `java.util.List` or `static java.lang.Math.*`."""
+    return list(dict.fromkeys(("static " if static else "") + name for static, name in _IMPORT.findall(text)))
+
+
+def wanted_imports(offered: Sequence[str], body: str, rest_of_file: str) -> tuple[str, ...]:
+    """Keep those that the body may need. One that would give a name elsewhere in the file another meaning goes."""
+    if not offered:
+        return ()
+    code = lex(rest_of_file).code
+    present = set(imports_in(code))
+    taken = set(_WORD.findall(code)) | {name.rpartition(".")[2] for name in present}
+    new_names = {"*", *set(_WORD.findall(lex(body).code)) - taken}
+    return tuple(name for name in offered if name not in present and name.rpartition(".")[2] in new_names)
+
+
+def with_imports(file: str, imports: Sequence[str]) -> str:
+    """They go on the line of the package, so that every other line keeps its number."""
+    package = _PACKAGE.match(lex(file).code) if imports else None
+    at = package.end() if package else 0
+    return file[:at] + "".join(f" import {name};" for name in imports) + file[at:]

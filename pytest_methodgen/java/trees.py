@@ -1,0 +1,88 @@
+"""Tolerant syntax trees of Java. The grammar lags behind the language, so an error here proves nothing."""
+
+import functools
+import itertools
+from collections.abc import Set
+from dataclasses import dataclass, field
+
+import tree_sitter
+import tree_sitter_java
+
+JAVA = tree_sitter.Language(tree_sitter_java.language())
+_CHUNK_BYTES = 1 << 16
+_MOST_RECOVERIES = 2000
+"""In units of a hundred steps of the parser, so that a score does not depend on the machine's speed."""
+
+
+@dataclass(slots=True, eq=False)
+class Node:
+    """A copy of a node of tree-sitter, whose own nodes find their parent only by walking down from the root."""
+
+    type: str
+    role: str | None
+    """What it is to its parent, such as `name` or `body`."""
+    start: int
+    end: int
+    is_named: bool
+    """It is false for keywords and punctuation."""
+    is_missing: bool
+    parent: "Node | None"
+    children: list["Node"] = field(default_factory=list)
+    name: bytes = b""
+    """The text of an identifier."""
+    _enclosing: dict[Set[str], "Node | None"] | None = None
+
+    def child(self, role: str) -> "Node | None":
+        return next((child for child in self.children if child.role == role), None)
+
+    def enclosing(self, types: frozenset[str]) -> "Node | None":
+        """Find the nearest ancestor of one of these types. The nodes on the way remember it, as a tree may be deep."""
+        passed, found = [], self.parent
+        while found and found.type not in types:
+            if found._enclosing and types in found._enclosing:
+                found = found._enclosing[types]
+                break
+            passed.append(found)
+            found = found.parent
+        for node in passed:
+            node._enclosing = (node._enclosing or {}) | {types: found}
+        return found
+
+
+def parse(source: bytes) -> tree_sitter.Node:
+    """Text that is too far from Java gives a tree of one error, since recovering from errors takes quadratic time."""
+    recoveries = itertools.count(1)
+
+    def read(at: int, _: object) -> bytes:
+        return source[at : at + _CHUNK_BYTES]
+
+    def gives_up(_: int, is_recovering: bool) -> bool:
+        return is_recovering and next(recoveries) > _MOST_RECOVERIES
+
+    try:
+        return tree_sitter.Parser(JAVA).parse(read, progress_callback=gives_up).root_node
+    except ValueError:
+        return tree_sitter.Parser(JAVA).parse(b"#").root_node
+
+
+@functools.lru_cache(maxsize=2)  # Several metrics look at a body and at the true one, in turn.
+def nodes_of(source: bytes) -> list[Node]:
+    """List all nodes in source order, each before its children."""
+    cursor, nodes = parse(source).walk(), list[Node]()
+    parent: Node | None = None
+    while own := cursor.node:
+        node = Node(own.type, cursor.field_name, own.start_byte, own.end_byte, own.is_named, own.is_missing, parent)
+        if node.type == "identifier":
+            node.name = source[node.start : node.end]
+        nodes.append(node)
+        if parent:
+            parent.children.append(node)
+        if cursor.goto_first_child():
+            parent = node
+            continue
+        while not cursor.goto_next_sibling():
+            if parent is None:
+                return nodes
+            cursor.goto_parent()
+            parent = parent.parent
+    return nodes

@@ -1,0 +1,47 @@
+"""Noticing a test that uses the project's code past our class loader, and so past our probes.
+
+It may start a JVM, make a class loader of its own, check bytecode or read the sources. All of those open a file.
+"""
+
+import sys
+from collections import Counter
+from collections.abc import Sequence, Set
+from pathlib import Path
+
+from pytest_methodgen.judge.baseline import Launch
+from pytest_methodgen.judge.bench import Bench
+from pytest_methodgen.judge.watcher import READS, Watcher
+
+# It opens every class of a project to look at its annotations, and passes over the code.
+_SPRINGS_SCANNER = "org.springframework.core.type.classreading.MetadataReader"
+
+
+class Reads:
+    def __init__(self, bench: Bench, archives: Set[Path]) -> None:
+        model = bench.project.model
+        steps = [step for step in model.compilations if not step.is_test]
+        self._classes = {
+            path: ".".join(path.relative_to(step.output).with_suffix("").parts)
+            for step in steps
+            for path in step.output.rglob("*.class")
+        }
+        self._sources = {model.root / source for step in steps for source in step.sources}
+        self._files = {bench.workspace.relocate(path): path for path in (*self._classes, *self._sources, *archives)}
+        self._watcher = Watcher(READS)
+        for folder in {Path(path).parent for path in self._files}:
+            self._watcher.watch(str(folder))
+
+    def forget(self) -> None:
+        self._watcher.opened()
+
+    def since(self, launch: Launch, loaded: Sequence[str]) -> set[Path] | None:
+        """Give the built project's files that were opened, less one opening of each by our loader. None if unknown."""
+        if (opened := self._watcher.opened()) is None:
+            return None if sys.platform == "linux" else set()
+        names = set(loaded)
+        ours = Counter([*launch.class_path, *(path for path, name in self._classes.items() if name in names)])
+        others = set(Counter({self._files[path]: n for path, n in opened.items() if path in self._files}) - ours)
+        return others & self._sources if _SPRINGS_SCANNER in names else others
+
+    def close(self) -> None:
+        self._watcher.close()

@@ -1,0 +1,69 @@
+"""Running the untouched project's tests as nearly as we can as its user does, to learn whose fault a red test is."""
+
+import os
+import shutil
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing, suppress
+from pathlib import Path
+
+from pytest_methodgen.judge.bench import Bench
+from pytest_methodgen.judge.build_runner import BuildRun, run_build
+from pytest_methodgen.process.containment import Containment
+from pytest_methodgen.process.sandbox import TMP, Mounts
+from pytest_methodgen.project.build import Project
+from pytest_methodgen.project.tool import java_user_home
+from pytest_methodgen.store.cache import cache_dir
+
+_MOST_ENTRIES = 500
+"""Of the home folder and of /tmp. bubblewrap takes a limited number of mounts."""
+
+
+def run_as_the_user(
+    project: Project, containment: Containment, only: Mapping[str, Sequence[str]] | None, timeout: float
+) -> BuildRun:
+    """No generated code runs here. The tests get the user's variables and files, but still no network of their own."""
+    with closing(_UsersBench(project, containment, "everything")) as bench:
+        _add_what_was_left_out(project.source, bench.workspace.root)
+        return run_build(bench, {}, only=only, timeout=timeout, as_the_user=True)
+
+
+class _UsersBench(Bench):
+    def environment(self) -> dict[str, str]:
+        return self.project.tool.environment(os.environ)
+
+    def _mounts(self, needed: Iterable[Path]) -> Mounts:
+        mounts = super()._mounts(needed)
+        # New entries can be made in these, and are gone afterwards.
+        for folder in {TMP, java_user_home().resolve(), Path.home().resolve()} - {Path("/")}:
+            if folder.is_dir() and not folder.is_relative_to(self.workspace.seen_top):
+                mounts.scratch(folder)
+                entries = (path for path in sorted(folder.iterdir()) if path.is_dir() or path.is_file())
+                mounts.show([path for path in entries if not path.name.startswith("hsperfdata")][:_MOST_ENTRIES])
+        self._place_the_copy(mounts)
+        mounts.writable(self.workspace.folder, self.workspace.folder)
+        return mounts
+
+    def _place_the_copy(self, mounts: Mounts) -> None:
+        """All that lies around the build's own folder is the user's, tracked by git or not."""
+        mounts.show([self.project.top, self.project.git_folder])
+        mounts.writable(Path(self.workspace.as_seen(self.project.model.root)), self.workspace.root)
+
+
+def _add_what_was_left_out(original: Path, copy: Path) -> None:
+    """Our copy lacks such things as the IDE's folder, and what the user has put among the build's output."""
+
+    def unwanted(folder: str, names: list[str]) -> list[str]:
+        paths, target = [Path(folder, name) for name in names], copy / Path(folder).relative_to(original)
+        return [
+            path.name
+            for path in paths
+            if path.name in (".git", ".gradle")
+            or path.suffix == ".class"
+            or path.is_symlink()
+            or path.resolve() == cache_dir()
+            or os.path.exists(path / "pyvenv.cfg")  # noqa: PTH110
+            or (target / path.name).is_file()
+        ]
+
+    with suppress(shutil.Error):  # It lists the sockets and the unreadable files, once all others are copied.
+        shutil.copytree(original, copy, ignore=unwanted, dirs_exist_ok=True)

@@ -1,0 +1,26 @@
+"""Which of the project's tests decided a run's verdicts, in the words and rows that every report shares."""
+
+from collections import Counter
+
+from pytest_methodgen.records import UsedTests
+from pytest_methodgen.reports.comparisons import plural
+
+_KINDS = {"lost": "lost by us", "red": "red", "flaky": "flaky", "skipped": "skipped"}
+
+
+def account_line(tests: UsedTests) -> str:
+    counts = Counter[tuple[str, bool]]((one.kind, one.is_group) for one in tests.left_out)
+    parts = [
+        f"{plural(count, 'whole suite') if is_group else count} {word}"
+        for kind, word in _KINDS.items()
+        for is_group in (False, True)
+        if (count := counts[kind, is_group])
+    ]
+    rest = f"Left out: {', '.join(parts)}." if parts else "None is left out."
+    return f"Judged by {plural(tests.green, 'green test')}. {rest}"
+
+
+def left_out_rows(tests: UsedTests | None) -> list[list[str]]:
+    """The first row is the header. The skipped tests come last, as the user knows of those."""
+    ordered = sorted(tests.left_out if tests else (), key=lambda one: list(_KINDS).index(one.kind))
+    return [["Left out", "Kind", "Cause"], *([one.name, one.kind, one.cause] for one in ordered)]
