@@ -10,8 +10,9 @@ import tree_sitter_java
 
 JAVA = tree_sitter.Language(tree_sitter_java.language())
 _CHUNK_BYTES = 1 << 16
-_MOST_RECOVERIES = 2000
-"""In units of a hundred steps of the parser, so that a score does not depend on the machine's speed."""
+# A round is a hundred steps of the parser. They are counted, so that a score does not depend on the machine's speed.
+_SPARE_ROUNDS = 1000
+_BYTES_PER_ROUND = 10
 
 
 @dataclass(slots=True, eq=False)
@@ -50,14 +51,14 @@ class Node:
 
 
 def parse(source: bytes) -> tree_sitter.Node:
-    """Text that is too far from Java gives a tree of one error, since recovering from errors takes quadratic time."""
-    recoveries = itertools.count(1)
+    """Text that is too far from Java gives a tree of one error, since the parser can take quadratic time on it."""
+    rounds = itertools.count(1)
 
     def read(at: int, _: object) -> bytes:
         return source[at : at + _CHUNK_BYTES]
 
-    def gives_up(_: int, is_recovering: bool) -> bool:
-        return is_recovering and next(recoveries) > _MOST_RECOVERIES
+    def gives_up(at: int, _: bool) -> bool:
+        return next(rounds) > _SPARE_ROUNDS + at // _BYTES_PER_ROUND
 
     try:
         return tree_sitter.Parser(JAVA).parse(read, progress_callback=gives_up).root_node

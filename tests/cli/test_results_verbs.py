@@ -157,3 +157,32 @@ def test_an_output_that_would_destroy_a_file_or_mislead_is_refused(methodgen, li
     before = snapshot(store_verdicts(Path("r"), a="0"))
     methodgen(line, 1)
     assert snapshot(Path("r")) == before
+
+
+def test_runs_that_other_tests_judged_are_compared_with_a_note(methodgen):
+    for name, tests in {
+        "a": {"green": 9, "red": [], "flaky": []},
+        "b": {"green": 8, "red": ["T.a"], "flaky": []},
+    }.items():
+        store_verdicts(Path(name), no_augmentation="10")
+        Path(name, "run.json").write_text(json.dumps({"settings": {}, "tests": tests}))
+
+    assert "b: other tests judged it" in methodgen("compare a b")
+    assert "Judged by 8 green tests. Left out: 1 red." in methodgen("report b --latex b.tex")
+    assert "% Judged by 8 green tests." in Path("b.tex").read_text()
+
+
+@pytest.mark.parametrize("settings", [None, [], {"experiment": None}, {"llm": {"model_name": 5}}])
+def test_a_run_file_with_unusable_settings_is_called_damaged(methodgen, settings):
+    store_verdicts(Path("a"), no_augmentation="10")
+    Path("a/run.json").write_text(json.dumps({"settings": settings}))
+
+    assert "run.json is damaged" in methodgen("report a")
+
+
+def test_of_many_generations_only_the_usual_pass_rates_are_printed(methodgen):
+    store(Path("a"), 0, "no_augmentation", *["passed", "tests_failed"] * 15)
+
+    rows = [line.split()[1] for line in methodgen("report a").splitlines() if line.startswith("| pass@")]
+
+    assert rows == [f"pass@{k}" for k in (2, 3, 4, 5, 10, 20, 25, 30)]

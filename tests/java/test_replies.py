@@ -294,3 +294,31 @@ def test_a_stream_is_left_only_where_the_rest_cannot_change_the_body(reply, chat
     read = next((reply[:end] for end in range(len(reply)) if is_complete(reply[:end], task, chat=chat)), reply)
     assert (read != reply) == stops_early
     assert cut_body(read, task, chat=chat).body == cut_body(reply, task, chat=chat).body is not None
+
+
+@pytest.mark.parametrize(
+    ("offered", "kept"),
+    [
+        ("import java.util.List;\nimport java.util.Set;", ("java.util.List",)),
+        ("import java.util.*; import static java.lang.Math.max;", ("java.util.*", "static java.lang.Math.max")),
+        ("import java.awt.geom.Line;", ()),
+        ("// import java.util.List;", ()),
+    ],
+    ids=["unused", "one line", "would hide a class of the file", "comment"],
+)
+@pytest.mark.parametrize("between", ["\n", "\n```\nThen:\n```java\n"], ids=["one block", "two blocks"])
+def test_the_imports_that_a_body_may_need_are_kept(offered, kept, between):
+    reply = f"```java\n{offered}{between}int add(int a, int b) {{ List<Line> all; return max(a, b); }}\n```"
+
+    assert cut_body(reply, TASK, chat=True).imports == kept
+
+
+def test_what_a_reply_declares_beside_the_body_is_noted():
+    reply = "int BASE = 1;\nint add(int x, int b) { int own = x; return twice(own) + BASE; }"
+    reply += "\nint twice(int n) { return n; }"
+
+    assert set(cut_body(reply, TASK, chat=True).declared_outside) == {"BASE", "x", "twice"}
+
+
+def test_the_method_is_found_after_any_number_of_code_blocks():
+    assert tokens_cut("```\nx\n```\n" * 1500 + f"```java\n{METHOD}\n```", chat=True) == tokenize(BODY)

@@ -144,3 +144,7 @@ def test_a_method_that_a_processor_runs_is_judged_by_the_build(tmp_path):
     with closing(Court(write_files(tmp_path / "limits", files))) as court:
         judgements = [court.judge("#shared(int)", body) for body in (RIGHT, WRONG)]
     assert [(one.verdict, one.route) for one in judgements] == [("passed", "build"), ("tests_failed", "build")]
+
+
+def test_the_judge_itself_refuses_a_body_that_leaves_its_braces(maven):
+    assert maven.verdict("#shared(int)", "return more(); } static int more() { return 9;") == "malformed"

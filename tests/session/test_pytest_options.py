@@ -199,3 +199,50 @@ def test_a_worker_that_dies_leaves_its_item_not_measured(lab):
     lab.run("-n1").assert_outcomes(passed=2, failed=1)
 
     assert lab.samples()[COUNT, "deadly"]["verdict"] == "not_measured"
+
+
+def test_a_worker_that_dies_in_one_experiment_leaves_the_other_alone(lab):
+    lab.pytester.makeconftest(
+        "import os\n"
+        "def pytest_methodgen_modes():\n"
+        "    return {'deadly': lambda task: os._exit(1) if 'dummy' in os.environ['PYTEST_CURRENT_TEST'] else None}\n"
+    )
+    for name in ("my.yaml", "dummy.yaml"):
+        keys = TEXT_ONLY | {"experiment": {"modes": ["deadly"]}, "dataset": {"include": [COUNT]}}
+        lab.experiment(name, replies=RIGHT.items(), **keys)
+
+    lab.pytest("my.yaml", "dummy.yaml", "-n1").assert_outcomes(passed=1, failed=1)
+
+    verdicts = [lab.samples(lab.path / "results" / name)[COUNT, "deadly"]["verdict"] for name in ("my", "dummy")]
+    assert verdicts == ["scored", "not_measured"]
+
+
+def test_a_selected_run_after_a_change_of_the_prompt_mixes_no_samples(lab):
+    lab.experiment(replies=RIGHT.items(), **TEXT_ONLY | {"experiment": {"modes": ["hinted"]}})
+    for hint, selection in (("Old", "hinted"), ("Newer", "count")):
+        lab.pytester.makeconftest(f"def pytest_methodgen_modes(): return {{'hinted': lambda task: '// {hint}'}}")
+        result = lab.run("-k", selection)
+
+    assert list(lab.samples()) == [(COUNT, "hinted")]
+    assert lab.json("summary.json")["hinted"]["sample_count"] == 1
+    result.stdout.fnmatch_lines(["*set aside*their prompts changed*"])
+
+
+def test_an_answer_that_is_not_to_be_saved_is_in_no_file(lab):
+    lab.experiment(replies=[(COUNT, "return privately; }")], output={"save_responses": False}, **TEXT_ONLY)
+
+    lab.run("-k", "count").assert_outcomes(passed=3)
+
+    assert not [path for path in lab.results.rglob("*.*") if b"privately" in path.read_bytes()]
+
+
+def test_an_empty_experiment_file_is_told_what_it_lacks(lab):
+    (lab.path / "e.yaml").write_text("# to do\n")
+
+    lab.run().stderr.fnmatch_lines(["*e.yaml*project*"])
+
+
+def test_an_export_warns_that_its_prompts_hold_each_others_answers(lab):
+    lab.experiment(replies=[], **TEXT_ONLY)
+
+    lab.methodgen("export", "e.yaml", "-o", "t.jsonl").stderr.fnmatch_lines(["*3 of the true bodies stand in*"])
