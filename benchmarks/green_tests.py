@@ -2,7 +2,7 @@
 
     python benchmarks/green_tests.py PROJECT_DIR FOLDER [KEY=VALUE ...]
 
-Each KEY=VALUE is a key of `project`. The plain build runs in a copy under FOLDER, with no network.
+Each KEY=VALUE is a key of `project`. The plain build runs in a copy under FOLDER, with no network, and its count is kept there.
 """
 
 import json
@@ -42,6 +42,8 @@ def plain_green_count(subject: Subject) -> int:
 def main(source: Path, folder: Path, assignments: list[str]) -> None:
     keys = dict(assignment.removeprefix("project.").split("=", 1) for assignment in assignments)
     subject = Subject(source.name, {"path": str(source), "use_wrapper": "false"} | keys, METHODS, folder)
+    if not (stored := subject.folder / "plain-count.txt").exists():
+        stored.write_text(str(plain_green_count(subject)))
     tests = subject.preparation.baseline.used_tests
     with closing(subject.preparation.new_judge()) as judge:
         chosen = subject.chosen.values()
@@ -49,7 +51,7 @@ def main(source: Path, folder: Path, assignments: list[str]) -> None:
     figures = {
         "project": source.name,
         "green": tests.green,
-        "plain_green": plain_green_count(subject),
+        "plain_green": int(stored.read_text()),
         "left_out": [one.kind for one in tests.left_out],
         "right_bodies": [f"{one.verdict} {one.route}" for one in judged],
     }

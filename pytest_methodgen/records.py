@@ -117,7 +117,7 @@ class TestEval(Record):
 
 
 class LeftOut(Record):
-    """A test of the project that has no say in any verdict."""
+    """A test that is not green on the untouched project, and so need not pass."""
 
     test: str
     kind: Literal["lost", "red", "flaky", "skipped"]
@@ -136,6 +136,8 @@ class UsedTests(Record):
 
     green: int
     left_out: tuple[LeftOut, ...] = ()
+    sandbox_opened_for: tuple[str, ...] = ()
+    """The test classes for whose sake generated code could read more than the project and its dependencies."""
 
 
 class Judgement(Record):

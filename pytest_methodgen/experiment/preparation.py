@@ -73,7 +73,7 @@ class Preparation:
         found = survey(self.parts.project, self.parts.containment, self.settings.test_evaluation.timeout_seconds)
         for line in baseline_notes(found.baseline, fast=self.settings.test_evaluation.judge == "fast"):
             self.parts.progress.say(line)
-        if not found.baseline.classes and self.settings.extraction.require_test_coverage is not False:
+        if not found.baseline.used_tests.green and self.settings.extraction.require_test_coverage is not False:
             project = self.parts.project
             if project.model.broken and not found.baseline.red:
                 raise ProjectError(

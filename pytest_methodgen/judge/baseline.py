@@ -111,7 +111,8 @@ class Baseline(Record):
 
     @property
     def used_tests(self) -> UsedTests:
-        return UsedTests(green=sum(green.count for green in self.classes), left_out=self.left_out)
+        green = sum(green.count for green in self.classes)
+        return UsedTests(green=green, left_out=self.left_out, sandbox_opened_for=self.need_more)
 
     @property
     def build_only(self) -> list[GreenClass]:
@@ -143,7 +144,9 @@ def baseline_of(
         left_out = (unstable - twins.keys()) | (set.union(*skips) - set.intersection(*skips))
         red |= always
         flaky |= unstable - always
-        if count := min(len(green_cases(result, left_out)) for result in results):
+        count = min(len(green_cases(result, left_out)) for result in results)
+        # A body can make a skipped test run and fail, so a class with nothing else is kept too.
+        if count or all(case.status == "skipped" for result in results for case in result.cases):
             kept = {"count": count, "left_out": left_out, "red_twins": twins, "seconds": first.seconds}
             classes.append(GreenClass.model_validate({"suite": first.suite, "name": first.name, **kept}))
     return Baseline(
@@ -193,7 +196,7 @@ def baseline_notes(baseline: Baseline, *, fast: bool) -> Iterator[str]:
     for kind in ("red", "flaky"):
         if tests := [one for one in baseline.left_out if one.kind == kind]:
             names = [one.name for one in tests]
-            yield f"Left out as {kind} before any change ({len(tests)}): {listed(names)}. The first: {tests[0].cause}"
+            yield f"Left out as {kind} before any change: {listed(names)}. The first: {tests[0].cause}"
     if lost := [one for one in baseline.left_out if one.kind == "lost"]:
         yield (
             f"warning: these tests do not pass here, and the cause is ours, so no method that they might reach is "

@@ -48,6 +48,8 @@ class ClassCoverage(Record):
     units: tuple[tuple[Unit, frozenset[int]], ...]
     read: frozenset[Path] = frozenset()
     """The sources and class files that it opens, whose code it may run or check unseen."""
+    loaded: frozenset[str] = frozenset()
+    """The project's top-level classes that it loads."""
 
 
 class Coverage(Record):
@@ -63,7 +65,9 @@ class Covering(Record):
     units: tuple[tuple[ClassKey, Unit], ...]
     """The fastest that enter the method, in that order."""
     readers: tuple[ClassKey, ...] = ()
-    """The classes that open the method's source or its class file."""
+    """The classes that open the method's source or its class file, or may list its class's methods by reflection."""
+    neighbours: tuple[ClassKey, ...] = ()
+    """The classes that load the method's class, and so can see what it leaves in static fields."""
 
 
 def _line_range(project: Project, method: Method, start: int) -> tuple[list[str], range]:
@@ -92,6 +96,7 @@ class CoverageIndex:
         self.has_unseen_classes = any(g.isolated.opaque if g.isolated else g.key not in seen for g in baseline.classes)
         """The same, but without the build-only classes that were seen in part."""
         self._callers = functools.cache(self._read_callers)
+        self._reflects = functools.cache(self._lists_methods)
         self._project = project
         self._coverage = coverage
         self._probes: dict[tuple[str, str, str], list[int]] = defaultdict(list)
@@ -121,8 +126,13 @@ class CoverageIndex:
         probes = self.probes_of(method)
         class_file = Path(self._folder(method), f"{method.binary_class.replace('.', '/')}.class")
         files = (self._project.model.root / method.file_path, class_file)
+        neighbours = [
+            kind.key for kind in self._coverage.classes if method.binary_class.partition("$")[0] in kind.loaded
+        ]
+        readers = [kind.key for kind in self._coverage.classes if not kind.read.isdisjoint(files)]
         return Covering(
-            readers=tuple(kind.key for kind in self._coverage.classes if not kind.read.isdisjoint(files)),
+            neighbours=tuple(neighbours),
+            readers=(*readers, *(key for key in neighbours if self._reflects(key[1]))),
             classes=tuple(kind.key for kind in self._coverage.classes if not probes.isdisjoint(kind.entered)),
             units=tuple(sorted(self._units(probes), key=lambda pair: pair[1].seconds)[:_MOST_QUICK_UNITS]),
         )
@@ -162,6 +172,11 @@ class CoverageIndex:
         top = test_class.partition("$")[0]
         ending = f"/{top.replace('.', '/')}.java"
         return next((path for path in self._test_files.get(top.rpartition(".")[2], ()) if path.endswith(ending)), None)
+
+    def _lists_methods(self, test_class: str) -> bool:
+        """Such a test can notice the methods that javac makes of a body's lambdas."""
+        path = self._test_file(test_class)
+        return path is not None and b"getDeclaredMethods" in (self._project.model.root / path).read_bytes()
 
     def _read_callers(self, path: str) -> dict[str, set[str]]:
         return methods_calling(SourceFile.read(self._project.model.root / path, None).text)

@@ -10,7 +10,7 @@ from pytest_methodgen.config.settings import TestEvaluationSettings
 from pytest_methodgen.errors import ToolError
 from pytest_methodgen.java.helpers import source_digest
 from pytest_methodgen.java.lexing import stays_inside_braces
-from pytest_methodgen.judge.baseline import Baseline
+from pytest_methodgen.judge.baseline import Baseline, GreenClass
 from pytest_methodgen.judge.bench import NEEDS_MORE, Bench
 from pytest_methodgen.judge.build_judge import BuildJudge
 from pytest_methodgen.judge.build_runner import Edits
@@ -19,6 +19,7 @@ from pytest_methodgen.judge.copies import Copies
 from pytest_methodgen.judge.coverage import Covering
 from pytest_methodgen.judge.fast.compiler import Compiler
 from pytest_methodgen.judge.fast.trials import Trials
+from pytest_methodgen.judge.static_state import changes_its_class, changes_the_jvm
 from pytest_methodgen.process.containment import Containment
 from pytest_methodgen.process.cores import one_core
 from pytest_methodgen.project.build import Project
@@ -29,7 +30,8 @@ from pytest_methodgen.records import Judgement, Record, Verdict
 from pytest_methodgen.store.cache import cached
 from pytest_methodgen.store.files import fingerprint
 
-_VERSION = 3
+_VERSION = 4
+_LEAVES_STATE = "The build tool confirms the passes of a method that changes static state, which later tests may see."
 # With these a body can tell our JVM from the build's, and with the second lot our class path from its module path.
 _SEES_THE_JVM = {"getSystemClassLoader", "getModule", "ModuleLayer", "getInputArguments"}
 _SEES_MODULES = {"setAccessible", "ServiceLoader", "ResourceBundle", "getResource", "getResourceAsStream", "forName"}
@@ -102,7 +104,7 @@ class Judge:
     def judge(self, method: Method, body: str, covering: Covering | None, imports: Sequence[str] = ()) -> Judgement:
         """Without `covering` the body is only compiled. Equal bodies are judged once, whichever process meets them.
 
-        The `imports` are added to the method's file only if the body does not compile without them.
+        The `imports` are added to the method's file, unless the body compiles only without them.
         """
 
         def judged(added: Sequence[str]) -> Judgement:
@@ -112,10 +114,10 @@ class Judge:
 
         if not stays_inside_braces(body):
             return Judgement(verdict=Verdict.MALFORMED)
-        plain = judged(())
-        if not imports or plain.verdict is not Verdict.COMPILE_ERROR:
+        first = judged(tuple(imports)).model_copy(update={"imports": tuple(imports)})
+        if imports and first.verdict is Verdict.COMPILE_ERROR and (plain := judged(())).verdict is not first.verdict:
             return plain
-        return judged(imports).model_copy(update={"imports": tuple(imports)})
+        return first
 
     def measure(self, method: Method, body: str, covering: Covering | None, imports: Sequence[str] = ()) -> Judgement:
         """As `judge`, but never from the cache, and always with the `imports`."""
@@ -130,7 +132,7 @@ class Judge:
                 judgement = self._by_build(edits, covering, [obstacle])
             else:
                 try:
-                    judgement = self._fast(method, edits, covering)
+                    judgement = self._fast(method, body, edits, covering)
                 except ToolError as error:
                     judgement = self._by_build(edits, covering, [str(error).partition("\n")[0]])
         if judgement.route == "build" and self._build_bench is not self._bench:
@@ -146,7 +148,7 @@ class Judge:
         judgement = self.build.compile(edits) if covering is None else self.build.judge(edits)
         return judgement.model_copy(update={"warnings": tuple(f"Judged by the build tool: {reason}" for reason in why)})
 
-    def _fast(self, method: Method, edits: Edits, covering: Covering | None) -> Judgement:
+    def _fast(self, method: Method, body: str, edits: Edits, covering: Covering | None) -> Judgement:
         compiled = self._compiler.compile(method, edits[self._project.model.root / method.file_path] or b"")
         if compiled.errors:
             return Judgement(verdict=Verdict.COMPILE_ERROR, route="fast", compile_errors=compiled.errors)
@@ -156,10 +158,24 @@ class Judge:
         judgement = self._trials.judge(self._copies.with_classes(edits, method, classes), covering)
         suites = {suite for suite, _ in self._trials.classes_for(covering) if baseline.launches[suite].needs_confirming}
         rest = [green for green in baseline.classes if green.isolated is None or green.suite in suites]
-        if judgement.verdict is not Verdict.PASSED or not rest:
+        later = [green for green in self._may_meet_leftovers(method, body, covering) if green not in rest]
+        if judgement.verdict is not Verdict.PASSED or not (rest or later):
             return judgement
         self._trials.close()  # the build is about to rewrite the files under its JVM
-        return self.build.judge(edits, None if baseline.needs_whole_suite else rest)
+        confirmed = self.build.judge(edits, None if baseline.needs_whole_suite else [*rest, *later])
+        return confirmed.model_copy(update={"warnings": (_LEAVES_STATE,) if later else ()})
+
+    def _may_meet_leftovers(self, method: Method, body: str, covering: Covering) -> list[GreenClass]:
+        """Give the test classes that share a JVM with one that runs the method, and may see what it leaves there."""
+        assert self._baseline, "tests run only after a baseline"
+        source, launches = source_of(self._project, method), self._baseline.launches
+        bodies = f"{body}\n{method.body(source)}"
+        suites = {suite for suite, _ in covering.classes if suite in launches and not launches[suite].forks_per_class}
+        classes = [green for green in self._baseline.classes if green.suite in suites]
+        if not changes_the_jvm(bodies):
+            is_stateful = changes_its_class(bodies, source.text)
+            classes = [green for green in classes if is_stateful and green.key in covering.neighbours]
+        return classes if len(classes) > len(suites) else []
 
     def _sees_more(self, method: Method, body: str) -> str | None:
         """The survey has shown our JVM to be as good as the build's only for what the true body does."""

@@ -147,4 +147,5 @@ def _is_group(case: Case, result: ClassResult) -> bool:
 
 def _cause(case: Case) -> str:
     plain = {"passed": "it does not pass in every run", "skipped": "the build skips it"}.get(case.status, "it fails")
-    return " ".join((case.exceptions.partition("\n")[0] or case.message or plain).split())
+    first, *causes = case.exceptions.splitlines() or [case.message or plain]
+    return " ".join(", caused by ".join([first, *causes[-1:]]).split())

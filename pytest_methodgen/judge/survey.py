@@ -32,7 +32,7 @@ from pytest_methodgen.records import Record
 from pytest_methodgen.store.cache import cached
 from pytest_methodgen.store.files import fingerprint, write_text
 
-_VERSION = 4
+_VERSION = 5
 _WORKSPACE = re.compile(r"/\S*/workspaces/\d+/copy/[^/\s]+")
 LONGEST_SUITE_SECONDS = 3600
 
@@ -50,7 +50,7 @@ def survey(project: Project, containment: Containment, timeout: float | None) ->
     path = project.cache / f"survey-{key}.json"
     surveyor = _Surveyor(project, containment, max(timeout or 0, LONGEST_SUITE_SECONDS), path.with_suffix(".log"))
     found = cached(path, Survey, surveyor.run)
-    if not found.baseline.classes:  # the cause may lie outside the project, and be mended by the next run
+    if not found.baseline.used_tests.green:  # the cause may lie outside the project, and be mended by the next run
         path.unlink(missing_ok=True)
     return found
 

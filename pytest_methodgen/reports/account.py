@@ -11,12 +11,17 @@ _KINDS = {"lost": "lost by us", "red": "red", "flaky": "flaky", "skipped": "skip
 def account_line(tests: UsedTests) -> str:
     counts = Counter[tuple[str, bool]]((one.kind, one.is_group) for one in tests.left_out)
     parts = [
-        f"{plural(count, 'whole suite') if is_group else count} {word}"
+        f"{count} {'whole class or module' if count == 1 else 'whole classes or modules'} {word}"
+        if is_group
+        else f"{count} {word}"
         for kind, word in _KINDS.items()
         for is_group in (False, True)
         if (count := counts[kind, is_group])
     ]
     rest = f"Left out: {', '.join(parts)}." if parts else "None is left out."
+    if opened := tests.sandbox_opened_for:
+        others = f" and {len(opened) - 1} more" if opened[1:] else ""
+        rest += f" For {opened[0]}{others}, the sandbox let generated code read files outside the project."
     return f"Judged by {plural(tests.green, 'green test')}. {rest}"
 
 

@@ -21,6 +21,7 @@ class _Tests(Record):
     green: int
     red: tuple[str, ...] = ()
     flaky: tuple[str, ...] = ()
+    sandbox_opened_for: tuple[str, ...] = ()
     left_out: tuple[LeftOut, ...] | None = None
     """The first release stores names alone, in `red` and `flaky`."""
 
@@ -52,7 +53,8 @@ class _RunFile(Record):
             return None
         named = [LeftOut(test=name, kind="red", cause="not stored") for name in tests.red]
         named += [LeftOut(test=name, kind="flaky", cause="not stored") for name in tests.flaky]
-        return UsedTests(green=tests.green, left_out=tuple(named) if tests.left_out is None else tests.left_out)
+        left_out = tuple(named) if tests.left_out is None else tests.left_out
+        return UsedTests(green=tests.green, left_out=left_out, sandbox_opened_for=tests.sandbox_opened_for)
 
 
 class StoredRun:

@@ -48,8 +48,11 @@ def compare_runs(runs: Sequence[StoredRun]) -> RunComparison:
         if run.is_original != first.is_original:
             notes.append(f"{name}: the original pipeline judges and scores otherwise, which adds to any difference.")
         for key in ("metrics", "compilability", "test_evaluation"):
-            if run.run and first.run and _chosen(run, key) != _chosen(first, key):
-                notes.append(f"{name}: its `{key}` settings differ, which may add to any difference.")
+            own, other = _keys(run, key), _keys(first, key)
+            if run.run and first.run and (keys := sorted(k for k in own | other if own.get(k) != other.get(k))):
+                notes.append(
+                    f"{name}: its `{key}` settings differ ({', '.join(keys)}), which may add to any difference."
+                )
         if run.tests and first.tests and _identity(run.tests) != _identity(first.tests):
             notes.append(
                 f"{name}: other tests judged it, which may add to any difference. "
@@ -73,10 +76,10 @@ def compare_runs(runs: Sequence[StoredRun]) -> RunComparison:
     return RunComparison(comparisons, notes)
 
 
-def _chosen(run: StoredRun, section: str) -> object:
+def _keys(run: StoredRun, section: str) -> dict[str, object]:
     """A key that one release lacks is empty in the other, unless it is used."""
     keys = run.settings.get(section)
-    return {key: value for key, value in keys.items() if value != []} if isinstance(keys, dict) else keys
+    return {key: value for key, value in keys.items() if value != []} if isinstance(keys, dict) else {}
 
 
 def _identity(tests: UsedTests) -> object:

@@ -148,3 +148,57 @@ def test_a_method_that_a_processor_runs_is_judged_by_the_build(tmp_path):
 
 def test_the_judge_itself_refuses_a_body_that_leaves_its_braces(maven):
     assert maven.verdict("#shared(int)", "return more(); } static int more() { return 9;") == "malformed"
+
+
+@pytest.fixture(scope="module")
+def bystanders(tmp_path_factory):
+    """A project whose later test classes notice a body without running it, or without being green."""
+    counter = """package p; import java.util.*; public class Counter {
+        public static int depth;
+        public static int twice(int n) { depth++; try { return 2 * n; } finally { depth--; } }
+        public static int half(int n) { return n / 2; }
+        public static String day(long time) { return new java.sql.Date(time).toString(); }
+    }"""
+    tests = {
+        "ATest": """assertEquals(9, Limits.shared(10)); assertEquals(2, Counter.twice(Counter.half(2)));
+            assertEquals(10, Counter.day(0).length());""",
+        "IdleTest": 'assertEquals(0, Counter.depth); assertNull(System.getProperty("left"));',
+        "ShapeTest": "assertEquals(3, Counter.class.getDeclaredMethods().length);",
+        "SkippedTest": "Assumptions.assumeTrue(Limits.shared(50) > 9); fail();",
+    }
+    files = {
+        f"src/test/java/p/{n}.java": f"{IMPORTS} class {n} {{ @Test void a() {{ {t} }} }}" for n, t in tests.items()
+    }
+    files |= {"src/main/java/p/Limits.java": LIMITS, "src/main/java/p/Counter.java": counter}
+    files["pom.xml"] = pom(surefire="<runOrder>alphabetical</runOrder>")
+    with closing(Court(write_files(tmp_path_factory.mktemp("bystanders") / "limits", files))) as court:
+        yield court
+
+
+def test_a_skipped_class_that_a_body_wakes_counts(bystanders):
+    assert bystanders.judge("#shared(int)", RIGHT).model_dump(include={"verdict", "route"}) == {
+        "verdict": "passed",
+        "route": "fast",
+    }
+    assert by_both(bystanders, "#shared(int)", "return n == 10 ? 9 : n;") == FAILS
+
+
+@pytest.mark.parametrize(
+    ("method", "body", "test"),
+    [
+        ("#twice(int)", "depth++; return 2 * n;", "p.IdleTest.a"),
+        ("#half(int)", 'System.setProperty("left", ""); return n / 2;', "p.IdleTest.a"),
+        ("#half(int)", "return Optional.of(n).map(m -> m / 2).get();", "p.ShapeTest.a"),
+    ],
+    ids=["static field", "system property", "lambda"],
+)
+def test_a_class_that_does_not_run_the_method_can_fail_it(bystanders, method, body, test):
+    assert bystanders.judge(method, body).test_eval.failed_test_names == (test,)
+
+
+@pytest.mark.parametrize(("name", "verdict"), [("java.sql.Date", "passed"), ("no.such.Date", "tests_failed")])
+def test_an_import_wins_over_the_files_wildcard_unless_it_does_not_compile(bystanders, name, verdict):
+    method = bystanders.method("#day(long)")
+    covering = bystanders.preparation.coverage.covering(method)
+    with closing(bystanders.preparation.new_judge()) as judge:
+        assert judge.judge(method, 'return "" + new Date(time);', covering, [name]).verdict == verdict

@@ -120,9 +120,10 @@ class MethodExecutor:
             return [(line, self._worded(text)) for line, text in self._compile_tests(suite).errors]
 
     def run(self, body: str, suite: Suite | None, imports: Sequence[str] = ()) -> Execution:
-        """The `imports` are added to the method's file only if the body does not compile without them."""
-        plain = self._run(body, suite, ())
-        return self._run(body, suite, imports) if imports and plain.compile_errors else plain
+        """The `imports` are added to the method's file, unless the body compiles only without them."""
+        first = self._run(body, suite, imports)
+        plain = self._run(body, suite, ()) if imports and first.compile_errors else first
+        return first if plain.compile_errors else plain
 
     def _run(self, body: str, suite: Suite | None, imports: Sequence[str]) -> Execution:
         def measure() -> Execution:

@@ -30,6 +30,7 @@ class ClassStudy:
     plain: Launched | None = None
     read: set[Path] | None = field(default_factory=set)
     """The project's sources, classes and archives that it opened past our class loader. None if that is unknown."""
+    loaded: set[str] = field(default_factory=set)
     log: list[str] = field(default_factory=list)
 
     @functools.cached_property
@@ -75,6 +76,7 @@ class ClassStudy:
         if not launched.breakdown:
             read = reads.since(runner.launches[self.green.suite], launched.reply["loaded"])
             self.read = None if read is None or self.read is None else self.read | read
+            self.loaded |= reads.project_classes(launched.reply["loaded"])
         runner.release()
         bench.workspace.restore()
         if self.green_in(launched) is None:
@@ -130,4 +132,6 @@ class ClassStudy:
                 if (count := counts[unit["id"]])
             ]
         entered, read = frozenset(self.probed.reply["entered"]), frozenset(self.read or ())
-        return ClassCoverage(key=self.green.key, entered=entered, units=tuple(units), read=read)
+        return ClassCoverage(
+            key=self.green.key, entered=entered, units=tuple(units), read=read, loaded=frozenset(self.loaded)
+        )

@@ -34,6 +34,10 @@ class Reads:
     def forget(self) -> None:
         self._watcher.opened()
 
+    def project_classes(self, names: Sequence[str]) -> set[str]:
+        """Keep those that are the project's own, each under the name of its top-level class."""
+        return {name.partition("$")[0] for name in set(names).intersection(self._classes.values())}
+
     def since(self, launch: Launch, loaded: Sequence[str]) -> set[Path] | None:
         """Give the built project's files that were opened, less one opening of each by our loader. None if unknown."""
         if (opened := self._watcher.opened()) is None:

@@ -224,7 +224,7 @@ class Trials:
             message = ("aborted: " if test["status"] == "ABORTED" else "") + test["message"]
             message = stable_name(self._bench.workspace.neutral(message))[:LONGEST_MESSAGE]
             return Failure(Verdict.TESTS_FAILED, label_of(test), message, at, test["unit"])
-        if launched.reply["passed"] < (selection.count or 1):
+        if launched.reply["passed"] < (1 if selection.count is None else selection.count):
             return Failure(Verdict.TESTS_FAILED, name, "some of its tests were skipped or did not run", at)
         return None
 

@@ -115,7 +115,8 @@ final class Results implements TestExecutionListener {
     /** Generated code may define the exception, so even asking for its message can fail. */
     static String message(Throwable thrown) {
         try {
-            String text = thrown instanceof AssertionError && thrown.getMessage() != null ? thrown.getMessage() : thrown.toString();
+            String text = thrown instanceof AssertionError && thrown.getMessage() != null && !thrown.getMessage().isEmpty()
+                    ? thrown.getMessage() : thrown.toString();
             return text.substring(0, Math.min(text.length(), 1000));
         } catch (RuntimeException | Error e) {
             return thrown.getClass().getName();
