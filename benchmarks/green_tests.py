@@ -2,7 +2,8 @@
 
     python benchmarks/green_tests.py PROJECT_DIR FOLDER [KEY=VALUE ...]
 
-Each KEY=VALUE is a key of `project`. The plain build runs in a copy under FOLDER, with no network, and its count is kept there.
+Each KEY=VALUE is a key of `project`.
+The plain build runs in a copy under FOLDER, with no network, and its count is kept there.
 """
 
 import json

@@ -76,6 +76,7 @@ class Preparation:
         if not found.baseline.used_tests.green and self.settings.extraction.require_test_coverage is not False:
             project = self.parts.project
             if project.model.broken and not found.baseline.red:
+                project.forget_build()  # The cause may lie outside the project, and be mended by the next run.
                 raise ProjectError(
                     f"The project's tests do not build:\n{project.build_errors()}\nThe whole log is {project.log}. "
                     "Mend them, or set test_evaluation.enabled to false to go on without tests."

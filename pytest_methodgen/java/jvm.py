@@ -56,12 +56,13 @@ class Jvm:
             os.close(their_out)
 
     @classmethod
-    def for_javac(cls, jdk: Jdk, main: str, *, cwd: Path | None = None) -> Self:
-        """A JVM that runs one of the helpers built on the compiler API."""
+    def for_javac(cls, jdk: Jdk, main: str, *, cwd: Path | None = None, own_javac: Path | None = None) -> Self:
+        """A JVM that runs one of the helpers built on the compiler API. On JDK 8, a jar can replace its javac."""
         opens = [f"--add-opens=jdk.compiler/com.sun.tools.javac.{name}=ALL-UNNAMED" for name in _JAVAC_INTERNALS]
         tuning = ["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Xms64m", "-Xss16m"]
         class_path = os.pathsep.join(map(str, (helper_jar("javac", jdk), *jdk.compiler_jars)))
         options = [*tuning, *(() if jdk.compiler_jars else opens), "-cp", class_path]
+        options += [f"-Xbootclasspath/p:{own_javac}"] if own_javac and jdk.compiler_jars else []
         return cls([jdk.tool("java"), *options, f"methodgen.{main}"], cwd=cwd)
 
     def send(self, **request: Any) -> None:

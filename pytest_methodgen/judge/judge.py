@@ -25,6 +25,7 @@ from pytest_methodgen.process.cores import one_core
 from pytest_methodgen.project.build import Project
 from pytest_methodgen.project.extraction import source_of
 from pytest_methodgen.project.methods import Method
+from pytest_methodgen.project.model import ERROR_PRONE
 from pytest_methodgen.project.processors import modules_run_by_javac
 from pytest_methodgen.records import Judgement, Record, Verdict
 from pytest_methodgen.store.cache import cached
@@ -195,6 +196,8 @@ class Judge:
             return f"the module {method.module} runs inside javac, so a body there can change other modules' classes"
         if step := self._project.model.run_by_steps.get(method.module):
             return f"the build's step {step} may run the code of the module {method.module} outside its tests"
+        if (compiler := self._project.model.compilations[method.compilation].compiler) not in ("javac", ERROR_PRONE):
+            return f"the module {method.module} is compiled by {compiler}, and not by javac"
         if method.file_path not in self._obstacles:
             key = fingerprint(self._project.fingerprint, method.file_path, source_digest("javac"))
             try:

@@ -141,6 +141,9 @@ class Project:
     def log(self) -> Path:
         return self.cache / "build.log"
 
+    def forget_build(self) -> None:
+        (self.cache / "model.json").unlink(missing_ok=True)
+
     def build_errors(self) -> str:
         """Why the broken modules are so, with paths into the user's own files."""
         output = self.log.read_text(encoding="utf-8", errors="replace") if self.log.exists() else ""
@@ -150,7 +153,7 @@ class Project:
         top = self._built_top
         root = top / self.source.relative_to(self.top)
         with self.progress.step(f"Building a copy of {self.source.name} with {self.tool.command}"):
-            (self.cache / "model.json").unlink(missing_ok=True)
+            self.forget_build()
             shutil.rmtree(top.parent, ignore_errors=True)
             copy_content(self.top, self._copied, top)
             restore_links(self.top, top, self._links)

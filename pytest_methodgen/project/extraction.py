@@ -95,7 +95,9 @@ def _analyse(project: Project, step: Compilation, paths: list[str]) -> Iterator[
 def _analysis_options(step: Compilation) -> list[str]:
     """Types resolve alike without the module system, and checkers could only stop the analysis."""
     kept = without_options(step.options, *CLASS_PATH_OPTIONS, *_MODULE_OPTIONS)
-    options = [option for option in kept if not option.startswith(("-Xplugin:ErrorProne", "-Werror", "-Xdoclint"))]
+    options = [
+        option for option in kept if not option.startswith(("-Xplugin:ErrorProne", "-Xep", "-Werror", "-Xdoclint"))
+    ]
     if any(Path(path).name == "module-info.java" for path in step.sources) or "--patch-module" in step.options:
         options = list(without_options(options, "--add-modules"))
     class_path = os.pathsep.join([str(step.output), *step.class_path])

@@ -10,7 +10,7 @@ from typing import Any
 from pytest_methodgen.errors import ToolError
 from pytest_methodgen.java.helpers import helper_jar
 from pytest_methodgen.process.child import run
-from pytest_methodgen.project.model import BuildModel, Compilation, Installation, option_values
+from pytest_methodgen.project.model import ERROR_PRONE, BuildModel, Compilation, Installation, option_values
 from pytest_methodgen.project.tool import (
     BuildTool,
     Exchange,
@@ -104,11 +104,14 @@ class Maven(BuildTool):
 
 def _compilations(log: str, root: Path, tool: Installation) -> Iterator[Compilation]:
     for text, facts in _COMPILE_STEP.findall(log):
-        if not (line := re.search(r"Command line options:\s*\[DEBUG] (.*)", text)):
-            continue  # nothing to compile
         step = json.loads(facts)
-        whole = [str(root), str(tool.repository), *filter(None, step["arguments"] or ())]
-        options = split_logged_options(line[1].strip(), whole)
+        if line := re.search(r"Command line options:\s*\[DEBUG] (.*)", text):
+            whole = [str(root), str(tool.repository), *filter(None, step["arguments"] or ())]
+            options = split_logged_options(line[1].strip(), whole)
+        elif step["compiler"] != "javac" and re.search(r"Compiling \d+ source", text):
+            options = _options_from_settings(step)
+        else:
+            continue  # nothing to compile
         toolchain = re.search(r"Toolchain in .*?: JDK\[(.*)]", text)
         yield Compilation(
             module=step["module"],
@@ -118,7 +121,22 @@ def _compilations(log: str, root: Path, tool: Installation) -> Iterator[Compilat
             output=Path(option_values(options, "-d")[0]),
             sources=relative_sources(root, _sources(step, option_values(options, "-s"))),
             java_home=Path(toolchain[1]) if toolchain else None,
+            compiler=step["compiler"] or "javac",
+            compiler_jars=step["compiler_jars"] if step["compiler"] == ERROR_PRONE else (),
         )
+
+
+def _options_from_settings(step: dict[str, Any]) -> list[str]:
+    """Give javac's options for a step whose own compiler logs none."""
+    settings = step["settings"] | (dict.fromkeys(("-source", "-target")) if step["settings"]["--release"] else {})
+    options = [word for name, value in settings.items() if value for word in (name, value)]
+    options += [
+        "-classpath",
+        os.pathsep.join(step["class_path"] or ()),
+        "-g",
+        *["-parameters"] * bool(step["parameters"]),
+    ]
+    return [*options, *filter(None, step["arguments"] or ())]
 
 
 def split_logged_options(line: str, whole: Sequence[str]) -> list[str]:

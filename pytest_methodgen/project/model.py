@@ -8,6 +8,7 @@ from pathlib import Path
 from pytest_methodgen.config.settings import BuildSystem
 from pytest_methodgen.records import Record
 
+ERROR_PRONE = "javac-with-errorprone"
 CLASS_PATH_OPTIONS = ("-classpath", "-cp", "--class-path")
 MODULE_PATH_OPTIONS = ("--module-path", "-p")
 PROCESSOR_PATH_OPTIONS = ("-processorpath", "--processor-path", "--processor-module-path")
@@ -45,6 +46,10 @@ class Compilation(Record):
     sources: tuple[str, ...]
     """Relative to the project's root."""
     java_home: Path | None = None
+    compiler: str = "javac"
+    """Maven's name for it."""
+    compiler_jars: tuple[Path, ...] = ()
+    """Those of Error Prone, where the build uses it in javac's place."""
 
     @property
     def encoding(self) -> str | None:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.generated.features import JDK_8
 from tests.support.court import Court
 from tests.support.java import JUPITER, TEST_IMPORTS, parent_pom, pom, write_files
 
@@ -186,3 +187,34 @@ def test_classes_share_no_state_where_the_build_forks_for_each(tmp_path):
 
     with closing(Court(root)) as court:
         assert verdicts(court, bodies=["return a + b + calls++;"]) == [("passed", "fast")]
+
+
+def test_jdk_8_with_error_prone_as_its_compiler_and_mockito_1_takes_the_fast_route(tmp_path):
+    checker = "".join(
+        "<dependency><groupId>{}</groupId><artifactId>{}</artifactId><version>{}</version></dependency>".format(*jar)
+        for jar in (
+            ("org.codehaus.plexus", "plexus-compiler-javac-errorprone", "2.8.2"),
+            ("com.google.errorprone", "error_prone_core", "2.3.1"),
+        )
+    )
+    build = pom(
+        dependencies=["junit:junit:4.12:test", "org.mockito:mockito-core:1.10.19:test"],
+        compiler="<compilerId>javac-with-errorprone</compilerId><forceJavacCompilerUse>true</forceJavacCompilerUse>",
+    )
+    build = build.replace("3.13.0</version>", f"3.12.1</version><dependencies>{checker}</dependencies>")
+    files = {
+        "pom.xml": build.replace("<maven.compiler.release>17</maven.compiler.release>", ""),
+        "src/main/java/p/Old.java": "package p; class Old { static int cap(int n) { return Math.min(n, 9); } }",
+        "src/test/java/p/OldTest.java": """package p; public class OldTest { @org.junit.Test public void caps() {
+            org.junit.Assert.assertNotNull(org.mockito.Mockito.mock(Old.class));
+            org.junit.Assert.assertEquals(9, Old.cap(10));
+        } }""",
+    }
+    bodies = ("return n > 9 ? 9 : n;", "return n;", "n = n; return 9;", "return java.util.List.of(9).get(0);")
+
+    with closing(Court(write_files(tmp_path / "old", files), project={"java_home": JDK_8})) as court:
+        judgements = [court.judge("#cap(int)", body) for body in bodies]
+
+    assert [one.verdict for one in judgements] == ["passed", "tests_failed", "compile_error", "compile_error"]
+    assert {one.route for one in judgements} == {"fast"}
+    assert "SelfAssignment" in judgements[2].compile_errors[0]

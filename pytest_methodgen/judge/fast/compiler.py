@@ -90,7 +90,10 @@ class Compiler:
     def _jvm_for(self, jdk: Jdk) -> Jvm:
         if self._jvm is None or jdk != self._jdk:
             self.close()
-            self._jvm, self._jdk = Jvm.for_javac(jdk, "Compiler", cwd=self._project.model.root), jdk
+            model = self._project.model
+            jars = (jar for step in model.compilations for jar in step.compiler_jars)
+            own_javac = next((jar for jar in jars if jar.name.startswith("javac-9")), None)
+            self._jvm, self._jdk = Jvm.for_javac(jdk, "Compiler", cwd=model.root, own_javac=own_javac), jdk
         return self._jvm
 
     def close(self) -> None:
@@ -102,5 +105,10 @@ class Compiler:
 def _options(step: Compilation) -> list[str]:
     """The file's neighbours are read as the classes that the build made of them."""
     class_path = os.pathsep.join([str(step.output), *path_entries(step.options, *CLASS_PATH_OPTIONS)])
-    kept = without_options(step.options, *CLASS_PATH_OPTIONS)
+    kept = list(without_options(step.options, *CLASS_PATH_OPTIONS))
+    if step.compiler_jars:  # Error Prone does the same checks as a plugin of javac.
+        plugin = " ".join(["-Xplugin:ErrorProne", *(option for option in kept if option.startswith("-Xep"))])
+        jars = os.pathsep.join([*map(str, step.compiler_jars), class_path])
+        kept = [option for option in kept if not option.startswith("-Xep")]
+        kept += [plugin, "-XDcompilePolicy=simple", "-processorpath", jars]
     return [*kept, "-classpath", class_path, "-d", str(step.output), "-implicit:none"]

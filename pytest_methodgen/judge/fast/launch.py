@@ -18,9 +18,10 @@ _DEFAULT_PLATFORM = "1.14.2"
 _TESTNG_ENGINE = "org.junit.support:testng-engine:1.0.6"
 
 # These are loaded once per JVM. They are slow to load or install agents, and need no class of the project.
+# Mockito before 3 can mock a package-private class only from the same loader.
 _FRAMEWORK = re.compile(
     r"(junit(-platform-[a-z-]+|-jupiter(-api|-engine|-params)?|-vintage-engine)?|opentest4j|apiguardian-api"
-    r"|hamcrest(-core|-library|-all)?|mockito-core|byte-buddy(-agent)?|objenesis)-\d.*\.jar"
+    r"|hamcrest(-core|-library|-all)?|mockito-core(?!-[12]\.)|byte-buddy(-agent)?|objenesis)-\d.*\.jar"
 )
 _IN_PARALLEL = re.compile(
     r"""^\s*junit\.\w+\.execution\.parallel\.enabled\s*[=:]\s*true|\sparallel\s*=\s*["'](?!none|false)""", re.M | re.I

@@ -1,5 +1,8 @@
 package methodgen;
 
+import static java.util.stream.Collectors.toList;
+
+import org.apache.maven.artifact.Artifact;
 import org.apache.maven.execution.MojoExecutionEvent;
 import org.apache.maven.execution.MojoExecutionListener;
 import org.apache.maven.lifecycle.LifecycleExecutionException;
@@ -31,6 +34,13 @@ public final class MavenSteps implements MojoExecutionListener {
                     "target", event.getProject().getBuild().getDirectory(),
                     "goal", event.getExecution().getGoal(),
                     "execution", event.getExecution().getExecutionId(),
+                    "compiler", step.get("compilerId"),
+                    "compiler_jars", event.getExecution().getMojoDescriptor().getPluginDescriptor().getArtifacts()
+                            .stream().map(Artifact::getFile).collect(toList()),
+                    "settings", Json.object("-d", step.get("outputDirectory"), "-encoding", step.get("encoding"),
+                            "--release", step.get("release"), "-source", step.get("source"), "-target", step.get("target")),
+                    "class_path", step.get("compilePath") != null ? step.get("compilePath") : step.get("testPath"),
+                    "parameters", step.get("parameters"),
                     "arguments", step.get("compilerArgs"))));
         }
     }
