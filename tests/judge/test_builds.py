@@ -189,7 +189,7 @@ def test_classes_share_no_state_where_the_build_forks_for_each(tmp_path):
         assert verdicts(court, bodies=["return a + b + calls++;"]) == [("passed", "fast")]
 
 
-def test_jdk_8_with_error_prone_as_its_compiler_and_mockito_1_takes_the_fast_route(tmp_path):
+def test_jdk_8_with_error_prone_as_its_compiler_and_old_libraries_takes_the_fast_route(tmp_path):
     checker = "".join(
         "<dependency><groupId>{}</groupId><artifactId>{}</artifactId><version>{}</version></dependency>".format(*jar)
         for jar in (
@@ -198,7 +198,7 @@ def test_jdk_8_with_error_prone_as_its_compiler_and_mockito_1_takes_the_fast_rou
         )
     )
     build = pom(
-        dependencies=["junit:junit:4.12:test", "org.mockito:mockito-core:1.10.19:test"],
+        dependencies=["junit:junit:4.12:test", "org.mockito:mockito-core:1.10.19:test", "com.google.jimfs:jimfs:1.1:test"],
         compiler="<compilerId>javac-with-errorprone</compilerId><forceJavacCompilerUse>true</forceJavacCompilerUse>",
     )
     build = build.replace("3.13.0</version>", f"3.12.1</version><dependencies>{checker}</dependencies>")
@@ -207,6 +207,7 @@ def test_jdk_8_with_error_prone_as_its_compiler_and_mockito_1_takes_the_fast_rou
         "src/main/java/p/Old.java": "package p; class Old { static int cap(int n) { return Math.min(n, 9); } }",
         "src/test/java/p/OldTest.java": """package p; public class OldTest { @org.junit.Test public void caps() {
             org.junit.Assert.assertNotNull(org.mockito.Mockito.mock(Old.class));
+            org.junit.Assert.assertNotNull(com.google.common.jimfs.Jimfs.newFileSystem());
             org.junit.Assert.assertEquals(9, Old.cap(10));
         } }""",
     }

@@ -20,13 +20,18 @@ public final class SystemLoader extends URLClassLoader {
 
     @Override
     public URL findResource(String name) {
-        URL found = project == null ? null : project.findResource(name);
+        URL found = offers(name) ? project.findResource(name) : null;
         return found != null ? found : super.findResource(name);
     }
 
     @Override
     public Enumeration<URL> findResources(String name) throws IOException {
-        return project == null ? Collections.emptyEnumeration() : project.findResources(name);
+        return offers(name) ? project.findResources(name) : Collections.emptyEnumeration();
+    }
+
+    /** A service whose class cannot be loaded from here would break the JDK's own lists, such as that of file systems. */
+    private static boolean offers(String name) {
+        return project != null && !name.startsWith("META-INF/services/");
     }
 
     /** The JVM calls this for each agent, such as Mockito's. */
