@@ -34,12 +34,15 @@ def pytest_collection_modifyitems(items):
     long = (
         "test_end_to_end",
         "test_builds",
+        "test_unseen",
+        "test_generated",
         "test_traps",
         "test_kills",
         "test_surroundings",
         "test_flaky",
         "test_testng",
         "test_hosts",
+        "test_sealed",
     )
     slow = {item.path for item in items if item.get_closest_marker("slow")}
     items.sort(

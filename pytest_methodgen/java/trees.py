@@ -1,7 +1,7 @@
 """Tolerant syntax trees of Java. The grammar lags behind the language, so an error here proves nothing."""
 
 import functools
-import itertools
+import time
 from collections.abc import Set
 from dataclasses import dataclass, field
 
@@ -10,9 +10,9 @@ import tree_sitter_java
 
 JAVA = tree_sitter.Language(tree_sitter_java.language())
 _CHUNK_BYTES = 1 << 16
-# A round is a hundred steps of the parser. They are counted, so that a score does not depend on the machine's speed.
-_SPARE_ROUNDS = 1000
-_BYTES_PER_ROUND = 10
+# Java takes about a microsecond of the processor's time per byte.
+_SPARE_SECONDS = 0.2
+_SECONDS_PER_BYTE = 3e-6
 
 
 @dataclass(slots=True, eq=False)
@@ -51,14 +51,14 @@ class Node:
 
 
 def parse(source: bytes) -> tree_sitter.Node:
-    """Text that is too far from Java gives a tree of one error, since the parser can take quadratic time on it."""
-    rounds = itertools.count(1)
+    """Text that is too far from Java gives a tree of one error, since the parser can take minutes on it."""
+    deadline = time.thread_time() + _SPARE_SECONDS + len(source) * _SECONDS_PER_BYTE
 
     def read(at: int, _: object) -> bytes:
         return source[at : at + _CHUNK_BYTES]
 
-    def gives_up(at: int, _: bool) -> bool:
-        return next(rounds) > _SPARE_ROUNDS + at // _BYTES_PER_ROUND
+    def gives_up(*_: object) -> bool:
+        return time.thread_time() > deadline
 
     try:
         return tree_sitter.Parser(JAVA).parse(read, progress_callback=gives_up).root_node

@@ -198,7 +198,11 @@ def test_jdk_8_with_error_prone_as_its_compiler_and_old_libraries_takes_the_fast
         )
     )
     build = pom(
-        dependencies=["junit:junit:4.12:test", "org.mockito:mockito-core:1.10.19:test", "com.google.jimfs:jimfs:1.1:test"],
+        dependencies=[
+            "junit:junit:4.12:test",
+            "org.mockito:mockito-core:1.10.19:test",
+            "com.google.jimfs:jimfs:1.1:test",
+        ],
         compiler="<compilerId>javac-with-errorprone</compilerId><forceJavacCompilerUse>true</forceJavacCompilerUse>",
     )
     build = build.replace("3.13.0</version>", f"3.12.1</version><dependencies>{checker}</dependencies>")
