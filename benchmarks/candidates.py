@@ -4,7 +4,7 @@ import random
 import re
 from collections.abc import Iterator
 
-from pytest_methodgen.experiment.dataset import Chosen
+from pytest_methodgen.experiment.task_set import SampledMethod
 from pytest_methodgen.java.lexing import lex
 
 PARTS = ("harmless", "wrong", "broken")
@@ -16,21 +16,21 @@ _SWAPS = {
 _SITES = re.compile(r"(?<= )(?:[=!<>+-]=|[<>+*/-]|&&|\|\|)(?= )|\b(?:true|false|\d+)\b(?![.\w])|\bif \(")
 
 
-def _with_statement(chosen: Chosen, statement: str) -> str:
+def _with_statement(chosen: SampledMethod, statement: str) -> str:
     """First in the body, or last in a constructor, which may have to begin with a call of another."""
     is_constructor = chosen.method.return_type is None
     return f"{chosen.body}{statement}\n" if is_constructor else f" {statement}{chosen.body}"
 
 
-def harmless(chosen: Chosen, number: int) -> str:
+def harmless(chosen: SampledMethod, number: int) -> str:
     return _with_statement(chosen, f"int harmless{number} = {number};")
 
 
-def broken(chosen: Chosen, number: int) -> str:
+def broken(chosen: SampledMethod, number: int) -> str:
     return _with_statement(chosen, f"missing{number}();")
 
 
-def mutants(chosen: Chosen) -> Iterator[str]:
+def mutants(chosen: SampledMethod) -> Iterator[str]:
     """Each change of one operator, constant or condition, in an order seeded by the method. Not all compile."""
     body, code = chosen.body, lex(chosen.body).code
     sites = list(_SITES.finditer(code))

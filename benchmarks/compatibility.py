@@ -43,9 +43,9 @@ def main(source: Path, folder: Path, assignments: list[str]) -> None:
     audit = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout)
     figures = {
         "project": source.name,
-        "java": subject.parts.project.jdk.version,
-        "tool": subject.parts.project.model.tool.model_dump(include={"system", "version"}),
-        "admitted": f"{len(subject.chosen)} of {len(subject.chosen) + len(subject.preparation.dataset.rejected)}",
+        "java": subject.experiment.project.jdk.version,
+        "tool": subject.experiment.project.model.tool.model_dump(include={"system", "version"}),
+        "admitted": f"{len(subject.chosen)} of {len(subject.chosen) + len(subject.preparation.task_set.rejected)}",
         "preparation_s": round(subject.preparation_seconds),
         **{mode: Counter(row["verdict"] for row in rows if row["mode"] == mode) for mode in ("true", "wrong")},
         "routes": Counter(sample["judge_route"] for sample in samples),

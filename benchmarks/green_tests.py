@@ -26,7 +26,7 @@ PLAIN = {
 
 
 def plain_green_count(subject: Subject) -> int:
-    project, copy = subject.parts.project, subject.folder / "plain"
+    project, copy = subject.experiment.project, subject.folder / "plain"
     command = [*PLAIN[project.model.tool.system], *project.tool.settings.build_args]
     environment = os.environ | {"JAVA_HOME": str(project.jdk.home)}
     shutil.rmtree(copy, ignore_errors=True)

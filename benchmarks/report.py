@@ -18,13 +18,12 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 from retrieval_quality import TUNING
 
-from pytest_methodgen.cli.common import open_experiment
-from pytest_methodgen.experiment.preparation import Preparation
-from pytest_methodgen.experiment.prompting import ask
-from pytest_methodgen.experiment.scoring import generation_of, sample_of
+from pytest_methodgen.cli.common import open_file
+from pytest_methodgen.experiment.samples import generation_of, sample_of
 from pytest_methodgen.java.replies import Cut
 from pytest_methodgen.records import Judgement, Reply, Verdict
-from pytest_methodgen.store.results import write_sample
+from pytest_methodgen.solvers.protocol import Answer
+from pytest_methodgen.store.results_folder import write_sample
 
 EXPERIMENT = f"""
 project: {{artifact: "{TUNING}"}}
@@ -38,18 +37,18 @@ def fill(folder: Path) -> None:
     folder.mkdir(exist_ok=True)
     (folder / "large.yaml").write_text(EXPERIMENT)
     chance = random.Random(1)
-    with open_experiment(folder / "large.yaml", ()) as parts:
-        plan = Preparation(parts).draft()
-        for index, chosen in enumerate(plan.chosen):
-            for mode, window in plan.windows.items():
-                lines = chosen.body.splitlines(keepends=True)
+    with open_file(folder / "large.yaml", ()) as (experiment,):
+        plan = experiment.draft_plan()
+        for index, sampled in enumerate(plan.methods):
+            for name, mode in experiment.modes.items():
+                lines = sampled.body.splitlines(keepends=True)
                 del lines[chance.randrange(len(lines))]
                 judgement = Judgement(verdict=chance.choice([Verdict.COMPILED, Verdict.COMPILE_ERROR]))
-                answer = generation_of(
-                    plan.settings, chosen, Reply(text="".join(lines)), Cut("".join(lines)), judgement
-                )
-                sample = sample_of(plan, index, mode, [answer], ask(parts, chosen.method, mode, window))
-                write_sample(plan.settings.output.dir / mode / f"samples/sample_{index:03d}.json", sample)
+                question = experiment.prompter.first_question(sampled, mode, plan.windows[name])
+                answer = Answer(Reply(text="".join(lines)), Cut("".join(lines)))
+                generation = generation_of(plan.settings, sampled, question.task, answer, judgement, {})
+                sample = sample_of(plan, index, mode, [generation], question)
+                write_sample(plan.settings.output.dir / name / f"samples/sample_{index:03d}.json", sample)
 
 
 def seconds_until(page: Path, steps: dict[str, str]) -> None:

@@ -14,10 +14,9 @@ from typing import Any
 import candidates
 import yaml
 
-from pytest_methodgen.experiment.dataset import Chosen
+from pytest_methodgen.experiment.experiment import Experiment
 from pytest_methodgen.experiment.extensions import Extensions
-from pytest_methodgen.experiment.parts import Parts
-from pytest_methodgen.experiment.preparation import Preparation
+from pytest_methodgen.experiment.task_set import SampledMethod
 from pytest_methodgen.progress import Progress
 from pytest_methodgen.project.extraction import source_of
 
@@ -35,11 +34,13 @@ class Subject:
         self._keys = {"project": project, "llm": {"replay_file": "replies.jsonl"}, "dataset": {"sample_count": methods}}
         self._keys |= sections
         file = Extensions().load(self._write("prepare", ["no_augmentation"]))
-        self.parts = Parts(file.path, file.settings, Extensions(), Progress(lambda line: print(line, flush=True)))
-        self.parts.project  # noqa: B018 - downloads, which are not timed
+        self.experiment = Experiment(
+            file.path, file.settings, Extensions(), Progress(lambda line: print(line, flush=True))
+        )
+        self.experiment.project  # noqa: B018 - downloads, which are not timed
         started = time.monotonic()
-        self.preparation = Preparation(self.parts)
-        self.chosen = {chosen.method.method_id: chosen for chosen in self.preparation.dataset.chosen}
+        self.preparation = self.experiment.preparation
+        self.chosen = {chosen.method.method_id: chosen for chosen in self.preparation.task_set.methods}
         self.preparation_seconds = time.monotonic() - started
 
     def _write(self, name: str, modes: Sequence[str], **more: Any) -> Path:
@@ -79,7 +80,7 @@ class Subject:
         measured: list[dict[str, Any]] = json.loads(file.with_suffix(".json").read_text())
         return measured
 
-    def covering_seconds(self, chosen: Chosen) -> float:
+    def covering_seconds(self, chosen: SampledMethod) -> float:
         """As the build's own reports give it."""
         return sum(green.seconds for green in self.preparation.baseline.classes if green.key in chosen.covering.classes)
 
@@ -87,16 +88,16 @@ class Subject:
         """A copy with no build output, whose plugins are downloaded. Surefire's JVM ends before any test."""
         for command in (["mvn", "-B", "-q", "--fail-never", "test", "-Dmaven.surefire.debug=-version"], None):
             shutil.rmtree(self.folder / "plain", ignore_errors=True)
-            shutil.copytree(self.parts.project.source, self.folder / "plain")
+            shutil.copytree(self.experiment.project.source, self.folder / "plain")
             if command:
                 subprocess.run(command, cwd=self.folder / "plain", capture_output=True, check=True)
 
-    def maven_seconds(self, chosen: Chosen, body: str, *, best: bool = False) -> float:
+    def maven_seconds(self, chosen: SampledMethod, body: str, *, best: bool = False) -> float:
         """Plain Maven on that copy after an edit, with nothing of ours in it."""
         method, path = chosen.method, self.folder / "plain" / chosen.method.file_path
         tests = "-Dtest=" + ",".join(name for _, name in chosen.covering.classes)
         goals, untouched = [*MAVEN_AT_ITS_BEST, tests] if best else ["test"], path.read_bytes()
-        path.write_bytes(source_of(self.parts.project, method).splice(method.body_start, method.body_end, body))
+        path.write_bytes(source_of(self.experiment.project, method).splice(method.body_start, method.body_end, body))
         started = time.monotonic()
         done = subprocess.run(
             [*NO_NETWORK, "mvn", "-B", "-o", *goals], cwd=self.folder / "plain", capture_output=True, check=False

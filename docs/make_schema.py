@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from pytest_methodgen.config.schema import FileKeys
-from pytest_methodgen.config.settings import BACKENDS, CONTEXTS, PROMPT_FORMATS, RETRIEVER_NAMES, STRATEGIES
+from pytest_methodgen.config.settings import BACKENDS, CONTEXTS, PROMPT_FORMATS, RETRIEVER_NAMES, SOLVERS, STRATEGIES
 
 Schema = dict[str, Any]
 
@@ -26,6 +26,7 @@ _OFFERED = {
     "experiment.modes": (*CONTEXTS, *STRATEGIES),
     "experiment.baseline": (*CONTEXTS, *STRATEGIES),
     "modes.NAME.context": CONTEXTS,
+    "modes.NAME.solver": SOLVERS,
     "retrieval.retriever_type": RETRIEVER_NAMES,
 }
 
@@ -66,7 +67,7 @@ def schema() -> Schema:
             known = {"description": described[key]} if key in described else {}
             model["properties"][field] = known | as_loaded(key, model["properties"][field])
     head = {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "pytest-methodgen experiment"}
-    return head | root | {"required": ["project", "llm"], "$defs": models}
+    return head | root | {"anyOf": [{"required": ["project"]}, {"required": ["projects"]}], "$defs": models}
 
 
 if __name__ == "__main__":

@@ -1,27 +1,72 @@
 """Benchmark how well a code model writes the Java methods of a project, under pytest.
 
-The names here are the public ones. They are imported on first use, because every pytest run loads this package.
+The names in `__all__` are the public ones. They are imported on first use, because every pytest run loads this package.
 """
 
 import importlib
-from typing import Any
+import logging
+from typing import TYPE_CHECKING
 
 _HOMES = {
-    "Backend": "llm.protocol",
-    "CallGraph": "callgraph.graph",
-    "Document": "retrieval.corpus",
-    "ModelError": "errors",
-    "ModelUnavailableError": "errors",
-    "Query": "retrieval.protocol",
-    "Reply": "records",
-    "Request": "records",
-    "Sample": "records",
-    "Task": "records",
-    "load_call_graph": "callgraph.graph",
+    "callgraph.graph": ("CallGraph", "load_call_graph"),
+    "errors": ("ConfigError", "MethodgenError", "ModelError", "ModelUnavailableError", "ProjectError", "ToolError"),
+    "experiment.judging": ("TaskJudge", "open_judge"),
+    "llm.protocol": ("Backend",),
+    "metrics.scorers": ("Scorer",),
+    "records": ("Judgement", "Reply", "Request", "Sample", "Task", "Verdict"),
+    "retrieval.corpus": ("Document",),
+    "retrieval.protocol": ("Query",),
+    "solvers.protocol": ("Solver", "SolverTools"),
 }
 
+__all__ = [
+    "Backend",
+    "CallGraph",
+    "ConfigError",
+    "Document",
+    "Judgement",
+    "MethodgenError",
+    "ModelError",
+    "ModelUnavailableError",
+    "ProjectError",
+    "Query",
+    "Reply",
+    "Request",
+    "Sample",
+    "Scorer",
+    "Solver",
+    "SolverTools",
+    "Task",
+    "TaskJudge",
+    "ToolError",
+    "Verdict",
+    "load_call_graph",
+    "open_judge",
+]
 
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+logging.getLogger(__name__).addHandler(logging.NullHandler())
+
+if TYPE_CHECKING:
+    from pytest_methodgen.callgraph.graph import CallGraph, load_call_graph
+    from pytest_methodgen.errors import (
+        ConfigError,
+        MethodgenError,
+        ModelError,
+        ModelUnavailableError,
+        ProjectError,
+        ToolError,
+    )
+    from pytest_methodgen.experiment.judging import TaskJudge, open_judge
+    from pytest_methodgen.llm.protocol import Backend
+    from pytest_methodgen.metrics.scorers import Scorer
+    from pytest_methodgen.records import Judgement, Reply, Request, Sample, Task, Verdict
+    from pytest_methodgen.retrieval.corpus import Document
+    from pytest_methodgen.retrieval.protocol import Query
+    from pytest_methodgen.solvers.protocol import Solver, SolverTools
+else:
+
+    def __getattr__(name: str) -> object:
+        for home, names in _HOMES.items():
+            if name in names:
+                return getattr(importlib.import_module(f"{__name__}.{home}"), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)

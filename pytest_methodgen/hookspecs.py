@@ -26,5 +26,15 @@ def pytest_methodgen_retrievers() -> "Mapping[str, Callable[..., Iterable[Any]]]
 
 
 @pytest.hookspec
+def pytest_methodgen_solvers() -> "Mapping[str, Callable[[Task, Any], str]] | None":
+    """Give solvers by name. Each takes a `Task` and its `SolverTools`, and gives the answer as text."""
+
+
+@pytest.hookspec
+def pytest_methodgen_scorers() -> "Mapping[str, Callable[[Task, str, str], float]] | None":
+    """Give scorers by name. Each takes a `Task`, its true body and a generated one, and gives a number."""
+
+
+@pytest.hookspec
 def pytest_methodgen_result(sample: "Sample") -> None:
     """Called on the controller for each finished item, reused ones too, once its sample is stored."""

@@ -1,5 +1,6 @@
 """Telling the user what a long step is doing: with a bar on a terminal, and with plain lines elsewhere."""
 
+import logging
 import os
 import re
 import shutil
@@ -10,6 +11,8 @@ from contextlib import contextmanager
 from typing import TextIO
 
 from tqdm import tqdm
+
+_log = logging.getLogger(__name__)
 
 LINE_SECONDS = 30
 _FRAME_SECONDS = 0.25
@@ -130,6 +133,7 @@ class Progress:
             self._meter.done += count
 
     def _line(self, text: str) -> None:
+        _log.info("%s", text)
         with self._writing:
             if self._status:
                 self._status.clear()

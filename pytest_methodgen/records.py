@@ -60,6 +60,9 @@ class Task(Record):
     """Where the method's Javadoc starts, or else its first annotation or modifier."""
     class_headers: tuple[tuple[int, int], ...]
     """Start and end of each enclosing type's header, through its opening brace, outermost first."""
+    task_id: str = ""
+    """It is the same on every machine and in every run, until the method's file changes."""
+    project: str = ""
 
 
 class Message(Record):
@@ -88,6 +91,10 @@ class Request(Record):
     mode: str
     prompt: Prompt
     repeat: int = 0
+    task_id: str = ""
+    project: str = ""
+    is_ambiguous: bool = False
+    """Another project of the experiment has a task with this `method_id`."""
 
 
 class Reply(Record):
@@ -140,8 +147,22 @@ class UsedTests(Record):
     """The test classes for whose sake generated code could read more than the project and its dependencies."""
 
 
+class Provenance(Record):
+    """This says which state of which project a result is about."""
+
+    name: str
+    revision: str | None = None
+    """It is a commit, Maven coordinates or a digest of the files, in words for a report."""
+    commit: str | None = None
+    tests: UsedTests | None = None
+
+
 class Judgement(Record):
+    """This is the judge's answer on one body."""
+
     verdict: Verdict
+    reason: str | None = None
+    """One line says why the verdict is wrong or not measured."""
     route: Route | None = None
     compile_errors: tuple[str, ...] = ()
     test_eval: TestEval | None = None
@@ -317,6 +338,8 @@ class Generation(Record):
     reasoning: str | None = None
     cut_off: bool = False
     metrics: Metrics = Metrics()
+    scores: dict[str, float] = {}
+    """These come from the scorers that plugins add, by name."""
     llm_response: LlmResponse = LlmResponse()
     test_eval: TestEval | None = None
     judge_route: Route | None = None
@@ -340,6 +363,11 @@ class Sample(MethodCoverage, Generation):
     """One method in one mode. The fields of `Generation` describe the first generation."""
 
     format_version: int = FORMAT_VERSION
+    task_id: str = ""
+    project: str = ""
+    model: str = ""
+    approach: str = ""
+    """It names the mode apart from its model."""
     index: int
     method_id: str
     file_path: str

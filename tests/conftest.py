@@ -34,6 +34,7 @@ def pytest_collection_modifyitems(items):
     long = (
         "test_end_to_end",
         "test_builds",
+        "test_projects",
         "test_unseen",
         "test_generated",
         "test_traps",

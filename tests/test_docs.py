@@ -46,7 +46,8 @@ def test_each_yaml_example_loads(tmp_path, page, text):
         assert len(load_search(file, (), None, ()).settings.queries) == len(keys["queries"])
         return
     served = {"llm": {"endpoint_url": "http://localhost:8080/v1", "model_name": "qwen2.5-coder-7b"}}
-    file.write_text(text + "".join(yaml.safe_dump({k: v}) for k, v in (SMALLEST | served).items() if k not in keys))
+    missing = {key: value for key, value in (SMALLEST | served).items() if not {key, f"{key}s"} & keys.keys()}
+    file.write_text(text + (yaml.safe_dump(missing) if missing else ""))
 
     assert load_experiment(file).notes == ()
 
@@ -125,3 +126,35 @@ def test_the_example_plugins_work_together(desk):
     result.stdout.fnmatch_lines(["*words.Words#capitalize(java.lang.String) careful tests_failed*"])
     prompts = [sample["prompt"] for sample in desk.samples(desk.path / "results/my").values()]
     assert ["// capitalize must check its arguments." in prompt for prompt in prompts] == [True, False]
+
+
+@pytest.mark.slow
+def test_the_example_solver_and_scorer_reach_every_report(desk):
+    examples = [
+        text for _, text in blocks("python", [ROOT / "docs/extending.md"]) if re.search("solvers|scorers", text)
+    ]
+    desk.pytester.makeconftest("\n\n".join(examples))
+
+    def respond(request):
+        return right_answer(request) if "did not compile" in request["prompt"] else "return missing; }"
+
+    with ScriptedServer(respond) as server:
+        desk.experiment(server=server, experiment={"modes": ["no_augmentation", "ask_again"]})
+        desk.run("--junitxml=out.xml").assert_outcomes(passed=2, xfailed=2)
+
+    assert [len(text.splitlines()) < 20 for text in examples] == [True, True]
+    assert all(float(case["extra_lines"]) < 0 for case in desk.junit("out.xml").values())
+    summary = desk.json("summary.json")["ask_again"]
+    assert summary["extra_lines"]["mean"] < 0
+    assert "extra_lines" in [one["metric"] for one in summary["comparisons"]]
+    assert all("extra_lines" in (desk.results / name).read_text() for name in ("results.csv", "report.html"))
+
+
+@pytest.mark.slow
+def test_the_library_examples_run(desk):
+    programs = [text for _, text in blocks("python", [ROOT / "docs/library.md"])]
+
+    outputs = [desk.pytester.run(sys.executable, "-c", program).stdout.str() for program in programs]
+
+    assert re.fullmatch(r"Words\.\w+-\w{12} (tests_failed|compile_error)", outputs[0])
+    assert outputs[1] in ("[0.0]", "[0.1]")

@@ -11,11 +11,14 @@ from pytest_methodgen.cli.compare import compare
 from pytest_methodgen.cli.export import export
 from pytest_methodgen.cli.extract import extract
 from pytest_methodgen.cli.failures import failures
+from pytest_methodgen.cli.freeze import freeze
 from pytest_methodgen.cli.init import init
 from pytest_methodgen.cli.inspect import inspect
+from pytest_methodgen.cli.judge import judge
 from pytest_methodgen.cli.report import report
 from pytest_methodgen.cli.schema import schema
 from pytest_methodgen.cli.search import search
+from pytest_methodgen.cli.why import why
 from pytest_methodgen.errors import MethodgenError
 from pytest_methodgen.progress import printable
 
@@ -34,7 +37,23 @@ class _Verbs(click.Group):
 
 @click.group(
     cls=_Verbs,
-    commands=[init, extract, inspect, export, audit, report, compare, failures, search, callgraph, cache, schema],
+    commands=[
+        init,
+        extract,
+        inspect,
+        why,
+        freeze,
+        export,
+        judge,
+        audit,
+        report,
+        compare,
+        failures,
+        search,
+        callgraph,
+        cache,
+        schema,
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="pytest-methodgen")

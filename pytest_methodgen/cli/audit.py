@@ -1,37 +1,38 @@
 """methodgen audit"""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from statistics import fmean
 
 import click
 
-from pytest_methodgen.cli.common import experiment_argument, open_experiment, set_option
+from pytest_methodgen.cli.common import open_file, open_results, set_option
+from pytest_methodgen.errors import ConfigError
 from pytest_methodgen.experiment import audit as auditing
+from pytest_methodgen.experiment.experiment import Experiment, on_each_project
 from pytest_methodgen.progress import printable
 
 
 @click.command()
-@experiment_argument
+@click.argument("path", metavar="EXPERIMENT_OR_RESULTS", type=click.Path(exists=True, path_type=Path))
 @click.option(
     "--n",
     "count",
     type=click.IntRange(min=1),
     default=20,
     show_default=True,
-    help="How many bodies; each costs a build.",
+    help="How many bodies of each project; each costs a build.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @set_option
-def audit(experiment: Path, count: int, as_json: bool, overrides: tuple[str, ...]) -> None:
+def audit(path: Path, count: int, as_json: bool, overrides: tuple[str, ...]) -> None:
     """Judge stored bodies again with the real build tool and the whole suite. Exits with 1 on a disagreement."""
-    checks = []
-    with open_experiment(experiment, overrides) as parts:
-        for check in auditing.audit(parts, count):
-            checks.append(check)
-            parts.progress.say(
-                f"{len(checks)}. {check.method_id} in {check.mode}: stored {check.stored}, build {check.build}"
-            )
+    if path.is_dir() and overrides:
+        raise ConfigError("A results folder is audited with its own settings. Name the experiment file to use --set.")
+    with open_results(path) if path.is_dir() else open_file(path, overrides, needs_model=False) as experiments:
+        audited, failed = on_each_project(experiments, lambda experiment: list(_checks(experiment, count)))
+    checks = [check for _, own in audited for check in own]
     disagreements = [check for check in checks if not check.agrees]
     stored_ms, build_ms = fmean(check.stored_ms for check in checks), fmean(check.build_ms for check in checks)
     if as_json:
@@ -53,5 +54,13 @@ def audit(experiment: Path, count: int, as_json: bool, overrides: tuple[str, ...
         click.echo(
             f"Mean time per body: {stored_ms / 1000:.2f} s as stored, {build_ms / 1000:.2f} s with the build tool"
         )
-    if disagreements:
+    if disagreements or failed:
         raise SystemExit(1)
+
+
+def _checks(experiment: Experiment, count: int) -> Iterator[auditing.Check]:
+    for number, check in enumerate(auditing.audit(experiment, count), 1):
+        experiment.progress.say(
+            f"{number}. {check.method_id} in {check.mode}: stored {check.stored}, build {check.build}"
+        )
+        yield check

@@ -2,25 +2,28 @@
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 import click
 
+from pytest_methodgen.config.names import suggestion
+from pytest_methodgen.config.settings import Settings
 from pytest_methodgen.config.sniffing import is_search_benchmark
 from pytest_methodgen.errors import ConfigError
-from pytest_methodgen.experiment.extensions import extensions_in
-from pytest_methodgen.experiment.parts import Parts
+from pytest_methodgen.experiment.experiment import Experiment, open_experiments
+from pytest_methodgen.experiment.extensions import Extensions, extensions_in
 from pytest_methodgen.progress import Progress, StatusLine
 from pytest_methodgen.reports.comparisons import Comparison
-from pytest_methodgen.reports.latex import latex_tables
+from pytest_methodgen.reports.latex import Table, latex_tables
 from pytest_methodgen.reports.plots import difference_plot
-from pytest_methodgen.reports.table import Rows
-from pytest_methodgen.store.files import write_text
+from pytest_methodgen.store.files import read_json, write_text
 
 FILE_TO_WRITE = click.Path(dir_okay=False, path_type=Path)
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
-experiment_argument = click.argument("experiment", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+experiment_argument = click.argument(
+    "file", metavar="EXPERIMENT", type=click.Path(exists=True, dir_okay=False, path_type=Path)
+)
 project_argument = click.argument("project_dir", type=FOLDER)
 set_option = click.option("--set", "overrides", multiple=True, metavar="KEY=VALUE", help="Override an experiment key.")
 
@@ -38,11 +41,11 @@ def paper_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def write_for_paper(
-    tables: Sequence[Rows], comparisons: Sequence[Comparison], latex: Path | None, svg: Path | None, note: str = ""
+    tables: Sequence[Table], comparisons: Sequence[Comparison], latex: Path | None, svg: Path | None, subject: str
 ) -> None:
     if svg and not comparisons:
         raise ConfigError(f"There is nothing to plot in {svg}. That takes two modes with a method in common.")
-    for path, text in ((latex, latex_tables(tables, note)), (svg, difference_plot(comparisons))):
+    for path, text in ((latex, latex_tables(tables, subject)), (svg, difference_plot(comparisons, subject=subject))):
         if path:
             write_text(path, text)
             click.echo(f"Wrote {path}", err=True)
@@ -54,12 +57,41 @@ def progress() -> Progress:
 
 
 @contextmanager
-def open_experiment(path: Path, overrides: Sequence[str]) -> Iterator[Parts]:
+def open_file(path: Path, overrides: Sequence[str], *, needs_model: bool = True) -> Iterator[list[Experiment]]:
+    """Give the experiment on each project of a file."""
     if is_search_benchmark(path):
         raise ConfigError(f"{path} is a search benchmark, not an experiment. Run it with pytest.")
-    extensions = extensions_in(path.resolve().parent)
-    file = extensions.load(path, overrides=overrides)
-    with closing(Parts(file.path, file.settings, extensions, progress())) as parts:
-        for note in file.notes:
-            parts.progress.say(note)
-        yield parts
+    extensions, status = extensions_in(path.resolve().parent), progress()
+    file = extensions.load(path, overrides=overrides, needs_model=needs_model)
+    for note in file.notes:
+        status.say(note)
+    with open_experiments(file.path, file.settings, extensions, status) as experiments:
+        for experiment in experiments if needs_model else ():
+            experiment.check_settings()
+        yield experiments
+
+
+@contextmanager
+def open_results(folder: Path) -> Iterator[list[Experiment]]:
+    """Give the experiments that wrote a results folder, from the settings that it keeps. Their models are not used."""
+    try:
+        settings = Settings.model_validate(read_json(folder / "run.json").get("settings"))
+    except ValueError as error:
+        raise ConfigError(f"{folder} has no run.json with settings of ours. Name the experiment file.") from error
+    is_pool = "projects" in read_json(folder / "run.json")
+    here = {"output": settings.output.model_copy(update={"dir": folder.resolve()})} | (
+        {} if is_pool else {"projects": ()}
+    )
+    with open_experiments(
+        folder / "run.json", settings.model_copy(update=here), Extensions(), progress()
+    ) as experiments:
+        yield experiments
+
+
+def one_project(experiments: Sequence[Experiment], name: str | None) -> Experiment:
+    by_name = {experiment.name: experiment for experiment in experiments}
+    if name and name not in by_name:
+        raise ConfigError(f"There is no project {name!r}. {suggestion(name, by_name)}")
+    if not name and len(experiments) > 1:
+        experiments[0].progress.say(f"This is {experiments[0].name}. --project chooses among {', '.join(by_name)}.")
+    return by_name[name] if name else experiments[0]

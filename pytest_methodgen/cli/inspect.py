@@ -7,14 +7,12 @@ from typing import Any
 
 import click
 
-from pytest_methodgen.cli.common import FILE_TO_WRITE, experiment_argument, open_experiment, set_option
+from pytest_methodgen.cli.common import FILE_TO_WRITE, experiment_argument, one_project, open_file, set_option
 from pytest_methodgen.errors import ConfigError, ContextOverflowError
-from pytest_methodgen.experiment.dataset import Chosen
-from pytest_methodgen.experiment.parts import Parts
+from pytest_methodgen.experiment.experiment import Experiment
 from pytest_methodgen.experiment.plan import Plan
-from pytest_methodgen.experiment.preparation import Preparation
-from pytest_methodgen.experiment.prompting import ask
-from pytest_methodgen.experiment.scoring import sample_of, unmeasured
+from pytest_methodgen.experiment.samples import sample_of, unmeasured
+from pytest_methodgen.experiment.task_set import SampledMethod
 from pytest_methodgen.records import Sample
 from pytest_methodgen.reports.pages.results import write_preview_page
 
@@ -28,11 +26,13 @@ _WIDTH = 100
     "--n", "count", type=click.IntRange(min=1), help="How many samples to show.  [default: 3, or 1 with --index]"
 )
 @click.option("--mode", help="Show this mode's prompt only.")
+@click.option("--project", help="Of several projects, show this one.  [default: the first]")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @click.option("--html", type=FILE_TO_WRITE, help="Write a page, by default of all samples.")
 @set_option
 def inspect(
-    experiment: Path,
+    file: Path,
+    project: str | None,
     index: int | None,
     count: int | None,
     mode: str | None,
@@ -41,44 +41,48 @@ def inspect(
     overrides: tuple[str, ...],
 ) -> None:
     """Show sampled methods and their prompts. Calls no model."""
-    with open_experiment(experiment, overrides) as parts:
-        modes = parts.settings.experiment.modes
+    with open_file(file, overrides) as experiments:
+        experiment = one_project(experiments, project)
+        modes = experiment.settings.experiment.modes
         if mode and mode not in modes:
             raise ConfigError(
-                f"{experiment} has no mode {mode!r}. Choose from {', '.join(modes)}, or add it to experiment.modes."
+                f"{file} has no mode {mode!r}. Choose from {', '.join(modes)}, or add it to experiment.modes."
             )
-        preparation = Preparation(parts)
-        chosen, first = preparation.dataset.chosen, index or 0
-        if first >= len(chosen):
+        sampled, first = experiment.preparation.task_set.methods, index or 0
+        if first >= len(sampled):
             raise ConfigError(
-                f"--index is {first}, but the sample has {len(chosen)} methods. Use 0 to {len(chosen) - 1}."
+                f"--index is {first}, but the sample has {len(sampled)} methods. Use 0 to {len(sampled) - 1}."
             )
-        windows = {name: window for name, window in preparation.windows().items() if mode in (None, name)}
-        last = min(len(chosen), first + (count or (1 if index is not None else len(chosen) if html else 3)))
+        windows = {
+            name: window
+            for name, window in experiment.models.windows(list(experiment.modes.values())).items()
+            if mode in (None, name)
+        }
+        last = min(len(sampled), first + (count or (1 if index is not None else len(sampled) if html else 3)))
         if html:
-            plan = preparation.draft()
-            methods = ([_preview(parts, plan, at, name) for name in windows] for at in range(first, last))
-            write_preview_page(html, parts.settings.project.name or "", methods, list(windows))
+            plan = experiment.draft_plan()
+            methods = ([_preview(experiment, plan, at, name) for name in windows] for at in range(first, last))
+            write_preview_page(html, experiment.name, methods, list(windows))
             click.echo(f"Wrote {html}")
             return
-        views = [_view(parts, at, chosen[at], windows) for at in range(first, last)]
+        views = [_view(experiment, at, sampled[at], windows) for at in range(first, last)]
     click.echo(json.dumps(views, indent=2) if as_json else "\n\n".join(map(_text, views)))
 
 
-def _preview(parts: Parts, plan: Plan, index: int, mode: str) -> Sample:
+def _preview(experiment: Experiment, plan: Plan, index: int, mode: str) -> Sample:
     try:
-        question = ask(parts, plan.chosen[index].method, mode, plan.windows[mode])
+        question = experiment.prompter.first_question(plan.methods[index], experiment.modes[mode], plan.windows[mode])
     except ContextOverflowError as error:
-        return sample_of(plan, index, mode, [unmeasured(str(error))])
-    sample = sample_of(plan, index, mode, [unmeasured("no model was called")], question)
+        return sample_of(plan, index, experiment.modes[mode], [unmeasured(str(error))])
+    sample = sample_of(plan, index, experiment.modes[mode], [unmeasured("no model was called")], question)
     return sample.model_copy(update={"prompt": question.built.prompt.display})
 
 
-def _view(parts: Parts, index: int, chosen: Chosen, windows: dict[str, int | None]) -> dict[str, Any]:
-    method, prompts = chosen.method, dict[str, Any]()
+def _view(experiment: Experiment, index: int, sampled: SampledMethod, windows: dict[str, int | None]) -> dict[str, Any]:
+    method, prompts = sampled.method, dict[str, Any]()
     for mode, window in windows.items():
         try:
-            question = ask(parts, method, mode, window)
+            question = experiment.prompter.first_question(sampled, experiment.modes[mode], window)
         except ContextOverflowError as error:
             prompts[mode] = {"error": str(error)}
             continue
@@ -92,13 +96,14 @@ def _view(parts: Parts, index: int, chosen: Chosen, windows: dict[str, int | Non
             }
     return {
         "index": index,
+        "task_id": sampled.task_id,
         "method_id": method.method_id,
         "file_path": method.file_path,
         "class_fqn": method.class_fqn,
         "method_signature": method.signature,
         "category": method.category,
         "statement_count": method.statement_count,
-        "body": f"{{{chosen.body}}}",
+        "body": f"{{{sampled.body}}}",
         "invocations": [invocation.model_dump() for invocation in method.invocations],
         "prompts": prompts,
     }
@@ -111,6 +116,7 @@ def _rule(title: str, line: str = "-") -> str:
 def _text(view: dict[str, Any]) -> str:
     lines = [
         _rule(f"Sample {view['index']}: {view['method_id']}", "="),
+        f"Task:       {view['task_id']}",
         f"File:       {view['file_path']}",
         f"Class:      {view['class_fqn']}",
         f"Signature:  {view['method_signature']}",

@@ -8,12 +8,15 @@ import click
 from pytest_methodgen.cli.common import FILE_TO_WRITE, FOLDER, is_markdown, paper_options, progress, write_for_paper
 from pytest_methodgen.reports.account import account_line
 from pytest_methodgen.reports.files import write_reports
+from pytest_methodgen.reports.latex import summary_tables
 from pytest_methodgen.reports.markdown import markdown_report
+from pytest_methodgen.reports.overview import subject_lines
 from pytest_methodgen.reports.pages.results import write_results_page
+from pytest_methodgen.reports.plots import rate_plot
 from pytest_methodgen.reports.reading import StoredRun
-from pytest_methodgen.reports.table import difference_rows, mean_rows, terminal_lines
+from pytest_methodgen.reports.table import terminal_lines
 from pytest_methodgen.store.files import write_text
-from pytest_methodgen.store.results import ResultsFolder, write_sample
+from pytest_methodgen.store.results_folder import ResultsFolder, write_sample
 
 
 @click.command()
@@ -23,6 +26,7 @@ from pytest_methodgen.store.results import ResultsFolder, write_sample
 @click.option("--no-code", is_flag=True, help="Write report-no-code.html, with no code, prompt or error in it.")
 @click.option("--rescore", is_flag=True, help="Work out the text metrics again first. Calls no model.")
 @paper_options
+@click.option("--rates-svg", type=FILE_TO_WRITE, help="Write a plot of pass@1, or of pass@k, here.")
 def report(
     results_dir: Path,
     output: Path | None,
@@ -31,6 +35,7 @@ def report(
     rescore: bool,
     latex: Path | None,
     svg: Path | None,
+    rates_svg: Path | None,
 ) -> None:
     """Print the findings of a results folder, ours or the original pipeline's, and write its page."""
     status, as_markdown = progress(), is_markdown(output)
@@ -38,21 +43,25 @@ def report(
     page = output or results_dir / ("report-no-code.html" if no_code else "report.html")
     rewrites = bool(run.run) and (rescore or not (output or no_code))
     with closing(ResultsFolder(results_dir, status)) if rewrites else nullcontext():
-        summary, samples = run.summary(), list(run.light.values())
-        if rescore and (unsaved := sum(one.generated is None and one.is_measured for one in samples)):
+        summary, results = run.summary(), list(run.results.values())
+        if rescore and (
+            unsaved := sum(one.generated is None and one.is_measured for task in run.tasks() for one in task)
+        ):
             status.say(f"{unsaved} samples keep their scores, because their text was not saved.")
         if rescore and not rewrites:
             status.say(f"The new scores are shown but not stored, because {results_dir} has no run.json of ours.")
         if rewrites:
-            for path in run.light if rescore else ():
+            for path in run.results if rescore else ():
                 if sample := run.read(path):
                     write_sample(path, sample)
-            write_reports(results_dir, summary, samples)
+            write_reports(results_dir, summary, results)
         if as_markdown:
-            write_text(page, markdown_report(summary, samples))
+            write_text(page, markdown_report(summary, results))
         else:
             write_results_page(page, run, summary, prompts=not no_prompts, code=not no_code)
     click.echo("\n".join([*terminal_lines(summary), f"Wrote {page}"]))
-    main, labels = summary.comparisons[summary.metric], [mode.label(name) for name, mode in summary.modes.items()]
-    tables = [[["Metric", *labels], *mean_rows(summary)[1:]], difference_rows(main)]
-    write_for_paper(tables, main, latex, svg, account_line(summary.tests) if summary.tests else "")
+    subject = " ".join([*subject_lines(summary), *([account_line(summary.tests)] if summary.tests else [])])
+    write_for_paper(list(summary_tables(summary)), summary.comparisons[summary.metric], latex, svg, subject)
+    if rates_svg:
+        write_text(rates_svg, rate_plot(summary, subject))
+        click.echo(f"Wrote {rates_svg}", err=True)

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from pytest_methodgen.config.document import Node
 from pytest_methodgen.config.families import thinks
-from pytest_methodgen.config.names import choose
+from pytest_methodgen.config.names import choose, suggestion
 from pytest_methodgen.config.schema import llm_overrides, retrieval_sections
 from pytest_methodgen.config.settings import (
     BACKENDS,
@@ -18,6 +18,7 @@ from pytest_methodgen.config.settings import (
     PROMPT_FORMATS,
     RAG,
     RETRIEVER_NAMES,
+    SOLVERS,
     STRATEGIES,
     LlmSettings,
     Settings,
@@ -28,6 +29,8 @@ from pytest_methodgen.errors import ConfigError
 _COORDINATES = re.compile(r"\w[\w.-]*:(\w[\w.-]*):\w[\w.+-]*", re.ASCII)
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _HOST_AND_PORT = re.compile(r"([\w.-]+|\[[\da-fA-F:]+\]):\d+(/.*)?")
+_PROJECT_NAME = re.compile(r"\w[\w.-]{0,63}", re.ASCII)
+_PLACEHOLDERS = ("file", "signature", "related", "instruction")
 _THINKING_TOKENS = 16_384
 # pytest refuses a marker that starts with an underscore.
 _MODE_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,63}")
@@ -43,34 +46,73 @@ class Checker:
     extra_modes: Collection[str] = ()
     extra_backends: Collection[str] = ()
     extra_retrievers: Collection[str] = ()
+    extra_solvers: Collection[str] = ()
 
-    def project(self, project: dict[str, Any]) -> None:
+    def projects(self, keys: dict[str, Any]) -> None:
+        """Check `project`, or each entry of `projects`. The first entry then stands in for `project`."""
+        if "projects" not in keys:
+            self.project(keys["project"])
+            return
+        if not keys["projects"]:
+            raise self._error("projects", "no project is listed. List one, as in `- {path: ../billing}`.")
+        shared = {key: value for key, value in keys["project"].items() if value is not None}
+        if shared.keys() - {"java_home", "build_system"}:
+            raise self._error("project", "cannot be given with `projects`. Make it an entry of that list.")
+        names: list[str] = []
+        for at, project in enumerate(keys["projects"]):
+            is_named = bool(project.get("name"))
+            project.update({key: value for key, value in shared.items() if project.get(key) is None})
+            self.project(project, f"projects.{at}")
+            name = project["name"] = project["name"] if is_named else re.sub(r"[^A-Za-z0-9_-]+", "_", project["name"])
+            if not _PROJECT_NAME.fullmatch(name):
+                problem = "a project's name is up to 64 letters, digits, `_`, `.` or `-`. Give it such a name."
+                raise self._error(f"projects.{at}.name", problem)
+            if name.casefold() in names:
+                raise self._error(f"projects.{at}.name", f"two projects are called {name!r}. Give each its own name.")
+            names.append(name.casefold())
+        for section in (section for section in ("extraction", "dataset") if keys.get(section, {}).get("output")):
+            problem = "is one file, but each of `projects` has its own. Remove this key; they are in the results."
+            raise self._error(f"{section}.output", problem)
+        keys["project"] = keys["projects"][0]
+
+    def prompts(self, keys: dict[str, Any]) -> None:
+        sections = {"prompt": keys, **{f"modes.{name}.prompt": mode for name, mode in keys.get("modes", {}).items()}}
+        for section, own in sections.items():
+            if (template := own.get("prompt", {}).get("user")) is None:
+                continue
+            if "{file}" not in template:
+                raise self._error(f"{section}.user", "must hold {file}, where the masked file goes. Add it.")
+            for name in set(re.findall(r"\{(\w+)\}", template)).difference(_PLACEHOLDERS):
+                hint = suggestion(name, _PLACEHOLDERS)
+                raise self._error(f"{section}.user", f"unknown placeholder {name!r}. {hint}")
+
+    def project(self, project: dict[str, Any], section: str = "project") -> None:
         path, repo, artifact = (project.get(name) for name in ("path", "repo", "artifact"))
         if artifact:
             if other := next((name for name in ("path", "repo", "tag") if project.get(name)), None):
-                raise self._error("project.artifact", f"cannot be given with project.{other}. Keep one source.")
+                raise self._error(f"{section}.artifact", f"cannot be given with project.{other}. Keep one source.")
             if not (coordinates := _COORDINATES.fullmatch(artifact)):
-                raise self._error("project.artifact", f"expected GROUP:ARTIFACT:VERSION, but got {artifact!r}.")
+                raise self._error(f"{section}.artifact", f"expected GROUP:ARTIFACT:VERSION, but got {artifact!r}.")
             name = coordinates[1]
         elif path:
             if not path.is_dir():
                 state = "is not a folder" if path.exists() else "does not exist"
-                raise self._error("project.path", f"{path} {state}. Name the folder that holds the build file.")
+                raise self._error(f"{section}.path", f"{path} {state}. Name the folder that holds the build file.")
             name = path.name
         elif repo:
             for key in ("repo", "tag"):
                 if (project.get(key) or "").startswith("-"):
                     raise self._error(
-                        f"project.{key}", "starts with `-`, so git would take it for an option. Correct it."
+                        f"{section}.{key}", "starts with `-`, so git would take it for an option. Correct it."
                     )
-            project["repo"] = self.path_or_name(repo, "project.repo")
+            project["repo"] = self.path_or_name(repo, f"{section}.repo")
             name = re.split(r"[/:]", project["repo"].rstrip("/").removesuffix(".git").rstrip("/"))[-1]
         else:
-            raise self._error("project", "no project is named. Give project.path, project.repo or project.artifact.")
+            raise self._error(section, "no project is named. Give project.path, project.repo or project.artifact.")
         if subfolder := project.get("subfolder"):
             parts = PurePosixPath(subfolder.replace("\\", "/"))
             if parts.is_absolute() or ".." in parts.parts:
-                raise self._error("project.subfolder", "must lie inside the project. Give it as a path from there.")
+                raise self._error(f"{section}.subfolder", "must lie inside the project. Give it as a path from there.")
             project["subfolder"] = str(parts)
         project["name"] = project.get("name") or name or "project"
 
@@ -89,13 +131,14 @@ class Checker:
 
     def strategies(self, settings: Settings) -> None:
         for mode in settings.experiment.modes:
-            if (strategy := settings.strategy_of(mode)) == "single":
+            resolved = settings.mode(mode)
+            if (strategy := resolved.solver) not in STRATEGIES:
                 continue
             key, designer = (
                 f"modes.{mode}" if mode in settings.modes else "experiment.modes",
-                settings.designer_of(mode),
+                resolved.designer_llm,
             )
-            if any(llm.backend == "replay" for llm in settings.llms_of(mode)):
+            if any(llm.backend == "replay" for llm in resolved.llms):
                 raise self._error(key, f"{mode} needs a live model, since stored replies cannot answer feedback.")
             if not (settings.compilability.enabled if strategy == "compile_repair" else settings.runs_tests):
                 needed = "compiling" if strategy == "compile_repair" else "tests"
@@ -103,7 +146,7 @@ class Checker:
                     key,
                     f"{mode} cannot run with {needed} off, by a key or an option. Undo that, or drop the mode.",
                 )
-            if not (designer or settings.llm_of(mode)).is_chat and strategy != "compile_repair":
+            if not (designer or resolved.llm).is_chat and strategy != "compile_repair":
                 role = "test_designer" if designer else "programmer"
                 raise self._error(
                     key,
@@ -135,12 +178,13 @@ class Checker:
         added = [*configured, *(RAG + name for name in self.extra_retrievers), *self.extra_modes]
         contexts = list(dict.fromkeys([*CONTEXTS, *added]))
         own = keys.get("modes", {})
-        known = [*contexts, *STRATEGIES]
+        known = [*contexts, *STRATEGIES, *self.extra_solvers]
         for name, mode in own.items():
             self._check_mode_name(name, known)
             known.append(name)
-            if mode.get("context") in STRATEGIES:
-                raise self._error(f"modes.{name}.context", f"{mode['context']} is a strategy. Give it as `strategy`.")
+            if mode.get("context") in (*STRATEGIES, *self.extra_solvers):
+                raise self._error(f"modes.{name}.context", f"{mode['context']} is a solver. Give it as `solver`.")
+            self._spell_solver(mode, f"modes.{name}")
             if "context" in mode:
                 mode["context"] = self._mode(mode["context"], contexts, f"modes.{name}.context")
         experiment = keys.setdefault("experiment", {})
@@ -156,6 +200,14 @@ class Checker:
                 f"{baseline!r} is not run. Add it to experiment.modes, or choose one of: {', '.join(chosen)}.",
             )
         experiment.update(modes=chosen, baseline=baseline)
+        keys["modes"] = own | {name: {"solver": name} for name in chosen if name in self.extra_solvers}
+
+    def _spell_solver(self, mode: dict[str, Any], section: str) -> None:
+        if "solver" in mode and "strategy" in mode:
+            raise self._error(f"{section}.strategy", "is another name for `solver`. Keep one of the two.")
+        for name in mode.keys() & {"solver", "strategy"}:
+            key, valid = f"{section}.{name}", [*SOLVERS, *self.extra_solvers]
+            mode["solver"] = choose(mode.pop(name), valid, what="solver", key=key, origin=self.root.origin_of(key))
 
     def passed_variables(self, keys: dict[str, Any]) -> None:
         models = [keys["llm"], *llm_overrides(keys).values()]
@@ -177,15 +229,17 @@ class Checker:
                 raise origin.error("test_evaluation.readable", f"{path} does not exist. Correct the path.")
 
     def outputs(self, keys: dict[str, Any], stem: str) -> None:
-        project: Path | None = keys["project"].get("path")
+        projects: list[Path] = [one["path"] for one in keys.get("projects", [keys["project"]]) if one.get("path")]
         output = keys.setdefault("output", {})
         if "dir" not in output:
             output["dir"] = (self.root.origin.folder / "results" / stem).resolve()
-            if project and output["dir"].is_relative_to(project):
+            while project := next(filter(output["dir"].is_relative_to, projects), None):
+                if project == project.parent:
+                    break
                 output["dir"] = project.parent / f"{project.name}-results" / stem
         for section, name in (("output", "dir"), ("extraction", "output"), ("dataset", "output")):
             key, path = f"{section}.{name}", keys.get(section, {}).get(name)
-            if path and project and path.is_relative_to(project):
+            if path and any(map(path.is_relative_to, projects)):
                 raise self._error(
                     key, f"{path} is inside the project, which is only ever read. Choose a path outside it."
                 )

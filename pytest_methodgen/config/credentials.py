@@ -14,6 +14,8 @@ def without_credentials(text: str) -> str:
 
 def settings_without_credentials(keys: Any) -> Any:
     """Do the same to each address among dumped settings, in whichever section it stands."""
+    if isinstance(keys, list):
+        return list(map(settings_without_credentials, keys))
     if not isinstance(keys, dict):
         return keys
     return {

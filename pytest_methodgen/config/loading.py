@@ -37,22 +37,29 @@ def load_experiment(
     extra_modes: Collection[str] = (),
     extra_backends: Collection[str] = (),
     extra_retrievers: Collection[str] = (),
+    extra_solvers: Collection[str] = (),
+    needs_model: bool = True,
 ) -> ExperimentFile:
     """Reads and checks an experiment file. `project.name`, `experiment.baseline` and `output.dir` come back filled."""
     root = read_with_options(path, overrides, output_dir)
     keys = convert(root, FileKeys)
     ignored = fold_original_keys(keys, root)
-    checker = Checker(root, extra_modes, extra_backends, extra_retrievers)
-    checker.project(keys["project"])
+    checker = Checker(root, extra_modes, extra_backends, extra_retrievers, extra_solvers)
+    checker.projects(keys)
+    checker.prompts(keys)
     checker.retrievers(keys)
     checker.modes(keys)
-    checker.models(keys)
+    if needs_model or keys.get("llm"):
+        checker.models(keys)
+    else:
+        keys["llm"] = {"backend": "replay"}
     checker.passed_variables(keys)
     checker.readable_folders(keys)
     checker.outputs(keys, path.stem)
 
     settings = Settings.model_validate(keys)
-    checker.strategies(settings)
+    if needs_model:
+        checker.strategies(settings)
 
     notes = (f"{path.name}: not needed here, and ignored: {', '.join(ignored)}",) if ignored else ()
     return ExperimentFile(root.origin.folder / path.name, settings, notes)

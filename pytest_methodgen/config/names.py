@@ -16,10 +16,15 @@ def choose(typed: str, valid: Collection[str], *, what: str, key: str, origin: O
     raise origin.error(key, f"unknown {what} {typed!r}. {suggestion(typed, valid)}")
 
 
+def nearest(typed: str, valid: Collection[str]) -> str:
+    """Suggest one of more names than can be listed, or give the empty text."""
+    return "".join(f"Did you mean {name!r}? " for name in difflib.get_close_matches(typed[:200], valid, n=1))
+
+
 def suggestion(typed: str, valid: Collection[str]) -> str:
     folded = typed.casefold()[:100]
     extended = [name for name in valid if len(folded) > 2 and name.startswith(folded)]
     by_folded = {name.casefold(): name for name in extended or valid}
-    nearest = difflib.get_close_matches(folded, by_folded, n=1, cutoff=0 if extended else 0.5)
+    closest = difflib.get_close_matches(folded, by_folded, n=1, cutoff=0 if extended else 0.5)
     choices = f"Valid here: {', '.join(valid)}."
-    return f"Did you mean {by_folded[nearest[0]]!r}? {choices}" if nearest else choices
+    return f"Did you mean {by_folded[closest[0]]!r}? {choices}" if closest else choices

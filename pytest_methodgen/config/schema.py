@@ -36,8 +36,10 @@ class RetrievalKeys(settings.RetrievalSettings):
 
 class ModeKeys(settings.Section):
     context: str = "no_augmentation"
-    strategy: settings.Strategy = "single"
+    solver: str = "single"
+    strategy: str = "single"
     llm: settings.LlmSettings
+    prompt: settings.PromptSettings
 
 
 class RoleKeys(settings.Section):
@@ -53,6 +55,8 @@ class FileKeys(settings.Section):
     """Describes the keys for `values.convert`. It is never built, so no section is really required."""
 
     project: ProjectKeys
+    projects: tuple[settings.ProjectSettings, ...]
+    prompt: settings.PromptSettings
     llm: settings.LlmSettings
     extraction: ExtractionKeys
     dataset: settings.DatasetSettings

@@ -1,18 +1,18 @@
 """The keys of an experiment file, with their defaults. Rules that span several keys are in `checks`."""
 
 import re
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, model_validator
 
 from pytest_methodgen.config.families import format_by_name
 from pytest_methodgen.config.providers import PROVIDERS, UNKNOWN, Provider, ProviderName, provider_at
 
 Category = Literal["NORMAL", "GETTER", "SETTER", "DELEGATOR", "GENERATED", "TEST"]
 BuildSystem = Literal["maven", "gradle"]
-Strategy = Literal["single", "agentcoder", "single_agent", "compile_repair", "resample"]
 
 DEFAULT_MODES = ("no_augmentation", "ordered_augmentation", "shuffled_augmentation", "retrieval_augmentation")
 RETRIEVERS = ("structural", "symbol", "hybrid", "api", "grep")
@@ -21,6 +21,8 @@ RETRIEVER_NAMES = (*RETRIEVERS, "lucene")
 RAG = "rag_"
 CONTEXTS = (*DEFAULT_MODES, *(RAG + name for name in (*RETRIEVER_NAMES, "default")))
 STRATEGIES = ("agentcoder", "single_agent", "compile_repair", "resample")
+SOLVERS = ("single", *STRATEGIES)
+PROJECTS_FOLDER = "projects"
 BACKENDS = ("http", "local", "replay")
 PROMPT_FORMATS = (
     *("qwen", "granite", "starcoder", "starcoder2", "deepseek", "codellama", "codegemma", "codestral"),
@@ -67,6 +69,8 @@ class DatasetSettings(Section):
     random_seed: int = 42
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
+    max_per_class: PositiveInt | None = None
+    frozen: Path | None = None
     output: Path | None = None
 
 
@@ -90,6 +94,7 @@ class LlmSettings(Section):
     tokenizer: str | None = None
     replay_file: Path | None = None
     stream: bool | None = None
+    label: str | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -103,6 +108,8 @@ class LlmSettings(Section):
         if not overrides:
             return self
         keys = {**self.model_dump(), **self._left_behind(overrides), **overrides}
+        if overrides.keys() & {"model_name", "replay_file"}:
+            keys["label"] = overrides.get("label")
         if "backend" not in overrides:
             sources = [key for key in ("replay_file", "endpoint_url", "provider") if overrides.get(key)]
             # A plugin's back end that takes an address or a file keeps running with another one.
@@ -123,6 +130,12 @@ class LlmSettings(Section):
             is_the_providers_api = self.provider or self.api == "responses"
             return dict.fromkeys(("provider", "api_key_env", *(["api"] if is_the_providers_api else [])))
         return {}
+
+    @property
+    def title(self) -> str:
+        """Give the name under which reports show this model."""
+        name = self.model_name or (self.replay_file.stem if self.replay_file else self.backend)
+        return self.label or (Path(name).name if name.startswith("/") else name)
 
     @property
     def service(self) -> Provider:
@@ -184,10 +197,16 @@ class RetrievalSettings(Section):
         return self.model_copy(update={"retriever_type": name, **(unset if differs else {})})
 
 
+class PromptSettings(Section):
+    system: str | None = None
+    user: str | None = None
+
+
 class ModeSettings(Section):
     context: str = "no_augmentation"
-    strategy: Strategy = "single"
+    solver: str = Field(default="single", validation_alias=AliasChoices("solver", "strategy"))
     llm: dict[str, Any] = {}
+    prompt: PromptSettings = PromptSettings()
 
 
 class RoleSettings(Section):
@@ -234,10 +253,39 @@ class OutputSettings(Section):
     save_extracted_methods: bool = True
 
 
+@dataclass(frozen=True)
+class Mode:
+    """A mode is a name for a solver with its settings. Here every default and override has been applied."""
+
+    name: str
+    solver: str
+    context: str
+    """It names what is added to the prompt, as the built-in modes do."""
+    llm: LlmSettings
+    """This model writes the bodies."""
+    designer_llm: LlmSettings | None
+    """This model writes tests, for the solvers that have a test designer."""
+    retrieval: RetrievalSettings | None
+    prompt: PromptSettings
+
+    @property
+    def llms(self) -> list[LlmSettings]:
+        return list(filter(None, (self.llm, self.designer_llm)))
+
+    @property
+    def approach(self) -> str:
+        """Name the mode apart from its model, for a table of models by modes."""
+        if self.solver == "single":
+            return self.context
+        return self.solver if self.context == "no_augmentation" else f"{self.solver}+{self.context}"
+
+
 class Settings(Section):
-    """An experiment file after loading: every path is absolute."""
+    """These are the keys of an experiment file after loading. Every path is absolute."""
 
     project: ProjectSettings
+    """Of several projects, this is the one that is being worked on."""
+    projects: tuple[ProjectSettings, ...] = ()
     llm: LlmSettings
     output: OutputSettings
     extraction: ExtractionSettings = ExtractionSettings()
@@ -250,6 +298,7 @@ class Settings(Section):
     compilability: CompilabilitySettings = CompilabilitySettings()
     test_evaluation: TestEvaluationSettings = TestEvaluationSettings()
     metrics: MetricsSettings = MetricsSettings()
+    prompt: PromptSettings = PromptSettings()
 
     @property
     def runs_tests(self) -> bool:
@@ -260,40 +309,42 @@ class Settings(Section):
         """The built-in modes and the file's own, whether they are run or not."""
         return list(dict.fromkeys([*CONTEXTS, *STRATEGIES, *(RAG + name for name in self.retrievers), *self.modes]))
 
-    def context_of(self, mode: str) -> str:
-        return self._mode(mode).context
+    def by_project(self) -> list["Settings"]:
+        """Give the settings of each project. One of several has its own folder inside the experiment's results."""
+        folders = (self.output.dir / PROJECTS_FOLDER / str(project.name) for project in self.projects)
+        outputs = (self.output.model_copy(update={"dir": folder}) for folder in folders)
+        pairs = zip(self.projects, outputs, strict=True)
+        return [self.model_copy(update={"project": project, "output": output}) for project, output in pairs] or [self]
 
-    def strategy_of(self, mode: str) -> Strategy:
-        return self._mode(mode).strategy
+    @property
+    def pooled_dir(self) -> Path:
+        """Give the whole experiment's results folder, from settings that `by_project` gave."""
+        return self.output.dir.parents[1] if self.projects else self.output.dir
 
-    def _mode(self, name: str) -> ModeSettings:
-        return self.modes.get(name) or ModeSettings.model_validate(
-            {"strategy" if name in STRATEGIES else "context": name}
+    def mode(self, name: str) -> Mode:
+        """Resolve a mode. Its own `llm` keys win over the programmer's, and the test designer's win over its own."""
+        own = self.modes.get(name) or ModeSettings.model_validate({"solver" if name in STRATEGIES else "context": name})
+        programmer = self.agents.programmer.llm if own.solver in STRATEGIES else {}
+        return Mode(
+            name=name,
+            solver=own.solver,
+            context=own.context,
+            llm=self.llm.overridden(programmer).overridden(own.llm),
+            designer_llm=self._designer(own) if own.solver in ("agentcoder", "resample") else None,
+            retrieval=self._retrieval(own.context),
+            prompt=self.prompt.model_copy(update=own.prompt.model_dump(exclude_none=True)),
         )
 
-    def retrieval_of(self, mode: str) -> RetrievalSettings | None:
-        """None for a mode that retrieves nothing."""
-        context = self.context_of(mode)
+    def _retrieval(self, context: str) -> RetrievalSettings | None:
         name = "default" if context == "retrieval_augmentation" else context.removeprefix(RAG)
         if name == context:
             return None
         shared = self.retrieval if name == "default" else self.retrieval.for_retriever(name)
         return self.retrievers.get(name, shared).completed()
 
-    def llm_of(self, mode: str) -> LlmSettings:
-        """Of the model that writes a mode's bodies: `llm`, then the programmer's keys, then the mode's own."""
-        programmer = {} if self.strategy_of(mode) == "single" else self.agents.programmer.llm
-        return self.llm.overridden(programmer).overridden(self._mode(mode).llm)
-
-    def designer_of(self, mode: str) -> LlmSettings | None:
-        """`llm`, then the mode's keys, then the test designer's. None for a mode that has no designer."""
-        if self.strategy_of(mode) not in ("agentcoder", "resample"):
-            return None
-        llm = self.llm.overridden(self._mode(mode).llm).overridden(self.agents.test_designer.llm)
+    def _designer(self, mode: ModeSettings) -> LlmSettings:
+        llm = self.llm.overridden(mode.llm).overridden(self.agents.test_designer.llm)
         return llm.overridden({"api": "chat"}) if llm.backend == "local" and not llm.api else llm
-
-    def llms_of(self, mode: str) -> list[LlmSettings]:
-        return list(filter(None, (self.llm_of(mode), self.designer_of(mode))))
 
 
 def _implied_backend(keys: dict[str, Any]) -> str:

@@ -1,5 +1,6 @@
 """Telling our files from other YAML. The plugin does this in every pytest run, so no parser is imported."""
 
+import json
 import re
 from pathlib import Path
 
@@ -10,9 +11,10 @@ _SNIFFED_BYTES = 1 << 20
 def _text(path: Path) -> str:
     try:
         with path.open("rb") as stream:
-            text = stream.read(_SNIFFED_BYTES).replace(b"\0", b"").decode("ascii", "ignore").lower()
+            data = stream.read(_SNIFFED_BYTES)
     except OSError:
         return ""
+    text = data.decode(json.detect_encoding(data), "ignore").lower()
     return re.sub(r"#(?<!\S#).*", "", text.replace("\r", "\n"))
 
 
@@ -48,10 +50,10 @@ def _is_experiment(text: str, *, named: bool) -> bool:
         return False
 
     def has(section: str, keys: str) -> bool:
-        opens = re.search(rf"(?m)(^ {{0,4}}|[{{,]\s*)[\"']?{section}[\"']?\s*:[ \t]*(\{{|&|$)", text)
+        opens = re.search(rf"(?m)(^ {{0,4}}|[{{,]\s*)[\"']?{section}[\"']?\s*:[ \t]*(\{{|\[|&|$)", text)
         return bool(opens and re.search(rf"\b({keys})[\"']?\s*:", text[opens.start() :]))
 
-    project, llm = has("project", "path|repo|artifact"), has("llm", "endpoint_url|model_name|replay_file|backend")
-    both_named = re.search(r"(?m)^project\s*:", text) and re.search(r"(?m)^llm\s*:", text)
+    project, llm = has("projects?", "path|repo|artifact"), has("llm", "endpoint_url|model_name|replay_file|backend")
+    both_named = re.search(r"(?m)^projects?\s*:", text) and re.search(r"(?m)^llm\s*:", text)
     ours_alone = re.search(r"\b(endpoint_url|replay_file)\s*:", text) and re.search(r"\b(path|repo|artifact)\s*:", text)
     return bool(project or llm or both_named or ours_alone) if named else project and llm

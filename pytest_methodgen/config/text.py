@@ -1,18 +1,10 @@
 """Text files as editors and shells save them."""
 
-import codecs
+import json
 import os
 from pathlib import Path
 
 from pytest_methodgen.errors import ConfigError
-
-# UTF-32 comes first because its little-endian mark starts with that of UTF-16.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 def read_user_text(path: Path, *, max_bytes: int | None = None) -> str:
@@ -21,12 +13,14 @@ def read_user_text(path: Path, *, max_bytes: int | None = None) -> str:
 
 
 def decode_user_text(data: bytes, path: Path) -> str:
-    encoding = _encoding(data)
+    encoding = json.detect_encoding(data)
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError as error:
         line = data[: error.start].decode(encoding, errors="replace").count("\n") + 1
-        raise ConfigError(f"{path}:{line}: this is not {encoding.upper()} text. Save the file as UTF-8.") from error
+        raise ConfigError(
+            f"{path}:{line}: this is not {encoding.removesuffix('-sig').upper()} text. Save the file as UTF-8."
+        ) from error
     if "\0" in text:
         raise ConfigError(f"{path} holds binary data, not text. Check the path, or save the file as UTF-8.")
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
@@ -48,15 +42,3 @@ def _read(path: Path, max_bytes: int | None) -> bytes:
     if max_bytes is not None and max(size, len(data)) > max_bytes:
         raise ConfigError(f"{path} is larger than the limit of {max_bytes:,} bytes. Check that it is the right file.")
     return data
-
-
-def _encoding(data: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    # Without a mark, UTF-16 shows in the zero half of each ASCII character. UTF-8 text has no zero byte.
-    head = data[:4096]
-    even, odd = head[0::2].count(0), head[1::2].count(0)
-    if max(even, odd) * 8 <= len(head):
-        return "utf-8"
-    return "utf-16-le" if odd > even else "utf-16-be"

@@ -102,7 +102,7 @@ def _items(node: Node, key: str) -> list[Node]:
         return node.value
     if isinstance(node.value, dict):
         raise node.origin.error(key, "expected a list. Write it as [a, b], or as lines that start with `- `.")
-    if key != "project.build_args":
+    if not key.endswith(".build_args"):
         return [node]
     try:
         return [Node(word, node.origin) for word in shlex.split(node.value or "")]

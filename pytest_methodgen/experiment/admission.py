@@ -1,5 +1,6 @@
 """Whether a method's tests can tell a right body from a wrong one."""
 
+import functools
 import queue
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -9,6 +10,7 @@ from pytest_methodgen.errors import TrueBodyFailsError
 from pytest_methodgen.experiment.stubs import throwing_body, trivial_bodies
 from pytest_methodgen.judge.coverage import CoverageIndex
 from pytest_methodgen.judge.judge import Judge
+from pytest_methodgen.judge.pool import JudgePool
 from pytest_methodgen.judge.reach import Reach
 from pytest_methodgen.process.cores import in_parallel
 from pytest_methodgen.project.build import Project
@@ -18,7 +20,6 @@ from pytest_methodgen.records import Record, Verdict
 from pytest_methodgen.store.cache import cached, load
 from pytest_methodgen.store.files import fingerprint
 
-VERSION = 2
 RULES = {"require_test_coverage", "min_coverage_ratio", "require_strong_tests"}
 
 
@@ -43,10 +44,8 @@ class Admission:
         self._rules = rules
         self._coverage = coverage
         self._lost = lost
-        self._new_judge = new_judge
+        self._judges = JudgePool(new_judge)
         self._folder = folder
-        self._judges: list[Judge] = []
-        self._idle: queue.SimpleQueue[Judge] = queue.SimpleQueue()
         folder.mkdir(exist_ok=True)
 
     def _path(self, method: Method) -> Path:
@@ -64,20 +63,12 @@ class Admission:
 
         def work() -> None:
             waiting.put(None)
-            judge = self._take_judge()
-            for method in iter(waiting.get, None):
-                cached(self._path(method), Decision, lambda: self._decide(method, judge))  # noqa: B023
-                self._project.progress.advance()
-            self._idle.put(judge)
+            with self._judges.borrow() as judge:
+                for method in iter(waiting.get, None):
+                    cached(self._path(method), Decision, functools.partial(self._decide, method, judge))
+                    self._project.progress.advance()
 
         in_parallel(work, most=len(methods))
-
-    def _take_judge(self) -> Judge:
-        try:
-            return self._idle.get_nowait()
-        except queue.Empty:
-            self._judges.append(judge := self._new_judge())
-            return judge
 
     def _decide(self, method: Method, judge: Judge) -> Decision:
         try:
@@ -129,5 +120,4 @@ class Admission:
         return Decision(tested=True)
 
     def close(self) -> None:
-        for judge in self._judges:
-            judge.close()
+        self._judges.close()

@@ -4,16 +4,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
-from pytest_methodgen.errors import ConfigError, ToolError
-from pytest_methodgen.experiment.parts import Parts
-from pytest_methodgen.experiment.preparation import Preparation
+from pytest_methodgen.errors import ConfigError, ProjectError, ToolError
+from pytest_methodgen.experiment.experiment import Experiment
 from pytest_methodgen.judge.judge import Judge
 from pytest_methodgen.process.cores import one_core
 from pytest_methodgen.project.methods import Method
 from pytest_methodgen.records import Generation, Judgement, Record, Sample, Verdict
 from pytest_methodgen.store.cache import load
 from pytest_methodgen.store.files import fingerprint
-from pytest_methodgen.store.results import stored_project_digest
+from pytest_methodgen.store.results_folder import stored_project_digest
 
 # The fast judge stops at the first failing test. The build goes on, and may then hang or die on the same wrong body.
 _WRONG_AT_RUN_TIME = {Verdict.TESTS_FAILED, Verdict.TIMED_OUT, Verdict.CRASHED}
@@ -24,6 +23,7 @@ def agree(one: Verdict, other: Verdict) -> bool:
 
 
 class Check(Record):
+    project: str
     method_id: str
     mode: str
     sample: str
@@ -54,23 +54,19 @@ def second_opinion(
         return first if settled else judge.build.judge(edits), first.duration_ms / 1000
 
 
-def audit(parts: Parts, count: int) -> Iterator[Check]:
-    preparation, folder = Preparation(parts), parts.settings.output.dir
-    candidates = _candidates(parts)
+def audit(experiment: Experiment, count: int) -> Iterator[Check]:
+    preparation, folder = experiment.preparation, experiment.settings.output.dir
+    candidates = _candidates(experiment)
     if not candidates:
-        raise ConfigError(
-            f"{folder} holds no judged body. Run `pytest {parts.file.name}` first, with output.save_responses on."
-        )
-    if stored_project_digest(folder) != parts.project.digest:
-        raise ConfigError(
-            f"The project has changed since {folder} was written. Run `pytest {parts.file.name}` again first."
-        )
+        raise ProjectError(f"{folder} holds no judged body. Run the experiment first, with output.save_responses on.")
+    if not experiment.project.has_digest(stored_project_digest(folder)):
+        raise ConfigError(f"The project has changed since {folder} was written. Run the experiment again first.")
     methods = {method.method_id: method for method in preparation.extraction.methods}
     with closing(preparation.new_judge()) as judge:
         for candidate in candidates[:count]:
             sample, stored = candidate.sample, candidate.generation
             tested = stored.metrics.test_pass is not None
-            if tested and not parts.settings.runs_tests:
+            if tested and not experiment.settings.runs_tests:
                 raise ConfigError(f"The samples in {folder} were tested, but tests are now off. Turn them on again.")
             try:
                 build, seconds = second_opinion(
@@ -82,10 +78,11 @@ def audit(parts: Parts, count: int) -> Iterator[Check]:
                     imports=stored.imports,
                 )
             except ToolError as error:
-                parts.progress.say(str(error))
+                experiment.progress.say(str(error))
                 build, seconds = Judgement(verdict=Verdict.NOT_MEASURED), 0.0
             tests = build.test_eval.error_messages if build.test_eval else ()
             yield Check(
+                project=experiment.name,
                 method_id=sample.method_id,
                 mode=sample.mode,
                 sample=f"{sample.mode}/samples/sample_{sample.index:03d}.json",
@@ -98,12 +95,12 @@ def audit(parts: Parts, count: int) -> Iterator[Check]:
             )
 
 
-def _candidates(parts: Parts) -> list[_Candidate]:
+def _candidates(experiment: Experiment) -> list[_Candidate]:
     """Distinct bodies in a fixed order that takes each verdict in turn, so that a small audit meets them all."""
     distinct: dict[str, _Candidate] = {}
-    for path in sorted(parts.settings.output.dir.glob("*/samples/sample_*.json")):
+    for path in sorted(experiment.settings.output.dir.glob("*/samples/sample_*.json")):
         if (sample := load(path, Sample)) is None:
-            parts.progress.say(f"{path} is damaged, and is not audited.")
+            experiment.progress.say(f"{path} is damaged, and is not audited.")
             continue
         for generation in sample.generations:
             if generation.judge_route and generation.generated:

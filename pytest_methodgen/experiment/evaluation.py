@@ -1,124 +1,137 @@
-"""One item: prompt, reply, body, verdict, record."""
+"""One item, from task to record: the solver answers, the judge decides, and the scorers score."""
 
-import functools
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 
-from pytest_methodgen.config.families import may_start_in_thought
-from pytest_methodgen.errors import MethodgenError, ModelUnavailableError, ProjectError
-from pytest_methodgen.experiment.agents import Agents
-from pytest_methodgen.experiment.dataset import Chosen
-from pytest_methodgen.experiment.parts import Parts
-from pytest_methodgen.experiment.plan import Outcome, Plan
-from pytest_methodgen.experiment.prompting import Asker, Question, ask
-from pytest_methodgen.experiment.scoring import generation_of, sample_of, unmeasured
-from pytest_methodgen.java.replies import Cut, cut_body, is_complete
-from pytest_methodgen.judge.judge import Judge
-from pytest_methodgen.prompts.formats import PLAIN_TALK
-from pytest_methodgen.records import Generation, Judgement, Request, Sample, Verdict
+from pytest_methodgen.config.settings import Mode
+from pytest_methodgen.errors import MethodgenError, ModelUnavailableError, ProjectError, ToolError
+from pytest_methodgen.experiment.experiment import Experiment
+from pytest_methodgen.experiment.judging import ProjectJudge
+from pytest_methodgen.experiment.plan import ItemStatus, Plan
+from pytest_methodgen.experiment.prompting import Question
+from pytest_methodgen.experiment.samples import generation_of, sample_of, unmeasured
+from pytest_methodgen.experiment.solver_tools import Tools, request_for
+from pytest_methodgen.experiment.task_set import SampledMethod
+from pytest_methodgen.java.replies import Cut
+from pytest_methodgen.judge.designed.executor import ExecutorJvms
+from pytest_methodgen.records import AgentRun, Generation, Judgement, Request, Sample, Task, Verdict
+from pytest_methodgen.solvers.built_in import BUILT_IN
+from pytest_methodgen.solvers.protocol import Answer, BuiltInSolver
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    outcome: Outcome
+    status: ItemStatus
     sample: Sample | None
-    """None where the stored one still holds."""
+    """It is None if the stored sample is still valid, so that nothing was done."""
 
 
 class Evaluator:
-    def __init__(self, plan: Plan, parts: Parts) -> None:
+    """It evaluates the items of one project in one process. Its JVMs start on demand, and `close` ends them."""
+
+    def __init__(self, plan: Plan, experiment: Experiment) -> None:
         self._plan = plan
-        self._parts = parts
-        self._open = ExitStack()
+        self._experiment = experiment
+        self._solvers: dict[str, BuiltInSolver] = {**BUILT_IN, **experiment.extensions.solvers}
+        self._judge = ProjectJudge(experiment, plan.baseline)
+        self._executor_jvms: ExecutorJvms | None = None
         self.fatal: str | None = None
-        """Why no further item can be measured."""
+        """This says why no further item can be measured."""
         self.waiting: set[tuple[int, str]] = set()
-        """The index and mode of each selected item that this process has not evaluated."""
+        """This holds the index and mode of each selected item that this process has not evaluated."""
 
-    @functools.cached_property
-    def _judge(self) -> Judge:
-        plan, parts = self._plan, self._parts
-        settings = plan.settings.test_evaluation
-        judge = Judge(parts.project, settings, parts.containment, plan.baseline, not_before=plan.not_before)
-        return self._open.enter_context(closing(judge))
-
-    @functools.cached_property
-    def _agents(self) -> Agents:
-        return self._open.enter_context(closing(Agents(self._plan, self._parts, self._judgement)))
-
-    def evaluate(self, index: int, mode: str) -> Evaluation:
-        plan, chosen = self._plan, self._plan.chosen[index]
-        self.waiting.discard((index, mode))
+    def evaluate(self, index: int, mode_name: str) -> Evaluation:
+        plan, sampled, mode = self._plan, self._plan.methods[index], self._experiment.modes[mode_name]
+        self.waiting.discard((index, mode_name))
         try:
-            if self._parts.project.fingerprint != plan.project_fingerprint:
-                self.fatal = (
-                    f"{self._parts.project.source} differs from the project that the run began with. Run again."
-                )
-                raise ProjectError(self.fatal)
-            question = ask(self._parts, chosen.method, mode, plan.windows[mode])
+            self._check_task(sampled)
+            question = self._first_question(sampled, mode)
         except MethodgenError as error:
             sample = sample_of(plan, index, mode, [unmeasured(str(error))])
-            return Evaluation(Outcome.of(sample), sample)
-        prompt_fingerprint = question.fingerprint(tested=chosen.tested)
-        stored = plan.stored.get(mode, {}).get(index)
+            return Evaluation(ItemStatus.of(sample), sample)
+        prompt_fingerprint = question.fingerprint(tested=sampled.tested)
+        stored = plan.stored.get(mode_name, {}).get(index)
         if stored and stored.prompt_fingerprint == prompt_fingerprint:
             return Evaluation(stored, None)
-        generations = []
-        for repeat in range(plan.settings.llm_of(mode).num_generations):
+        generations, task = [], question.task
+        for number in range(mode.llm.num_generations):
+            tools = Tools(
+                plan, sampled, task, mode, number, self._experiment.prompter, self._jvms, self._batch(index, mode)
+            )
             try:
-                if self.fatal:
-                    raise ModelUnavailableError(self.fatal)
-                if plan.settings.strategy_of(mode) == "single":
-                    generation, question = self._single(index, mode, question, repeat)
-                else:
-                    generation = self._agents.generation(chosen, mode, question.task, repeat)
-                generations.append(generation)
+                generations.append(self._generation(sampled, task, mode, tools))
             except (MethodgenError, OSError) as error:
                 self.fatal = str(error) if isinstance(error, ModelUnavailableError) else self.fatal
                 generations.append(unmeasured(str(error)))
+            question = tools.asked[0][0] if tools.asked else question  # The sample shows the prompt that was sent.
         sample = sample_of(plan, index, mode, generations, question, prompt_fingerprint)
-        return Evaluation(Outcome.of(sample), sample)
+        return Evaluation(ItemStatus.of(sample), sample)
 
-    def _single(self, index: int, mode: str, question: Question, repeat: int) -> tuple[Generation, Question]:
-        chosen, asker = self._plan.chosen[index], self._asker(index, mode)
-        task, llm = question.task, asker.model.settings
-        chat = llm.is_chat
-        # What looks like such a model's whole answer may turn out to have been a draft.
-        must_finish = chat and may_start_in_thought(llm.model_name)
-        reply, question = asker.reply(
-            question,
-            PLAIN_TALK,
-            repeat,
-            is_complete=lambda text: not must_finish and is_complete(text, task, chat=chat),
-            upcoming=self._upcoming(index, mode),
-        )
-        cut = cut_body(reply.text, task, chat=chat, stops=question.built.prompt.stop)
-        return generation_of(self._plan.settings, chosen, reply, cut, self._judgement(chosen, cut)), question
+    def _check_task(self, sampled: SampledMethod) -> None:
+        project = self._experiment.project
+        if project.fingerprint != self._plan.project_fingerprint:
+            self.fatal = f"{project.source} differs from the project that the run began with. Run again."
+            raise ProjectError(self.fatal)
+        if sampled.problem:
+            raise ProjectError(sampled.problem)
 
-    def _asker(self, index: int, mode: str) -> Asker:
-        plan = self._plan
-        return Asker(self._parts, plan.chosen[index].method, mode, self._parts.model(mode), plan.windows[mode])
+    def _first_question(self, sampled: SampledMethod, mode: Mode) -> Question:
+        return self._experiment.prompter.first_question(sampled, mode, self._plan.windows[mode.name])
 
-    def _upcoming(self, index: int, current: str) -> Iterator[Request]:
-        """Give the requests of this method's selected items that go to the same model. Their prompts share most."""
-        settings = self._plan.settings
-        for mode in settings.experiment.modes:
-            waits = (index, mode) in self.waiting and index not in self._plan.stored.get(mode, {})
-            same_model = settings.strategy_of(mode) == "single" and settings.llm_of(mode) == settings.llm_of(current)
-            if mode == current or (waits and same_model):
-                # A prompt that cannot be made is reported by its own item.
-                with suppress(Exception):
-                    asker = self._asker(index, mode)
-                    question = asker.question(PLAIN_TALK)
-                    yield from (asker.request(question, n) for n in range(asker.model.settings.num_generations))
+    def _generation(self, sampled: SampledMethod, task: Task, mode: Mode, tools: Tools) -> Generation:
+        if self.fatal:
+            raise ModelUnavailableError(self.fatal)
+        answer = self._solvers[mode.solver](task, tools)
+        if isinstance(answer, str):
+            answer = tools.answer_from(answer)
+        elif not isinstance(answer, Answer):
+            raise ToolError(f"The solver {mode.solver} gave {type(answer).__name__}. It must give its answer as text.")
+        judgement = self._judgement(sampled, answer.cut)
+        scorers = self._experiment.extensions.scorers
+        generation = generation_of(self._plan.settings, sampled, task, answer, judgement, scorers)
+        return generation.model_copy(update={"agent": self._judged_history(sampled, answer, tools)})
 
-    def _judgement(self, chosen: Chosen, cut: Cut) -> Judgement:
+    def _judgement(self, sampled: SampledMethod, cut: Cut) -> Judgement:
         if cut.body is None:
-            return Judgement(verdict=Verdict.MALFORMED)
-        if not self._plan.settings.compilability.enabled:
-            return Judgement(verdict=Verdict.SCORED)
-        return self._judge.judge(chosen.method, cut.body, chosen.covering, cut.imports)
+            return Judgement(verdict=Verdict.MALFORMED, reason=cut.problem)
+        judgement = self._judge.judge(sampled, cut.body, cut.imports)
+        if judgement.verdict is Verdict.NOT_MEASURED:
+            raise ToolError(judgement.reason)
+        return judgement
+
+    def _judged_history(self, sampled: SampledMethod, answer: Answer, tools: Tools) -> AgentRun | None:
+        """Judge an agent loop's rounds and its tests. That happens only now, so the loop can learn nothing from it."""
+        if (run := answer.agent) is None:
+            return None
+        verdicts = (self._judgement(sampled, answer.earlier_cuts[one.answer]).verdict for one in run.rounds)
+        rounds = (one.model_copy(update={"verdict": own}) for one, own in zip(run.rounds, verdicts, strict=True))
+        tests, output = run.tests, self._plan.settings.output
+        if tests and answer.designed_tests:
+            tests = tests.model_copy(update=dict(tools.executor.appraise(answer.designed_tests)))
+        run = run.model_copy(update={"rounds": tuple(rounds), "tests": tests})
+        return run.without(prompts=not output.save_prompts, replies=not output.save_responses)
+
+    def _batch(self, index: int, current: Mode) -> Iterator[Request]:
+        """Give the requests of this task's other single-request items, which an embedded model answers together."""
+        for mode in self._experiment.modes.values():
+            waits = (index, mode.name) in self.waiting and index not in self._plan.stored.get(mode.name, {})
+            if mode.solver == current.solver == "single" and mode.llm == current.llm and (waits or mode is current):
+                with suppress(Exception):  # A prompt that cannot be made is reported by its own item.
+                    question = self._first_question(self._plan.methods[index], mode)
+                    yield from (request_for(self._plan, mode, question, n) for n in range(mode.llm.num_generations))
+
+    def _jvms(self) -> ExecutorJvms:
+        if self._executor_jvms is None:
+            experiment, baseline = self._experiment, self._plan.baseline
+            launches = baseline.launches if baseline else {}
+            self._executor_jvms = ExecutorJvms(
+                experiment.project, experiment.containment, launches, not_before=self._plan.not_before
+            )
+        return self._executor_jvms
 
     def close(self) -> None:
-        self._open.close()
+        self._judge.close()
+        if self._executor_jvms:
+            self._executor_jvms.close()
+            self._executor_jvms = None

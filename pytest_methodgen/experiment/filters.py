@@ -13,10 +13,10 @@ Filter = tuple[str, Callable[[Method], bool]]
 def static_filters(settings: Settings, file_tokens: Callable[[Method], int]) -> Iterator[Filter]:
     rules, dataset = settings.extraction, settings.dataset
     if dataset.include:
-        included = _pattern(dataset.include)
+        included = id_pattern(dataset.include)
         yield "dataset.include", lambda method: bool(included.fullmatch(method.method_id))
     if dataset.exclude:
-        excluded = _pattern(dataset.exclude)
+        excluded = id_pattern(dataset.exclude)
         yield "dataset.exclude", lambda method: not excluded.fullmatch(method.method_id)
     yield "extraction.exclude_categories", lambda method: method.category not in rules.exclude_categories
     yield "extraction.min_statements", lambda method: method.statement_count >= rules.min_statements
@@ -37,10 +37,10 @@ def idle_patterns(settings: Settings, methods: Sequence[Method]) -> Iterator[str
     """Warn of each pattern that matches no method, since it is probably misspelt."""
     for key in ("include", "exclude"):
         for glob in getattr(settings.dataset, key) or ():
-            if not any(map(_pattern([glob]).fullmatch, (method.method_id for method in methods))):
+            if not any(map(id_pattern([glob]).fullmatch, (method.method_id for method in methods))):
                 like = f" Ids look like {methods[0].method_id}." if methods else ""
                 yield f"`{glob}` in dataset.{key} matches no method.{like}"
 
 
-def _pattern(globs: Sequence[str]) -> re.Pattern[str]:
+def id_pattern(globs: Sequence[str]) -> re.Pattern[str]:
     return re.compile("|".join(".*".join(map(re.escape, glob.split("*"))) for glob in globs))

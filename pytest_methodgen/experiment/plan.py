@@ -1,63 +1,67 @@
-"""What the controller hands to workers, and what comes back."""
+"""What the controller hands to workers, and what pytest shows of an item."""
 
 from pathlib import Path
 from typing import Self
 
 from pytest_methodgen.config.settings import Settings
-from pytest_methodgen.experiment.dataset import Chosen
+from pytest_methodgen.experiment.task_set import SampledMethod
 from pytest_methodgen.judge.baseline import Baseline
 from pytest_methodgen.progress import printable
-from pytest_methodgen.records import Record, Sample, Verdict
+from pytest_methodgen.records import Provenance, Record, Sample, Verdict
+from pytest_methodgen.results import GenerationResult
 
 Scalar = bool | int | float | str
 
 
-class Outcome(Record):
-    """All that pytest shows of a sample."""
+class ItemStatus(Record):
+    """This is all that pytest shows of a sample: its outcome, its message and its JUnit properties."""
 
     verdict: Verdict
-    """That of the first generation, unless any is not measured."""
+    """It is that of the first generation, unless any is not measured."""
     message: str
     properties: tuple[tuple[str, Scalar], ...]
     prompt_fingerprint: str
 
     @classmethod
     def of(cls, sample: Sample) -> Self:
-        metrics = [(name, value) for name, value in sample.metrics if isinstance(value, bool | int | float)]
         details = sample.metrics.compile_errors or (sample.test_eval.error_messages if sample.test_eval else ())
         verdict, message = sample.verdict, "\n".join(details) or sample.reason or ""
         lost = [one for one in sample.generations if one.verdict is Verdict.NOT_MEASURED]
         if lost and verdict is not Verdict.NOT_MEASURED:
-            verdict, message = (
-                lost[0].verdict,
-                f"{len(lost)} of {len(sample.generations)} generations: {lost[0].reason}",
-            )
+            verdict = Verdict.NOT_MEASURED
+            message = f"{len(lost)} of {len(sample.generations)} generations: {lost[0].reason}"
+        names = sample.model_dump(mode="json", include={"task_id", "project", "method_id", "mode", "model", "verdict"})
         return cls(
             verdict=verdict,
             message=printable(f"{verdict}: {message}"),
-            properties=(
-                ("method_id", sample.method_id),
-                ("mode", sample.mode),
-                ("verdict", sample.verdict.value),
-                *metrics,
-            ),
+            properties=(*names.items(), *GenerationResult.of(sample).scores.items()),
             prompt_fingerprint=sample.prompt_fingerprint,
         )
 
 
 class Plan(Record):
+    """This holds all that preparation found out about one project, so that no worker has to repeat it."""
+
     file: Path
-    """On the controller."""
+    """This is the experiment file on the controller."""
     settings: Settings
     project_fingerprint: str
-    chosen: tuple[Chosen, ...]
+    provenance: Provenance
+    methods: tuple[SampledMethod, ...]
     baseline: Baseline | None
     windows: dict[str, int | None]
-    """The context window of each mode's model."""
+    """This is the context window of each mode's model."""
     designer_windows: dict[str, int | None] = {}
     fingerprints: dict[str, str]
-    """Of all that shapes each mode's samples, apart from the prompt."""
-    stored: dict[str, dict[int, Outcome]] = {}
-    """By mode and index: the samples that need no work if their prompt is unchanged."""
+    """For each mode, this is a digest of all that shapes its samples, apart from the prompt."""
+    stored: dict[str, dict[int, ItemStatus]] = {}
+    """These samples, by mode and index, need no work if their prompt is unchanged."""
+    ambiguous_ids: frozenset[str] = frozenset()
+    """These method ids are among the tasks of several projects."""
     not_before: float = 0.0
-    """Cached replies and verdicts older than this are ignored."""
+    """Cached replies and verdicts from before this time are ignored."""
+
+    @property
+    def key(self) -> tuple[str, str]:
+        """Name the plan among those of a pytest run."""
+        return str(self.file), self.provenance.name

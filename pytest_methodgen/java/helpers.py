@@ -10,8 +10,8 @@ from pytest_methodgen.errors import ToolError
 from pytest_methodgen.java.jdk import OLDEST, Jdk
 from pytest_methodgen.process.child import run
 from pytest_methodgen.store.cache import cache_dir, lock_for, mark_used
+from pytest_methodgen.store.checksums import is_sound_jar
 from pytest_methodgen.store.files import file_digest, fingerprint
-from pytest_methodgen.store.seals import is_sound_jar
 
 SOURCES = Path(__file__).parent / "helper"
 

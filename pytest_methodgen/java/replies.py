@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from pytest_methodgen.java.bodies import Found, Target, find_body
+from pytest_methodgen.java.declarations import declared_outside
 from pytest_methodgen.java.imports import imports_in, wanted_imports
-from pytest_methodgen.java.leftovers import declared_outside
 from pytest_methodgen.java.lexing import closing_brace, first_unquoted, lex, stays_inside_braces
 from pytest_methodgen.java.markers import cut_at_stops, doubtful_markers
 from pytest_methodgen.java.syntax import parses

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from pathlib import Path
 
-from pytest_methodgen.judge.bench import NEEDS_MORE, Sight
-from pytest_methodgen.judge.close_calls import is_close_call
 from pytest_methodgen.judge.junit_xml import Case, ClassResult
+from pytest_methodgen.judge.sandbox import NEEDS_MORE, Visibility
+from pytest_methodgen.judge.time_limits import is_near_limit
 from pytest_methodgen.records import LeftOut, Record, UsedTests
 
 _MOST_NAMES = 10
@@ -103,11 +103,11 @@ class Baseline(Record):
     """The test classes with a test that is green in the user's own build, or may be, but not in ours."""
     failing_modules: tuple[str, ...] = ()
     """Those in which a step of the untouched project's build fails."""
-    sight: Sight = "sealed"
+    visibility: Visibility = "sealed"
     need_more: tuple[str, ...] = ()
     """The test classes for whose sake the sandbox shows more."""
     build_was_checked: bool = False
-    """Whether the build tool is known to work with that sight."""
+    """Whether the build tool is known to work with that visibility."""
 
     @property
     def used_tests(self) -> UsedTests:
@@ -175,7 +175,7 @@ def _near_a_missed_limit(results: Sequence[ClassResult]) -> set[str]:
     cases = [case for result in results for case in result.cases]
     messages = {case.message for case in cases if case.status == "failed"}
     slow = (case for case in cases if case.seconds > _SLOW_SECONDS)
-    return {case.label for case in slow if any(is_close_call(message, case.seconds) for message in messages)}
+    return {case.label for case in slow if any(is_near_limit(message, case.seconds) for message in messages)}
 
 
 def by_suite(classes: Iterable[GreenClass]) -> dict[str, list[str]]:

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, replace
 
 from pytest_methodgen.errors import ToolError, TrueBodyFailsError
 from pytest_methodgen.judge.baseline import Baseline, GreenClass, by_suite
-from pytest_methodgen.judge.bench import Bench
 from pytest_methodgen.judge.build_runner import BuildRun, Edits, run_build
-from pytest_methodgen.judge.close_calls import REMATCHES, is_close_call
 from pytest_methodgen.judge.junit_xml import LONGEST_MESSAGE
+from pytest_methodgen.judge.sandbox import Sandbox
+from pytest_methodgen.judge.time_limits import fails_every_extra_turn, is_near_limit
 from pytest_methodgen.records import Judgement, TestEval, Verdict
 from pytest_methodgen.store.files import write_text
 
@@ -25,7 +25,7 @@ def time_limit(wanted: float | None, true_seconds: float, default: float) -> flo
 
 
 @dataclass(frozen=True)
-class Trial:
+class BuildOutcome:
     """What one build showed."""
 
     verdict: Verdict
@@ -38,8 +38,8 @@ class Trial:
     times: Mapping[str, float] = field(default_factory=dict)
     """Seconds by test."""
 
-    def only_close_calls(self, tests: Iterable[str], control: "Trial") -> bool:
-        return all(is_close_call(self.failed[test], control.times.get(test, 0)) for test in tests)
+    def only_near_limits(self, tests: Iterable[str], control: "BuildOutcome") -> bool:
+        return all(is_near_limit(self.failed[test], control.times.get(test, 0)) for test in tests)
 
     @property
     def judgement(self) -> Judgement:
@@ -63,90 +63,92 @@ class Trial:
 
 
 class BuildJudge:
-    def __init__(self, bench: Bench, baseline: Baseline | None, timeout: float | None) -> None:
-        self._bench = bench
+    def __init__(self, sandbox: Sandbox, baseline: Baseline | None, timeout: float | None) -> None:
+        self._sandbox = sandbox
         self._baseline = baseline
         self._timeout = timeout
 
     def compile(self, edits: Edits) -> Judgement:
-        build = run_build(self._bench, edits, goal="compile")
+        build = run_build(self._sandbox, edits, goal="compile")
         if errors := self._compile_errors(build, edits):
-            return Trial(Verdict.COMPILE_ERROR, build.process.seconds, errors).judgement
-        expected = self._bench.project.model.broken
+            return BuildOutcome(Verdict.COMPILE_ERROR, build.process.seconds, errors).judgement
+        expected = self._sandbox.project.model.broken
         if any(failure.module not in expected for failure in build.failures) or (build.process.code and not expected):
             raise ToolError(self._explain("The build failed, and not over the generated code", build))
-        return Trial(Verdict.COMPILED, build.process.seconds).judgement
+        return BuildOutcome(Verdict.COMPILED, build.process.seconds).judgement
 
     def once(self, edits: Edits, *, tested: bool) -> Judgement:
         """The word of a single build."""
-        return self.trial(edits)[0].judgement if tested else self.compile(edits)
+        return self.build_once(edits)[0].judgement if tested else self.compile(edits)
 
     def judge(self, edits: Edits, classes: Sequence[GreenClass] | None = None) -> Judgement:
         """Runs `classes`, or the whole suite. A failure counts only if it repeats and the true body passes."""
-        first, _ = self.trial(edits, classes)
+        first, _ = self.build_once(edits, classes)
         if first.verdict in (Verdict.PASSED, Verdict.COMPILE_ERROR):
             return first.judgement
         if first.verdict is Verdict.TESTS_FAILED and first.failed_classes:
             quickest = [min(first.failed_classes, key=lambda green: green.seconds)]
-            repeated = first.failed.keys() & self.trial(edits, quickest)[0].failed.keys()
+            repeated = first.failed.keys() & self.build_once(edits, quickest)[0].failed.keys()
             if repeated:
-                control, _ = self.trial({}, quickest)
-                if control.verdict is Verdict.PASSED and not first.only_close_calls(repeated, control):
+                control, _ = self.build_once({}, quickest)
+                if control.verdict is Verdict.PASSED and not first.only_near_limits(repeated, control):
                     return first.judgement
-        control, build = self.trial({}, classes, patient=True)
-        second, _ = self.trial(edits, classes, true_seconds=control.seconds)
+        control, build = self.build_once({}, classes, patient=True)
+        second, _ = self.build_once(edits, classes, true_seconds=control.seconds)
         if second.verdict is Verdict.TESTS_FAILED and first.failed.keys().isdisjoint(second.failed):
             # Two flaky tests, or one whose name changes from run to run.
-            first, (second, _) = second, self.trial(edits, classes, true_seconds=control.seconds)
+            first, (second, _) = second, self.build_once(edits, classes, true_seconds=control.seconds)
         if second.verdict in (Verdict.TIMED_OUT, Verdict.CRASHED) and second.verdict is not first.verdict:
             # It has happened once only, which load or a kill can explain.
-            first, (second, _) = second, self.trial(edits, classes, true_seconds=control.seconds)
+            first, (second, _) = second, self.build_once(edits, classes, true_seconds=control.seconds)
         repeated = first.failed.keys() & second.failed.keys()
         charged = (second.failed.keys() if control.verdict is Verdict.PASSED else repeated) - control.failed.keys()
-        if charged and second.only_close_calls(charged, control):
-            return self._rematch(edits, second, charged).judgement
+        if charged and second.only_near_limits(charged, control):
+            return self._take_extra_turns(edits, second, charged).judgement
         if Verdict.PASSED in (second.verdict, control.verdict) or (control.verdict is Verdict.TESTS_FAILED and charged):
             return second.judgement
         raise TrueBodyFailsError(
             self._explain(f"The untouched project no longer passes its tests ({control.verdict})", build)
         )
 
-    def _rematch(self, edits: Edits, failure: Trial, tests: set[str]) -> Trial:
-        for _ in range(REMATCHES):
-            control, build = self.trial({}, failure.failed_classes, patient=True)
-            again, _ = self.trial(edits, failure.failed_classes, true_seconds=control.seconds)
-            if again.verdict is Verdict.PASSED:
-                return again
-            if not (tests := (tests & again.failed.keys()) - control.failed.keys()):
-                raise TrueBodyFailsError(self._explain("The true body is too near a test's own time limit", build))
-        return failure
+    def _take_extra_turns(self, edits: Edits, failure: BuildOutcome, tests: set[str]) -> BuildOutcome:
+        outcomes = []
 
-    def trial(
+        def turn() -> tuple[bool, bool]:
+            control, _ = self.build_once({}, failure.failed_classes, patient=True)
+            again, _ = self.build_once(edits, failure.failed_classes, true_seconds=control.seconds)
+            outcomes.append(again)
+            tests.intersection_update(again.failed.keys() - control.failed.keys())
+            return bool(tests), again.verdict is Verdict.PASSED
+
+        return failure if fails_every_extra_turn(turn) else outcomes[-1]
+
+    def build_once(
         self,
         edits: Edits,
         classes: Sequence[GreenClass] | None = None,
         *,
         true_seconds: float = 0.0,
         patient: bool = False,
-    ) -> tuple[Trial, BuildRun]:
+    ) -> tuple[BuildOutcome, BuildRun]:
         """One build, taken at its word."""
         assert self._baseline, "tests run only after a baseline"
         seconds = max(self._baseline.seconds, true_seconds)
         limit = time_limit(self._timeout, seconds, _TIME_FACTOR * seconds + _SPARE_SECONDS) * (5 if patient else 1)
-        build = run_build(self._bench, edits, only=None if classes is None else by_suite(classes), timeout=limit)
+        build = run_build(self._sandbox, edits, only=None if classes is None else by_suite(classes), timeout=limit)
         if errors := self._compile_errors(build, edits):
-            return Trial(Verdict.COMPILE_ERROR, build.process.seconds, errors), build
+            return BuildOutcome(Verdict.COMPILE_ERROR, build.process.seconds, errors), build
         if build.process.code is None:
-            return Trial(Verdict.TIMED_OUT, build.process.seconds), build
-        trial = self._compare(build, self._baseline.classes if classes is None else classes)
+            return BuildOutcome(Verdict.TIMED_OUT, build.process.seconds), build
+        outcome = self._compare(build, self._baseline.classes if classes is None else classes)
         # A step may need all the tests to have run, so it counts only then.
         steps = (failure for failure in build.failures if failure.module not in self._baseline.failing_modules)
-        if classes is None and trial.verdict is Verdict.PASSED and (failure := next(steps, None)):
-            message = self._bench.workspace.neutral(failure.message).partition("\n")[0][:LONGEST_MESSAGE]
-            trial = replace(trial, verdict=Verdict.TESTS_FAILED, failed={f"the build of {failure.module}": message})
-        return trial, build
+        if classes is None and outcome.verdict is Verdict.PASSED and (failure := next(steps, None)):
+            message = self._sandbox.workspace.neutral(failure.message).partition("\n")[0][:LONGEST_MESSAGE]
+            outcome = replace(outcome, verdict=Verdict.TESTS_FAILED, failed={f"the build of {failure.module}": message})
+        return outcome, build
 
-    def _compare(self, build: BuildRun, expected: Sequence[GreenClass]) -> Trial:
+    def _compare(self, build: BuildRun, expected: Sequence[GreenClass]) -> BuildOutcome:
         results = {result.key: result.cases for result in build.classes}
         times = {case.label: case.seconds for cases in results.values() for case in cases}
         failed: dict[str, str] = {}
@@ -155,7 +157,9 @@ class BuildJudge:
             cases = [case for case in results.get(green.key, ()) if case.label not in green.left_out]
             failures = [case for case in cases if case.status == "failed"]
             new = Counter(case.label for case in failures) - Counter(green.red_twins)
-            wrong = {case.label: self._bench.workspace.neutral(case.message) for case in failures if case.label in new}
+            wrong = {
+                case.label: self._sandbox.workspace.neutral(case.message) for case in failures if case.label in new
+            }
             count = sum(case.status in ("passed", "flaky") for case in cases)
             if count < green.count and not wrong:
                 missing = True
@@ -165,14 +169,14 @@ class BuildJudge:
                 failed_classes.append(green)
             passed += count
         if not failed:
-            return Trial(Verdict.PASSED, build.process.seconds, passed=passed, times=times)
+            return BuildOutcome(Verdict.PASSED, build.process.seconds, passed=passed, times=times)
         verdict = Verdict.CRASHED if build.crashed and missing else Verdict.TESTS_FAILED
-        return Trial(verdict, build.process.seconds, (), failed, tuple(failed_classes), passed, times)
+        return BuildOutcome(verdict, build.process.seconds, (), failed, tuple(failed_classes), passed, times)
 
     def _compile_errors(self, build: BuildRun, edits: Edits) -> tuple[str, ...]:
         """A new body can only cause errors in its own file. Any other failure to compile is not its fault."""
         errors: list[str] = []
-        neutral = self._bench.workspace.neutral
+        neutral = self._sandbox.workspace.neutral
         # The compiler may name a file by where its links lead.
         paths = "|".join(re.escape(neutral(str(name))) for path in edits for name in (path, path.resolve()))
         for failure in build.failures if edits else ():
@@ -181,7 +185,7 @@ class BuildJudge:
         return tuple(dict.fromkeys(error.rstrip() for error in errors))[:MOST_MESSAGES]
 
     def _explain(self, what: str, build: BuildRun) -> str:
-        log = self._bench.project.cache / f"failure-{self._bench.workspace.folder.name}.log"
+        log = self._sandbox.project.cache / f"failure-{self._sandbox.workspace.folder.name}.log"
         write_text(log, build.process.output)
-        error = self._bench.project.tool.error_of(build.process.output)
+        error = self._sandbox.project.tool.error_of(build.process.output)
         return f"{what}. See {log}, mend the cause and run again.\n{error}".rstrip()

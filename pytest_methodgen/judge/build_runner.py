@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from pytest_methodgen.java.helpers import helper_jar
-from pytest_methodgen.judge.bench import Bench, paths_in
 from pytest_methodgen.judge.junit_xml import ClassResult, read_reports
+from pytest_methodgen.judge.sandbox import Sandbox, paths_in
 from pytest_methodgen.judge.workspace import Workspace
 from pytest_methodgen.process.child import Finished, run
 from pytest_methodgen.project.tool import Failure, Goal
@@ -34,7 +34,7 @@ class BuildRun:
 
 
 def run_build(
-    bench: Bench,
+    sandbox: Sandbox,
     edits: Edits,
     *,
     goal: Goal = "test",
@@ -46,17 +46,17 @@ def run_build(
 
     With `as_the_user`, the test JVMs get neither a heap limit nor a fork that the build does not ask for.
     """
-    project, workspace = bench.project, bench.workspace
+    project, workspace = sandbox.project, sandbox.workspace
     tool, installation = project.tool, project.model.tool
     # For a test JVM whose build does not set these itself.
     defaults = {} if as_the_user else {"-Xmx": _HEAP_LIMIT}
-    defaults |= {} if bench.containment.sandboxed else {"-Djava.io.tmpdir=": str(workspace.tmp)}
+    defaults |= {} if sandbox.containment.sandboxed else {"-Djava.io.tmpdir=": str(workspace.tmp)}
     agent = helper_jar("agent", project.jdk)
     exchange = tool.exchange(
         workspace.folder / "exchange", agent=agent, defaults=defaults, only=only, as_the_user=as_the_user
     )
-    env = tool.environment(bench.environment(), installation.java_home)
-    if bench.containment.sandboxed:
+    env = tool.environment(sandbox.environment(), installation.java_home)
+    if sandbox.containment.sandboxed:
         env |= tool.read_only_environment(installation, workspace.folder / "home")
     else:
         env |= tool.writable_environment(installation)
@@ -65,7 +65,7 @@ def run_build(
     try:
         for path, data in edits.items():
             workspace.write(Path(workspace.relocate(path)), data)
-        command = bench.contained(tool.offline_command(installation, goal, exchange), project.model.root, needed)
+        command = sandbox.contained(tool.offline_command(installation, goal, exchange), project.model.root, needed)
         process = run(command, cwd=workspace.root, env=env, timeout=timeout)
     finally:
         workspace.restore()

@@ -3,11 +3,11 @@
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from pytest_methodgen.java.helpers import helper_jar
 from pytest_methodgen.java.jvm import Jvm
 from pytest_methodgen.judge.coverage import FileLines, Probe
+from pytest_methodgen.judge.fast.messages import RunReport
 from pytest_methodgen.project.build import Project
 
 _JACOCO = (
@@ -27,10 +27,10 @@ class Instrumenter:
         self._jvm.send(copies={str(folder): copy for folder, copy in copies.items()})
         return [Probe.model_validate(probe) for probe in self._jvm.receive()["probes"]]
 
-    def lines(self, folder: Path, replies: Sequence[Mapping[str, Any]]) -> FileLines:
+    def lines(self, folder: Path, replies: Sequence[RunReport]) -> FileLines:
         """Which lines of the classes in `folder` ran in any launch that gave one of `replies`."""
         merged: dict[str, str] = {}
-        for key, bits in (pair for reply in replies for pair in reply.get("lines", {}).items()):
+        for key, bits in (pair for reply in replies for pair in reply["lines"].items()):
             merged[key] = f"{int(bits or '0', 2) | int(merged.get(key) or '0', 2):0{len(bits)}b}"
         self._jvm.send(folder=folder, bits=merged)
         files = self._jvm.receive()["files"]

@@ -8,17 +8,16 @@ from contextlib import ExitStack, closing
 
 from pytest_methodgen.config.settings import TestEvaluationSettings
 from pytest_methodgen.errors import ToolError
-from pytest_methodgen.java.helpers import source_digest
 from pytest_methodgen.java.lexing import stays_inside_braces
 from pytest_methodgen.judge.baseline import Baseline, GreenClass
-from pytest_methodgen.judge.bench import NEEDS_MORE, Bench
 from pytest_methodgen.judge.build_judge import BuildJudge
 from pytest_methodgen.judge.build_runner import Edits
-from pytest_methodgen.judge.build_sight import sight_for_builds
+from pytest_methodgen.judge.build_visibility import visibility_for_builds
 from pytest_methodgen.judge.copies import Copies
 from pytest_methodgen.judge.coverage import Covering
 from pytest_methodgen.judge.fast.compiler import Compiler
-from pytest_methodgen.judge.fast.trials import Trials
+from pytest_methodgen.judge.fast.tester import FastTester
+from pytest_methodgen.judge.sandbox import NEEDS_MORE, Sandbox
 from pytest_methodgen.judge.static_state import changes_its_class, changes_the_jvm
 from pytest_methodgen.process.containment import Containment
 from pytest_methodgen.process.cores import one_core
@@ -29,9 +28,8 @@ from pytest_methodgen.project.model import ERROR_PRONE
 from pytest_methodgen.project.processors import modules_run_by_javac
 from pytest_methodgen.records import Judgement, Record, Verdict
 from pytest_methodgen.store.cache import cached
-from pytest_methodgen.store.files import fingerprint
+from pytest_methodgen.store.files import code_digest, fingerprint
 
-_VERSION = 4
 _LEAVES_STATE = "The build tool confirms the passes of a method that changes static state, which later tests may see."
 # With these a body can tell our JVM from the build's, and with the second lot our class path from its module path.
 _SEES_THE_JVM = {"getSystemClassLoader", "getModule", "ModuleLayer", "getInputArguments"}
@@ -44,9 +42,9 @@ class _FileCheck(Record):
 
 
 def judge_fingerprint(project: Project, settings: TestEvaluationSettings, baseline: Baseline | None) -> str:
-    helpers = source_digest("agent", "javac", "runner")
+    code = code_digest("judge", "java", "process", "project")
     keys = settings.model_dump(mode="json") | {"readable": len(settings.readable)}  # Paths differ between hosts.
-    return fingerprint(project.fingerprint, keys, baseline and baseline.identity, helpers, _VERSION)
+    return fingerprint(project.fingerprint, keys, baseline and baseline.identity, code)
 
 
 class Judge:
@@ -74,25 +72,27 @@ class Judge:
         self._fingerprint = judge_fingerprint(project, settings, baseline)
 
     @functools.cached_property
-    def _bench(self) -> Bench:
-        sight = self._baseline.sight if self._baseline else "sealed"
-        return self._open.enter_context(closing(Bench(self._project, self._containment, sight)))
+    def _sandbox(self) -> Sandbox:
+        visibility = self._baseline.visibility if self._baseline else "sealed"
+        return self._open.enter_context(closing(Sandbox(self._project, self._containment, visibility)))
 
     @functools.cached_property
-    def _build_bench(self) -> Bench:
-        sight = sight_for_builds(self._project, self._containment, self._baseline)
-        if sight == self._bench.sight:
-            return self._bench
-        return self._open.enter_context(closing(Bench(self._project, self._containment, sight)))
+    def _build_sandbox(self) -> Sandbox:
+        visibility = visibility_for_builds(self._project, self._containment, self._baseline)
+        if visibility == self._sandbox.visibility:
+            return self._sandbox
+        return self._open.enter_context(closing(Sandbox(self._project, self._containment, visibility)))
 
     @functools.cached_property
     def _compiler(self) -> Compiler:
         return self._open.enter_context(closing(Compiler(self._project)))
 
     @functools.cached_property
-    def _trials(self) -> Trials:
+    def _tester(self) -> FastTester:
         assert self._baseline, "tests run only after a baseline"
-        return self._open.enter_context(closing(Trials(self._bench, self._baseline, self._settings.timeout_seconds)))
+        return self._open.enter_context(
+            closing(FastTester(self._sandbox, self._baseline, self._settings.timeout_seconds))
+        )
 
     @functools.cached_property
     def _run_by_javac(self) -> set[str]:
@@ -100,7 +100,7 @@ class Judge:
 
     @functools.cached_property
     def build(self) -> BuildJudge:
-        return BuildJudge(self._build_bench, self._baseline, self._settings.timeout_seconds)
+        return BuildJudge(self._build_sandbox, self._baseline, self._settings.timeout_seconds)
 
     def judge(self, method: Method, body: str, covering: Covering | None, imports: Sequence[str] = ()) -> Judgement:
         """Without `covering` the body is only compiled. Equal bodies are judged once, whichever process meets them.
@@ -136,7 +136,7 @@ class Judge:
                     judgement = self._fast(method, body, edits, covering)
                 except ToolError as error:
                     judgement = self._by_build(edits, covering, [str(error).partition("\n")[0]])
-        if judgement.route == "build" and self._build_bench is not self._bench:
+        if judgement.route == "build" and self._build_sandbox is not self._sandbox:
             warning = f"The build tool needs more than the sandbox shows, {NEEDS_MORE}"
             judgement = judgement.model_copy(update={"warnings": (*judgement.warnings, warning)})
         return judgement.model_copy(update={"duration_ms": (time.monotonic() - started) * 1000})
@@ -156,13 +156,13 @@ class Judge:
         if covering is None or (baseline := self._baseline) is None:
             return Judgement(verdict=Verdict.COMPILED, route="fast")
         classes = {**compiled.classes, **dict.fromkeys(compiled.gone)}
-        judgement = self._trials.judge(self._copies.with_classes(edits, method, classes), covering)
-        suites = {suite for suite, _ in self._trials.classes_for(covering) if baseline.launches[suite].needs_confirming}
+        judgement = self._tester.judge(self._copies.with_classes(edits, method, classes), covering)
+        suites = {suite for suite, _ in self._tester.classes_for(covering) if baseline.launches[suite].needs_confirming}
         rest = [green for green in baseline.classes if green.isolated is None or green.suite in suites]
         later = [green for green in self._may_meet_leftovers(method, body, covering) if green not in rest]
         if judgement.verdict is not Verdict.PASSED or not (rest or later):
             return judgement
-        self._trials.close()  # the build is about to rewrite the files under its JVM
+        self._tester.close()  # the build is about to rewrite the files under its JVM
         confirmed = self.build.judge(edits, None if baseline.needs_whole_suite else [*rest, *later])
         return confirmed.model_copy(update={"warnings": (_LEAVES_STATE,) if later else ()})
 
@@ -199,7 +199,7 @@ class Judge:
         if (compiler := self._project.model.compilations[method.compilation].compiler) not in ("javac", ERROR_PRONE):
             return f"the module {method.module} is compiled by {compiler}, and not by javac"
         if method.file_path not in self._obstacles:
-            key = fingerprint(self._project.fingerprint, method.file_path, source_digest("javac"))
+            key = fingerprint(self._project.fingerprint, method.file_path, code_digest("judge", "java"))
             try:
                 obstacle = cached(
                     self._folder / f"file-{key}.json", _FileCheck, lambda: self._check_file(method)

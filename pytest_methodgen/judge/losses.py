@@ -10,8 +10,8 @@ from pathlib import PurePosixPath
 from pytest_methodgen.java.classfile import constants_in
 from pytest_methodgen.judge.baseline import Baseline, ClassKey
 from pytest_methodgen.judge.build_runner import BuildRun
-from pytest_methodgen.judge.close_calls import is_missed_limit
 from pytest_methodgen.judge.junit_xml import Case, ClassResult
+from pytest_methodgen.judge.time_limits import is_missed_limit
 from pytest_methodgen.process.containment import Containment
 from pytest_methodgen.project.build import Project
 from pytest_methodgen.records import LeftOut

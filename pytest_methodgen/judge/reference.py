@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 
-from pytest_methodgen.judge.bench import Bench
 from pytest_methodgen.judge.build_runner import BuildRun, run_build
+from pytest_methodgen.judge.sandbox import Sandbox
 from pytest_methodgen.process.containment import Containment
-from pytest_methodgen.process.sandbox import TMP, Mounts
+from pytest_methodgen.process.mounts import TMP, Mounts
 from pytest_methodgen.project.build import Project
 from pytest_methodgen.project.tool import java_user_home
 from pytest_methodgen.store.cache import cache_dir
@@ -22,12 +22,12 @@ def run_as_the_user(
     project: Project, containment: Containment, only: Mapping[str, Sequence[str]] | None, timeout: float
 ) -> BuildRun:
     """No generated code runs here. The tests get the user's variables and files, but still no network of their own."""
-    with closing(_UsersBench(project, containment, "everything")) as bench:
-        _add_what_was_left_out(project.source, bench.workspace.root)
-        return run_build(bench, {}, only=only, timeout=timeout, as_the_user=True)
+    with closing(_UsersSandbox(project, containment, "everything")) as sandbox:
+        _add_what_was_left_out(project.source, sandbox.workspace.root)
+        return run_build(sandbox, {}, only=only, timeout=timeout, as_the_user=True)
 
 
-class _UsersBench(Bench):
+class _UsersSandbox(Sandbox):
     def environment(self) -> dict[str, str]:
         return self.project.tool.environment(os.environ)
 

@@ -10,10 +10,8 @@ from contextlib import closing
 from pathlib import Path
 
 from pytest_methodgen.errors import MethodgenError, ProjectError
-from pytest_methodgen.java.helpers import source_digest
 from pytest_methodgen.java.jvm import again_if_it_exits
 from pytest_methodgen.judge.baseline import Baseline, ClassKey, GreenClass, Launch, baseline_of
-from pytest_methodgen.judge.bench import SIGHTS, Bench, Sight
 from pytest_methodgen.judge.build_runner import BuildRun, run_build
 from pytest_methodgen.judge.copies import Copies
 from pytest_methodgen.judge.coverage import Coverage, Lines, Probe
@@ -25,14 +23,14 @@ from pytest_methodgen.judge.fast.testng import special_set_up
 from pytest_methodgen.judge.instrumenter import Instrumenter
 from pytest_methodgen.judge.losses import find_losses, left_out_tests
 from pytest_methodgen.judge.reference import run_as_the_user
+from pytest_methodgen.judge.sandbox import VISIBILITIES, Sandbox, Visibility
 from pytest_methodgen.process.containment import Containment
 from pytest_methodgen.process.cores import in_parallel
 from pytest_methodgen.project.build import Project
 from pytest_methodgen.records import Record
 from pytest_methodgen.store.cache import cached
-from pytest_methodgen.store.files import fingerprint, write_text
+from pytest_methodgen.store.files import code_digest, fingerprint, write_text
 
-_VERSION = 5
 _WORKSPACE = re.compile(r"/\S*/workspaces/\d+/copy/[^/\s]+")
 LONGEST_SUITE_SECONDS = 3600
 
@@ -44,9 +42,8 @@ class Survey(Record):
 
 def survey(project: Project, containment: Containment, timeout: float | None) -> Survey:
     variables = {name: os.environ.get(name) for name in (*containment.pass_env, "TZ")}
-    helpers = source_digest("agent", "runner", "coverage")
     limits = (containment.sandboxed, containment.allow_network, containment.readable)
-    key = fingerprint(project.fingerprint, limits, variables, helpers, _VERSION)
+    key = fingerprint(project.fingerprint, limits, variables, code_digest("judge", "java", "process"))
     path = project.cache / f"survey-{key}.json"
     surveyor = _Surveyor(project, containment, max(timeout or 0, LONGEST_SUITE_SECONDS), path.with_suffix(".log"))
     found = cached(path, Survey, surveyor.run)
@@ -65,7 +62,7 @@ class _Surveyor:
         self._reasons: list[str] = []
         """Why something is left to the build tool."""
         self._special_suites: dict[str, str] = {}
-        self._sight: Sight = "sealed"
+        self._visibility: Visibility = "sealed"
         self._need_more: list[GreenClass] = []
 
     def run(self) -> Survey:
@@ -75,8 +72,8 @@ class _Surveyor:
             write_text(self._log, "\n".join(self._logged))
 
     def _run(self) -> Survey:
-        """The first build sees all the user's files, so whatever a narrower sight changes shows as a difference."""
-        project, everything = self._project, functools.partial(self._build, sight="everything")
+        """The first build sees all the user's files, so whatever a tighter sandbox changes shows as a difference."""
+        project, everything = self._project, functools.partial(self._build, visibility="everything")
         with project.progress.step("Running the tests of the untouched project"):
             first = everything()
             losses = find_losses(project, self._containment, first, everything, self._build_as_the_user)
@@ -89,7 +86,7 @@ class _Surveyor:
             "lost_classes": tuple(sorted(losses.classes)),
             "failing_modules": tuple(sorted({failure.module for failure in first.failures})),
             "crashed": first.crashed,
-            "sight": self._sight,
+            "visibility": self._visibility,
             "need_more": tuple(green.name for green in self._need_more),
         }
         return found.model_copy(update={"baseline": found.baseline.model_copy(update=account)})
@@ -112,7 +109,7 @@ class _Surveyor:
                 again = self._build([green.key for green in stubborn])
                 needs_whole_suite = bool(_differing(first, again, stubborn))
                 runs.append(self._build() if needs_whole_suite else again)
-                self._widen_sight(first, _differing(first, runs[-1], stubborn))
+                self._widen_visibility(first, _differing(first, runs[-1], stubborn))
         flaky = {study.green.key: study.flaky for study in studies}
         baseline = baseline_of([run.classes for run in runs], first.process.seconds, self._log, flaky)
         fast = {
@@ -125,24 +122,24 @@ class _Surveyor:
         }
         return Survey(baseline=baseline.model_copy(update=fast), coverage=coverage)
 
-    def _widen_sight(self, first: BuildRun, differing: Sequence[GreenClass]) -> None:
+    def _widen_visibility(self, first: BuildRun, differing: Sequence[GreenClass]) -> None:
         """Show more of the machine if that is what these classes lack. They may as well be flaky."""
         if not differing or self._need_more or not self._containment.sandboxed:
             return
-        needs: dict[Sight, list[GreenClass]] = {}
-        for sight in SIGHTS[1:]:
-            left = _differing(first, self._build(sight=sight), differing) if differing else []
-            needs[sight], differing = [green for green in differing if green not in left], left
+        needs: dict[Visibility, list[GreenClass]] = {}
+        for visibility in VISIBILITIES[1:]:
+            left = _differing(first, self._build(visibility=visibility), differing) if differing else []
+            needs[visibility], differing = [green for green in differing if green not in left], left
         if mended := [green for classes in needs.values() for green in classes]:
             self._need_more = _differing(first, self._build([green.key for green in mended]), mended)
-        for sight, classes in needs.items():
-            self._sight = sight if any(green in self._need_more for green in classes) else self._sight
+        for visibility, classes in needs.items():
+            self._visibility = visibility if any(green in self._need_more for green in classes) else self._visibility
 
-    def _build(self, classes: Sequence[ClassKey] | None = None, sight: Sight | None = None) -> BuildRun:
+    def _build(self, classes: Sequence[ClassKey] | None = None, visibility: Visibility | None = None) -> BuildRun:
         """A test that ends its JVM does so again, unlike whatever else may have killed it."""
         for _ in range(2):
-            with closing(Bench(self._project, self._containment, sight or self._sight)) as bench:
-                build = self._finished(run_build(bench, {}, only=_by_suite(classes), timeout=self._timeout))
+            with closing(Sandbox(self._project, self._containment, visibility or self._visibility)) as sandbox:
+                build = self._finished(run_build(sandbox, {}, only=_by_suite(classes), timeout=self._timeout))
             if not build.crashed:
                 break
         return build
@@ -219,13 +216,13 @@ class _Surveyor:
         def work() -> None:
             waiting.put(None)
             with (
-                closing(Bench(self._project, self._containment, self._sight, overlay)) as bench,
-                closing(Runner(bench, launches)) as runner,
-                closing(Reads(bench, archives)) as reads,
+                closing(Sandbox(self._project, self._containment, self._visibility, overlay)) as sandbox,
+                closing(Runner(sandbox, launches)) as runner,
+                closing(Reads(sandbox, archives)) as reads,
             ):
                 for study in iter(waiting.get, None):
                     try:
-                        launched = study.observe(bench, runner, reads, probes)
+                        launched = study.observe(sandbox, runner, reads, probes)
                     except MethodgenError as error:
                         self._fall_back(error)
                         continue

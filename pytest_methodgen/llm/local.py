@@ -23,8 +23,8 @@ from pytest_methodgen.store.files import file_digest, fingerprint
 
 _KEY = "llm.model_name"
 _SAMPLING_OPTIONS = ("top_k", "top_p", "repetition_penalty")
-_VERSION = 2
-"""Raising it makes every cached reply of every embedded model stale."""
+_KEY_SALT = 2
+"""It is part of the key of every cached reply of an embedded model, so it never changes."""
 
 
 class _Digest(Record):
@@ -139,7 +139,7 @@ class LocalBackend:
         weights = [self._folder / "config.json", *hub.weight_files(self._folder)]
         others = ["tokenizer.json", "tokenizer_config.json", "generation_config.json", "chat_template.jinja"]
         return {
-            "weights": fingerprint(_VERSION, [_digest(file) for file in weights]),
+            "weights": fingerprint(_KEY_SALT, [_digest(file) for file in weights]),
             "tokenizer": fingerprint([_digest(self._folder / name) for name in others]),
         }
 

@@ -1,6 +1,7 @@
 """The `replay` back end: generations that were made elsewhere."""
 
 import json
+from collections import Counter
 from functools import cached_property
 from typing import Any
 
@@ -18,8 +19,12 @@ MAX_BYTES = 1_000_000_000
 _ROW = 'Each line must be like {"method_id": "...", "completion": "..."}, with an optional "mode".'
 
 
-class _Row(Record):
-    method_id: str
+class Row(Record):
+    """A line of a replay file names its task by `task_id`, or by `method_id` and perhaps `project`."""
+
+    method_id: str | None = None
+    task_id: str | None = None
+    project: str | None = None
     completion: str | None
     mode: str | None = None
     prompt: Any = None
@@ -28,8 +33,21 @@ class _Row(Record):
     usage: dict[str, Any] | None = None
     latency_ms: FiniteFloat | None = None
 
+    @property
+    def names(self) -> list[str]:
+        """Give the ids by which it can be looked up. No id holds white space."""
+        ids = (self.task_id and self.task_id.rpartition("/")[2], self.method_id)
+        return ["".join(name.split()) for name in ids if name] or [""]
 
-_DETAILS = {"reasoning", "finish_reason", "usage", "latency_ms"}
+    def project_for(self, task_id: str) -> str | None:
+        """Give the project that it names. Another tool's `task_id` names none."""
+        project, _, name = (self.task_id or "").strip().rpartition("/")
+        is_ours = name == task_id.rpartition("/")[2]
+        return (self.project or (project if is_ours else "")).strip().casefold() or None
+
+    @property
+    def is_lost(self) -> bool:
+        return self.completion is None or is_lost(self.finish_reason)
 
 
 class ReplayBackend:
@@ -43,7 +61,8 @@ class ReplayBackend:
         return {"rows": self._digest}
 
     def check(self) -> list[str]:
-        most = max(map(len, self._rows.values()))
+        keys = ((row.names[0], row.project_for(row.task_id or ""), _mode(row)) for row in self._rows)
+        most = max(Counter(keys).values())
         if most <= self._generations:
             return []
         return [
@@ -55,10 +74,11 @@ class ReplayBackend:
         return None
 
     def generate(self, request: Request) -> Reply:
-        known = self._in_any_case
-        rows = known.get((request.method_id, request.mode.casefold())) or known.get((request.method_id, ""))
+        own = self._rows_of_the_task(request)
+        modes = (request.mode.casefold(), "")
+        rows = next(filter(None, ([row for row in own if _mode(row) == mode] for mode in modes)), None)
         if not rows:
-            others = ", ".join(mode for method_id, mode in known if method_id == request.method_id)
+            others = ", ".join(dict.fromkeys(map(_mode, own)))
             raise ModelError(
                 f"{self._path} has no row for {request.method_id} in mode {request.mode}"
                 f"{f', only in {others}' if others else ''}. "
@@ -71,8 +91,8 @@ class ReplayBackend:
             )
         return self._reply(rows[request.repeat], request)
 
-    def _reply(self, row: _Row, request: Request) -> Reply:
-        if row.completion is None or is_lost(row.finish_reason):
+    def _reply(self, row: Row, request: Request) -> Reply:
+        if row.completion is None or row.is_lost:
             raise ModelError(
                 f"{self._path} has no completion for {request.method_id} in mode {request.mode}: it is null, was "
                 "withheld or broke off. Generate that row again."
@@ -94,53 +114,69 @@ class ReplayBackend:
     def close(self) -> None:
         pass
 
+    def _rows_of_the_task(self, request: Request) -> list[Row]:
+        by_id = self._by_name.get(request.task_id.rpartition("/")[2], {})
+        rows = [row for _, row in sorted((by_id | self._by_name.get(request.method_id, {})).items())]
+        projects = [row.project_for(request.task_id) for row in rows]
+        wanted, is_one_of_several = request.project.casefold(), "/" in request.task_id
+        if not is_one_of_several and wanted not in projects:  # A lone project may have another name on this machine.
+            return rows
+        if request.is_ambiguous and None in projects and wanted not in projects:
+            raise ModelError(
+                f"{self._path} has a row for {request.method_id}, which several projects have. "
+                f"Give it the `task_id` {request.task_id}, or `project`."
+            )
+        allowed = (wanted,) if request.is_ambiguous else (wanted, None)
+        return [row for row, project in zip(rows, projects, strict=True) if project in allowed]
+
     @cached_property
-    def _in_any_case(self) -> dict[tuple[str, str], list[_Row]]:
-        """An experiment file takes a mode in any letter case, and no id holds white space."""
-        rows: dict[tuple[str, str], list[_Row]] = {}
-        for (method_id, mode), completions in self._rows.items():
-            rows.setdefault(("".join(method_id.split()), mode.strip().casefold()), []).extend(completions)
+    def _by_name(self) -> dict[str, dict[int, Row]]:
+        rows: dict[str, dict[int, Row]] = {}
+        for at, row in enumerate(self._rows):
+            for name in row.names:
+                rows.setdefault(name, {})[at] = row
         return rows
 
     @cached_property
     def _digest(self) -> str:
-        def content(row: _Row) -> object:
-            details = row.model_dump(include=_DETAILS, exclude_none=True)
-            return [row.completion, details] if details else row.completion
-
-        return fingerprint([(key, list(map(content, rows))) for key, rows in sorted(self._rows.items())])
+        ordered = sorted(self._rows, key=lambda row: (row.names, row.project or "", _mode(row)))
+        return fingerprint([row.model_dump(exclude={"prompt"}, exclude_none=True) for row in ordered])
 
     @cached_property
-    def _rows(self) -> dict[tuple[str, str], list[_Row]]:
-        """The completions of each method and mode; the empty mode stands for any."""
-        rows: dict[tuple[str, str], list[_Row]] = {}
+    def _rows(self) -> list[Row]:
         # Not splitlines(): JSON strings may hold U+2028 unescaped.
-        for number, line in enumerate(read_user_text(self._path, max_bytes=MAX_BYTES).split("\n"), start=1):
-            # Concatenating files leaves their byte order marks inside.
-            if line := line.strip().removeprefix("\ufeff"):
-                row = _read_row(line, f"{self._path}:{number}")
-                rows.setdefault((row.method_id, row.mode or ""), []).append(row)
+        lines = enumerate(read_user_text(self._path, max_bytes=MAX_BYTES).split("\n"), start=1)
+        # Concatenating files leaves their byte order marks inside.
+        texts = ((number, line.strip().removeprefix("\ufeff")) for number, line in lines)
+        rows = [read_row(text, f"{self._path}:{number}") for number, text in texts if text]
         if not rows:
             raise ConfigError(f"{self._path} has no rows. {_ROW}")
         return rows
 
 
-def _read_row(line: str, place: str) -> _Row:
+def _mode(row: Row) -> str:
+    """An experiment file takes a mode in any letter case. The empty mode stands for any."""
+    return (row.mode or "").strip().casefold()
+
+
+def read_row(line: str, place: str) -> Row:
     try:
         row = json.loads(line)
     except (ValueError, RecursionError) as error:
         raise ConfigError(f"{place}: not JSON ({getattr(error, 'msg', error)}). {_ROW}") from error
     if not isinstance(row, dict):
         raise ConfigError(f"{place}: not a JSON object. {_ROW}")
-    for key in ("method_id", "completion"):
-        if key not in row or not isinstance(row[key], str if key == "method_id" else str | None):
+    for key in ("task_id" if "task_id" in row and not row.get("method_id") else "method_id", "completion"):
+        if key not in row or not isinstance(row[key], str | None if key == "completion" else str):
             raise ConfigError(f"{place}: `{key}` is {'not a string' if key in row else 'missing'}. {_ROW}")
+    if not (row.get("method_id") or row.get("task_id") or "").strip(" /"):
+        raise ConfigError(f"{place}: its id is empty. {_ROW}")
     if not isinstance(row.get("mode"), str | None):
         raise ConfigError(f"{place}: `mode` is not a string. {_ROW}")
-    fields = well_formed_json({key: row[key] for key in _Row.model_fields if key in row})
+    fields = well_formed_json({key: row[key] for key in Row.model_fields if key in row})
     try:
-        return _Row.model_validate(fields)
+        return Row.model_validate(fields)
     except ValidationError as error:
         # Another tool's file may use these names for something else, and a verdict needs none of them.
         foreign = {problem["loc"][0] for problem in error.errors()}
-        return _Row.model_validate({key: value for key, value in fields.items() if key not in foreign})
+        return Row.model_validate({key: value for key, value in fields.items() if key not in foreign})

@@ -60,7 +60,8 @@ class ReplyCache:
 
     def _path(self, request: Request) -> Path:
         # A plugin sees the whole request, and may answer by its method or its mode.
-        return _file(self._identity, request if self._is_plugin else (request.prompt, request.repeat))
+        for_a_plugin = request.model_dump(mode="json", include={"method_id", "mode", "prompt", "repeat"})
+        return _file(self._identity, for_a_plugin if self._is_plugin else (request.prompt, request.repeat))
 
     def _adopt(self, request: Request) -> Reply | None:
         """Take over the entry that the first format has for this request, unless it may be wrong."""

@@ -20,7 +20,7 @@ Interval = tuple[float, float]
 
 @dataclass(frozen=True)
 class Difference:
-    """The mean of paired differences between values from 0 to 1."""
+    """This is the mean of paired differences, with its test."""
 
     mean: float
     count: int
@@ -30,11 +30,13 @@ class Difference:
     freedom: float
     p_value: float
     is_rate: bool
+    bound: float = 1
+    """No difference can be larger than this."""
 
     def interval(self, alpha: float = ALPHA) -> Interval:
         """Give the differences that the test does not reject at `alpha`. 0 is one, unless `p_value` is lower."""
         margin = _quantile(self.freedom, 1 - alpha / 2) * self.error if self.count > 1 else 2
-        low, high = max(self.mean - margin, -1), min(self.mean + margin, 1)
+        low, high = max(self.mean - margin, -self.bound), min(self.mean + margin, self.bound)
         # Against 0, the test also needs enough classes that differ at all.
         return (low, high) if self.p_value < alpha else (min(low, 0), max(high, 0))
 
@@ -60,12 +62,12 @@ def classes_needed(alpha: float) -> int:
     return math.floor(1 - math.log2(alpha)) + 1
 
 
-def mean_interval(observations: Observations, *, is_rate: bool) -> Interval | None:
+def mean_interval(observations: Observations, *, is_rate: bool, projects: Sequence[str] = ()) -> Interval | None:
     """95%. A rate gets Wilson's interval, for as many independent methods as would be equally precise."""
     count, mean = len(observations), fmean(value for _, value in observations)
     if count < 2:
         return (0.0, 1.0) if is_rate else None
-    variance, freedom = _variance(_clusters(observations))
+    variance, freedom = _pooled_variance(observations, projects)
     t = _quantile(freedom, 1 - ALPHA / 2)
     if not is_rate:
         # Values that happen to be equal say nothing about their spread.
@@ -76,15 +78,19 @@ def mean_interval(observations: Observations, *, is_rate: bool) -> Interval | No
     return max((mean + weight / 2 - margin) / (1 + weight), 0), min((mean + weight / 2 + margin) / (1 + weight), 1)
 
 
-def paired_difference(differences: Observations, *, is_rate: bool) -> Difference:
+def paired_difference(
+    differences: Observations, *, is_rate: bool, projects: Sequence[str] = (), bound: float = 1
+) -> Difference:
+    """Test a mean difference. With several `projects`, one for each observation, it is about projects like these."""
     count, mean, clusters = len(differences), fmean(value for _, value in differences), _clusters(differences)
-    variance, freedom = _variance(clusters) if count > 1 else (0.0, 1.0)
+    variance, freedom = _pooled_variance(differences, projects) if count > 1 else (0.0, 1.0)
     # Half a win and half a loss are added, as Agresti and Min do, so that all ties do not read as certainty.
     error = math.sqrt(variance + (1 / count**2 if is_rate else 0))
     by_t = 2 * float(scipy.special.stdtr(freedom, -abs(mean) / error)) if error else float(mean == 0)
     # Were the modes equal, all classes would still lean one way this often. Few classes can show nothing.
     by_signs = 2.0 ** (1 - sum(abs(math.fsum(values)) > 1e-12 for values in clusters))
-    return Difference(mean, count, tuple(map(len, clusters)), error, freedom, min(max(by_t, by_signs), 1), is_rate)
+    p_value = min(max(by_t, by_signs), 1)
+    return Difference(mean, count, tuple(map(len, clusters)), error, freedom, p_value, is_rate, bound)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -110,6 +116,14 @@ def _clusters(observations: Observations) -> list[list[float]]:
     for name, value in observations:
         by_class[name].append(value)
     return list(by_class.values()) if len(by_class) > 1 else [[value] for _, value in observations]
+
+
+def _pooled_variance(observations: Observations, projects: Sequence[str]) -> tuple[float, float]:
+    """Cluster by project where there are several. A few projects can agree by chance, so the classes set a floor."""
+    groupings = [_clusters(observations)]
+    if len(set(projects)) > 1:
+        groupings.append(_clusters([(name, value) for name, (_, value) in zip(projects, observations, strict=True)]))
+    return max(map(_variance, groupings), key=lambda pair: pair[0] * _quantile(pair[1], 1 - ALPHA / 2) ** 2)
 
 
 def _variance(clusters: Sequence[Sequence[float]]) -> tuple[float, float]:

@@ -9,9 +9,6 @@ from rapidfuzz.distance import LCSseq
 from pytest_methodgen.java.tokens import tokenize
 from pytest_methodgen.metrics.identifiers import as_numbers, unified_tokens
 
-VERSION = 3
-"""Raised whenever a score can change, so that stored samples are scored again."""
-
 
 @dataclass(frozen=True)
 class TextScores:

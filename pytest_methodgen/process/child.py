@@ -3,6 +3,7 @@
 import atexit
 import functools
 import itertools
+import logging
 import os
 import signal
 import subprocess
@@ -20,6 +21,8 @@ import psutil
 from pytest_methodgen.errors import ToolError
 from pytest_methodgen.process import reaper
 from pytest_methodgen.store.cache import require_space
+
+_log = logging.getLogger(__name__)
 
 _OWNER = uuid.uuid4().hex
 _ENDING_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGKILL, signal.SIGTERM)
@@ -78,6 +81,7 @@ class Child:
             )
         except OSError as error:
             raise ToolError(f"Cannot start {argv[0]}: {error.strerror}. Check that it is installed.") from error
+        _log.debug("Started process %d: %s", self._process.pid, argv[0])
         self._reader = threading.Thread(target=self._read, daemon=True)
         self._reader.start()
 

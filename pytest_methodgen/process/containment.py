@@ -9,7 +9,7 @@ from typing import Self
 
 from pytest_methodgen.config.settings import TestEvaluationSettings
 from pytest_methodgen.errors import ConfigError
-from pytest_methodgen.process.sandbox import Mounts, bubblewrap_works
+from pytest_methodgen.process.mounts import Mounts, bubblewrap_works
 from pytest_methodgen.progress import Progress
 
 _HARMLESS = re.compile(r"PATH|HOME|USER|LOGNAME|SHELL|TZ|LANG|LANGUAGE|LC_[A-Z]+|(JAVA|JDK)\w*_HOME\w*|JDK\d+")

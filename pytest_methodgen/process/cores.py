@@ -40,7 +40,7 @@ def one_core() -> AbstractContextManager[int]:
     return one_of(cache_dir("cores"), core_count())
 
 
-def in_parallel(work: Callable[[], None], *, most: int) -> None:
+def in_parallel(work: Callable[[], None], *, most: int, cap: int = _MOST_THREADS) -> None:
     """Call `work` on a thread per core. The threads are daemons, so that Ctrl-C does not wait for their tests."""
     errors: list[BaseException] = []
 
@@ -50,7 +50,7 @@ def in_parallel(work: Callable[[], None], *, most: int) -> None:
         except BaseException as error:
             errors.append(error)
 
-    threads = [threading.Thread(target=guarded, daemon=True) for _ in range(min(most, core_count(), _MOST_THREADS))]
+    threads = [threading.Thread(target=guarded, daemon=True) for _ in range(min(most, core_count(), cap))]
     try:
         for thread in threads:
             thread.start()

@@ -7,14 +7,15 @@ from pathlib import Path
 
 from pytest_methodgen.config.settings import ProjectSettings
 from pytest_methodgen.errors import ProjectError
-from pytest_methodgen.java.helpers import source_digest
 from pytest_methodgen.java.jdk import OLDEST, Jdk, find_jdk, jdk_at
 from pytest_methodgen.progress import Progress
 from pytest_methodgen.project.gradle import Gradle
+from pytest_methodgen.project.inert import inert_files
 from pytest_methodgen.project.maven import Maven
 from pytest_methodgen.project.model import BuildModel, Compilation
 from pytest_methodgen.project.origin import source_folder
 from pytest_methodgen.project.repository import (
+    commit_of,
     copy_git_folder,
     copy_history_without_files,
     enclosing_repository,
@@ -31,11 +32,10 @@ from pytest_methodgen.project.tree import (
     links_among,
     restore_links,
 )
+from pytest_methodgen.records import Provenance
 from pytest_methodgen.store.cache import cache_dir, load, lock_for, mark_used
-from pytest_methodgen.store.files import file_digest, fingerprint, write_text
-from pytest_methodgen.store.seals import is_intact, is_sound_jar, seal
-
-_VERSION = 2
+from pytest_methodgen.store.checksums import is_intact, is_sound_jar, write_checksums
+from pytest_methodgen.store.files import code_digest, file_digest, fingerprint, write_text
 
 
 def tool_for(source: Path, settings: ProjectSettings) -> type[BuildTool]:
@@ -78,20 +78,40 @@ class Project:
         self._surroundings = content_of(self.top, leave_out=[*leave_out, self.source]) if self.depth else []
         if not self.depth and (top := enclosing_repository(self.source, self.content)):
             self.top, self._surroundings = top, content_among(top, tracked_files(top), [*leave_out, self.source])
-        self.digest = digest_of(self.source, self.content)
-        if self.depth:
-            self.digest = fingerprint(
-                self.digest, self.source.relative_to(self.top), digest_of(self.top, self._surroundings)
-            )
-        self._recipe = (self.digest, self.tool.command, settings.build_args, test_task, self.jdk.version)
         below = self.source.relative_to(self.top)
         self._copied = [*self._surroundings, *(f"{below}/{name}" if self.depth else name for name in self.content)]
+        try:
+            inert = inert_files(self.top, self._copied)
+        except OSError as error:
+            raise ProjectError(f"Cannot read {error.filename}: {error.strerror}. Check its permissions.") from error
+        self.digest = self._digest(without=inert)
+        """It covers every file that can affect the build."""
+        self._settings = settings
+        self.name = settings.name or self.source.name
+        self._recipe = (self.digest, self.tool.command, settings.build_args, test_task, self.jdk.major)
         self._links = links_among(self.top, self._copied)
-        local = (self.top.name, settings.use_wrapper, self.jdk.home, source_digest("maven", "gradle"), _VERSION)
-        kinds = (self._links, executables_among(self.top, self._copied))
+        local = (self.top.name, settings.use_wrapper, code_digest("project", "java"))
+        kinds = (self._links, executables_among(self.top, [name for name in self._copied if name not in inert]))
         self.cache = mark_used(cache_dir("projects", fingerprint(self._recipe, local, kinds)))
         self._model: BuildModel | None = None
         self._fetched: set[str] = set()
+
+    def _digest(self, without: Collection[str] = ()) -> str:
+        below = self.source.relative_to(self.top)
+        own = digest_of(self.source, [name for name in self.content if str(below / name) not in without])
+        around = [name for name in self._surroundings if name not in without]
+        return fingerprint(own, below, digest_of(self.top, around)) if self.depth else own
+
+    def has_digest(self, digest: str | None) -> bool:
+        """The first release stored a digest of all files, documents included."""
+        return digest == self.digest or digest == self._digest()
+
+    @functools.cached_property
+    def provenance(self) -> Provenance:
+        commit, is_modified = (None, False) if self._settings.artifact else commit_of(self.source)
+        in_git = commit and f"commit {commit[:10]}{' with changes' if is_modified else ''}"
+        revision = self._settings.artifact or in_git or f"content {self.digest[:10]}"
+        return Provenance(name=self.name, revision=revision, commit=commit)
 
     @property
     def depth(self) -> int:
@@ -164,7 +184,7 @@ class Project:
                 model = self.tool.build(root, self.cache / "exchange", self.log)
             except ProjectError as error:
                 raise ProjectError(str(error).replace(str(top), str(self.top))) from error
-        seal(top, [*filter(Path.is_file, (top / name for name in self._copied)), *model.products])
+        write_checksums(top, [*filter(Path.is_file, (top / name for name in self._copied)), *model.products])
         write_text(self.cache / "model.json", model.model_dump_json())
         return model
 
@@ -181,8 +201,13 @@ class Project:
 
     def jdk_of(self, step: Compilation) -> Jdk:
         """The JDK that the build compiles with, unless that is too old for our helpers."""
-        own = jdk_at(step.java_home) if step.java_home else None
+        own = self.jdk_at(step.java_home) if step.java_home else None
         return own if own and own.major >= OLDEST else self.jdk
+
+    def jdk_at(self, home: Path) -> Jdk | None:
+        """Find a JDK that the build has used. The project's own may have been replaced by a patch release since."""
+        found = jdk_at(home)
+        return self.jdk if self.model.jdk_home in (home, found and found.home) else found
 
     def fetch(self, artifacts: Sequence[str]) -> list[Path]:
         """Jars of our own, through the user's build tool, so that their mirror, proxy and offline mode apply.

@@ -13,7 +13,6 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pytest_methodgen.java.helpers import source_digest
 from pytest_methodgen.java.jvm import Jvm
 from pytest_methodgen.java.lexing import Lexed, lex
 from pytest_methodgen.java.names import unqualified
@@ -23,11 +22,10 @@ from pytest_methodgen.project.classify import classify
 from pytest_methodgen.project.methods import Declaration, Extraction, JavaClass, Method
 from pytest_methodgen.project.model import CLASS_PATH_OPTIONS, MODULE_PATH_OPTIONS, Compilation, without_options
 from pytest_methodgen.store.cache import cached
-from pytest_methodgen.store.files import fingerprint
+from pytest_methodgen.store.files import code_digest, fingerprint
 
 D = TypeVar("D", bound=Declaration)
 
-_VERSION = 2
 # As Java 8 spells it, and as later versions do. Each ignores the other's.
 _PAST_ERRORS = ("-XDshouldStopPolicyIfError=FLOW", "-XDshould-stop.ifError=FLOW")
 _MODULE_OPTIONS = (*MODULE_PATH_OPTIONS, "--patch-module", "--add-reads", "--module-version")
@@ -35,7 +33,7 @@ _BRACKET = re.compile(r'//.*|/\*[\s\S]*?\*/|"""(?:\\[\s\S]|[^\\])*?"""|"(?:\\.|[
 
 
 def extract(project: Project, *, include_tests: bool = False) -> Extraction:
-    key = fingerprint(project.fingerprint, source_digest("javac"), include_tests, _VERSION)
+    key = fingerprint(project.fingerprint, include_tests, code_digest("project", "java"))
     return cached(project.cache / f"methods-{key}.json", Extraction, lambda: _extract(project, include_tests))
 
 

@@ -75,6 +75,11 @@ class Method(Declaration):
         name = re.sub(r"[^A-Za-z0-9_.]", "_", f"{owner}.{self.name.strip('<>')}")
         return f"{name}-{fingerprint(self.method_id)[:6]}"
 
+    def task_id(self, source: SourceFile) -> str:
+        """Give an id that follows the method and the text of its file, whatever the machine, folder or line ends."""
+        digest = fingerprint(self.method_id, self.file_path, source.text.replace("\r\n", "\n"))
+        return f"{self.short_name.rpartition('-')[0]}-{digest[:12]}"
+
     @property
     def invocations(self) -> tuple[Invocation, ...]:
         return tuple(
@@ -85,9 +90,11 @@ class Method(Declaration):
     def body(self, source: SourceFile) -> str:
         return source.mask(self.body_start, self.body_end)[1]
 
-    def task(self, source: SourceFile) -> Task:
+    def task(self, source: SourceFile, task_id: str = "", project: str = "") -> Task:
         before, _, after = source.mask(self.body_start, self.body_end)
         return Task(
+            task_id=task_id,
+            project=project,
             method_id=self.method_id,
             file_path=self.file_path,
             class_fqn=self.class_fqn,

@@ -82,6 +82,7 @@ class BuildModel(Record):
     root: Path
     """The built copy, which every absolute path here points into."""
     tool: Installation
+    jdk_home: Path
     compilations: tuple[Compilation, ...]
     broken: dict[str, str]
     """The modules that do not build, with the first line of the reason."""

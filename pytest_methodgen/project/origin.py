@@ -16,8 +16,8 @@ from pytest_methodgen.process.child import run
 from pytest_methodgen.progress import Progress
 from pytest_methodgen.project.maven import Maven
 from pytest_methodgen.store.cache import cache_dir, mark_used
+from pytest_methodgen.store.checksums import cached_folder
 from pytest_methodgen.store.files import fingerprint
-from pytest_methodgen.store.seals import cached_folder
 
 _EMPTY_POM = (
     "<project><modelVersion>4.0.0</modelVersion><groupId>methodgen</groupId><artifactId>download</artifactId>"

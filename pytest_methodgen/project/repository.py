@@ -32,6 +32,18 @@ def tracked_files(folder: Path) -> list[str]:
     return [name for name in map(os.fsdecode, listed.stdout.split(b"\0")) if (folder / name).is_file()]
 
 
+def commit_of(folder: Path) -> tuple[str | None, bool]:
+    """Give the commit that a folder is checked out at, if any, and whether its tracked files differ from it."""
+    if not tracked_files(folder):
+        return None, False
+
+    def git(*arguments: str) -> bytes:
+        return subprocess.run(["git", "--no-optional-locks", *arguments], cwd=folder, capture_output=True).stdout
+
+    commit = git("rev-parse", "--verify", "--quiet", "HEAD").decode().strip()
+    return commit or None, bool(git("status", "--porcelain", "--untracked-files=no", "."))
+
+
 def git_folders(work_tree: Path) -> tuple[Path, Path]:
     """Give a work tree's own git folder, and the one that holds its history. Neither need exist."""
     own = work_tree / ".git"

@@ -124,6 +124,7 @@ class BuildTool(ABC):
         return BuildModel(
             root=root,
             tool=tool,
+            jdk_home=self.jdk.home,
             compilations=tuple(steps),
             broken=broken,
             notes=tuple(dict.fromkeys(self.notes)),

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from pytest_methodgen.errors import ConfigError, ContextOverflowError
-from pytest_methodgen.prompts.formats import NOTHING_RELATED, PLAIN_TALK, PromptFormat, Related, Talk
+from pytest_methodgen.prompts.formats import NOTHING_RELATED, PLAIN_INSTRUCTIONS, Instructions, PromptFormat, Related
 from pytest_methodgen.prompts.trimming import FileContext, Trimmer, whole_file
 from pytest_methodgen.records import Prompt, Task
 
@@ -36,9 +36,9 @@ class Frame:
         window: int | None,
         max_tokens: int,
         count_tokens: Callable[[str], int],
-        talk: Talk = PLAIN_TALK,
+        instructions: Instructions = PLAIN_INSTRUCTIONS,
     ) -> None:
-        self._talk = talk
+        self._instructions = instructions
         self._task, self._format, self._count_tokens = task, prompt_format, count_tokens
         self._window, self._max_tokens = window, max_tokens
         self._context = self._whole = whole_file(task)
@@ -79,10 +79,10 @@ class Frame:
 
     def _render(self, context: FileContext, block: str | None, related: Related) -> Prompt:
         lines = block if not block or block.endswith("\n") else block + "\n"
-        comment = "" if self._format.layout == "chat" else self._talk.comment
+        comment = "" if self._format.layout == "chat" else self._instructions.comment
         opening, closing = _around_gap(self._task) if self._format.gap_is_inside else ("", "")
         prefix = context.above + (lines or "") + comment + context.declaration + opening
-        return self._format.render(prefix, closing + context.below, self._task.signature, related, self._talk)
+        return self._format.render(prefix, closing + context.below, self._task.signature, related, self._instructions)
 
     def _size(self, context: FileContext, block: str | None = None, related: Related = NOTHING_RELATED) -> int:
         return self._count_tokens(self._render(context, block, related).display)

@@ -13,7 +13,7 @@ _MARKER = re.compile(r"<[^<>{}\s]+>|\[[A-Z]+\]")
 
 
 @dataclass(frozen=True)
-class Talk:
+class Instructions:
     """What is said around the file."""
 
     system: str = "You are an expert Java programmer. You answer with code only."
@@ -21,18 +21,28 @@ class Talk:
         "Reply with that one method, complete with its signature, in a Java code block. "
         "Add no imports, fields or other methods."
     )
+    template: str = "{related}```java\n{file}\n```\n\nIn this file, the body of `{signature}` is missing. {instruction}"
+    """This is the user's message. The `request` takes the place of `{instruction}`."""
     later: tuple[Message, ...] = ()
     """The rest of a chat."""
     comment: str = ""
     """For a model that cannot chat, in place of all the above. It goes over the method."""
 
-    def in_java(self, level: int) -> "Talk":
+    def reworded(self, system: str | None, template: str | None) -> "Instructions":
+        """Use the user's wording. Retrieved code goes first if their template has no place for it."""
+        if template and "{related}" not in template:
+            template = "{related}" + template
+        if template and "{instruction}" not in template and self.request != Instructions.request:
+            template += "\n\n{instruction}"  # A solver that asks for something else must still be heard.
+        return replace(self, system=system or self.system, template=template or self.template)
+
+    def in_java(self, level: int) -> "Instructions":
         """Name the project's language level, where it lacks what a model takes for granted."""
         limit = f"The project is compiled as Java {level}, so use nothing from a later version."
         return replace(self, system=f"{self.system} {limit}") if level < _USUAL_LEVEL else self
 
 
-PLAIN_TALK = Talk()
+PLAIN_INSTRUCTIONS = Instructions()
 
 
 def _fill(template: str, **values: str) -> str:
@@ -100,16 +110,24 @@ class PromptFormat:
         return 64 if self.layout == "chat" else 8
 
     def render(
-        self, prefix: str, suffix: str, signature: str, related: Related = NOTHING_RELATED, talk: Talk = PLAIN_TALK
+        self,
+        prefix: str,
+        suffix: str,
+        signature: str,
+        related: Related = NOTHING_RELATED,
+        instructions: Instructions = PLAIN_INSTRUCTIONS,
     ) -> Prompt:
         """`prefix` ends with the body's opening brace, and `suffix` starts after its closing one."""
         prefix = related.inner + prefix
         if self.layout == "chat":
-            request = (
-                f"{related.outer}```java\n{prefix} {_HOLE} }}{suffix.rstrip()}\n```\n\n"
-                f"In this file, the body of `{signature}` is missing. {talk.request}"
+            file = f"{prefix} {_HOLE} }}{suffix.rstrip()}"
+            values = {"related": related.outer, "file": file, "signature": signature}
+            request = _fill(instructions.template, instruction=instructions.request, **values)
+            messages = (
+                Message(role="system", content=instructions.system),
+                Message(role="user", content=request),
+                *instructions.later,
             )
-            messages = (Message(role="system", content=talk.system), Message(role="user", content=request), *talk.later)
             return Prompt(messages=messages, stop=self.stop)
         if self.layout == "suffix":
             # Ollama takes a request with an empty suffix for a chat turn.

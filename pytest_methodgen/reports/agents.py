@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from statistics import fmean
 
-from pytest_methodgen.records import AgentRun, Record, Sample, Verdict
+from pytest_methodgen.records import AgentRun, Record, Verdict
+from pytest_methodgen.results import Result
 
 ROLES = ("programmer", "test_designer")
 
@@ -38,11 +39,11 @@ class AgentSummary(Record):
     executor_ms: float
 
 
-def summarize_agents(samples: Sequence[Sample]) -> AgentSummary | None:
-    runs = [one.agent for sample in samples for one in sample.generations if one.agent]
+def summarize_agents(results: Sequence[Result]) -> AgentSummary | None:
+    runs = [one.agent for result in results for one in result.generations if one.agent]
     if not runs:
         return None
-    by_method = [[g.agent for g in s.generations if g.agent and g.metrics.test_pass is not None] for s in samples]
+    by_method = [[g.agent for g in s.generations if g.agent and "test_pass" in g.scores] for s in results]
     tested = [run for own in by_method for run in own]
     flips = Counter((_passes(run, 0), _passes(run, run.max_rounds)) for run in tested)
     accepted = [run for run in tested if run.stop == "accepted"]

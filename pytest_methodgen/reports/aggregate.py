@@ -2,14 +2,15 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pytest_methodgen.metrics.pass_at_k import pass_at_k
-from pytest_methodgen.records import Sample, UsedTests, Verdict
+from pytest_methodgen.records import Provenance, UsedTests, Verdict
 from pytest_methodgen.reports.agents import AgentSummary, summarize_agents
 from pytest_methodgen.reports.comparisons import Comparison, Finding, compare, findings, mode_pairs
 from pytest_methodgen.reports.slices import Slice, gains_by_coverage, slices
-from pytest_methodgen.reports.values import TITLES, Spread, by_method, main_metric, measured, spread, values_of
+from pytest_methodgen.reports.values import TITLES, Spread, by_task, main_metric, plugin_scores, spread, values_of
+from pytest_methodgen.results import Result
 
 # The original pipeline's fields, in its order, and then ours.
 METRICS = (
@@ -36,6 +37,8 @@ METRICS = (
 
 @dataclass(frozen=True)
 class ModeSummary:
+    model: str
+    approach: str
     sample_count: int
     """Methods with at least one measured generation."""
     stored_count: int
@@ -75,18 +78,39 @@ class Summary:
     findings: Sequence[Finding]
     slices: Sequence[Slice]
     retrieval_gains: Sequence[Comparison]
-    tests: UsedTests | None = None
-    """It is None where no tests ran, or where the results do not say."""
+    projects: Sequence[Provenance] = ()
+    """These are the projects that the results are about, where the results say so."""
+    by_project: Mapping[str, "Summary"] = field(default_factory=dict)
+    """If this pools several projects, each has its own summary here."""
+    failed_projects: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def models(self) -> list[str]:
+        return list(dict.fromkeys(mode.model for mode in self.modes.values() if mode.model))
+
+    @property
+    def tests(self) -> UsedTests | None:
+        """Give the tests that decided the verdicts, of all projects together."""
+        own = [project.tests for project in self.projects if project.tests]
+        left_out = tuple(test for tests in own for test in tests.left_out)
+        opened = tuple(name for tests in own for name in tests.sandbox_opened_for)
+        green = sum(tests.green for tests in own)
+        return UsedTests(green=green, left_out=left_out, sandbox_opened_for=opened) if own else None
 
 
 def summarize(
-    samples: Sequence[Sample], modes: Sequence[str], baseline: str, tests: UsedTests | None = None
+    results: Sequence[Result],
+    modes: Sequence[str],
+    baseline: str,
+    projects: Sequence[Provenance] = (),
+    failed_projects: Mapping[str, str] | None = None,
 ) -> Summary:
-    """Samples of other modes are left out."""
-    by_mode = {mode: [sample for sample in samples if sample.mode == mode] for mode in modes}
-    summaries = {mode: _summarize_mode(own) for mode, own in by_mode.items()}
-    metric, pairs = main_metric([sample for own in by_mode.values() for sample in own]), mode_pairs(by_mode, baseline)
-    comparisons = {name: compare(pairs, name) for name in TITLES}
+    """Results of other modes are left out."""
+    by_mode = {mode: [result for result in results if result.mode == mode] for mode in modes}
+    used = [result for own in by_mode.values() for result in own]
+    metric, pairs, added = main_metric(used), mode_pairs(by_mode, baseline), plugin_scores(used)
+    summaries = {mode: summarize_mode(own, added) for mode, own in by_mode.items()}
+    comparisons = {name: compare(pairs, name) for name in (*TITLES, *added)}
     return Summary(
         baseline=baseline,
         modes=summaries,
@@ -95,34 +119,39 @@ def summarize(
         findings=findings(modes, comparisons[metric], {name: mode.label(name) for name, mode in summaries.items()}),
         slices=list(slices(by_mode, metric)),
         retrieval_gains=gains_by_coverage(by_mode, baseline, metric),
-        tests=tests,
+        projects=projects,
+        by_project={
+            project.name: summarize([one for one in used if one.project == project.name], modes, baseline, [project])
+            for project in (projects if len(projects) > 1 else ())
+        },
+        failed_projects=failed_projects or {},
     )
 
 
-def _summarize_mode(samples: Sequence[Sample]) -> ModeSummary:
-    generations = [generation for sample in samples for generation in sample.generations]
+def summarize_mode(results: Sequence[Result], added_scores: Sequence[str] = ()) -> ModeSummary:
+    generations = [generation for result in results for generation in result.generations]
     verdicts = Counter(generation.verdict for generation in generations)
     return ModeSummary(
-        sample_count=sum(bool(measured(sample)) for sample in samples),
-        stored_count=len(samples),
+        model=results[0].model if results else "",
+        approach=results[0].approach if results else "",
+        sample_count=sum(bool(result.measured) for result in results),
+        stored_count=len(results),
         generation_count=len(generations),
-        metrics={name: spread(by_method(samples, name), name) for name in METRICS},
-        pass_at_k=_pass_rates(samples),
+        metrics={name: spread(by_task(results, name), name) for name in (*METRICS, *added_scores)},
+        pass_at_k=_pass_rates(results),
         verdicts={verdict: verdicts[verdict] for verdict in Verdict if verdicts[verdict]},
         cut_off=sum(generation.cut_off for generation in generations),
-        oracle=any(sample.oracle for sample in samples),
-        degraded=any(sample.retrieval_degraded for sample in samples),
-        agents=summarize_agents(samples),
-        unshuffled=sum(sample.shuffle_differs is False for sample in samples),
+        oracle=any(result.oracle for result in results),
+        degraded=any(result.retrieval_degraded for result in results),
+        agents=summarize_agents(results),
+        unshuffled=sum(result.shuffle_differs is False for result in results),
     )
 
 
-def _pass_rates(samples: Sequence[Sample]) -> dict[int, Spread]:
-    results = {sample.method_id: values_of(sample, "test_pass") for sample in samples}
+def _pass_rates(results: Sequence[Result]) -> dict[int, Spread]:
+    passes = {result.key: own for result in results if (own := values_of(result, "test_pass"))}
     rates = {}
-    for k in range(1, max(map(len, results.values()), default=0) + 1):
-        estimates = {
-            method: pass_at_k(len(passes), int(sum(passes)), k) for method, passes in results.items() if passes
-        }
-        rates[k] = spread({method: rate for method, rate in estimates.items() if rate is not None}, "test_pass")
+    for k in range(1, max(map(len, passes.values()), default=0) + 1):
+        estimates = {task: pass_at_k(len(own), int(sum(own)), k) for task, own in passes.items()}
+        rates[k] = spread({task: rate for task, rate in estimates.items() if rate is not None}, "test_pass")
     return {k: rate for k, rate in rates.items() if rate}

@@ -1,13 +1,15 @@
 """Paired comparisons between modes or runs, and what they allow one to say."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
 from pytest_methodgen.config.settings import RAG
 from pytest_methodgen.metrics.inference import ALPHA, Interval, classes_needed, holm, holm_levels, paired_difference
-from pytest_methodgen.records import Record, Sample
-from pytest_methodgen.reports.values import RATES, TITLES, by_method, observations
+from pytest_methodgen.records import Record
+from pytest_methodgen.reports.values import RATES, by_task, is_share, observations, projects_of, title_of
+from pytest_methodgen.results import Result
 
 _PLAIN = "no_augmentation"
 
@@ -26,7 +28,7 @@ class Comparison(Record):
     against_mean: float
     difference: float
     interval: Interval
-    """It comes from the same test as the p-value, at the same level, so it excludes 0 just when `is_shown`."""
+    """It comes from the same test as the p-value, at the same level, so it excludes 0 just when `is_significant`."""
     p_value: float
     """Corrected for the number of comparisons on this metric."""
     wins: int
@@ -35,8 +37,17 @@ class Comparison(Record):
     detectable: float | None
 
     @property
-    def is_shown(self) -> bool:
+    def is_significant(self) -> bool:
         return self.p_value < ALPHA
+
+    @property
+    def scale(self) -> int:
+        """A difference of shares is shown in points, which are hundredths."""
+        return 100 if is_share(self.metric) else 1
+
+    @property
+    def difference_text(self) -> str:
+        return points(self.difference) if is_share(self.metric) else f"{self.difference:+.4g}"
 
     @property
     def label(self) -> str:
@@ -47,16 +58,21 @@ class Comparison(Record):
 class Pair:
     mode: str
     against: str
-    ours: Sequence[Sample]
-    theirs: Sequence[Sample]
+    ours: Sequence[Result]
+    theirs: Sequence[Result]
 
 
 def compare(pairs: Sequence[Pair], metric: str) -> list[Comparison]:
     """One family of comparisons. A pair with no method in common is left out."""
-    sides = ((pair, by_method(pair.ours, metric), by_method(pair.theirs, metric)) for pair in pairs)
-    family = [(pair, ours, theirs) for pair, ours, theirs in sides if ours.keys() & theirs.keys()]
+    # One pair of unbounded scores would have an endless interval.
+    bound, fewest = (1, 1) if is_share(metric) else (math.inf, 2)
+    sides = ((pair, by_task(pair.ours, metric), by_task(pair.theirs, metric)) for pair in pairs)
+    family = [(pair, ours, theirs) for pair, ours, theirs in sides if len(ours.keys() & theirs.keys()) >= fewest]
     gaps = [{m: ours[m] - theirs[m] for m in ours.keys() & theirs.keys()} for _, ours, theirs in family]
-    tests = [paired_difference(observations(one), is_rate=metric in RATES) for one in gaps]
+    tests = [
+        paired_difference(observations(one), is_rate=metric in RATES, projects=projects_of(one), bound=bound)
+        for one in gaps
+    ]
     p_values = [test.p_value for test in tests]
     return [
         Comparison(
@@ -74,7 +90,7 @@ def compare(pairs: Sequence[Pair], metric: str) -> list[Comparison]:
             wins=sum(gap > 0 for gap in own.values()),
             losses=sum(gap < 0 for gap in own.values()),
             ties=sum(gap == 0 for gap in own.values()),
-            detectable=test.detectable(ALPHA / len(family)),
+            detectable=test.detectable(ALPHA / len(family)) if is_share(metric) else None,
         )
         for (pair, ours, theirs), own, test, p_value, level in zip(
             family, gaps, tests, holm(p_values), holm_levels(p_values), strict=True
@@ -97,10 +113,16 @@ def questions(modes: Sequence[str]) -> Iterator[tuple[str, list[tuple[str, str]]
             yield question, asked
 
 
-def mode_pairs(by_mode: Mapping[str, Sequence[Sample]], baseline: str) -> list[Pair]:
-    names = [(mode, baseline) for mode in by_mode if mode != baseline and baseline in by_mode]
-    for pair in (pair for _, asked in questions(list(by_mode)) for pair in asked):
+def compared_modes(modes: Sequence[str], baseline: str) -> list[tuple[str, str]]:
+    """Pair each mode with the baseline, and add the pairs that answer a question."""
+    names = [(mode, baseline) for mode in modes if mode != baseline and baseline in modes]
+    for pair in (pair for _, asked in questions(modes) for pair in asked):
         names += [] if pair in names or pair[::-1] in names else [pair]
+    return names
+
+
+def mode_pairs(by_mode: Mapping[str, Sequence[Result]], baseline: str) -> list[Pair]:
+    names = compared_modes(list(by_mode), baseline)
     return [Pair(mode, against, by_mode[mode], by_mode[against]) for mode, against in names]
 
 
@@ -118,7 +140,7 @@ def asked(modes: Sequence[str], comparisons: Sequence[Comparison]) -> Iterator[t
 
 
 def verdict(question: str, mode: str, one: Comparison) -> str:
-    if not one.is_shown:
+    if not one.is_significant:
         return "No difference shown"
     return "Yes" if (one.difference > 0) == (one.mode == mode) or question.endswith("matter?") else "No"
 
@@ -128,14 +150,17 @@ def findings(modes: Sequence[str], comparisons: Sequence[Comparison], labels: Ma
     found = []
     for question, mode, one in asked(modes, comparisons):
         named = one.model_copy(update={"mode": labels[one.mode], "against": labels[one.against]})
-        start = f"{verdict(question, mode, one)}: " if one.is_shown else ""
+        start = f"{verdict(question, mode, one)}: " if one.is_significant else ""
         found.append(Finding(question=question, mode=mode, answer=start + sentence(named)))
     return found
 
 
 def sentence(one: Comparison) -> str:
-    metric, details = TITLES[one.metric], f"{figures(one)}, {p_text(one.p_value)}, {plural(one.method_count, 'method')}"
-    if one.is_shown:
+    metric, details = (
+        title_of(one.metric),
+        f"{figures(one)}, {p_text(one.p_value)}, {plural(one.method_count, 'method')}",
+    )
+    if one.is_significant:
         direction = "above" if one.difference > 0 else "below"
         return (
             f"{one.mode} is {abs(one.difference) * 100:.1f} points of {metric} {direction} {one.against} ({details})."
@@ -150,8 +175,10 @@ def figures(one: Comparison) -> str:
 
 def interval_ends(one: Comparison) -> list[str]:
     """In points. An interval that excludes 0 gets as many digits as it takes to show that."""
+    if not is_share(one.metric):
+        return [f"{end:+.4g}" for end in one.interval]
     nearest = min(map(abs, one.interval)) * 100
-    digits = next((n for n in range(1, 12) if round(nearest, n)), 1) if one.is_shown else 1
+    digits = next((n for n in range(1, 12) if round(nearest, n)), 1) if one.is_significant else 1
     return [f"{rounded:+.{digits}f}" if (rounded := round(end * 100, digits)) else "0.0" for end in one.interval]
 
 

@@ -1,24 +1,29 @@
 """The report files of a results folder, in the original pipeline's layout."""
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from pytest_methodgen.records import Sample
+from pydantic import TypeAdapter
+
 from pytest_methodgen.reports.aggregate import Summary
 from pytest_methodgen.reports.markdown import markdown_report
 from pytest_methodgen.reports.spreadsheet import write_csv
 from pytest_methodgen.reports.table import comparison_table
 from pytest_methodgen.reports.values import Spread
+from pytest_methodgen.results import Result
 from pytest_methodgen.store.files import open_whole, write_json, write_text
 
+_RESULT = TypeAdapter(Result)
 
-def write_reports(folder: Path, summary: Summary, samples: Sequence[Sample]) -> None:
-    """The files do not depend on the order of `samples`, and only fields that end in `_ms` hold timings."""
+
+def write_reports(folder: Path, summary: Summary, results: Sequence[Result]) -> None:
+    """The files do not depend on the order of `results`, and only fields that end in `_ms` hold timings."""
     modes = list(summary.modes)
     ordered = sorted(
-        (sample for sample in samples if sample.mode in modes),
-        key=lambda sample: (sample.index, sample.method_id, modes.index(sample.mode)),
+        (result for result in results if result.mode in modes),
+        key=lambda result: (result.project, result.index, result.method_id, modes.index(result.mode)),
     )
     aggregates = {name: _aggregate(name, summary) for name in modes}
     for name, aggregate in aggregates.items():
@@ -27,7 +32,9 @@ def write_reports(folder: Path, summary: Summary, samples: Sequence[Sample]) -> 
     write_text(folder / "comparison_table.txt", comparison_table(summary) + "\n")
     write_text(folder / "report.md", markdown_report(summary, ordered))
     with open_whole(folder / "results.csv") as stream:
-        write_csv(stream, ordered, summary.tests)
+        write_csv(stream, ordered, summary.projects)
+    with open_whole(folder / "records.jsonl") as stream:
+        stream.writelines(json.dumps(_RESULT.dump_python(result, mode="json")) + "\n" for result in ordered)
 
 
 def _aggregate(name: str, summary: Summary) -> dict[str, Any]:
@@ -45,6 +52,13 @@ def _aggregate(name: str, summary: Summary) -> dict[str, Any]:
         "cut_off": mode.cut_off,
         "oracle": mode.oracle,
         "degraded": mode.degraded,
+        "model": mode.model,
+        "projects": [project.model_dump(exclude={"tests"}) for project in summary.projects],
+        **(
+            {"by_project": {key: _aggregate(name, own) for key, own in summary.by_project.items()}}
+            if summary.by_project
+            else {}
+        ),
         **({"tests": summary.tests} if summary.tests else {}),
         **({"agents": mode.agents} if mode.agents else {}),
         "comparisons": [one for family in summary.comparisons.values() for one in family if one.mode == name],

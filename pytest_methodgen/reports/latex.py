@@ -1,23 +1,86 @@
 """Tables for a paper. They need the booktabs package."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 
-from pytest_methodgen.reports.table import Rows
+from pytest_methodgen.reports.aggregate import Summary
+from pytest_methodgen.reports.comparisons import Comparison
+from pytest_methodgen.reports.overview import model_table, project_rows
+from pytest_methodgen.reports.table import Rows, difference_rows, mean_rows
+from pytest_methodgen.reports.values import TITLES, Spread, is_share, title_of
 
 _WORDS = {"\\": "backslash", "^": "asciicircum", "~": "asciitilde", "<": "less", ">": "greater", "|": "bar"}
+_NAMES = TITLES | {
+    "em": "exact match",
+    "iou": "token overlap",
+    "lcs_length": "LCS length",
+    "lcs_ratio": "LCS ratio",
+    "recall_at_k": "retrieval recall",
+    "api_coverage_at_k": "API coverage",
+    "mrr": "MRR",
+    "retrieval_precision_at_k": "retrieval precision",
+    "retrieval_ndcg_at_k": "retrieval NDCG",
+    "retrieval_type_iou": "type overlap",
+    "owner_type_recall": "owner recall",
+    "project_api_coverage": "project API coverage",
+}
+_MODES = {
+    "no_augmentation": "no context",
+    "ordered_augmentation": "ordered calls",
+    "shuffled_augmentation": "shuffled calls",
+    "retrieval_augmentation": "retrieved code",
+}
+
+Table = tuple[str, Rows]
+"""This is a caption and its rows."""
 
 
-def latex_tables(tables: Iterable[Rows], note: str = "") -> str:
-    comments = [f"% {line}" for line in ("Needs \\usepackage{booktabs}", note) if line]
-    return "\n".join([*comments, *(_tabular(rows) for rows in tables if len(rows) > 1)])
+def summary_tables(summary: Summary) -> Iterator[Table]:
+    rows = [["Metric", *(mode.label(name) for name, mode in summary.modes.items())]]
+    for name, *_ in mean_rows(summary)[1:]:
+        k = int(name.removeprefix("pass@")) if name.startswith("pass@") else None
+        spreads = (mode.pass_at_k.get(k) if k else mode.metrics[name] for mode in summary.modes.values())
+        factor, unit = (100, " (%)") if k or is_share(name) else (1, "")
+        rows.append([_NAMES.get(name, name) + unit, *(_figure(spread, factor) for spread in spreads)])
+    yield "Means over methods, with 95% intervals.", rows
+    yield "Each project and the pool, with 95% intervals.", project_rows(summary)
+    yield "Models by modes, with 95% intervals.", model_table(summary)
+    yield difference_table(summary.comparisons[summary.metric])
 
 
-def _tabular(rows: Rows) -> str:
+def difference_table(comparisons: Sequence[Comparison]) -> Table:
+    rows = difference_rows(comparisons)
+    for row, one in zip(rows[1:], comparisons, strict=True):
+        row[2] = f"{one.mean * one.scale:.1f}, {one.against_mean * one.scale:.1f}"
+    metric = title_of(comparisons[0].metric) if comparisons else ""
+    return f"Paired differences in {metric}, in percentage points, with Holm's correction.", rows
+
+
+def _figure(spread: Spread | None, factor: int) -> str:
+    if spread is None:
+        return "--"
+    ends = [end * factor for end in spread.interval or ()]
+    return f"{spread.mean * factor:.1f}" + (" [{:.1f}, {:.1f}]".format(*ends) if ends else "")
+
+
+def latex_tables(tables: Iterable[Table], subject: str) -> str:
+    """Each caption ends with the `subject`, which says what was measured."""
+    floats = (_float(f"{caption} {subject}".strip(), rows) for caption, rows in tables if len(rows) > 1)
+    return "\n".join(["% Needs \\usepackage{booktabs}", *floats])
+
+
+def _float(caption: str, rows: Rows) -> str:
     # The braces keep a row that starts with `[` or `*` from being read as part of the line break before it.
-    header, *body = ("{}" + " & ".join(map(_escaped, row)) + r" \\" for row in rows)
-    start = rf"\begin{{tabular}}{{l{'r' * (len(rows[0]) - 1)}}}"
-    return "\n".join([start, r"\toprule", header, r"\midrule", *body, r"\bottomrule", r"\end{tabular}", ""])
+    header, *body = ("{}" + " & ".join(_escaped(_in_words(cell)) for cell in row) + r" \\" for row in rows)
+    start = [r"\begin{table}", r"\centering", rf"\caption{{{_escaped(caption)}}}"]
+    start.append(rf"\begin{{tabular}}{{l{'r' * (len(rows[0]) - 1)}}}")
+    return "\n".join(
+        [*start, r"\toprule", header, r"\midrule", *body, r"\bottomrule", r"\end{tabular}", r"\end{table}", ""]
+    )
+
+
+def _in_words(cell: str) -> str:
+    return re.sub(r"\w+", lambda word: _MODES.get(word[0], word[0]), cell)
 
 
 def _escaped(text: str) -> str:

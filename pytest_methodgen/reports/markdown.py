@@ -4,33 +4,43 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from pytest_methodgen.records import Sample
 from pytest_methodgen.reports.account import left_out_rows
 from pytest_methodgen.reports.aggregate import Summary
 from pytest_methodgen.reports.comparisons import Comparison, sentence
+from pytest_methodgen.reports.overview import model_table, project_rows, subject_lines
 from pytest_methodgen.reports.runs import RunComparison
 from pytest_methodgen.reports.table import agent_table, count_lines, difference_rows, mean_rows, slice_rows
+from pytest_methodgen.results import Result
 
 
-def markdown_report(summary: Summary, samples: Sequence[Sample]) -> str:
+def markdown_report(summary: Summary, results: Sequence[Result]) -> str:
     sections = {
+        "Subject": [f"- {_code(line)}" for line in subject_lines(summary)],
         "Findings": [f"- **{finding.question}** {finding.answer}" for finding in summary.findings],
         "Metrics": ["Means over methods, with 95% intervals. `test_pass` is pass@1.", "", *_table(mean_rows(summary))],
+        "Projects": _table(project_rows(summary)),
+        "Models": _table(model_table(summary)),
         "Paired differences": _differences(summary.comparisons.values()),
         "Verdicts": [f"- {line}" for line in count_lines(summary)],
         "Tests left out": _left_out_table(summary),
         "Agents": _table(agent_table(summary)),
         "Slices": _table(slice_rows(summary)),
-        "Methods": _method_table(list(summary.modes), samples),
+        "Methods": _method_table(list(summary.modes), results),
     }
     return _document("Method generation report", sections)
 
 
 def markdown_comparison(found: RunComparison) -> str:
     lines = [f"- {line}" for line in (*map(sentence, found.main), *found.notes)]
-    return _document(
-        "Runs compared", {"Findings": lines, "Paired differences": _differences(found.comparisons.values())}
-    )
+    flips = [[flip.pair, _code(flip.name), "gained" if flip.is_gain else "lost"] for flip in found.flips]
+    sections = {
+        "Subject": [f"- {_code(line)}" for line in found.subjects],
+        "Findings": lines,
+        "Models": _table(found.models),
+        "Paired differences": _differences(found.comparisons.values()),
+        "Tasks that flipped": _table([["Pair", "Task", "Change"], *flips]),
+    }
+    return _document("Runs compared", sections)
 
 
 def _document(title: str, sections: dict[str, list[str]]) -> str:
@@ -48,17 +58,21 @@ def _left_out_table(summary: Summary) -> list[str]:
     return _table([header, *([_code(test), kind, _code(cause.partition(": ")[0])] for test, kind, cause in rows)])
 
 
-def _method_table(modes: list[str], samples: Sequence[Sample]) -> list[str]:
-    cells = {(sample.method_id, sample.mode): _verdicts(sample) for sample in samples}
-    methods = dict.fromkeys(sample.method_id for sample in samples)
+def _method_table(modes: list[str], results: Sequence[Result]) -> list[str]:
+    cells = {(_name(result), result.mode): _verdicts(result) for result in results}
+    methods = dict.fromkeys(_name(result) for result in results)
     rows = [[_code(method), *(cells.get((method, mode), "") for mode in modes)] for method in methods]
     return _table([["Method", *modes], *rows])
 
 
-def _verdicts(sample: Sample) -> str:
-    if len(sample.generations) == 1:
-        return sample.generations[0].verdict
-    counts = Counter(generation.verdict for generation in sample.generations)
+def _name(result: Result) -> str:
+    return f"{result.project}: {result.method_id}" if "/" in result.task_id else result.method_id
+
+
+def _verdicts(result: Result) -> str:
+    if len(result.generations) == 1:
+        return result.generations[0].verdict
+    counts = Counter(generation.verdict for generation in result.generations)
     return ", ".join(f"{count} {verdict}" for verdict, count in counts.items())
 
 
@@ -70,5 +84,5 @@ def _code(text: str) -> str:
 def _table(rows: list[list[str]]) -> list[str]:
     if len(rows) < 2:
         return []
-    header, *body = ("| " + " | ".join(row) + " |" for row in rows)
+    header, *body = ("| " + " | ".join(re.sub(r"(?<!\\)\|", r"\\|", cell) for cell in row) + " |" for row in rows)
     return [header, "|" + "---|" * len(rows[0]), *body]

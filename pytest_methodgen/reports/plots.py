@@ -4,8 +4,9 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 
-from pytest_methodgen.reports.comparisons import Comparison, points
-from pytest_methodgen.reports.values import TITLES
+from pytest_methodgen.reports.aggregate import Summary
+from pytest_methodgen.reports.comparisons import Comparison
+from pytest_methodgen.reports.values import title_of
 
 _CHARACTER = 6.8
 _ROW = 28
@@ -14,12 +15,31 @@ _SHOWN = "#2f7ed8"
 _SERIES = ("#2f7ed8", "#d9730d", "#1f9d6b", "#a25ddc", "#d1477a", "#8a8f98")
 
 
-def difference_plot(comparisons: Sequence[Comparison], *, tested: bool = True) -> str:
-    """A row for each difference, with its interval. If `tested`, one that the data shows is filled and coloured."""
+def difference_plot(comparisons: Sequence[Comparison], *, tested: bool = True, subject: str = "") -> str:
+    """Draw a row for each difference, with its interval. If `tested`, a significant one is filled and coloured."""
     labels = [one.label if tested else f"{one.mode} ({one.method_count})" for one in comparisons]
+    return _interval_plot(labels, comparisons, tested=tested, subject=subject)
+
+
+def forest_plot(rows: Sequence[tuple[str, Comparison]]) -> str:
+    """Draw one paired difference in each project, and in the last row the pooled one."""
+    labels = [f"{name} ({one.method_count})" for name, one in rows]
+    return _interval_plot(labels, [one for _, one in rows], tested=True, has_total=True)
+
+
+def _interval_plot(
+    labels: Sequence[str],
+    comparisons: Sequence[Comparison],
+    *,
+    tested: bool,
+    has_total: bool = False,
+    subject: str = "",
+) -> str:
     left, bottom = max(map(len, labels), default=0) * _CHARACTER + 24, len(labels) * _ROW + 10
+    scale = comparisons[0].scale if comparisons else 100
     reach = max([0.01, *(abs(end) for one in comparisons for end in one.interval)])
-    step = next(step for step in (0.01, 0.02, 0.05, 0.1, 0.25) if reach <= 4 * step)
+    size: float = 10 ** max(math.ceil(math.log10(reach)), 0)
+    step = next(step * size for step in (0.01, 0.02, 0.05, 0.1, 0.25) if reach <= 4 * step * size)
     steps = math.ceil(reach / step - 1e-9)
 
     def x(value: float) -> float:
@@ -28,29 +48,68 @@ def difference_plot(comparisons: Sequence[Comparison], *, tested: bool = True) -
     parts = []
     for tick in range(-steps, steps + 1):
         parts.append(_line(x(tick * step), 4, x(tick * step), bottom, opacity=0.12 if tick else 0.6))
-        parts.append(_text(x(tick * step), bottom + 16, f"{tick * step * 100:+.0f}" if tick else "0", "middle"))
+        parts.append(_text(x(tick * step), bottom + 16, f"{tick * step * scale:+.4g}" if tick else "0", "middle"))
     for row, (label, one) in enumerate(zip(labels, comparisons, strict=True)):
-        y, is_shown = row * _ROW + 20, tested and one.is_shown
-        colour = _SHOWN if is_shown else "currentColor"
+        y, is_significant = row * _ROW + 20, tested and one.is_significant
+        colour = _SHOWN if is_significant else "currentColor"
         parts += [
             _text(left - 16, y + 4, label, "end"),
-            _line(x(one.interval[0]), y, x(one.interval[1]), y, colour=colour, width=2, opacity=1 if is_shown else 0.5),
-            _dot(x(one.difference), y, colour, filled=is_shown or not tested),
-            _text(left + _WIDTH + 56, y + 4, points(one.difference), "end"),
+            _line(
+                x(one.interval[0]),
+                y,
+                x(one.interval[1]),
+                y,
+                colour=colour,
+                width=2,
+                opacity=1 if is_significant else 0.5,
+            ),
+            _dot(x(one.difference), y, colour, filled=is_significant or not tested),
+            _text(left + _WIDTH + 56, y + 4, one.difference_text, "end"),
         ]
-    caption = f"Difference in {TITLES[comparisons[0].metric]}, in points" if comparisons else "Nothing to compare"
+    if has_total:
+        parts.append(_line(0, bottom - _ROW - 4, left + _WIDTH + 64, bottom - _ROW - 4, opacity=0.3))
+    unit = ", in points" if scale == 100 else ""
+    caption = f"Difference in {title_of(comparisons[0].metric)}{unit}" if comparisons else "Nothing to compare"
     parts.append(_text(left + _WIDTH / 2, bottom + 36, caption, "middle"))
-    return _svg(left + _WIDTH + 64, bottom + 44, caption, parts)
+    return _svg(left + _WIDTH + 64, bottom + 44, caption, parts, subject)
+
+
+def rate_plot(summary: Summary, subject: str = "") -> str:
+    """Draw each mode's main score with its interval, or pass@k against k where there are several generations."""
+    curves = {name: [rate.mean for rate in mode.pass_at_k.values()] for name, mode in summary.modes.items()}
+    if any(len(curve) > 1 for curve in curves.values()):
+        return _curve_plot({name: curve for name, curve in curves.items() if curve}, "pass@k", "k", 1, subject)
+    rates = {mode.label(name): rate for name, mode in summary.modes.items() if (rate := mode.metrics[summary.metric])}
+    left, bottom = max(map(len, rates), default=0) * _CHARACTER + 24, len(rates) * _ROW + 10
+    parts = []
+    for share in (0, 0.25, 0.5, 0.75, 1):
+        x = left + share * _WIDTH
+        parts += [_line(x, 4, x, bottom, opacity=0.12), _text(x, bottom + 16, f"{share:.0%}", "middle")]
+    for row, (name, rate) in enumerate(rates.items()):
+        y, (low, high) = row * _ROW + 20, rate.interval or (rate.mean, rate.mean)
+        parts += [
+            _text(left - 16, y + 4, name, "end"),
+            _line(left + low * _WIDTH, y, left + high * _WIDTH, y, colour=_SHOWN, width=2, opacity=1),
+            _dot(left + rate.mean * _WIDTH, y, _SHOWN, filled=True),
+            _text(left + _WIDTH + 64, y + 4, f"{rate.mean:.1%}", "end"),
+        ]
+    caption = f"{title_of(summary.metric)}, with 95% intervals"
+    parts.append(_text(left + _WIDTH / 2, bottom + 36, caption, "middle"))
+    return _svg(left + _WIDTH + 72, bottom + 44, caption, parts, subject)
 
 
 def round_plot(curves: Mapping[str, Sequence[float]]) -> str:
+    return _curve_plot(curves, "pass@1 by round", "Round", 0)
+
+
+def _curve_plot(curves: Mapping[str, Sequence[float]], title: str, axis: str, first: int, subject: str = "") -> str:
     rounds = max(map(len, curves.values()))
     top = max(math.ceil(max(rate for curve in curves.values() for rate in curve) * 5 - 1e-9), 1) / 5
 
     def place(number: int, rate: float) -> tuple[float, float]:
         return 56 + number / max(rounds - 1, 1) * 340, 190 - rate / top * 176
 
-    parts = [_text(place(n, 0)[0], 210, str(n), "middle") for n in range(0, rounds, rounds // 12 + 1)]
+    parts = [_text(place(n, 0)[0], 210, str(n + first), "middle") for n in range(0, rounds, rounds // 12 + 1)]
     for rate in (top * quarter / 4 for quarter in range(5)):
         y = place(0, rate)[1]
         parts += [_line(48, y, 404, y, opacity=0.12), _text(42, y + 4, f"{rate:.0%}", "end")]
@@ -62,15 +121,16 @@ def round_plot(curves: Mapping[str, Sequence[float]]) -> str:
         parts.append(f'<polyline points="{path}" fill="none" {stroke}/>')
         parts += [_dot(x, y, colour, filled=True, radius=3) for x, y in places]
         parts += [_dot(428, 18 + at * 22, colour, filled=True), _text(440, 22 + at * 22, name, "start")]
-    parts.append(_text(226, 230, "Round", "middle"))
-    return _svg(450 + max(map(len, curves)) * _CHARACTER, max(238, len(curves) * 22 + 16), "pass@1 by round", parts)
+    parts.append(_text(226, 230, axis, "middle"))
+    return _svg(450 + max(map(len, curves)) * _CHARACTER, max(238, len(curves) * 22 + 16), title, parts, subject)
 
 
-def _svg(width: float, height: float, title: str, parts: Iterable[str]) -> str:
+def _svg(width: float, height: float, title: str, parts: Iterable[str], subject: str = "") -> str:
     size = f'width="{width:.0f}" height="{height:.0f}" viewBox="0 0 {width:.0f} {height:.0f}"'
     font = 'font-family="Helvetica, Arial, sans-serif" font-size="13"'
     start = f'<svg xmlns="http://www.w3.org/2000/svg" {size} {font} role="img" aria-label="{escape(title)}">'
-    return f"{start}{''.join(parts)}</svg>\n"
+    description = f"<desc>{escape(subject)}</desc>" if subject else ""
+    return f"{start}{description}{''.join(parts)}</svg>\n"
 
 
 def _text(x: float, y: float, text: str, anchor: str) -> str:

@@ -2,91 +2,71 @@
 
 import functools
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from pytest_methodgen.config.settings import DEFAULT_MODES
+from pytest_methodgen.config.settings import DEFAULT_MODES, PROJECTS_FOLDER
 from pytest_methodgen.errors import ConfigError
 from pytest_methodgen.progress import Progress
-from pytest_methodgen.records import FORMAT_VERSION, LeftOut, Record, Sample, UsedTests
+from pytest_methodgen.records import FORMAT_VERSION, Sample
 from pytest_methodgen.reports.aggregate import Summary, summarize
 from pytest_methodgen.reports.original import imported
 from pytest_methodgen.reports.rescoring import rescored
+from pytest_methodgen.reports.run_file import RunFile
+from pytest_methodgen.results import Result
 from pytest_methodgen.store.files import read_json
-from pytest_methodgen.store.results import lightened
+from pytest_methodgen.store.results_folder import damaged_files
 
-
-class _Tests(Record):
-    green: int
-    red: tuple[str, ...] = ()
-    flaky: tuple[str, ...] = ()
-    sandbox_opened_for: tuple[str, ...] = ()
-    left_out: tuple[LeftOut, ...] | None = None
-    """The first release stores names alone, in `red` and `flaky`."""
-
-
-class _Experiment(Record):
-    modes: tuple[str, ...] = ()
-
-
-class _Named(Record):
-    name: str | None = None
-    model_name: str | None = None
-
-
-class _Settings(Record):
-    experiment: _Experiment = _Experiment()
-    project: _Named = _Named()
-    llm: _Named = _Named()
-    metrics: dict[str, Any] = {}
-
-
-class _RunFile(Record):
-    """The parts of run.json that reports rely on."""
-
-    settings: _Settings = _Settings()
-    tests: _Tests | None = None
-
-    def used_tests(self) -> UsedTests | None:
-        if (tests := self.tests) is None:
-            return None
-        named = [LeftOut(test=name, kind="red", cause="not stored") for name in tests.red]
-        named += [LeftOut(test=name, kind="flaky", cause="not stored") for name in tests.flaky]
-        left_out = tuple(named) if tests.left_out is None else tests.left_out
-        return UsedTests(green=tests.green, left_out=left_out, sandbox_opened_for=tests.sandbox_opened_for)
+_SAMPLES = ("*/samples/sample_*.json", "samples/sample_*.json", "sample_*.json")
 
 
 class StoredRun:
-    """`folder` may also be one mode's folder, or its `samples`. Whole samples are read one method at a time."""
+    """This reads a results folder. `folder` may also be one mode's folder, or its `samples`.
 
-    def __init__(self, folder: Path, progress: Progress, *, rescore: bool = False) -> None:
-        self.folder, self._progress, self._rescore = folder, progress, rescore
-        patterns = ("*/samples/sample_*.json", "samples/sample_*.json", "sample_*.json")
-        found = (path for pattern in patterns for path in folder.glob(pattern) if path.stem[7:].isdecimal())
-        self.paths = sorted(found, key=lambda path: (int(path.stem[7:]), path))
+    Only the small records are kept in memory. A caller that has them already passes them as `known`, by file.
+    """
+
+    def __init__(
+        self, folder: Path, progress: Progress, *, rescore: bool = False, known: Mapping[Path, Result] | None = None
+    ) -> None:
+        self.folder, self._progress, self._rescore, self._known = folder, progress, rescore, known
         self.is_original = False
-        self.run = read_json(folder / "run.json")
-        try:
-            self.tests = _RunFile.model_validate(self.run).used_tests()
-        except ValueError:
-            self.run, self.tests = {}, None
-        if not self.run and (folder / "run.json").exists():
-            progress.say(f"warning: {folder / 'run.json'} is damaged, so the modes' order and baseline are guessed.")
-        if (dataset := folder / "dataset.json").exists() and not read_json(dataset):
-            progress.say(f"warning: {dataset} is damaged, so the report has no funnel.")
+        self.run, self._run_file = self._read_run_file(folder)
         self.settings: dict[str, Any] = self.run.get("settings", {})
+        names = self._run_file.projects or (
+            [] if self.run else sorted(p.name for p in folder.glob(f"{PROJECTS_FOLDER}/*/"))
+        )
+        self.project_folders = [folder / PROJECTS_FOLDER / Path(name).name for name in names] or [folder]
+        run_files = [self._read_run_file(own)[1] for own in self.project_folders] if names else [self._run_file]
+        self.projects = [project for one in run_files if (project := one.provenance()).name or project.tests]
+        self.digests = [one.project_digest for one in run_files]
+        self.paths = [
+            path for own in self.project_folders for path in _sample_files(own) if known is None or path in known
+        ]
         for copy in list(self._copies()):
             progress.say(f"warning: {copy} holds the samples of another mode, and is left out.")
             self.paths = [path for path in self.paths if copy not in path.parents]
-        if not self.paths:
-            below = sorted({path.parents[2] for path in folder.glob(f"*/{patterns[0]}")})
+        if not self.paths and known is None:
+            below = sorted({path.parents[2] for path in folder.glob(f"*/{_SAMPLES[0]}")})
             hint = f"Did you mean {below[0]}?" if below else "Name the output.dir of a run."
             raise ConfigError(f"{folder} holds no samples. {hint}")
 
+    def _read_run_file(self, folder: Path) -> tuple[dict[str, Any], RunFile]:
+        fields, damaged = read_json(folder / "run.json"), damaged_files(folder)
+        try:
+            run_file = RunFile.model_validate(fields)
+        except ValueError:
+            fields, run_file, damaged = {}, RunFile(), [folder / "run.json", *damaged]
+        losses = {"run.json": "the modes' order and baseline are guessed", "dataset.json": "the report has no funnel"}
+        for path in damaged:
+            self._progress.say(f"warning: {path} is damaged, so {losses[path.name]}.")
+        return fields, run_file
+
     def _copies(self) -> Iterator[Path]:
         """A backup of a mode's folder would count its methods twice."""
-        for samples, path in {path.parent: path for path in self.paths if path.parents[2:3] == (self.folder,)}.items():
+        inside = (path for path in self.paths if path.parent.parent.parent in self.project_folders)
+        for samples, path in {path.parent: path for path in inside}.items():
             if read_json(path).get("mode", samples.parent.name) != samples.parent.name:
                 yield samples.parent
 
@@ -101,32 +81,43 @@ class StoredRun:
             self._progress.say(f"warning: {path} is damaged, and is left out.")
             return None
         self.is_original |= not version
-        unify = self.settings.get("metrics", {}).get("unify_identifiers", False)
+        if not sample.task_id:  # It is older than these fields, so run.json has to tell.
+            project, model = self._run_file.provenance().name, self._run_file.model_of(sample.mode)
+            sample = sample.model_copy(update={"project": project, "model": model})
+        unify = self._run_file.settings.metrics.get("unify_identifiers", False)
         return rescored(sample, unify_identifiers=unify) if self._rescore else sample
 
     @functools.cached_property
-    def light(self) -> dict[Path, Sample]:
-        """Without prompts and replies."""
-        samples = {path: lightened(sample) for path in self.paths if (sample := self.read(path))}
-        if not samples:
+    def results(self) -> dict[Path, Result]:
+        """Give the record of each sample that can be read, by its file."""
+        if self._known is not None:
+            return {path: self._known[path] for path in self.paths}
+        results = {path: Result.of(sample) for path in self.paths if (sample := self.read(path))}
+        if not results:
             raise ConfigError(f"No sample in {self.folder} can be read. Run the experiment again.")
-        return samples
+        return results
 
     @functools.cached_property
     def modes(self) -> list[str]:
-        stored = {sample.mode for sample in self.light.values()}
-        order = dict.fromkeys([*self.settings.get("experiment", {}).get("modes", ()), *DEFAULT_MODES, *sorted(stored)])
+        stored = {result.mode for result in self.results.values()}
+        order = dict.fromkeys([*self._run_file.settings.experiment.modes, *DEFAULT_MODES, *sorted(stored)])
         return [mode for mode in order if mode in stored]
 
-    def summary(self) -> Summary:
-        baseline = self.settings.get("experiment", {}).get("baseline")
-        baseline = baseline if baseline in self.modes else self.modes[0]
-        return summarize(list(self.light.values()), self.modes, baseline, self.tests)
+    def summary(self, *, with_empty_modes: bool = False) -> Summary:
+        experiment = self._run_file.settings.experiment
+        modes = list(dict.fromkeys([*(experiment.modes if with_empty_modes else ()), *self.modes]))
+        baseline = experiment.baseline if experiment.baseline in modes else modes[0]
+        return summarize(list(self.results.values()), modes, baseline, self.projects, self._run_file.failed_projects)
 
-    def methods(self) -> Iterator[list[Sample]]:
-        """Each method's whole samples."""
+    def tasks(self) -> Iterator[list[Sample]]:
+        """Give the whole samples of one task at a time."""
         paths = defaultdict(list)
-        for path, sample in self.light.items():
-            paths[sample.method_id].append(path)
+        for path, result in self.results.items():
+            paths[result.key].append(path)
         for own in paths.values():
             yield list(filter(None, map(self.read, own)))
+
+
+def _sample_files(folder: Path) -> list[Path]:
+    found = (path for pattern in _SAMPLES for path in folder.glob(pattern) if path.stem[7:].isdecimal())
+    return sorted(found, key=lambda path: (int(path.stem[7:]), path))

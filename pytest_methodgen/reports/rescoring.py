@@ -1,26 +1,12 @@
-"""The text metrics of a generation, and working them out again from stored text."""
+"""Working out the text metrics of a sample again, from its stored text."""
 
-from typing import Any
-
-from pytest_methodgen.metrics.codebleu import codebleu
+from pytest_methodgen.metrics.scorers import with_scores
 from pytest_methodgen.metrics.text import score_text
-from pytest_methodgen.records import Generation, Sample, Verdict
-
-LARGEST_SCORED_BYTES = 64 << 10
-_TOO_LARGE = "A body of more than 64 KB has its verdict, but no text metrics."
-
-
-def with_text_metrics(generation: Generation, body: str | None, truth: str, *, unify_identifiers: bool) -> Generation:
-    if len((body or "").encode(errors="replace")) > LARGEST_SCORED_BYTES:
-        return generation.model_copy(update={"warnings": tuple(dict.fromkeys([*generation.warnings, _TOO_LARGE]))})
-    scores: dict[str, Any] = dict(vars(score_text(body, truth, unify_identifiers=unify_identifiers)))
-    normal_form, _ = scores.pop("normalized_generated"), scores.pop("normalized_truth")
-    metrics = generation.metrics.model_copy(update=scores | {"codebleu": codebleu(body, truth).score})
-    return generation.model_copy(update={"metrics": metrics, "normalized_generated": normal_form})
+from pytest_methodgen.records import Generation, Sample, Task, Verdict
 
 
 def rescored(sample: Sample, *, unify_identifiers: bool) -> Sample:
-    """A generation whose text was not saved stays as it is."""
+    """A generation whose text was not saved stays as it is, and so do the scores of plugins."""
 
     def inside(body: str) -> str:
         return body.rstrip().removesuffix("}")
@@ -28,9 +14,10 @@ def rescored(sample: Sample, *, unify_identifiers: bool) -> Sample:
     def again(one: Generation) -> Generation:
         if one.generated is None or one.verdict is Verdict.NOT_MEASURED:
             return one
-        return with_text_metrics(one, inside(one.generated), truth, unify_identifiers=unify_identifiers)
+        return with_scores(one, task, truth, inside(one.generated), unify_identifiers=unify_identifiers)
 
-    truth = inside(sample.ground_truth)
+    # A sample lacks the masked file, which no built-in scorer reads.
+    task, truth = Task.model_construct(method_id=sample.method_id), inside(sample.ground_truth)  # type: ignore[call-arg]
     generations = tuple(map(again, sample.generations))
     normal_form = score_text(None, truth, unify_identifiers=unify_identifiers).normalized_truth
     return sample.model_copy(

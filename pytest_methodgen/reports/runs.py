@@ -1,79 +1,181 @@
-"""Comparing whole runs, such as those of two models."""
+"""Comparing models: whole runs against the first, or any two cells of their table of models by modes."""
 
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from pytest_methodgen.config.names import suggestion
 from pytest_methodgen.errors import ConfigError
 from pytest_methodgen.java.tokens import normal_form
 from pytest_methodgen.records import Sample, UsedTests
 from pytest_methodgen.reports.account import account_line
+from pytest_methodgen.reports.aggregate import Summary
 from pytest_methodgen.reports.comparisons import Comparison, Pair, compare, plural
+from pytest_methodgen.reports.overview import Cell, cells_of, model_rows, subject_lines
 from pytest_methodgen.reports.reading import StoredRun
-from pytest_methodgen.reports.values import TITLES
+from pytest_methodgen.reports.values import TITLES, plugin_scores, values_of
+from pytest_methodgen.results import Result
+from pytest_methodgen.store.files import fingerprint
+
+
+@dataclass(frozen=True)
+class _Stored:
+    """This is a result, with the file that holds its code."""
+
+    result: Result
+    run: StoredRun
+    path: Path
+    truth: str
+    """It is a digest of the true body."""
+
+
+_Column = dict[tuple[str, ...], _Stored]
+"""This holds the results of one mode of one run, by their method."""
+
+
+@dataclass(frozen=True)
+class Flip:
+    """This is a task that passes more often on one side of a pair than on the other."""
+
+    pair: str
+    name: str
+    is_gain: bool
+    sides: Mapping[str, _Stored]
+
+    def samples(self) -> dict[str, Sample]:
+        return {side: sample for side, one in self.sides.items() if (sample := one.run.read(one.path))}
 
 
 @dataclass(frozen=True)
 class RunComparison:
     comparisons: dict[str, list[Comparison]]
-    """By metric. The first decides the findings."""
+    """These are by score. The first decides the findings."""
     notes: list[str]
+    subjects: list[str]
+    models: list[list[str]]
+    flips: list[Flip]
 
     @property
     def main(self) -> list[Comparison]:
         return next(iter(self.comparisons.values()))
 
 
-def compare_runs(runs: Sequence[StoredRun]) -> RunComparison:
-    """Each later run against the first, mode by mode."""
+def compare_runs(
+    runs: Sequence[StoredRun], labels: Sequence[str] = (), cells: Sequence[tuple[str, str]] = ()
+) -> RunComparison:
+    """Compare the named `cells`. With none, compare each later run with the first, mode by mode."""
+    names = _names(runs, labels)
+    summaries = {name: run.summary() for name, run in zip(names, runs, strict=True)}
+    is_pooled = any(len(run.projects) > 1 for run in runs)
+    columns = {name: _columns(run, is_pooled=is_pooled) for name, run in zip(names, runs, strict=True)}
+    places = {
+        cell: (name, mode)
+        for name, summary in summaries.items()
+        for cell, mode in cells_of(summary.modes, name if labels or len(runs) > 1 else None).items()
+    }
+    notes = [note for at in range(1, len(runs)) for note in _notes(runs[at], runs[0], names[at], names[0], summaries)]
+    if cells:
+        sides = [[(text, *_place_of(text, places)) for text in pair] for pair in cells]
+    else:
+        sides = [
+            [(f"{name} in {mode}", name, mode), (names[0], names[0], mode)]
+            for name in names[1:]
+            for mode in runs[0].modes
+            if mode in columns[name]
+        ]
+    pairs, flips, changed = [], list[Flip](), dict[str, set[tuple[str, ...]]]()
+    for (title, name, mode), (against, other_name, other_mode) in sides:
+        ours, theirs = columns[name][mode], columns[other_name][other_mode]
+        shared = [place for place in ours if place in theirs]
+        same = [(ours[place], theirs[place]) for place in shared if ours[place].truth == theirs[place].truth]
+        changed.setdefault(name, set()).update(place for place in shared if ours[place].truth != theirs[place].truth)
+        alike = [
+            replace(one.result, project=other.result.project, method_id=other.result.method_id) for one, other in same
+        ]
+        pairs.append(Pair(title, against, alike, [other.result for _, other in same]))
+        flips += _flips(title, against, same, is_pooled=is_pooled)
+    for name, run in list(zip(names, runs, strict=True))[1:] if not cells else ():
+        if not any(pair.ours for pair, side in zip(pairs, sides, strict=True) if side[0][1] == name):
+            raise ConfigError(
+                f"{run.folder} and {runs[0].folder} have no method in the same mode. Run the same modes on one sample."
+            )
+        if alone := sorted(set(runs[0].modes) ^ set(run.modes)):
+            notes.append(f"{name}: not in both runs, and left out: {', '.join(alone)}.")
+    notes += [
+        f"{name}: {plural(len(own), 'method')} left out, because the true body differs."
+        for name, own in changed.items()
+        if own
+    ]
+    metrics = (*TITLES, *plugin_scores(result for pair in pairs for result in pair.ours))
+    comparisons = {metric: found for metric in metrics if (found := compare(pairs, metric))}
+    if not comparisons:
+        raise ConfigError("No method was measured in two of these runs. Run them again to finish them.")
+    table = {cell: summaries[name].modes[mode] for cell, (name, mode) in places.items()}
+    subjects = [f"{name}: {line}" for name, summary in summaries.items() for line in subject_lines(summary)]
+    return RunComparison(comparisons, notes, subjects, model_rows(table, next(iter(summaries.values())).metric), flips)
+
+
+def _names(runs: Sequence[StoredRun], labels: Sequence[str]) -> list[str]:
     paths = [run.folder.resolve() for run in runs]
     if len(set(paths)) < len(paths):
         raise ConfigError("A folder is named twice. Name different runs.")
-    common = Path(os.path.commonpath([path.parent for path in paths]))
-    names = [
-        path.name if len({p.name for p in paths}) == len(paths) else str(path.relative_to(common)) for path in paths
-    ]
-    first, pairs, notes = runs[0], [], []
-    known = {_place(sample): sample for sample in first.light.values()}
-    for name, run in zip(names[1:], runs[1:], strict=True):
-        shared = [(sample, known[_place(sample)]) for sample in run.light.values() if _place(sample) in known]
-        same = [
-            (ours, theirs)
-            for ours, theirs in shared
-            if normal_form(ours.ground_truth) == normal_form(theirs.ground_truth)
-        ]
-        if changed := {ours.method_id for ours, _ in shared} - {ours.method_id for ours, _ in same}:
-            notes.append(f"{name}: {plural(len(changed), 'method')} left out, because the true body differs.")
-        if run.is_original != first.is_original:
-            notes.append(f"{name}: the original pipeline judges and scores otherwise, which adds to any difference.")
-        for key in ("metrics", "compilability", "test_evaluation"):
-            own, other = _keys(run, key), _keys(first, key)
-            if run.run and first.run and (keys := sorted(k for k in own | other if own.get(k) != other.get(k))):
-                notes.append(
-                    f"{name}: its `{key}` settings differ ({', '.join(keys)}), which may add to any difference."
-                )
-        if run.tests and first.tests and _identity(run.tests) != _identity(first.tests):
-            notes.append(
-                f"{name}: other tests judged it, which may add to any difference. "
-                f"{name}: {account_line(run.tests)} {names[0]}: {account_line(first.tests)}"
-            )
-        elif run.tests and first.tests and run.run.get("project_digest") != first.run.get("project_digest"):
-            notes.append(f"{name}: the project's files differ, and so may the tests that judged it.")
-        if not same:
-            raise ConfigError(
-                f"{run.folder} and {first.folder} have no method in the same mode. Run the same modes on one sample."
-            )
-        alike = [ours.model_copy(update={"method_id": theirs.method_id}) for ours, theirs in same]
-        for mode in (mode for mode in first.modes if mode in run.modes):
-            sides = ([sample for sample in side if sample.mode == mode] for side in (alike, first.light.values()))
-            pairs.append(Pair(f"{name} in {mode}", names[0], *sides))
-        if alone := sorted(set(first.modes) ^ set(run.modes)):
-            notes.append(f"{name}: not in both runs, and left out: {', '.join(alone)}.")
-    comparisons = {metric: found for metric in TITLES if (found := compare(pairs, metric))}
-    if not comparisons:
-        raise ConfigError("No method was measured in two of these runs. Run them again to finish them.")
-    return RunComparison(comparisons, notes)
+    if labels and not len(set(labels)) == len(labels) == len(runs):
+        raise ConfigError(f"Give --label once for each of the {len(runs)} folders, in their order, and no label twice.")
+    common, is_plain = (
+        Path(os.path.commonpath([path.parent for path in paths])),
+        len({p.name for p in paths}) == len(paths),
+    )
+    return list(labels) or [path.name if is_plain else str(path.relative_to(common)) for path in paths]
+
+
+def _columns(run: StoredRun, *, is_pooled: bool) -> dict[str, _Column]:
+    columns: dict[str, _Column] = {}
+    for path, result in run.results.items():
+        if sample := run.read(path):
+            # The original pipeline's method ids lack parameter types, so the signature's are taken.
+            parameters = "".join(sample.method_signature.partition("(")[2].split())
+            method = (sample.file_path.replace("\\", "/"), sample.method_id.partition("(")[0], parameters)
+            stored = _Stored(result, run, path, fingerprint(normal_form(sample.ground_truth)))
+            columns.setdefault(result.mode, {})[result.project if is_pooled else "", *method] = stored
+    return columns
+
+
+def _place_of(text: str, places: Mapping[Cell, tuple[str, str]]) -> tuple[str, str]:
+    """Find the run and the mode of a cell that is written as MODEL:MODE. Within one run, the mode is enough."""
+    known = {f"{model}:{column}": place for (model, column), place in places.items()}
+    if len({name for name, _ in places.values()}) == 1:
+        known |= {place[1]: place for place in places.values()}
+    if text not in known:
+        raise ConfigError(f"There is no cell {text!r}. {suggestion(text, known)}")
+    return known[text]
+
+
+def _flips(title: str, against: str, same: Sequence[tuple[_Stored, _Stored]], *, is_pooled: bool) -> Iterator[Flip]:
+    for one, other in same:
+        ours, theirs = values_of(one.result, "test_pass"), values_of(other.result, "test_pass")
+        if ours and theirs and (gain := sum(ours) * len(theirs) - sum(theirs) * len(ours)):
+            name = f"{one.result.project}: " * is_pooled + one.result.method_id
+            yield Flip(f"{title} against {against}", name, gain > 0, {against: other, title: one})
+
+
+def _notes(
+    run: StoredRun, first: StoredRun, name: str, first_name: str, summaries: Mapping[str, Summary]
+) -> Iterator[str]:
+    if run.is_original != first.is_original:
+        yield f"{name}: the original pipeline judges and scores otherwise, which adds to any difference."
+    for section in ("metrics", "compilability", "test_evaluation"):
+        own, other = _keys(run, section), _keys(first, section)
+        if run.run and first.run and (keys := sorted(key for key in own | other if own.get(key) != other.get(key))):
+            yield f"{name}: its `{section}` settings differ ({', '.join(keys)}), which may add to any difference."
+    tests, first_tests = summaries[name].tests, summaries[first_name].tests
+    if tests and first_tests and _identity(tests) != _identity(first_tests):
+        yield (
+            f"{name}: other tests judged it, which may add to any difference. "
+            f"{name}: {account_line(tests)} {first_name}: {account_line(first_tests)}"
+        )
+    elif tests and first_tests and run.digests != first.digests:
+        yield f"{name}: the project's files differ, and so may the tests that judged it."
 
 
 def _keys(run: StoredRun, section: str) -> dict[str, object]:
@@ -84,9 +186,3 @@ def _keys(run: StoredRun, section: str) -> dict[str, object]:
 
 def _identity(tests: UsedTests) -> object:
     return tests.green, {one.test for one in tests.left_out if one.kind != "skipped"}
-
-
-def _place(sample: Sample) -> tuple[str, ...]:
-    """Without the id's parameter types, which the original pipeline lacks."""
-    parameters = "".join(sample.method_signature.partition("(")[2].split())
-    return sample.mode, sample.file_path.replace("\\", "/"), sample.method_id.partition("(")[0], parameters

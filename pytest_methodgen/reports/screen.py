@@ -14,6 +14,7 @@ from pytest_methodgen.reports.comparisons import (
     reach,
     verdict,
 )
+from pytest_methodgen.reports.overview import model_table, project_rows, subject_lines
 from pytest_methodgen.reports.table import Rows, caveats
 from pytest_methodgen.reports.values import RATES, TITLES, Spread
 
@@ -26,13 +27,25 @@ def screen_lines(summary: Summary) -> list[str]:
     answers = list(_answers(summary))
     if len(answers) + len(summary.modes) > _MOST_LINES:
         answers = _aligned(_comparison_rows(summary.comparisons[summary.metric]))
-    notes = [line for note in (*_losses(summary), *caveats(summary)) for line in wrapped(note)]
-    return [*_aligned(_mode_rows(summary)), *(["", *answers] if answers else []), *(["", *notes] if notes else [])]
+    notes = [line for note in (*subject_lines(summary), *_losses(summary), *caveats(summary)) for line in wrapped(note)]
+    tables = (rows for rows in (project_rows(summary), model_table(summary)) if len(rows) > 1)
+    further = [line for rows in tables for line in ("", *_aligned(_for_the_screen(rows)))]
+    return [
+        *_aligned(_mode_rows(summary)),
+        *further,
+        *(["", *answers] if answers else []),
+        *(["", *notes] if notes else []),
+    ]
 
 
 def wrapped(text: str, *, indent: str = "") -> list[str]:
     """Break a text at its spaces alone, so that a name or a path in it can still be copied."""
     return textwrap.TextWrapper(WIDTH, indent, "  ", break_long_words=False, break_on_hyphens=False).wrap(text)
+
+
+def _for_the_screen(rows: Rows) -> Rows:
+    """Turn a table on its side, and drop its intervals, since modes have long names. `-v` has the whole table."""
+    return [[cell.partition(" [")[0] for cell in column] for column in zip(*rows, strict=True)]
 
 
 def _mode_rows(summary: Summary) -> Rows:
@@ -90,7 +103,7 @@ def _answers(summary: Summary) -> Iterator[str]:
 
 def _comparison_rows(comparisons: Sequence[Comparison]) -> Rows:
     rows = (
-        [one.label, points(one.difference), " to ".join(interval_ends(one)), "yes" if one.is_shown else "no"]
+        [one.label, points(one.difference), " to ".join(interval_ends(one)), "yes" if one.is_significant else "no"]
         for one in comparisons
     )
     return [["Comparison", "Points", "95% interval", "Difference shown"], *rows]
@@ -99,5 +112,5 @@ def _comparison_rows(comparisons: Sequence[Comparison]) -> Rows:
 def _answer(question: str, word: str, one: Comparison) -> Sequence[str]:
     first = f"{question} {word}: {points(one.difference)} points ({figures(one)})."
     details = [f"{one.label}, on {plural(one.method_count, 'method')}."]
-    details += [] if one.is_shown else [f"{reach(one).capitalize()}."]
+    details += [] if one.is_significant else [f"{reach(one).capitalize()}."]
     return [*wrapped(first), *(line for detail in details for line in wrapped(detail, indent="  "))]

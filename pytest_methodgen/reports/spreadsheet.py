@@ -5,40 +5,36 @@ from collections.abc import Sequence
 from typing import TextIO
 
 from pytest_methodgen.progress import printable
-from pytest_methodgen.records import Generation, Sample, UsedTests
+from pytest_methodgen.records import Provenance
 from pytest_methodgen.reports.aggregate import METRICS
+from pytest_methodgen.reports.values import plugin_scores
+from pytest_methodgen.results import Result
 
-_METRICS = (*METRICS, "gen_token_count", "ref_token_count")
-_TEST_COUNTS = ("tests_run", "tests_failed")
 COLUMNS = (
     *("index", "method_id", "file_path", "mode", "oracle", "generation", "verdict", "reason", "cut_off"),
-    *_METRICS,
-    *_TEST_COUNTS,
+    *(*METRICS, "gen_token_count", "ref_token_count", "tests_run", "tests_failed"),
     *("prompt_tokens", "prompt_trimmed", "finish_reason", "latency_ms", "judge_route", "judge_ms"),
-    *("green_tests", "tests_left_out"),
+    *("green_tests", "tests_left_out", "task_id", "project", "revision", "model"),
 )
+"""The scores of plugins follow these."""
 
 
-def write_csv(stream: TextIO, samples: Sequence[Sample], tests: UsedTests | None = None) -> None:
+def write_csv(stream: TextIO, results: Sequence[Result], projects: Sequence[Provenance]) -> None:
+    columns, facts = [*COLUMNS, *plugin_scores(results)], {project.name: _facts(project) for project in projects}
     # Quoting all text keeps a `;=` inside a cell where the spreadsheet also splits at semicolons.
     writer = csv.writer(stream, quoting=csv.QUOTE_NONNUMERIC)
-    csv.writer(stream).writerow(COLUMNS)
-    counts = [tests.green, len(tests.left_out)] if tests else [None, None]
-    for sample in samples:
-        for number, generation in enumerate(sample.generations):
-            writer.writerow(map(_cell, [*_row(sample, number, generation), *counts]))
+    csv.writer(stream).writerow(columns)
+    for result in results:
+        for number, generation in enumerate(result.generations):
+            named = {**generation.scores, **facts.get(result.project, {}), "generation": number}
+            fields = {name: getattr(generation, name, getattr(result, name, None)) for name in COLUMNS} | named
+            writer.writerow(_cell(fields.get(name)) for name in columns)
 
 
-def _row(sample: Sample, number: int, generation: Generation) -> list[object]:
-    return [
-        *(sample.index, sample.method_id, sample.file_path, sample.mode, sample.oracle),
-        *(number, generation.verdict.value, generation.reason, generation.cut_off),
-        *(getattr(generation.metrics, name) for name in _METRICS),
-        *(getattr(generation.test_eval, name, None) for name in _TEST_COUNTS),
-        *(sample.prompt_tokens, sample.prompt_trimmed),
-        *(generation.llm_response.finish_reason, generation.llm_response.latency_ms),
-        *(generation.judge_route, generation.judge_ms),
-    ]
+def _facts(project: Provenance) -> dict[str, object]:
+    tests = project.tests
+    counts = {"green_tests": tests.green, "tests_left_out": len(tests.left_out)} if tests else {}
+    return {"revision": project.revision, **counts}
 
 
 def _cell(value: object) -> object:

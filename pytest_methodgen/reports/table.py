@@ -4,9 +4,10 @@ from collections.abc import Callable, Sequence
 
 from pytest_methodgen.reports.account import account_line
 from pytest_methodgen.reports.agents import agent_rows
-from pytest_methodgen.reports.aggregate import METRICS, ModeSummary, Summary
-from pytest_methodgen.reports.comparisons import Comparison, interval_ends, plural, points
-from pytest_methodgen.reports.values import TITLES, Spread
+from pytest_methodgen.reports.aggregate import ModeSummary, Summary
+from pytest_methodgen.reports.comparisons import Comparison, interval_ends, plural
+from pytest_methodgen.reports.overview import model_table, project_rows, subject_lines
+from pytest_methodgen.reports.values import TITLES, Spread, is_share, title_of
 
 Rows = list[list[str]]
 """The first is the header."""
@@ -20,7 +21,8 @@ _FEWEST_TO_SLICE = 10
 def comparison_table(summary: Summary) -> str:
     """The original pipeline's grid, with every row."""
     rows = _metric_rows(summary, lambda one: f"{one.mean:.4f} (std={one.std:.4f})")
-    return "\n".join([*grid(rows, rule_each_row=True), *([account_line(summary.tests)] if summary.tests else [])])
+    notes = [*subject_lines(summary), *([account_line(summary.tests)] if summary.tests else [])]
+    return "\n".join([*grid(rows, rule_each_row=True), *notes])
 
 
 def terminal_lines(summary: Summary) -> list[str]:
@@ -28,13 +30,15 @@ def terminal_lines(summary: Summary) -> list[str]:
     is_large = any(mode.sample_count >= _FEWEST_TO_SLICE for mode in summary.modes.values())
     tables = [
         mean_rows(summary),
+        project_rows(summary),
+        model_table(summary),
         slice_rows(summary) if is_large else [],
         agent_table(summary),
         difference_rows(summary.comparisons[summary.metric]),
     ]
     grids = [line for rows in tables if len(rows) > 1 for line in (*grid(rows, rule_each_row=False), "")]
     answers = [f"{finding.question} {finding.answer}" for finding in summary.findings]
-    return [*grids, *count_lines(summary), *([""] if answers else []), *answers]
+    return [*grids, *subject_lines(summary), *count_lines(summary), *([""] if answers else []), *answers]
 
 
 def mean_rows(summary: Summary) -> Rows:
@@ -48,7 +52,7 @@ def mean_rows(summary: Summary) -> Rows:
 def _metric_rows(summary: Summary, cell: Callable[[Spread], str]) -> Rows:
     """pass@1 is the `test_pass` row, so only higher k add rows."""
     modes = summary.modes.values()
-    rows = {name: [mode.metrics[name] for mode in modes] for name in METRICS}
+    rows = {name: [mode.metrics[name] for mode in modes] for name in next(iter(modes)).metrics}
     rows |= {
         f"pass@{k}": [m.pass_at_k.get(k) for m in modes] for k in sorted({k for m in modes for k in m.pass_at_k} - {1})
     }
@@ -69,19 +73,20 @@ def slice_rows(summary: Summary) -> Rows:
 def difference_rows(comparisons: Sequence[Comparison]) -> Rows:
     if not comparisons:
         return []
-    title = f"Paired {TITLES[comparisons[0].metric]}"
+    title = f"Paired {title_of(comparisons[0].metric)}"
+    unit = "Points" if is_share(comparisons[0].metric) else "Difference"
     rows = (
         [
             one.label,
             str(one.method_count),
             f"{one.mean:.4f}, {one.against_mean:.4f}",
-            f"{points(one.difference)} [{', '.join(interval_ends(one))}]",
+            f"{one.difference_text} [{', '.join(interval_ends(one))}]",
             "<0.001" if one.p_value < 0.001 else f"{one.p_value:.3f}",
             f"{one.wins}/{one.losses}/{one.ties}",
         ]
         for one in comparisons
     )
-    return [[title, "Methods", "Means", "Points [95%]", "Holm p", "Win/loss/tie"], *rows]
+    return [[title, "Methods", "Means", f"{unit} [95%]", "Holm p", "Win/loss/tie"], *rows]
 
 
 def agent_table(summary: Summary) -> Rows:

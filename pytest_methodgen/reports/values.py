@@ -1,21 +1,22 @@
-"""One number for each method and metric: what every mean and comparison starts from."""
+"""One number for each task and score: what every mean and comparison starts from."""
 
 import statistics
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from pytest_methodgen.java.names import package_and_class
 from pytest_methodgen.metrics.inference import Interval, Observations, mean_interval
-from pytest_methodgen.records import Generation, Sample, Verdict
+from pytest_methodgen.records import Metrics
+from pytest_methodgen.results import Result, TaskKey
 
 RATES = ("em", "compilable", "test_pass")
 TITLES = {"test_pass": "pass@1", "compilable": "compile rate", "es": "edit similarity", "codebleu": "CodeBLEU"}
-"""The metrics on which modes are compared. The first that a run has decides its findings."""
+"""Modes are compared on these, and on the scores of plugins. The first that a run has decides its findings."""
 
 
 @dataclass(frozen=True)
 class Spread:
-    """One metric over the `count` methods that have a value for it."""
+    """This describes one score over the `count` tasks that have a value for it."""
 
     mean: float
     median: float
@@ -24,36 +25,51 @@ class Spread:
     interval: Interval | None
 
 
-def measured(sample: Sample) -> list[Generation]:
-    return [generation for generation in sample.generations if generation.verdict is not Verdict.NOT_MEASURED]
+def title_of(metric: str) -> str:
+    return TITLES.get(metric, metric)
 
 
-def values_of(sample: Sample, metric: str) -> list[float]:
-    values = (getattr(generation.metrics, metric) for generation in measured(sample))
-    return [float(value) for value in values if value is not None]
+def is_share(metric: str) -> bool:
+    """Tell whether a score lies between 0 and 1. A plugin's may be any number."""
+    return metric in Metrics.model_fields and not metric.endswith(("_length", "_count"))
 
 
-def by_method(samples: Iterable[Sample], metric: str) -> dict[str, float]:
-    """Each method weighs the same, however many of its generations were measured."""
+def plugin_scores(results: Iterable[Result]) -> list[str]:
+    names = {name for result in results for generation in result.generations for name in generation.scores}
+    return sorted(names - Metrics.model_fields.keys())
+
+
+def values_of(result: Result, metric: str) -> list[float]:
+    return [float(generation.scores[metric]) for generation in result.measured if metric in generation.scores]
+
+
+def by_task(results: Iterable[Result], metric: str) -> dict[TaskKey, float]:
+    """Each task weighs the same, however many of its generations were measured."""
     # fmean sums exactly, so the order in which workers finished cannot change a digit.
-    return {one.method_id: statistics.fmean(values) for one in samples if (values := values_of(one, metric))}
+    return {one.key: statistics.fmean(values) for one in results if (values := values_of(one, metric))}
 
 
-def observations(values: dict[str, float]) -> Observations:
-    """A nested or anonymous class goes with the class around it."""
-    classes = {method_id: ".".join(package_and_class(method_id.partition("#")[0])) for method_id in values}
-    return [(classes[method_id], value) for method_id, value in sorted(values.items())]
+def observations(values: Mapping[TaskKey, float]) -> Observations:
+    """Give each value with its class. A nested or anonymous class goes with the class around it."""
+    classes = {key: ".".join([key[0], *package_and_class(key[1].partition("#")[0])]) for key in values}
+    return [(classes[key], value) for key, value in sorted(values.items())]
 
 
-def spread(values: dict[str, float], metric: str) -> Spread | None:
+def projects_of(values: Mapping[TaskKey, float]) -> list[str]:
+    """Give the project of each of the `observations`."""
+    return [project for project, _ in sorted(values)]
+
+
+def spread(values: Mapping[TaskKey, float], metric: str) -> Spread | None:
     if not values:
         return None
-    known, interval = list(values.values()), mean_interval(observations(values), is_rate=metric in RATES)
-    if interval:
-        interval = max(interval[0], 0), interval[1] if metric.endswith("_length") else min(interval[1], 1)
+    known = list(values.values())
+    interval = mean_interval(observations(values), is_rate=metric in RATES, projects=projects_of(values))
+    if interval and metric in Metrics.model_fields:
+        interval = max(interval[0], 0), min(interval[1], 1) if is_share(metric) else interval[1]
     std = statistics.stdev(known) if len(known) > 1 else 0.0
     return Spread(statistics.fmean(known), statistics.median(known), std, len(known), interval)
 
 
-def main_metric(samples: Sequence[Sample]) -> str:
-    return next((metric for metric in TITLES if any(values_of(sample, metric) for sample in samples)), "test_pass")
+def main_metric(results: Sequence[Result]) -> str:
+    return next((metric for metric in TITLES if any(values_of(result, metric) for result in results)), "test_pass")

@@ -8,17 +8,13 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from pytest_methodgen.java.helpers import source_digest
 from pytest_methodgen.project.build import Project
 from pytest_methodgen.retrieval.copies import Copies
 from pytest_methodgen.retrieval.corpus import Corpus, corpus_of
 from pytest_methodgen.retrieval.fields import FIELDS
 from pytest_methodgen.retrieval.postings import Postings
 from pytest_methodgen.store.cache import lock_for
-from pytest_methodgen.store.files import fingerprint, whole
-
-VERSION = 1
-"""Of all that decides what is retrieved and how it is measured."""
+from pytest_methodgen.store.files import code_digest, fingerprint, whole
 
 Arrays = Mapping[str, NDArray[Any]]
 
@@ -52,7 +48,7 @@ class Index:
 
 def index_of(project: Project, *, with_tests: bool) -> Index:
     """An index for prompts is built without the tests, so that not even a term's weight depends on them."""
-    key = fingerprint(project.fingerprint, source_digest("javac"), with_tests, VERSION)
+    key = fingerprint(project.fingerprint, with_tests, code_digest("retrieval", "project", "java"))
     return Index.cached(project.cache / f"index-{key}.npz", lambda: corpus_of(project, with_tests=with_tests))
 
 

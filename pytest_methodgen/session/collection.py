@@ -1,57 +1,25 @@
-"""Collecting an experiment file as parametrized items, and sending their results to the controller."""
+"""Collecting experiment files and search benchmarks as pytest items."""
 
-import importlib
-import json
-from collections.abc import Generator, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import cast
 
 import pytest
 
 from pytest_methodgen.config.settings import CONTEXTS, STRATEGIES
-from pytest_methodgen.experiment.evaluation import Evaluator
-from pytest_methodgen.experiment.parts import Parts
-from pytest_methodgen.experiment.plan import Outcome, Plan
+from pytest_methodgen.experiment.experiment import Experiment
+from pytest_methodgen.experiment.plan import Plan
+from pytest_methodgen.retrieval.benchmark import SearchBenchmark, SearchPlan
+from pytest_methodgen.session import items, transport
+from pytest_methodgen.session.cases import Case, FailedProject, ProjectCases, item_ids
+from pytest_methodgen.session.search import SearchModule, markers_of
 
-RESULT = "methodgen_result"
-"""The attribute of a test report that carries the sample, as one ASCII string, which xdist can always send."""
-REUSED = "methodgen_reused"
-"""The attribute that marks the report of an item whose stored sample still held."""
-
-_result = pytest.StashKey[str]()
-
-
-def item_ids(plan: Plan) -> Iterator[tuple[str, int, str]]:
-    """A method's modes are neighbours, so that a server can reuse what it has read."""
-    for index, chosen in enumerate(plan.chosen):
-        for mode in plan.settings.experiment.modes:
-            yield f"{chosen.method.short_name}-{mode}", index, mode
-
-
-@dataclass(frozen=True)
-class Case:
-    index: int
-    mode: str
-    file: Path
-    evaluator: Evaluator = field(repr=False)
-    test_counts: Sequence[tuple[str, int]] = field(repr=False)
-
-    def evaluate(self, item: pytest.Item) -> Outcome:
-        evaluation = self.evaluator.evaluate(self.index, self.mode)
-        sample = evaluation.sample and evaluation.sample.model_dump(mode="json")
-        item.stash[_result] = json.dumps(
-            {"file": str(self.file), "index": self.index, "mode": self.mode, "sample": sample}
-        )
-        item.user_properties.extend([*evaluation.outcome.properties, *self.test_counts])
-        if self.evaluator.fatal:
-            item.session.shouldstop = "methodgen: no further item can be measured"
-        return evaluation.outcome
+FailedProjects = Mapping[str, Mapping[str, str]]
+"""This gives the error of each project that could not be prepared, by experiment file and then by name."""
 
 
 class ExperimentModule(pytest.Module):
     def collect(self) -> Iterable[pytest.Item | pytest.Collector]:
-        self.obj = importlib.import_module("pytest_methodgen.session.items")
+        self.obj = items
         for item in super().collect():
             # Otherwise pytest would show our own module as every item's location.
             item.location = (item.nodeid.partition("::")[0], None, item.name)  # type: ignore[union-attr]
@@ -59,46 +27,48 @@ class ExperimentModule(pytest.Module):
 
 
 class Collector:
-    """The plugin that runs items: on each xdist worker, or beside the controller when there is none."""
+    """This plugin makes the items: on each xdist worker, or beside the controller when there is none."""
 
-    def __init__(self, config: pytest.Config, experiments: Sequence[tuple[Plan, Parts]]) -> None:
-        self._plans = {parts.file.resolve(): plan for plan, parts in experiments}
-        self._evaluators = {plan.file: Evaluator(plan, parts) for plan, parts in experiments}
-        for evaluator in self._evaluators.values():
-            config.add_cleanup(evaluator.close)
-        for mode in dict.fromkeys(
-            [*CONTEXTS, *STRATEGIES, *(m for plan, _ in experiments for m in plan.settings.experiment.modes)]
-        ):
+    def __init__(
+        self,
+        config: pytest.Config,
+        experiments: Sequence[tuple[Plan, Experiment]],
+        failed: FailedProjects,
+        searches: Sequence[tuple[SearchPlan, SearchBenchmark]],
+    ) -> None:
+        self._failed = failed
+        self._projects: dict[Path, list[ProjectCases]] = {}
+        self._searches = {plan.file.path.resolve(): (plan, benchmark) for plan, benchmark in searches}
+        for plan, experiment in experiments:
+            self._projects.setdefault(experiment.file.resolve(), []).append(project := ProjectCases(plan, experiment))
+            config.add_cleanup(project.evaluator.close)
+        modes = (mode for plan, _ in experiments for mode in plan.settings.experiment.modes)
+        for mode in dict.fromkeys([*CONTEXTS, *STRATEGIES, *modes]):
             config.addinivalue_line("markers", f"{mode}: items of this methodgen mode")
+        for marker in (marker for search, _ in searches for marker in markers_of(search)):
+            config.addinivalue_line("markers", f"{marker}: items of a methodgen search benchmark")
+        config.pluginmanager.register(transport, "methodgen-transport")
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
-        return ExperimentModule.from_parent(parent, path=file_path) if file_path.resolve() in self._plans else None
+        if search := self._searches.get(file_path.resolve()):
+            return SearchModule.from_parent(parent, path=file_path, plan=search[0], benchmark=search[1])
+        return ExperimentModule.from_parent(parent, path=file_path) if file_path.resolve() in self._projects else None
 
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
         if module := metafunc.definition.getparent(ExperimentModule):
-            plan = self._plans[module.path.resolve()]
-            tests = plan.baseline.used_tests if plan.baseline else None
-            counts = [("green_tests", tests.green), ("tests_left_out", len(tests.left_out))] if tests else []
+            projects = self._projects[module.path.resolve()]
             cases = [
-                pytest.param(
-                    Case(index, mode, plan.file, self._evaluators[plan.file], counts),
-                    id=name,
-                    marks=getattr(pytest.mark, mode),
-                )
-                for name, index, mode in item_ids(plan)
+                pytest.param(Case(index, mode, project), id=name, marks=getattr(pytest.mark, mode))
+                for project in projects
+                for name, index, mode in item_ids(project.plan)
             ]
+            marks = [getattr(pytest.mark, mode) for mode in projects[0].plan.settings.experiment.modes]
+            failed = self._failed.get(str(projects[0].plan.file), {}).items()
+            cases += [pytest.param(FailedProject(name, error), id=f"{name}/all", marks=marks) for name, error in failed]
             metafunc.parametrize("case", cases)
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         for item in session.items:
-            if isinstance(item, pytest.Function) and item.getparent(ExperimentModule):
-                case = cast(Case, item.callspec.params["case"])
-                case.evaluator.waiting.add((case.index, case.mode))
-
-    @pytest.hookimpl(wrapper=True)
-    def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
-        report = yield
-        if _result in item.stash:
-            setattr(report, RESULT, item.stash[_result])
-            del item.stash[_result]
-        return report
+            is_ours = isinstance(item, pytest.Function) and item.getparent(ExperimentModule)
+            if is_ours and isinstance(case := item.callspec.params["case"], Case):  # type: ignore[attr-defined]
+                case.project.evaluator.waiting.add((case.index, case.mode))

@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 from collections.abc import Sequence
+from contextlib import ExitStack, closing
 from itertools import filterfalse
 from pathlib import Path
 from typing import Any
@@ -15,17 +16,15 @@ import pytest
 from pytest_methodgen.config.search import load_search
 from pytest_methodgen.config.sniffing import is_search_benchmark
 from pytest_methodgen.errors import ConfigError, MethodgenError
+from pytest_methodgen.experiment.experiment import open_experiments
 from pytest_methodgen.experiment.extensions import Extensions
-from pytest_methodgen.experiment.parts import Parts
-from pytest_methodgen.experiment.plan import Plan
-from pytest_methodgen.experiment.posting import Posting
-from pytest_methodgen.experiment.preparation import Preparation
-from pytest_methodgen.experiment.run import Run
+from pytest_methodgen.experiment.remote import RemotePlan
+from pytest_methodgen.experiment.run import ProjectRun
 from pytest_methodgen.process.cores import core_count
 from pytest_methodgen.progress import Progress, StatusLine, printable
 from pytest_methodgen.retrieval.benchmark import SearchBenchmark, SearchPlan
 from pytest_methodgen.session.collection import Collector
-from pytest_methodgen.session.header import header_lines, selection_hints
+from pytest_methodgen.session.header import header_lines, sample_warnings, selection_hints
 from pytest_methodgen.session.hosts import (
     is_elsewhere,
     let_arguments_travel,
@@ -33,9 +32,11 @@ from pytest_methodgen.session.hosts import (
     prepare_hosts,
     relative_arguments,
 )
+from pytest_methodgen.session.prepared import PreparedFile
 from pytest_methodgen.session.recorder import Recorder
-from pytest_methodgen.session.search import SearchCollector, SearchRecorder
+from pytest_methodgen.session.search import SearchRecorder
 from pytest_methodgen.session.ticker import Ticker
+from pytest_methodgen.store.results_folder import ResultsFolder
 
 
 def start_controller(session: pytest.Session, files: Sequence[Path]) -> None:
@@ -54,14 +55,19 @@ def start_controller(session: pytest.Session, files: Sequence[Path]) -> None:
         searches = _load_searches(config, files, Progress(write, status))
         if searches and other_hosts(config):
             raise ConfigError("A search benchmark runs on one machine. Run it on its own, without --tx.")
-        if config.option.collectonly or config.option.setuponly or config.option.setupplan:
-            plans = [Preparation(parts).plan() for parts in experiments]
-        else:
-            plans = _start_runs(config, experiments)
+        for experiment in (experiment for file in experiments for experiment in file.experiments):
+            experiment.check_settings()
+        writes_results = not (config.option.collectonly or config.option.setuponly or config.option.setupplan)
+        if writes_results:
+            _open_results_folders(config, experiments)
+        for file in experiments:
+            file.prepare()
+        if writes_results:
+            config.pluginmanager.register(Recorder(config, experiments), "methodgen-recorder")
         search_plans = [search.plan() for search in searches]
-        controller = Controller(config, list(zip(plans, experiments, strict=True)), search_plans)
+        controller = Controller(config, experiments, search_plans)
         if other_hosts(config):
-            prepare_hosts(config, controller.postings(), Progress(write, status))
+            prepare_hosts(config, controller.remote_plans(), Progress(write, status))
             let_arguments_travel(config)
     except MethodgenError as error:
         raise pytest.UsageError(printable(str(error))) from error
@@ -69,13 +75,15 @@ def start_controller(session: pytest.Session, files: Sequence[Path]) -> None:
         raise pytest.UsageError(
             f"Preparation failed: {error}. Mend that and run again; finished steps are kept."
         ) from error
-    for plan, parts in zip(plans, experiments, strict=True):
-        for hint in selection_hints(plan, config.option.keyword, config.option.markexpr, config.rootpath):
-            parts.progress.say(hint)
+    for file in experiments:
+        plans = [plan for plan, _ in file.plans]
+        hints = selection_hints(plans, config.option.keyword, config.option.markexpr, config.rootpath)
+        for line in (*sample_warnings(plans), *hints):
+            file.experiments[0].progress.say(line)
     config.pluginmanager.register(controller, "methodgen-controller")
-    config.pluginmanager.register(SearchCollector(config, list(zip(search_plans, searches, strict=True))))
     config.pluginmanager.register(SearchRecorder(config, search_plans))
-    config.pluginmanager.register(Collector(config, list(zip(plans, experiments, strict=True))), "methodgen-collector")
+    collector = Collector(config, controller.plans, controller.failed, list(zip(search_plans, searches, strict=True)))
+    config.pluginmanager.register(collector, "methodgen-collector")
     if terminal:
         # With -s, what the items print would run into the bar.
         config.pluginmanager.register(
@@ -86,10 +94,10 @@ def start_controller(session: pytest.Session, files: Sequence[Path]) -> None:
 def worker_count(config: pytest.Config, files: Sequence[Path]) -> int:
     """For `-n auto`: enough to keep the cores and the endpoint busy."""
     try:
-        all_settings = [parts.settings for parts in _load(config, files, Progress())]
+        all_settings = [file.settings for file in _load(config, files, Progress())]
     except MethodgenError as error:
         raise pytest.UsageError(str(error)) from error
-    llms = [llm for one in all_settings for mode in one.experiment.modes for llm in one.llms_of(mode)]
+    llms = [llm for one in all_settings for mode in one.experiment.modes for llm in one.mode(mode).llms]
     return max([core_count(), *(llm.max_concurrent_requests or 1 for llm in llms)])
 
 
@@ -101,24 +109,24 @@ def _overrides(config: pytest.Config) -> list[str]:
     ]
 
 
-def _load(config: pytest.Config, files: Sequence[Path], progress: Progress) -> list[Parts]:
+def _load(config: pytest.Config, files: Sequence[Path], progress: Progress) -> list[PreparedFile]:
     option, extensions = config.option, Extensions.from_hooks(config.hook)
     # File times come from a coarser clock than this one.
     not_before = time.time() - 0.05 if option.methodgen_fresh else 0.0
-    experiments: dict[Path, Parts] = {}
+    experiments: dict[Path, PreparedFile] = {}
     for path in filterfalse(is_search_benchmark, files):
         file = extensions.load(path, overrides=_overrides(config), output_dir=option.methodgen_output_dir)
         if other := experiments.get(file.settings.output.dir):
             raise ConfigError(
-                f"{other.file} and {file.path} would share {file.settings.output.dir}. Run them one by one."
+                f"{other.path} and {file.path} would share {file.settings.output.dir}. Run them one by one."
             )
         if option.methodgen_fail_under is not None and not file.settings.runs_tests:
             raise ConfigError(f"--methodgen-fail-under needs pass@1, but tests are off for {file.path}. Turn them on.")
         for note in file.notes:
             progress.say(note)
-        parts = Parts(file.path, file.settings, extensions, progress, not_before=not_before)
-        config.add_cleanup(parts.close)
-        experiments[file.settings.output.dir] = parts
+        config.add_cleanup((stack := ExitStack()).close)
+        projects = stack.enter_context(open_experiments(file.path, file.settings, extensions, progress, not_before))
+        experiments[file.settings.output.dir] = PreparedFile(file.path, file.settings, projects)
     return list(experiments.values())
 
 
@@ -131,16 +139,14 @@ def _load_searches(config: pytest.Config, files: Sequence[Path], progress: Progr
     return [SearchBenchmark(file, retrievers, progress) for file in loaded]
 
 
-def _start_runs(config: pytest.Config, experiments: Sequence[Parts]) -> list[Plan]:
-    runs = []
-    for parts in experiments:
-        runs.append(Run(parts))
-        config.add_cleanup(runs[-1].close)
-    for run in runs:
+def _open_results_folders(config: pytest.Config, files: Sequence[PreparedFile]) -> None:
+    config.add_cleanup((stack := ExitStack()).close)
+    for file in files:
+        if file.settings.projects:  # This locks the pool's folder too.
+            stack.enter_context(closing(ResultsFolder(file.settings.output.dir, file.experiments[0].progress)))
+        file.runs = {one.name: stack.enter_context(closing(ProjectRun(one))) for one in file.experiments}
+    for run in (run for file in files for run in file.runs.values()):
         run.check_early()
-    plans = [run.start() for run in runs]
-    config.pluginmanager.register(Recorder(config, list(zip(plans, runs, strict=True))), "methodgen-recorder")
-    return plans
 
 
 def _end_in_order_on_sigterm(config: pytest.Config) -> None:
@@ -154,25 +160,33 @@ def _end_in_order_on_sigterm(config: pytest.Config) -> None:
 
 
 class Controller:
-    def __init__(
-        self, config: pytest.Config, experiments: Sequence[tuple[Plan, Parts]], searches: Sequence[SearchPlan]
-    ) -> None:
-        self._config = config
-        self._experiments = experiments
-        self._searches = searches
+    """This plugin prints the header, and hands the plans to xdist's workers as they start."""
 
-    def postings(self) -> list[Posting]:
-        return [Posting.of(plan, parts, _overrides(self._config)) for plan, parts in self._experiments]
+    def __init__(self, config: pytest.Config, files: Sequence[PreparedFile], searches: Sequence[SearchPlan]) -> None:
+        self._config = config
+        self._files = files
+        self._searches = searches
+        self.plans = [pair for file in files for pair in file.plans]
+        self.failed = {str(file.path): file.failed for file in files}
+
+    def remote_plans(self) -> list[RemotePlan]:
+        return [RemotePlan.of(plan, experiment, _overrides(self._config)) for plan, experiment in self.plans]
 
     def pytest_report_header(self) -> list[str]:
-        return [line for plan, parts in self._experiments for line in header_lines(plan, parts)]
+        return [line for file in self._files for line in header_lines(file)]
 
     @functools.cached_property
-    def _for_local_workers(self) -> dict[str, list[str]]:
+    def _for_local_workers(self) -> dict[str, Any]:
         return {
-            "plans": [plan.model_dump_json() for plan, _ in self._experiments],
+            "plans": [plan.model_dump_json() for plan, _ in self.plans],
             "searches": [plan.model_dump_json() for plan in self._searches],
         }
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_make_scheduler(self, config: pytest.Config, log: Any) -> Any:
+        from pytest_methodgen.session.scheduling import ProjectScheduling
+
+        return ProjectScheduling(config, log) if len(self.plans) > 1 and config.getvalue("dist") == "load" else None
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_setupnodes(self) -> None:
@@ -183,7 +197,8 @@ class Controller:
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
         if is_elsewhere(node.gateway.spec):
-            postings = [posting.model_dump_json() for posting in self.postings()]
-            node.workerinput["methodgen"] = {"postings": postings, "arguments": relative_arguments(self._config)}
+            plans = [plan.model_dump_json() for plan in self.remote_plans()]
+            given = {"remote_plans": plans, "arguments": relative_arguments(self._config)}
         else:
-            node.workerinput["methodgen"] = self._for_local_workers | {"arguments": self._config.args}
+            given = self._for_local_workers | {"arguments": self._config.args}
+        node.workerinput["methodgen"] = {**given, "failed": self.failed}

@@ -2,26 +2,29 @@
 
 import difflib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from pytest_methodgen.config.credentials import without_credentials
-from pytest_methodgen.experiment.parts import Parts
+from pytest_methodgen.config.settings import STRATEGIES, ProjectSettings
 from pytest_methodgen.experiment.plan import Plan
+from pytest_methodgen.experiment.task_set import class_of
 from pytest_methodgen.llm.model import Model
+from pytest_methodgen.metrics.inference import ALPHA, classes_needed
 from pytest_methodgen.prompts.choosing import format_for
-from pytest_methodgen.reports.comparisons import plural
-from pytest_methodgen.session.collection import item_ids
+from pytest_methodgen.reports.comparisons import compared_modes, plural
+from pytest_methodgen.session.cases import item_ids
+from pytest_methodgen.session.prepared import PreparedFile
 
 
-def header_lines(plan: Plan, parts: Parts) -> Iterator[str]:
-    settings = plan.settings
-    project, modes = settings.project, settings.experiment.modes
-    origin = (
-        project.path
-        or project.artifact
-        or f"{without_credentials(project.repo or '')} at {project.tag or 'its default branch'}"
-    )
+def _origin(project: ProjectSettings) -> str:
+    cloned = f"{without_credentials(project.repo or '')} at {project.tag or 'its default branch'}"
+    return str(project.path or project.artifact or cloned)
+
+
+def header_lines(file: PreparedFile) -> Iterator[str]:
+    settings, (plan, experiment) = file.settings, file.plans[0]
+    modes = settings.experiment.modes
     checks = (
         f"{settings.test_evaluation.judge} judge"
         if settings.runs_tests
@@ -30,19 +33,25 @@ def header_lines(plan: Plan, parts: Parts) -> Iterator[str]:
         else "text only"
     )
     yield f"methodgen: {plan.file.name}"
-    yield f"  project: {project.name} ({origin})"
-    yield f"  sample:  {plural(len(plan.chosen), 'method')}, random_seed {settings.dataset.random_seed}; {checks}"
+    for own, _ in file.plans:
+        yield f"  project: {own.provenance.name} ({_origin(own.settings.project)}), {own.provenance.revision}"
+    count = sum(len(own.methods) for own, _ in file.plans)
+    choice = (
+        f"frozen in {frozen.name}"
+        if (frozen := settings.dataset.frozen)
+        else f"random_seed {settings.dataset.random_seed}"
+    )
+    yield f"  sample:  {plural(count, 'method')}, {choice}; {checks}"
     yield f"  modes:   {', '.join(modes)}; shuffle_seed {settings.experiment.shuffle_seed}"
     models: dict[str, list[str]] = {}
-    for mode in modes:
-        models.setdefault(_model(parts.model(mode), plan.windows[mode]), []).append(mode)
-        if designer := settings.designer_of(mode):
-            models.setdefault(_model(parts.model_for(designer), plan.designer_windows[mode]), []).append(
-                f"{mode}'s test designer"
-            )
+    for name, mode in experiment.modes.items():
+        models.setdefault(_model(experiment.models.get(mode.llm), plan.windows[name]), []).append(name)
+        if mode.designer_llm:
+            designer = _model(experiment.models.get(mode.designer_llm), plan.designer_windows[name])
+            models.setdefault(designer, []).append(f"{name}'s test designer")
     for model, users in models.items():
         yield f"  model:   {model}" + (f" (in {', '.join(users)})" if len(models) > 1 else "")
-    if any(settings.strategy_of(mode) != "single" for mode in modes):
+    if any(mode.solver in STRATEGIES for mode in experiment.modes.values()):
         yield f"  agents:  max_rounds {settings.agents.max_rounds}, token_budget {settings.agents.token_budget}"
     yield f"  results: {settings.output.dir}"
 
@@ -59,7 +68,22 @@ def _model(model: Model, window: int | None) -> str:
     )
 
 
-def selection_hints(plan: Plan, keyword: str, markers: str, root: Path) -> Iterator[str]:
+def sample_warnings(plans: Sequence[Plan]) -> Iterator[str]:
+    """Warn, before any request is paid for, where the tasks cannot show a difference between the modes."""
+    experiment = plans[0].settings.experiment
+    pairs = compared_modes(experiment.modes, str(experiment.baseline))
+    classes = {(plan.key, class_of(sampled.method)) for plan in plans for sampled in plan.methods}
+    if pairs and len(classes) < (needed := classes_needed(ALPHA / len(pairs))):
+        limit = "so any finding is about that class alone"
+        limit = limit if len(classes) == 1 else f"and it takes {needed} to show a difference between these modes"
+        yield (
+            f"warning: the sample has too few classes for a conclusion: {len(classes)}, {limit}. "
+            "Raise dataset.sample_count, set dataset.max_per_class, or add projects."
+        )
+
+
+def selection_hints(plans: Sequence[Plan], keyword: str, markers: str, root: Path) -> Iterator[str]:
+    plan = plans[0]
     modes = plan.settings.experiment.modes
     keywords = re.findall(r"\w+", keyword.lower())
     for word in [*keywords, *re.findall(r"\w+", markers)]:
@@ -75,7 +99,11 @@ def selection_hints(plan: Plan, keyword: str, markers: str, root: Path) -> Itera
         ):
             yield f"No mode is called {word}. Did you mean {near[0]}?"
     path = str(plan.file.relative_to(root.parent) if plan.file.is_relative_to(root) else plan.file.name).lower()
+    for project in (one.provenance.name for one in plans if one.provenance.name.lower() in keywords):
+        others = (name for one in plans if one.provenance.name != project for name, *_ in item_ids(one))
+        if any(project.lower() in f"{path} {name.lower()}" for name in others):
+            yield f"warning: -k {project} also picks items of other projects. Use -k '[{project}/'."
     for mode in modes:
-        others = (name for name, _, own in item_ids(plan) if own != mode)
+        others = (name for one in plans for name, _, own in item_ids(one) if own != mode)
         if mode.lower() in keywords and any(mode.lower() in f"{path} {name.lower()}" for name in others):
             yield f"warning: -k {mode} also picks items of other modes, by their file or method name. Use -m {mode}."

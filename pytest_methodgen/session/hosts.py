@@ -10,7 +10,8 @@ import pytest
 
 from pytest_methodgen.errors import ConfigError, MethodgenError
 from pytest_methodgen.experiment.extensions import extensions_in
-from pytest_methodgen.experiment.posting import Posting, own_version
+from pytest_methodgen.experiment.models import Models
+from pytest_methodgen.experiment.remote import RemotePlan, own_version
 from pytest_methodgen.progress import Progress
 
 _DEFAULT_FOLDER = "pyexecnetcache"
@@ -42,10 +43,10 @@ def _name(spec: execnet.XSpec) -> str:
     return (spec.ssh or spec.socket or spec.chdir or "").split()[-1]
 
 
-def prepare_hosts(config: pytest.Config, postings: Sequence[Posting], progress: Progress) -> None:
+def prepare_hosts(config: pytest.Config, plans: Sequence[RemotePlan], progress: Progress) -> None:
     """All hosts build at once."""
     hosts, group = other_hosts(config), execnet.Group(execmodel="main_thread_only")
-    request = own_version(), [posting.model_dump_json() for posting in postings]
+    request = own_version(), [plan.model_dump_json() for plan in plans]
     try:
         with progress.step(f"Preparing {', '.join(map(_name, hosts))}"):
             for proxy in config.getoption("px"):
@@ -80,17 +81,17 @@ def _answer(channel: execnet.Channel) -> str | None:
     return problem
 
 
-def prepare(version: str | None, postings: Sequence[str]) -> str | None:
+def prepare(version: str | None, plans: Sequence[str]) -> str | None:
     """Runs on the other host, and fills its cache. Gives the reason to refuse it, if there is one."""
     if version != own_version():
         return f"It has pytest-methodgen {own_version()}, and the controller {version}. Install the same on both."
     try:
-        for posting in map(Posting.model_validate_json, postings):
-            plan, parts = posting.adopt(extensions_in(posting.file.absolute().parent))
-            with closing(parts):
-                unfinished = [mode for mode, done in plan.stored.items() if len(done) < len(plan.chosen)]
-                for llm in (llm for mode in unfinished for llm in parts.settings.llms_of(mode)):
-                    parts.model_for(llm).check()
+        for remote in map(RemotePlan.model_validate_json, plans):
+            extensions = extensions_in(remote.file.absolute().parent)
+            with closing(Models(extensions.backend, Progress(), remote.not_before)) as models:
+                plan, experiment = remote.adopt(extensions, models)
+                unfinished = [mode for mode, done in plan.stored.items() if len(done) < len(plan.methods)]
+                models.check_ready(experiment.modes[mode] for mode in unfinished)
     except (MethodgenError, OSError) as error:
         return str(error)
     return None

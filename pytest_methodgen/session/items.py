@@ -3,13 +3,13 @@
 import pytest
 
 from pytest_methodgen.records import Verdict
-from pytest_methodgen.session.collection import Case
+from pytest_methodgen.session.cases import Case, FailedProject
 
 
-def test_method(case: Case, request: pytest.FixtureRequest) -> None:
+def test_method(case: Case | FailedProject, request: pytest.FixtureRequest) -> None:
     """Generate a body, compile it, run the project's tests and record the metrics."""
-    outcome = case.evaluate(request.node)
-    if outcome.verdict is Verdict.NOT_MEASURED or (outcome.verdict.is_wrong and request.config.option.methodgen_strict):
-        pytest.fail(outcome.message, pytrace=False)
-    if outcome.verdict.is_wrong:
-        pytest.xfail(outcome.message)
+    status = case.evaluate(request.node)
+    if status.verdict is Verdict.NOT_MEASURED or (status.verdict.is_wrong and request.config.option.methodgen_strict):
+        pytest.fail(status.message, pytrace=False)
+    if status.verdict.is_wrong:
+        pytest.xfail(status.message)

@@ -9,22 +9,29 @@ from pathlib import Path
 import pytest
 
 from pytest_methodgen.experiment.plan import Plan
-from pytest_methodgen.experiment.run import Run
-from pytest_methodgen.experiment.scoring import sample_of, unmeasured
+from pytest_methodgen.experiment.run import write_all_reports
+from pytest_methodgen.experiment.samples import sample_of, unmeasured
 from pytest_methodgen.progress import printable
 from pytest_methodgen.records import Sample
 from pytest_methodgen.reports.aggregate import Summary
 from pytest_methodgen.reports.screen import screen_lines
 from pytest_methodgen.reports.table import terminal_lines
-from pytest_methodgen.session.collection import RESULT, REUSED, item_ids
+from pytest_methodgen.results import Result
+from pytest_methodgen.session.cases import SAMPLE, item_ids
+from pytest_methodgen.session.prepared import PreparedFile
+from pytest_methodgen.session.transport import receive
+
+REUSED = "methodgen_reused"
+"""This attribute marks the report of an item whose stored sample was still valid."""
 
 
 @dataclass
-class _Experiment:
-    plan: Plan
-    run: Run
-    seen: set[tuple[str, int]] = field(default_factory=set)
-    """The mode and index of each item that ran."""
+class _Tally:
+    """This is what has happened so far to the items of one experiment file."""
+
+    file: PreparedFile
+    seen: dict[str, set[tuple[str, int]]] = field(default_factory=dict)
+    """This holds the mode and index of each item that ran, by project."""
     reused: int = 0
     warnings: Counter[str] = field(default_factory=Counter)
     problems: list[str] = field(default_factory=list)
@@ -32,89 +39,103 @@ class _Experiment:
 
 
 class Recorder:
-    def __init__(self, config: pytest.Config, experiments: Sequence[tuple[Plan, Run]]) -> None:
+    def __init__(self, config: pytest.Config, files: Sequence[PreparedFile]) -> None:
         self._config = config
-        self._experiments = {str(plan.file): _Experiment(plan, run) for plan, run in experiments}
+        self._tallies = {str(file.path): _Tally(file) for file in files}
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        # The terminal keeps every report, so the sample must not stay on it.
-        if payload := report.__dict__.pop(RESULT, None):
+        if payload := receive(report, SAMPLE):
             result = json.loads(payload)
-            experiment = self._experiments[result["file"]]
+            tally, project = self._tallies[result["plan"][0]], result["plan"][1]
             if result["sample"] is None:
-                experiment.reused += 1
+                tally.reused += 1
                 setattr(report, REUSED, True)
-                self._note(experiment, experiment.run.results.load(result["mode"], result["index"]))
+                self._note(tally, tally.file.runs[project].folder.load(result["mode"], result["index"]))
             else:
-                self._store(experiment, Sample.model_validate(result["sample"]))
+                self._store(tally, Sample.model_validate(result["sample"]))
         elif report.failed and report.when not in ("setup", "teardown"):
             self._store_breakdown(report)
 
     def _store_breakdown(self, report: pytest.TestReport) -> None:
-        """A worker died, or a plugin raised: the item has no sample of its own."""
+        """A worker has died, or a plugin has raised, so the item has no sample of its own."""
         file, _, item = report.nodeid.partition("::")
         # Outside pytest's root folder, a node's id holds only the end of its file's path, or none of it.
-        own = self._experiments.get(str((self._config.rootpath / file).resolve()))
-        ending = Path(file).parts
-        alike = [one for one in self._experiments.values() if one.plan.file.parts[::-1][: len(ending)] == ending[::-1]]
-        for experiment in [own] if own else alike:
-            for name, index, mode in item_ids(experiment.plan):
-                stored = index in experiment.plan.stored[mode]
-                if item == f"test_method[{name}]" and not stored:
-                    reason = f"the item broke off: {report.longreprtext.strip().splitlines()[-1]}"
-                    self._store(experiment, sample_of(experiment.plan, index, mode, [unmeasured(reason)]))
+        own = self._tallies.get(str((self._config.rootpath / file).resolve()))
+        ending = Path(file).parts[::-1]
+        alike = [one for one in self._tallies.values() if one.file.path.parts[::-1][: len(ending)] == ending]
+        reason = f"the item broke off: {report.longreprtext.strip().splitlines()[-1]}"
+        for tally in [own] if own else alike:
+            for plan, experiment in tally.file.plans:
+                for index, mode in _unstored_items(plan, item):
+                    self._store(tally, sample_of(plan, index, experiment.modes[mode], [unmeasured(reason)]))
 
-    def _store(self, experiment: _Experiment, sample: Sample) -> None:
+    def _store(self, tally: _Tally, sample: Sample) -> None:
         try:
-            experiment.run.results.save(sample)
+            tally.file.runs[sample.project].folder.save(sample)
         except OSError as error:
             problem = f"Cannot store results: {error}. Mend that and run again; replies and verdicts are cached."
-            experiment.problems += [] if problem in experiment.problems else [problem]
+            tally.problems += [] if problem in tally.problems else [problem]
             return
-        self._note(experiment, sample)
+        self._note(tally, sample)
 
-    def _note(self, experiment: _Experiment, sample: Sample) -> None:
-        experiment.seen.add((sample.mode, sample.index))
-        experiment.warnings.update(warning for generation in sample.generations for warning in generation.warnings)
+    def _note(self, tally: _Tally, sample: Sample) -> None:
+        tally.seen.setdefault(sample.project, set()).add((sample.mode, sample.index))
+        tally.warnings.update(warning for generation in sample.generations for warning in generation.warnings)
         self._config.hook.pytest_methodgen_result(sample=sample)
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        for experiment in self._experiments.values():
+        for tally in self._tallies.values():
             try:
-                if len(experiment.seen) > experiment.reused:
-                    experiment.run.set_aside_outdated(experiment.plan, experiment.seen)
-                experiment.summary = experiment.run.report(experiment.plan)
+                tally.summary = _report(tally)
             except OSError as error:
-                experiment.problems.append(f"Cannot write the reports: {error}. Mend that and run again.")
-            experiment.problems += self._below_the_bar(experiment)
-            if experiment.problems and session.exitstatus == pytest.ExitCode.OK:
+                tally.problems.append(f"Cannot write the reports: {error}. Mend that and run again.")
+            tally.problems += self._below_the_bar(tally)
+            if tally.problems and session.exitstatus == pytest.ExitCode.OK:
                 session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
-    def _below_the_bar(self, experiment: _Experiment) -> Iterator[str]:
+    def _below_the_bar(self, tally: _Tally) -> Iterator[str]:
         bar = self._config.option.methodgen_fail_under
-        if bar is None or experiment.summary is None:
+        if bar is None or tally.summary is None:
             return
-        for mode in sorted({mode for mode, _ in experiment.seen}):
-            rate = experiment.summary.modes[mode].pass_at_1
+        for mode in sorted({mode for items in tally.seen.values() for mode, _ in items}):
+            rate = tally.summary.modes[mode].pass_at_1
             if rate is None or rate < bar:
                 shown = "not measured" if rate is None else f"{rate:.4f}"
                 yield f"pass@1 of {mode} is {shown}, which does not meet --methodgen-fail-under={bar:g}."
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
-        for experiment in self._experiments.values():
-            if not experiment.seen and not experiment.problems:
+        for tally in self._tallies.values():
+            if not tally.seen and not tally.problems:
                 continue
-            terminalreporter.section(f"methodgen: {experiment.plan.file.name}")
+            terminalreporter.section(f"methodgen: {tally.file.path.name}")
             layout = terminal_lines if self._config.get_verbosity() > 0 else screen_lines
-            for line in layout(experiment.summary) if experiment.summary else ():
-                terminalreporter.write_line(line)
-            for warning, count in experiment.warnings.most_common(5):
+            for line in layout(tally.summary) if tally.summary else ():
+                terminalreporter.write_line(printable(line))
+            for warning, count in tally.warnings.most_common(5):
                 terminalreporter.write_line(printable(f"warning ({count}x): {warning}"), yellow=True)
-            if experiment.reused:
-                terminalreporter.write_line(
-                    f"Stored samples reused: {experiment.reused}. --methodgen-fresh measures again."
-                )
-            page, here = experiment.run.results.path / "report.html", self._config.invocation_params.dir
+            if tally.reused:
+                terminalreporter.write_line(f"Stored samples reused: {tally.reused}. --methodgen-fresh measures again.")
+            page, here = tally.file.settings.output.dir / "report.html", self._config.invocation_params.dir
             terminalreporter.write_line(f"Results: {page.relative_to(here) if page.is_relative_to(here) else page}")
-            for problem in experiment.problems[:10]:
+            for problem in tally.problems[:10]:
                 terminalreporter.write_line(printable(problem), red=True)
+
+
+def _unstored_items(plan: Plan, item: str) -> Iterator[tuple[int, str]]:
+    for name, index, mode in item_ids(plan):
+        if item == f"test_method[{name}]" and index not in plan.stored[mode]:
+            yield index, mode
+
+
+def _report(tally: _Tally) -> Summary:
+    """Write each project's reports, and those of the pool if there are several."""
+    file, pooled = tally.file, dict[Path, Result]()
+    has_new_samples = sum(map(len, tally.seen.values())) > tally.reused
+    for plan, experiment in file.plans:
+        run = file.runs[experiment.name]
+        if has_new_samples:
+            run.set_aside_outdated(plan, tally.seen.get(experiment.name, set()))
+        pooled |= run.results_by_file
+        if file.settings.projects:
+            write_all_reports(run.folder.path, run.results_by_file)
+    return write_all_reports(file.settings.output.dir, pooled)

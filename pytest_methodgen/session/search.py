@@ -1,7 +1,8 @@
 """A search benchmark under pytest: an item for each query and retriever, and the table at the end."""
 
+import json
 import re
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,28 +12,34 @@ from pytest_methodgen.config.checks import PYTEST_MARKERS
 from pytest_methodgen.errors import MethodgenError
 from pytest_methodgen.reports.search import QuerySet, query_sets, search_lines, write_search_results
 from pytest_methodgen.retrieval.benchmark import SearchBenchmark, SearchPlan, SearchResult
+from pytest_methodgen.session.transport import receive, send
 
-_RESULT = "methodgen_search_result"
+_SEARCH_RESULT = "search"
 
 
 def _markers(words: Sequence[str]) -> list[str]:
     return [word for word in words if re.fullmatch(r"[A-Za-z]\w*", word) and word not in PYTEST_MARKERS]
 
 
+def markers_of(plan: SearchPlan) -> list[str]:
+    tags = sorted({tag for case in plan.cases for tag in case.tags})
+    return _markers([*plan.file.settings.retrievers, "labelled", "derived", *tags])
+
+
 class SearchItem(pytest.Item):
     def __init__(self, *, plan: SearchPlan, benchmark: SearchBenchmark, at: int, retriever: str, **node: Any) -> None:
         super().__init__(**node)
         self.plan, self._benchmark, self._at, self._retriever = plan, benchmark, at, retriever
-        self.result: SearchResult | None = None
         for marker in _markers([retriever, plan.cases[at].kind, *plan.cases[at].tags]):
             self.add_marker(marker)
 
     def runtest(self) -> None:
         case = self.plan.cases[self._at]
         try:
-            self.result = result = self._benchmark.score(self.plan, self._at, self._retriever)
+            result = self._benchmark.score(self.plan, self._at, self._retriever)
         except MethodgenError as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
+        send(self, _SEARCH_RESULT, json.dumps([str(self.plan.file.path), result.model_dump_json()]))
         self.user_properties += [
             ("query", case.id),
             *result.model_dump(include={"retriever", "ndcg", "file_ndcg", "mrr", "recall"}).items(),
@@ -65,27 +72,6 @@ class SearchModule(pytest.File):
                 )
 
 
-class SearchCollector:
-    def __init__(self, config: pytest.Config, searches: Sequence[tuple[SearchPlan, SearchBenchmark]]) -> None:
-        self._searches = {plan.file.path.resolve(): (plan, benchmark) for plan, benchmark in searches}
-        for plan, _ in searches:
-            tags = sorted({tag for case in plan.cases for tag in case.tags})
-            for marker in _markers([*plan.file.settings.retrievers, "labelled", "derived", *tags]):
-                config.addinivalue_line("markers", f"{marker}: items of a methodgen search benchmark")
-
-    def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
-        if search := self._searches.get(file_path.resolve()):
-            return SearchModule.from_parent(parent, path=file_path, plan=search[0], benchmark=search[1])
-        return None
-
-    @pytest.hookimpl(wrapper=True)
-    def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
-        report = yield
-        if isinstance(item, SearchItem) and item.result and report.when == "call":
-            setattr(report, _RESULT, (str(item.plan.file.path), item.result.model_dump_json()))
-        return report
-
-
 class SearchRecorder:
     def __init__(self, config: pytest.Config, plans: Sequence[SearchPlan]) -> None:
         self._config = config
@@ -94,8 +80,9 @@ class SearchRecorder:
         self._reports: list[tuple[SearchPlan, list[QuerySet], list[str]]] = []
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if sent := report.__dict__.pop(_RESULT, None):
-            self._results.setdefault(sent[0], []).append(SearchResult.model_validate_json(sent[1]))
+        if payload := receive(report, _SEARCH_RESULT):
+            path, result = json.loads(payload)
+            self._results.setdefault(path, []).append(SearchResult.model_validate_json(result))
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         for path, results in sorted(self._results.items()):

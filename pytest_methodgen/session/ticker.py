@@ -6,7 +6,7 @@ from collections.abc import Generator
 import pytest
 
 from pytest_methodgen.progress import LINE_SECONDS, Meter, StatusLine
-from pytest_methodgen.session.collection import REUSED
+from pytest_methodgen.session.recorder import REUSED
 
 
 class Ticker:

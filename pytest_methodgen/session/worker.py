@@ -1,36 +1,41 @@
 """An xdist worker: it runs items from the controller's plans, and stores nothing."""
 
+import functools
 from collections.abc import Sequence
 
 import pytest
 
+from pytest_methodgen.experiment.experiment import Experiment
 from pytest_methodgen.experiment.extensions import Extensions
-from pytest_methodgen.experiment.parts import Parts
+from pytest_methodgen.experiment.models import Models
 from pytest_methodgen.experiment.plan import Plan
-from pytest_methodgen.experiment.posting import Posting
+from pytest_methodgen.experiment.remote import RemotePlan
 from pytest_methodgen.progress import Progress
 from pytest_methodgen.retrieval.benchmark import SearchBenchmark, SearchPlan
-from pytest_methodgen.session.collection import Collector
-from pytest_methodgen.session.search import SearchCollector
+from pytest_methodgen.session.collection import Collector, FailedProjects
 
 
 def start_worker(
     config: pytest.Config,
     arguments: list[str],
+    failed: FailedProjects,
     plans: Sequence[str] = (),
-    postings: Sequence[str] = (),
+    remote_plans: Sequence[str] = (),
     searches: Sequence[str] = (),
 ) -> None:
-    """A worker beside the controller gets `plans`, and one on another host `postings`."""
+    """A worker beside the controller gets `plans`, and one on another host gets `remote_plans`."""
     config.args, extensions = arguments, Extensions.from_hooks(config.hook)
-    experiments = [Posting.model_validate_json(posting).adopt(extensions) for posting in postings]
-    for plan in map(Plan.model_validate_json, plans):
-        experiments.append((plan, Parts(plan.file, plan.settings, extensions, Progress(), not_before=plan.not_before)))
-    for _, parts in experiments:
-        config.add_cleanup(parts.close)
-    config.pluginmanager.register(Collector(config, experiments), "methodgen-collector")
+    local, remote = list(map(Plan.model_validate_json, plans)), list(map(RemotePlan.model_validate_json, remote_plans))
+    not_before = max([0.0, *(plan.not_before for plan in local), *(plan.not_before for plan in remote)])
+    models = Models(extensions.backend, Progress(), not_before)
+    config.add_cleanup(models.close)
+    new = functools.partial(
+        Experiment, extensions=extensions, progress=Progress(), models=models, not_before=not_before
+    )
+    experiments = [(plan, new(plan.file, plan.settings)) for plan in local]
+    experiments += [plan.adopt(extensions, models) for plan in remote]
     benchmarks = [
         (search, SearchBenchmark(search.file, extensions.retrievers, Progress()))
         for search in map(SearchPlan.model_validate_json, searches)
     ]
-    config.pluginmanager.register(SearchCollector(config, benchmarks))
+    config.pluginmanager.register(Collector(config, experiments, failed, benchmarks), "methodgen-collector")

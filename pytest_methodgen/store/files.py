@@ -1,5 +1,6 @@
 """Atomic writes and fingerprints."""
 
+import functools
 import hashlib
 import json
 import os
@@ -64,6 +65,15 @@ def read_json(path: Path) -> dict[str, Any]:
 def fingerprint(*parts: Any) -> str:
     """A stable digest of JSON values, records and paths."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=_plain).encode()).hexdigest()[:24]
+
+
+@functools.cache
+def code_digest(*packages: str) -> str:
+    """Give a digest of our own code in these subpackages. With it in a key, nothing that other code made is reused."""
+    root = Path(__file__).parents[1]
+    files = (path for name in (*packages, "records") for path in (*root.glob(f"{name}/**/*"), root / f"{name}.py"))
+    sources = sorted(path for path in files if path.suffix in (".py", ".java", ".gradle") and path.is_file())
+    return fingerprint(list(map(file_digest, sources)))
 
 
 def file_digest(path: Path) -> str:

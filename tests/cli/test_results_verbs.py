@@ -53,7 +53,7 @@ def test_each_question_gets_one_sentence_that_is_the_same_everywhere(methodgen):
     order = read("r/summary.json")["ordered_augmentation"]["comparisons"][1]
     assert (order["against"], order["wins"], order["losses"], order["ties"]) == ("shuffled_augmentation", 1, 1, 58)
     assert read("r/summary.json")["resample"]["slices"]["up to 5 lines"]["count"] == 60
-    assert r"{}agentcoder against resample & 60 & 0.1333, 0.7333 & $-$60.0 [" in Path("t.tex").read_text()
+    assert r"{}agentcoder against resample & 60 & 13.3, 73.3 & $-$60.0 [" in Path("t.tex").read_text()
     assert len(etree.parse("p.svg").findall("{*}circle")) == 9
 
 
@@ -169,7 +169,7 @@ def test_runs_that_other_tests_judged_are_compared_with_a_note(methodgen):
 
     assert "b: other tests judged it" in methodgen("compare a b")
     assert "Judged by 8 green tests. Left out: 1 red." in methodgen("report b --latex b.tex")
-    assert "% Judged by 8 green tests." in Path("b.tex").read_text()
+    assert "Judged by 8 green tests." in Path("b.tex").read_text()
 
 
 @pytest.mark.parametrize("settings", [None, [], {"experiment": None}, {"llm": {"model_name": 5}}])
@@ -186,3 +186,37 @@ def test_of_many_generations_only_the_usual_pass_rates_are_printed(methodgen):
     rows = [line.split()[1] for line in methodgen("report a").splitlines() if line.startswith("| pass@")]
 
     assert rows == [f"pass@{k}" for k in (2, 3, 4, 5, 10, 20, 25, 30)]
+
+
+def test_any_two_cells_are_compared_and_the_flipped_tasks_are_shown(methodgen):
+    store_verdicts(Path("a"), no_augmentation="100", rag_api="110")
+    store_verdicts(Path("b"), no_augmentation="011", rag_api="111")
+    line = "compare a b --label small --label large --pair large:no_augmentation small:rag_api"
+
+    found = json.loads(methodgen(f"{line} --json"))
+    methodgen(f"{line} -o plain.html")
+    methodgen(f"{line} -o code.html --code")
+
+    assert [[cell.partition(" [")[0] for cell in row] for row in found["models"][1:]] == [
+        ["small", "33.3%", "66.7%"],
+        ["large", "66.7%", "100.0%"],
+    ]
+    assert [(flip["task"], flip["gained"]) for flip in found["flips"]] == [
+        ("shop.Cart0#m0(int,int)", False),
+        ("shop.Cart1#m2(int,int)", True),
+    ]
+    assert ["log(sum)" in Path(name).read_text() for name in ("plain.html", "code.html")] == [False, True]
+    assert "Did you mean 'a:rag_api'" in methodgen("compare a b --pair a:rag b:rag_api", 1)
+
+
+def test_one_run_of_two_models_has_their_table_and_a_plot_for_a_paper(methodgen):
+    for mode, model, verdict in (("no_augmentation", "small", "tests_failed"), ("mine", "large", "passed")):
+        store(Path("r"), 0, mode, verdict, task_id="t", project="shop", model=model, approach="no_augmentation")
+
+    output = methodgen("report r --latex t.tex --rates-svg rates.svg")
+
+    assert "| pass@1 by model | no_augmentation " in output
+    assert "Results of small, large on shop." in Path("t.tex").read_text()
+    assert "{}pass@1 (\\%) & 0.0 [0.0, 100.0] & 100.0 [" in Path("t.tex").read_text()
+    assert len(etree.parse("rates.svg").findall("{*}circle")) == 2
+    assert "gained shop.Cart0#m0" in methodgen("compare r --pair mine no_augmentation")

@@ -68,21 +68,21 @@ def test_own_modes_join_the_default_ones_unless_modes_are_listed(load):
     own = "modes: {hot: {context: Ordered_Augmentation}, plain: }\n"
     settings = load(own)
     assert settings.experiment.modes == (*DEFAULT_MODES, "hot", "plain")
-    assert [settings.context_of(mode) for mode in ("hot", "plain")] == ["ordered_augmentation", "no_augmentation"]
+    assert [settings.mode(mode).context for mode in ("hot", "plain")] == ["ordered_augmentation", "no_augmentation"]
     listed = load(own + "experiment: {modes: [plain, hot, plain]}").experiment
     assert (listed.modes, listed.baseline) == (("plain", "hot"), "plain")
 
 
 def test_a_plugin_s_mode_can_be_listed_or_used_as_context(load):
     settings = load("modes: {mine: {context: docs}}\nexperiment: {modes: [docs, mine]}", extra_modes=["docs"])
-    assert [settings.context_of(mode) for mode in settings.experiment.modes] == ["docs", "docs"]
+    assert [settings.mode(mode).context for mode in settings.experiment.modes] == ["docs", "docs"]
 
 
 def test_a_mode_s_model_keys_are_typed_and_leave_the_others_alone(load, folder):
     settings = load("llm: {model_name: m, seed: 7}\nmodes: {b: {llm: {temperature: '0.5', replay_file: r.jsonl}}}")
-    llm = settings.llm_of("b")
+    llm = settings.mode("b").llm
     assert (llm.temperature, llm.replay_file, llm.seed) == (0.5, folder / "r.jsonl", 7)
-    assert settings.llm_of("no_augmentation") == settings.llm
+    assert settings.mode("no_augmentation").llm == settings.llm
 
 
 @pytest.mark.parametrize(
@@ -98,13 +98,13 @@ def test_a_mode_s_model_keys_are_typed_and_leave_the_others_alone(load, folder):
     ],
 )
 def test_a_mode_that_names_another_source_gets_its_back_end(load, shared, own, backend):
-    assert load(f"llm: {{{shared}}}\nmodes: {{b: {{llm: {{{own}}}}}}}").llm_of("b").backend == backend
+    assert load(f"llm: {{{shared}}}\nmodes: {{b: {{llm: {{{own}}}}}}}").mode("b").llm.backend == backend
 
 
 @pytest.mark.parametrize(("port", "variable"), [(8080, "KEY"), (9090, None)])
 def test_a_mode_inherits_the_key_only_for_the_same_server(load, port, variable):
     own = f"{{llm: {{endpoint_url: 'http://localhost:{port}/v1/chat/completions'}}}}"
-    assert load(f"llm: {{{SERVER}, api_key_env: KEY}}\nmodes: {{b: {own}}}").llm_of("b").api_key_env == variable
+    assert load(f"llm: {{{SERVER}, api_key_env: KEY}}\nmodes: {{b: {own}}}").mode("b").llm.api_key_env == variable
 
 
 @pytest.mark.parametrize(
@@ -155,9 +155,9 @@ def test_each_role_has_its_own_model_settings(load):
         "agents: {programmer: {llm: {seed: 1, max_tokens: 9}}, test_designer: {llm: {seed: 2}}}\n"
         "modes: {b: {strategy: agentcoder, llm: {seed: 3, model_name: other}}}"
     )
-    found = [(llm.model_name, llm.seed, llm.max_tokens, llm.is_chat) for llm in settings.llms_of("b")]
+    found = [(llm.model_name, llm.seed, llm.max_tokens, llm.is_chat) for llm in settings.mode("b").llms]
     assert found == [("other", 3, 9, False), ("other", 2, 512, True)]
-    assert settings.llms_of("no_augmentation") == [settings.llm]
+    assert settings.mode("no_augmentation").llms == [settings.llm]
 
 
 def test_the_single_strategy_is_accepted(load):
@@ -172,7 +172,7 @@ def test_each_retrieval_mode_gets_its_retriever_and_limits(load):
     modes = ("retrieval_augmentation", "rag_default", "b", "rag_api", "rag_wide", "rag_hybrid")
     found = [
         (r.retriever_type, r.top_k, r.include_body, r.max_augmentation_tokens)
-        for r in map(settings.retrieval_of, modes)
+        for r in (settings.mode(mode).retrieval for mode in modes)
     ]
     assert found == [
         ("structural", 3, True, 99),
@@ -182,7 +182,7 @@ def test_each_retrieval_mode_gets_its_retriever_and_limits(load):
         ("structural", 9, True, 2048),
         ("hybrid", 2, True, 2048),
     ]
-    assert settings.retrieval_of("no_augmentation") is None
+    assert settings.mode("no_augmentation").retrieval is None
     assert settings.experiment.modes[3:] == ("retrieval_augmentation", "rag_wide", "rag_hybrid", "b")
 
 
@@ -234,7 +234,7 @@ def test_a_mode_on_another_server_takes_nothing_of_the_first_one_along(load):
           own: {llm: {endpoint_url: "http://localhost:8080/v1/completions"}}
           small: {llm: {model_name: gpt-5-mini, max_tokens: 900}}
     """)
-    llms = [settings.llm_of(mode) for mode in ("no_augmentation", "claude", "own", "small")]
+    llms = [settings.mode(mode).llm for mode in ("no_augmentation", "claude", "own", "small")]
     assert [(llm.url, llm.key_variable, llm.max_tokens) for llm in llms] == [
         ("https://api.openai.com/v1", "MINE", 16_384),
         ("https://api.anthropic.com/v1", "ANTHROPIC_API_KEY", 512),
@@ -246,4 +246,4 @@ def test_a_mode_on_another_server_takes_nothing_of_the_first_one_along(load):
 
 def test_a_mode_keeps_a_plugins_back_end_when_it_changes_that_ones_address(load):
     text = "llm: {backend: mine, endpoint_url: 'http://a/'}\nmodes: {b: {llm: {endpoint_url: 'http://b/'}}}"
-    assert load(text, extra_backends=["mine"]).llm_of("b").backend == "mine"
+    assert load(text, extra_backends=["mine"]).mode("b").llm.backend == "mine"

@@ -59,7 +59,7 @@ def test_extra_body_keeps_json_types(load):
 
 def test_anchors_and_merges_work(load):
     settings = load("llm: &base {model_name: a, seed: 1}\nmodes:\n  other:\n    llm: {model_name: b, <<: *base}")
-    assert (settings.llm_of("other").model_name, settings.llm_of("other").seed) == ("b", 1)
+    assert (settings.mode("other").llm.model_name, settings.mode("other").llm.seed) == ("b", 1)
 
 
 @pytest.mark.parametrize(
@@ -153,4 +153,4 @@ def test_a_wrong_override_names_the_option(refusal, override, message):
 
 def test_settings_survive_the_trip_to_a_worker_as_json(load):
     settings = load("modes: {stored: {llm: {replay_file: r.jsonl, stop_sequences: x}}}")
-    assert Settings.model_validate_json(settings.model_dump_json()).llm_of("stored") == settings.llm_of("stored")
+    assert Settings.model_validate_json(settings.model_dump_json()).mode("stored").llm == settings.mode("stored").llm

@@ -9,7 +9,7 @@ from pytest_methodgen.process.child import run
 from pytest_methodgen.process.cores import in_parallel
 from pytest_methodgen.records import Reply
 from pytest_methodgen.store.cache import cached
-from pytest_methodgen.store.seals import cached_folder
+from pytest_methodgen.store.checksums import cached_folder
 
 
 @pytest.mark.parametrize("script", ["kill -KILL $$", "exit 137", "exit 143"])

@@ -48,7 +48,7 @@ def home():
 
 
 def theft(court, home):
-    return court.judge("#code()", THIEF % (court.parts.project.cache.as_posix().replace(" ", "?"), home))
+    return court.judge("#code()", THIEF % (court.experiment.project.cache.as_posix().replace(" ", "?"), home))
 
 
 @pytest.mark.parametrize("judge", ["fast", "build"])

@@ -71,7 +71,7 @@ def test_the_lines_of_a_lambda_belong_to_its_method(court):
 
 
 def test_constructors_are_admitted_with_their_own_first_call(court):
-    rejected = {name.removeprefix("example.test.Shapes") for name in court.preparation.dataset.rejected}
+    rejected = {name.removeprefix("example.test.Shapes") for name in court.preparation.task_set.rejected}
 
     assert rejected == {"#issue()"}
 
@@ -95,7 +95,7 @@ def test_latin1_and_crlf_under_the_c_locale(tmp_path, monkeypatch, judge):
     }
     with closing(Court(write_files(tmp_path / "menu", files), judge=judge)) as court:
         method = court.method("#dish()")
-        source = source_of(court.parts.project, method)
+        source = source_of(court.experiment.project, method)
 
         assert method.body(source) == '\r\n    return "é\\u6f22";\r\n  '
         assert source.splice(method.body_start, method.body_end, method.body(source)) == data

@@ -94,7 +94,7 @@ def test_a_test_that_the_candidate_aborts_is_no_pass(court):
 
 def test_generated_code_has_no_network_no_secret_and_nowhere_else_to_write(root, court, tmp_path, monkeypatch):
     monkeypatch.setenv("DEPLOY_TOKEN", "secret")
-    victim = court.parts.project.cache / "written-by-a-candidate"
+    victim = court.experiment.project.cache / "written-by-a-candidate"
     with socket.create_server(("127.0.0.1", 0)) as server, closing(Court(root, judge=court.route)) as fresh:
         body = f"""
             try {{ new java.net.Socket("127.0.0.1", {server.getsockname()[1]}).close(); return 2; }}

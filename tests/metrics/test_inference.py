@@ -1,3 +1,5 @@
+import random
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -84,3 +86,22 @@ def test_with_few_classes_the_detectable_effect_is_still_found_four_times_in_fiv
     gain = difference(names, np.zeros(100), np.zeros(100)).detectable(alpha)
     found = [difference(names, (chance.random(100) < gain) * 1.0, np.zeros(100)).p_value < alpha for _ in range(400)]
     assert np.mean(found) >= 0.75
+
+
+def test_a_pooled_interval_covers_an_effect_that_differs_by_project():
+    chance, covered, trials = random.Random(1), 0, 2000
+    for _ in range(trials):
+        differences, projects = [], []
+        for project in range(8):
+            effect = chance.uniform(-0.1, 0.4)
+            for kind in range(chance.randint(8, 16)):
+                ease = chance.uniform(0.15, 0.55)
+                for _ in range(chance.randint(1, 6)):
+                    differences.append(
+                        (f"{project}.{kind}", (chance.random() < ease + effect) - (chance.random() < ease))
+                    )
+                    projects.append(str(project))
+        low, high = paired_difference(differences, is_rate=True, projects=projects).interval()
+        covered += low <= 0.15 <= high
+
+    assert 0.93 <= covered / trials <= 0.97, covered

@@ -1,9 +1,9 @@
 import pytest
 
 from pytest_methodgen.project.model import Compilation
-from pytest_methodgen.prompts.formats import PLAIN_TALK
+from pytest_methodgen.prompts.formats import PLAIN_INSTRUCTIONS
 from pytest_methodgen.records import Task
-from pytest_methodgen.strategies.wording import revise
+from pytest_methodgen.solvers.wording import revise
 
 
 @pytest.mark.parametrize(
@@ -12,9 +12,9 @@ from pytest_methodgen.strategies.wording import revise
 def test_a_chat_model_is_told_an_old_language_level(options, told):
     step = Compilation(module=".", name="main", is_test=False, options=options, output="out", sources=[])
 
-    talk = PLAIN_TALK.in_java(step.language_level)
+    instructions = PLAIN_INSTRUCTIONS.in_java(step.language_level)
 
-    assert f"compiled as {told}," in talk.system if told else talk == PLAIN_TALK
+    assert f"compiled as {told}," in instructions.system if told else instructions == PLAIN_INSTRUCTIONS
 
 
 def test_an_earlier_attempt_is_shown_with_its_type_parameters_and_exceptions():
@@ -30,6 +30,6 @@ def test_an_earlier_attempt_is_shown_with_its_type_parameters_and_exceptions():
         class_headers=[(0, 9)],
     )
 
-    talk = revise(task, "return null;", "It fails.", style="errors", attempt=1, tests=None)
+    instructions = revise(task, "return null;", "It fails.", style="errors", attempt=1, tests=None)
 
-    assert talk.later[0].content == "```java\n<T> T read(Class<T> kind) throws IOException {return null;}\n```"
+    assert instructions.later[0].content == "```java\n<T> T read(Class<T> kind) throws IOException {return null;}\n```"

@@ -1,6 +1,7 @@
 import pytest
 
 from pytest_methodgen.records import Generation, Metrics, Sample, Verdict
+from pytest_methodgen.results import Result
 
 
 @pytest.fixture
@@ -16,7 +17,7 @@ def sample():
             )
             for verdict in map(Verdict, verdicts)
         )
-        return Sample(
+        whole = Sample(
             **dict(generations[0]),
             index=index,
             method_id=f"shop.Cart#m{index}(int,int)",
@@ -31,5 +32,6 @@ def sample():
             prompt_fingerprint="p",
             generations=generations,
         )
+        return Result.of(whole)
 
     return build

@@ -21,7 +21,7 @@ def test_the_files_have_the_original_s_layout_and_fields(tmp_path, sample):
     files = written(tmp_path, [sample(0, "a", "passed", es=1 / 3)])
     assert set(files) == {
         *("a/aggregate.json", "b/aggregate.json", "summary.json"),
-        *("comparison_table.txt", "report.md", "results.csv"),
+        *("comparison_table.txt", "report.md", "results.csv", "records.jsonl"),
     }
     aggregate = json.loads(files["a/aggregate.json"])
     assert json.loads(files["summary.json"]) == {"a": aggregate, "b": {}}
@@ -41,12 +41,12 @@ def test_the_order_in_which_samples_finished_changes_nothing(tmp_path, sample):
     assert written(tmp_path / "1", samples) == written(tmp_path / "2", samples[::-1])
 
 
-def test_only_the_spreadsheet_holds_timings(tmp_path, sample):
+def test_only_the_spreadsheet_and_the_records_hold_timings(tmp_path, sample):
     fast, slow = (
         written(tmp_path / str(ms), [sample(0, "a", "passed", judge_ms=ms, llm_response=LlmResponse(latency_ms=ms))])
         for ms in (1, 900)
     )
-    assert [name for name in fast if fast[name] != slow[name]] == ["results.csv"]
+    assert sorted(name for name in fast if fast[name] != slow[name]) == ["records.jsonl", "results.csv"]
 
 
 def test_the_spreadsheet_has_a_row_per_generation(tmp_path, sample):

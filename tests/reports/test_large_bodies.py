@@ -1,13 +1,13 @@
 import pytest
 
+from pytest_methodgen.metrics.scorers import with_scores
 from pytest_methodgen.records import Generation
-from pytest_methodgen.reports.rescoring import with_text_metrics
 
 TRUTH = "int n = 1; return b.append(n);"
 
 
 def scored(body):
-    return with_text_metrics(Generation(verdict="passed"), body, TRUTH, unify_identifiers=True)
+    return with_scores(Generation(verdict="passed"), None, TRUTH, body, unify_identifiers=True)
 
 
 @pytest.mark.parametrize("tail", [".append(n)" * 6000, "+(" * 9000 + "n" + ")" * 9000, "!<" * 9000], ids=range(3))

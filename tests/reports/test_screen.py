@@ -8,6 +8,7 @@ from pytest_methodgen.records import Generation, Metrics, Sample, Verdict
 from pytest_methodgen.reports.aggregate import summarize
 from pytest_methodgen.reports.comparisons import sentence
 from pytest_methodgen.reports.screen import screen_lines
+from pytest_methodgen.results import Result
 
 VERDICTS = {"1": Verdict.PASSED, "0": Verdict.TESTS_FAILED, "?": Verdict.NOT_MEASURED}
 
@@ -25,7 +26,7 @@ def summary_of(classes, generations=1, **modes):
             samples.append(
                 Sample(**dict(one), **texts, **prints, **place, oracle=oracle, generations=(one,) * generations)
             )
-    return summarize(samples, list(modes), next(iter(modes)))
+    return summarize(list(map(Result.of, samples)), list(modes), next(iter(modes)))
 
 
 def test_the_screen_has_a_row_for_each_mode_and_an_answer_to_each_question():

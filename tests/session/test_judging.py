@@ -44,6 +44,7 @@ def test_n_auto_feeds_the_endpoint_and_judges_each_body_once_on_a_free_core(lab)
         """
         import time
         from pytest_methodgen.judge.judge import Judge
+        from pytest_methodgen.process import cores
 
         fast = Judge._fast
 
@@ -56,7 +57,7 @@ def test_n_auto_feeds_the_endpoint_and_judges_each_body_once_on_a_free_core(lab)
 
         def pytest_configure(config):
             if hasattr(config, "workerinput"):
-                Judge._fast = watched
+                Judge._fast, cores.core_count = watched, lambda: 1
         """
     )
     modes, workers = [f"m{number}" for number in range(4)], core_count() + 2
@@ -76,7 +77,7 @@ def test_n_auto_feeds_the_endpoint_and_judges_each_body_once_on_a_free_core(lab)
     result.stdout.fnmatch_lines([f"{workers} workers *"])
     spans = [tuple(map(float, line.split())) for line in (lab.path / "judged.txt").read_text().splitlines()]
     assert len(spans) == 4
-    assert max(sum(start <= moment < end for start, end in spans) for moment, _ in spans) <= core_count()
+    assert max(sum(start <= moment < end for start, end in spans) for moment, _ in spans) == 1
 
 
 def test_no_jvm_outlives_a_killed_pytest(lab):

@@ -4,9 +4,8 @@ from contextlib import closing
 
 from pytest_methodgen.config.settings import Settings
 from pytest_methodgen.experiment.evaluation import Evaluator
+from pytest_methodgen.experiment.experiment import Experiment
 from pytest_methodgen.experiment.extensions import Extensions
-from pytest_methodgen.experiment.parts import Parts
-from pytest_methodgen.experiment.preparation import Preparation
 from pytest_methodgen.progress import Progress
 from tests.support.scripted_server import in_turn
 
@@ -41,7 +40,8 @@ def evaluate(root, llm, mode, include, **sections):
         experiment={"modes": [mode]},
         **sections,
     )
-    with closing(Parts(root.parent / "unused.yaml", settings, Extensions(), Progress())) as parts:
-        preparation = Preparation(parts)
-        with closing(Evaluator(preparation.plan(), parts)) as evaluator:
-            return evaluator.evaluate(0, mode).sample
+    with (
+        closing(Experiment(root.parent / "unused.yaml", settings, Extensions(), Progress())) as experiment,
+        closing(Evaluator(experiment.plan(), experiment)) as evaluator,
+    ):
+        return evaluator.evaluate(0, mode).sample

@@ -1,9 +1,8 @@
 """Judging bodies of a small project directly, without pytest around it."""
 
 from pytest_methodgen.config import settings
+from pytest_methodgen.experiment.experiment import Experiment
 from pytest_methodgen.experiment.extensions import Extensions
-from pytest_methodgen.experiment.parts import Parts
-from pytest_methodgen.experiment.preparation import Preparation
 from pytest_methodgen.progress import Progress
 from pytest_methodgen.project.extraction import source_of
 
@@ -18,8 +17,8 @@ class Court:
             extraction={"min_statements": 0, "min_invocations": 0, **dict(extraction)},
             test_evaluation=test_evaluation,
         )
-        self.parts = Parts(root.parent / "unused.yaml", keys, Extensions(), Progress(self.said.append))
-        self.preparation = Preparation(self.parts)
+        self.experiment = Experiment(root.parent / "unused.yaml", keys, Extensions(), Progress(self.said.append))
+        self.preparation = self.experiment.preparation
         self._judge = self.preparation.new_judge()
 
     def method(self, id_ending):
@@ -27,7 +26,7 @@ class Court:
         return method
 
     def true_body(self, id_ending):
-        return self.method(id_ending).body(source_of(self.parts.project, self.method(id_ending)))
+        return self.method(id_ending).body(source_of(self.experiment.project, self.method(id_ending)))
 
     def judge(self, id_ending, body):
         method = self.method(id_ending)

@@ -3,7 +3,7 @@
 import json
 
 from pytest_methodgen.records import Generation, Sample
-from pytest_methodgen.store.results import write_sample
+from pytest_methodgen.store.results_folder import write_sample
 
 TRUTH = "\n    int sum = a + b;\n    log(sum);\n    return sum;\n}"
 CALL = {"order_index": 0, "signature": "shop.Log::log(int) -> void", "resolution_mode": "EXACT"}

@@ -9,13 +9,11 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from pytest_methodgen.java.helpers import source_digest
-from pytest_methodgen.java.jdk import jdk_at
 from pytest_methodgen.java.source import SourceFile
 from pytest_methodgen.java.suites import CLASS_NAME, Framework, Suite
 from pytest_methodgen.judge.baseline import Launch
 from pytest_methodgen.judge.coverage import covered_share, lines_of
-from pytest_methodgen.judge.designed.stage import Stage, framework_of
+from pytest_methodgen.judge.designed.sandbox import DesignedTestSandbox, framework_of
 from pytest_methodgen.judge.fast.compiler import Compiler, JavacResult
 from pytest_methodgen.judge.fast.runner import Launched, Runner
 from pytest_methodgen.judge.instrumenter import Instrumenter
@@ -27,9 +25,7 @@ from pytest_methodgen.project.extraction import source_of
 from pytest_methodgen.project.methods import Method
 from pytest_methodgen.records import Execution, Record, Verdict
 from pytest_methodgen.store.cache import cached
-from pytest_methodgen.store.files import fingerprint
-
-VERSION = 2
+from pytest_methodgen.store.files import code_digest, fingerprint
 
 _SUITE_SECONDS = 5
 _TEST_SECONDS = 3
@@ -48,8 +44,8 @@ class Appraisal(Record):
     line_coverage: float | None
 
 
-class Machinery:
-    """The JVMs and stages that one worker's executors share."""
+class ExecutorJvms:
+    """The JVMs and sandboxes that one worker's executors share."""
 
     def __init__(
         self,
@@ -61,25 +57,25 @@ class Machinery:
     ) -> None:
         self.project, self.containment, self.launches, self.not_before = project, containment, launches, not_before
         self._open = ExitStack()
-        self._stages: dict[Path, Stage] = {}
-        self._runner: tuple[Stage, Runner] | None = None
+        self._sandboxes: dict[Path, DesignedTestSandbox] = {}
+        self._runner: tuple[DesignedTestSandbox, Runner] | None = None
         self.compiler = self._open.enter_context(closing(Compiler(project)))
 
     @functools.cached_property
     def instrumenter(self) -> Instrumenter:
         return self._open.enter_context(closing(Instrumenter(self.project)))
 
-    def stage(self, launch: Launch, output: Path) -> Stage:
-        if output not in self._stages:
-            stage = Stage(self.project, self.containment, launch, output)
-            self._stages[output] = self._open.enter_context(closing(stage))
-        return self._stages[output]
+    def sandbox(self, launch: Launch, output: Path) -> DesignedTestSandbox:
+        if output not in self._sandboxes:
+            sandbox = DesignedTestSandbox(self.project, self.containment, launch, output)
+            self._sandboxes[output] = self._open.enter_context(closing(sandbox))
+        return self._sandboxes[output]
 
-    def runner(self, stage: Stage) -> Runner:
+    def runner(self, sandbox: DesignedTestSandbox) -> Runner:
         """One JVM at a time."""
-        if self._runner is None or self._runner[0] is not stage:
+        if self._runner is None or self._runner[0] is not sandbox:
             self._close_runner()
-            self._runner = stage, Runner(stage, {"": stage.launch})
+            self._runner = sandbox, Runner(sandbox, {"": sandbox.launch})
         return self._runner[1]
 
     def _close_runner(self) -> None:
@@ -94,14 +90,12 @@ class Machinery:
 class MethodExecutor:
     """For one method. Results are cached, so that a loop that is resumed gives the same feedback."""
 
-    def __init__(self, machinery: Machinery, method: Method) -> None:
-        self._machinery, self._project, self._method = machinery, machinery.project, method
+    def __init__(self, jvms: ExecutorJvms, method: Method) -> None:
+        self._jvms, self._project, self._method = jvms, jvms.project, method
         self._step = self._project.model.compilations[method.compilation]
         output = self._step.output
         # Its own module's tests, or else those of the module that depends on the least.
-        using = [
-            launch for launch in machinery.launches.values() if output in launch.class_path and framework_of(launch)
-        ]
+        using = [launch for launch in jvms.launches.values() if output in launch.class_path and framework_of(launch)]
         self._launch = min(
             using, key=lambda one: (not output.is_relative_to(one.folder), len(one.class_path)), default=None
         )
@@ -111,9 +105,9 @@ class MethodExecutor:
         return framework_of(self._launch) if self._launch else None
 
     @property
-    def _stage(self) -> Stage:
+    def _sandbox(self) -> DesignedTestSandbox:
         assert self._launch, "tests are designed only where there is a framework"
-        return self._machinery.stage(self._launch, self._step.output)
+        return self._jvms.sandbox(self._launch, self._step.output)
 
     def compile_tests(self, suite: Suite) -> list[tuple[int, str]]:
         with one_core():
@@ -133,13 +127,13 @@ class MethodExecutor:
                     update={"duration_ms": (time.monotonic() - started) * 1000}
                 )
 
-        return cached(self._file((body, imports), suite), Execution, measure, not_before=self._machinery.not_before)
+        return cached(self._file((body, imports), suite), Execution, measure, not_before=self._jvms.not_before)
 
     def appraise(self, suite: Suite) -> Appraisal:
         """This reads the true body, so it is no part of what a strategy is handed."""
 
         def measure() -> Appraisal:
-            body, instrumenter = self._method.body(source_of(self._project, self._method)), self._machinery.instrumenter
+            body, instrumenter = self._method.body(source_of(self._project, self._method)), self._jvms.instrumenter
             accuracy = len(self.run(body, suite).passed) / len(suite.tests)
             with one_core(), tempfile.TemporaryDirectory(dir=self._project.cache) as scratch:
                 plain, probed, classes = Path(scratch, "plain"), Path(scratch, "probed"), self._compile(body)[0].classes
@@ -153,12 +147,12 @@ class MethodExecutor:
                 accuracy=accuracy, line_coverage=covered_share(lines_of(self._project, self._method, files))
             )
 
-        return cached(self._file(None, suite), Appraisal, measure, not_before=self._machinery.not_before)
+        return cached(self._file(None, suite), Appraisal, measure, not_before=self._jvms.not_before)
 
     def _file(self, candidate: object, suite: Suite | None) -> Path:
-        setting = (self._project.fingerprint, self._launch, repr(self._machinery.containment), VERSION)
+        setting = (self._project.fingerprint, self._launch, repr(self._jvms.containment))
         key = fingerprint(
-            setting, source_digest("javac", "runner"), self._method.method_id, candidate, suite and suite.source
+            setting, code_digest("judge", "java"), self._method.method_id, candidate, suite and suite.source
         )
         (self._project.cache / "executions").mkdir(exist_ok=True)
         return self._project.cache / "executions" / f"{key}.json"
@@ -168,15 +162,15 @@ class MethodExecutor:
         method = self._method
         source = source_of(self._project, method).splice(method.body_start, method.body_end, body, imports)
         lines = re.split(r"\r\n?|\n", SourceFile.decode(source, self._step.encoding).text)
-        return self._machinery.compiler.compile_file(method, source), lines
+        return self._jvms.compiler.compile_file(method, source), lines
 
     def _compile_tests(self, suite: Suite) -> JavacResult:
-        stage = self._stage
-        jdk = jdk_at(stage.launch.java_home) or self._project.jdk
-        class_path = os.pathsep.join(map(str, (*stage.launch.class_path, *stage.launch.framework)))
-        options = ["-classpath", class_path, "-sourcepath", "", "-proc:none", "-nowarn", "-d", str(stage.tests)]
+        sandbox = self._sandbox
+        jdk = self._project.jdk_at(sandbox.launch.java_home) or self._project.jdk
+        class_path = os.pathsep.join(map(str, (*sandbox.launch.class_path, *sandbox.launch.framework)))
+        options = ["-classpath", class_path, "-sourcepath", "", "-proc:none", "-nowarn", "-d", str(sandbox.tests)]
         options += ["--enable-preview", "--release", str(jdk.major)] if "--enable-preview" in self._step.options else []
-        return self._machinery.compiler.javac(jdk, stage.tests / f"{CLASS_NAME}.java", suite.source, options)
+        return self._jvms.compiler.javac(jdk, sandbox.tests / f"{CLASS_NAME}.java", suite.source, options)
 
     def _execute(self, body: str, suite: Suite | None, imports: Sequence[str]) -> Execution:
         compiled, lines = self._compile(body, imports)
@@ -200,16 +194,16 @@ class MethodExecutor:
         return [([name], self._launch_one(classes, suite.only([name]), probes, _TEST_SECONDS)) for name in suite.tests]
 
     def _launch_one(self, classes: dict[str, bytes], suite: Suite, probes: int, limit: float) -> Launched:
-        stage, tests = self._stage, self._compile_tests(suite)
+        sandbox, tests = self._sandbox, self._compile_tests(suite)
         if tests.errors:  # one test calls another
-            return Launched(0, cold=False, reply={"tests": []})
-        runner = self._machinery.runner(stage)
+            return Launched(0, cold=False)
+        runner = self._jvms.runner(sandbox)
         try:
-            stage.install(classes, tests.classes)
+            sandbox.install(classes, tests.classes)
             return runner.run("", classes=[suite.binary_name], expected=0, limit=limit, survey=True, probes=probes)
         finally:
             runner.release()
-            stage.workspace.restore()
+            sandbox.workspace.restore()
 
     def _outcome(self, test: str, launched: Launched) -> str | None:
         """Why the test failed, or None."""

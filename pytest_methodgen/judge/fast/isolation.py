@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pytest_methodgen.judge.baseline import GreenClass, Isolated
-from pytest_methodgen.judge.bench import Bench
 from pytest_methodgen.judge.coverage import ClassCoverage, Unit
 from pytest_methodgen.judge.fast.matching import Matcher, label_of, passed_ids
 from pytest_methodgen.judge.fast.reads import Reads
 from pytest_methodgen.judge.fast.runner import Launched, Runner
 from pytest_methodgen.judge.junit_xml import ClassResult
+from pytest_methodgen.judge.sandbox import Sandbox
 
 _TIME_FACTOR = 10
 _SPARE_SECONDS = 60
@@ -46,17 +46,17 @@ class ClassStudy:
             return None
         return self._matcher.green_ids(launched.reply["tests"], self.green.left_out | self.flaky)
 
-    def observe(self, bench: Bench, runner: Runner, reads: Reads, probes: int) -> Launched:
+    def observe(self, sandbox: Sandbox, runner: Runner, reads: Reads, probes: int) -> Launched:
         """One run. Where that differs from the build, two in new JVMs tell chance from rule."""
         if self.needs_new_jvm:
             runner.close()
-        first = self._run(bench, runner, reads, probes)
+        first = self._run(sandbox, runner, reads, probes)
         if self.green_in(first) is not None:
             return first
         runs = [first] if first.cold else []
         while len(runs) < 2:
             runner.close()
-            runs.append(self._run(bench, runner, reads, probes))
+            runs.append(self._run(sandbox, runner, reads, probes))
         runner.close()
         if not any(run.breakdown for run in runs):
             one, other = (run.reply["tests"] for run in runs)
@@ -66,7 +66,7 @@ class ClassStudy:
         self.needs_new_jvm |= self.green_in(first) is None and self.green_in(runs[-1]) is not None
         return runs[-1]
 
-    def _run(self, bench: Bench, runner: Runner, reads: Reads, probes: int) -> Launched:
+    def _run(self, sandbox: Sandbox, runner: Runner, reads: Reads, probes: int) -> Launched:
         expected = self.green.seconds
         limit = _TIME_FACTOR * expected + _SPARE_SECONDS
         reads.forget()
@@ -78,13 +78,13 @@ class ClassStudy:
             self.read = None if read is None or self.read is None else self.read | read
             self.loaded |= reads.project_classes(launched.reply["loaded"])
         runner.release()
-        bench.workspace.restore()
+        sandbox.workspace.restore()
         if self.green_in(launched) is None:
             self._note(launched, "with coverage" if probes else "alone")
         return launched
 
     def _note(self, launched: Launched, how: str) -> None:
-        tests = launched.reply.get("tests", ())
+        tests = launched.reply["tests"]
         self.log.append(
             f"{self.green.name} {how}: {len(passed_ids(tests))} passed, of {self.green.count}. {launched.message}"
         )

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from pytest_methodgen.errors import ToolError
-from pytest_methodgen.java.jdk import OLDEST, jdk_at
+from pytest_methodgen.java.jdk import OLDEST
 from pytest_methodgen.judge.baseline import Launch
 from pytest_methodgen.project.build import Project
 from pytest_methodgen.project.model import MODULE_PATH_OPTIONS, option_values, path_entries, without_options
@@ -38,7 +38,7 @@ def launch_of(project: Project, suite: dict[str, Any]) -> Launch:
         unforked = f"the tests of {suite['suite']} run inside Maven itself (forkCount is 0)"
         raise ToolError("the build's test JVM could not be observed" if suite.get("forks", True) else unforked)
     home = Path(seen["java_home"])
-    jdk = jdk_at(home)
+    jdk = project.jdk_at(home)
     if jdk is None or jdk.major < OLDEST:
         raise ToolError(f"the tests run on {home}, which is not a JDK {OLDEST} or later")
     arguments = seen["arguments"]

@@ -6,21 +6,18 @@ by any of these names, and the match is then checked by counting.
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence, Set
-from typing import Any
+from collections.abc import Sequence, Set
 
 from pytest_methodgen.judge.baseline import green_cases
+from pytest_methodgen.judge.fast.messages import TestReport
 from pytest_methodgen.judge.junit_xml import ClassResult, stable_name
 
-Test = Mapping[str, Any]
-"""As the runner describes it."""
 
-
-def passed_ids(tests: Sequence[Test]) -> set[str]:
+def passed_ids(tests: Sequence[TestReport]) -> set[str]:
     return {test["id"] for test in tests if test["status"] == "SUCCESSFUL"}
 
 
-def label_of(test: Test) -> str:
+def label_of(test: TestReport) -> str:
     index = "".join(re.findall(r"\[\d+]", test["names"][0]))
     name = test["method"] + index if test["method"] else test["names"][1] if test["unit"] else ""
     return ".".join(filter(None, (test["owner"], name))) or str(test["names"][1])
@@ -38,7 +35,7 @@ class Matcher:
                 self._by_name[owner, case.name].add(case.label)
                 self._by_method[owner, re.split(r"[(\[{ ]", case.name)[0]].add(case.label)
 
-    def labels_of(self, test: Test) -> set[str]:
+    def labels_of(self, test: TestReport) -> set[str]:
         """The build's cases that may be this test. More than one means that the names cannot tell."""
         names = [*map(stable_name, test["names"]), *([test["method"]] if test["id"] == test["unit"] else [])]
         for owner in (test["owner"], None):
@@ -47,7 +44,7 @@ class Matcher:
         owner, method = test["owner"], test["method"]
         return self._by_method.get((owner, method)) or self._by_method.get((None, method), set())
 
-    def green_ids(self, tests: Sequence[Test], left_out: Set[str]) -> set[str] | None:
+    def green_ids(self, tests: Sequence[TestReport], left_out: Set[str]) -> set[str] | None:
         """Which of `tests` are the build's green ones, or None if they do not reproduce those."""
         green, passed = len(green_cases(self._build, left_out)), passed_ids(tests)
         all_ran_green = green == sum(case.status != "skipped" for case in self._cases)

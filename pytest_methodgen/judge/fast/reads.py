@@ -9,7 +9,7 @@ from collections.abc import Sequence, Set
 from pathlib import Path
 
 from pytest_methodgen.judge.baseline import Launch
-from pytest_methodgen.judge.bench import Bench
+from pytest_methodgen.judge.sandbox import Sandbox
 from pytest_methodgen.judge.watcher import READS, Watcher
 
 # It opens every class of a project to look at its annotations, and passes over the code.
@@ -17,8 +17,8 @@ _SPRINGS_SCANNER = "org.springframework.core.type.classreading.MetadataReader"
 
 
 class Reads:
-    def __init__(self, bench: Bench, archives: Set[Path]) -> None:
-        model = bench.project.model
+    def __init__(self, sandbox: Sandbox, archives: Set[Path]) -> None:
+        model = sandbox.project.model
         steps = [step for step in model.compilations if not step.is_test]
         self._classes = {
             path: ".".join(path.relative_to(step.output).with_suffix("").parts)
@@ -26,7 +26,7 @@ class Reads:
             for path in step.output.rglob("*.class")
         }
         self._sources = {model.root / source for step in steps for source in step.sources}
-        self._files = {bench.workspace.relocate(path): path for path in (*self._classes, *self._sources, *archives)}
+        self._files = {sandbox.workspace.relocate(path): path for path in (*self._classes, *self._sources, *archives)}
         self._watcher = Watcher(READS)
         for folder in {Path(path).parent for path in self._files}:
             self._watcher.watch(str(folder))

@@ -6,14 +6,14 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import cast
 
 from pytest_methodgen.errors import ToolError
 from pytest_methodgen.java.helpers import helper_jar
-from pytest_methodgen.java.jdk import jdk_at
 from pytest_methodgen.java.jvm import Jvm, JvmExitedError, JvmTimeoutError, again_if_it_exits
 from pytest_methodgen.judge.baseline import Launch
-from pytest_methodgen.judge.bench import Bench, paths_in
+from pytest_methodgen.judge.fast.messages import RunReport, empty_report
+from pytest_methodgen.judge.sandbox import Sandbox, paths_in
 from pytest_methodgen.records import Verdict
 
 _START_SECONDS = 120
@@ -45,7 +45,7 @@ class Launched:
     seconds: float
     cold: bool
     """Whether it was the first launch in its JVM."""
-    reply: dict[str, Any] = field(default_factory=dict)
+    reply: RunReport = field(default_factory=empty_report)
     breakdown: Verdict | None = None
     """`timed_out` or `crashed`, if the launch did not come to its end."""
     message: str = ""
@@ -54,8 +54,8 @@ class Launched:
 class Runner:
     """Launches share a class loader until `release`. There is one JVM at a time, for the suite last asked for."""
 
-    def __init__(self, bench: Bench, launches: Mapping[str, Launch]) -> None:
-        self._bench = bench
+    def __init__(self, sandbox: Sandbox, launches: Mapping[str, Launch]) -> None:
+        self._sandbox = sandbox
         self.launches = launches
         self._jvm: Jvm | None = None
         self._suite: str | None = None
@@ -98,7 +98,7 @@ class Runner:
             breakdown, message = Verdict.CRASHED, str(error)
         else:
             if not reply["broke"]:
-                return Launched(reply["seconds"], cold, reply)
+                return Launched(reply["seconds"], cold, cast(RunReport, reply))
             breakdown, message = Verdict.CRASHED, reply["broke"]
         self.close()
         return Launched(time.monotonic() - started, cold, breakdown=breakdown, message=message)
@@ -121,14 +121,14 @@ class Runner:
             self.close()
 
     def _start(self, launch: Launch, *, optimise: bool) -> Jvm:
-        bench, workspace = self._bench, self._bench.workspace
+        sandbox, workspace = self._sandbox, self._sandbox.workspace
         here = workspace.as_seen
-        jdk = jdk_at(launch.java_home)
+        jdk = sandbox.project.jdk_at(launch.java_home)
         if jdk is None:
             raise ToolError(
-                f"The JDK that the tests ran on, {launch.java_home}, is gone. Delete {bench.project.cache}."
+                f"The JDK that the tests ran on, {launch.java_home}, is gone. Delete {sandbox.project.cache}."
             )
-        bench.project.fetch(launch.fetched)  # again, if the cache has lost one
+        sandbox.project.fetch(launch.fetched)  # again, if the cache has lost one
         jar = helper_jar("runner", jdk, launch.framework)
         class_path = [here(entry) for entry in launch.class_path]
         arguments = [here(argument) for argument in launch.arguments]
@@ -141,7 +141,7 @@ class Runner:
         tmp = [a.partition("=")[2] for a in launch.arguments if a.startswith("-Djava.io.tmpdir=")]
         own_tmp = launch.folder / tmp[-1] if tmp else Path()
         if not own_tmp.is_relative_to(workspace.built_top) or not own_tmp.is_dir():
-            arguments.append(f"-Djava.io.tmpdir={'/tmp' if bench.containment.sandboxed else workspace.tmp}")
+            arguments.append(f"-Djava.io.tmpdir={'/tmp' if sandbox.containment.sandboxed else workspace.tmp}")
         command: list[str | Path] = [
             jdk.tool("java"),
             *_TUNING,
@@ -149,13 +149,13 @@ class Runner:
             "-Djava.system.class.loader=methodgen.SystemLoader",
         ]
         command += ["-cp", os.pathsep.join(map(str, (jar, *launch.framework))), "methodgen.Runner"]
-        env = bench.environment() | {name: here(value) for name, value in launch.environment.items()}
+        env = sandbox.environment() | {name: here(value) for name, value in launch.environment.items()}
         env = {name: value for name, value in env.items() if name not in launch.unset}
         folder = Path(workspace.relocate(launch.folder))
         folder.mkdir(parents=True, exist_ok=True)
         workspace.mount_points |= {folder, *folder.parents}
-        needed = [launch.java_home, *launch.framework, *launch.class_path, *paths_in(launch.arguments)]
-        jvm = Jvm(bench.contained(command, launch.folder, needed), cwd=folder, env=env)
+        needed = [jdk.home, *launch.framework, *launch.class_path, *paths_in(launch.arguments)]
+        jvm = Jvm(sandbox.contained(command, launch.folder, needed), cwd=folder, env=env)
         properties = {name: here(value) for name, value in launch.properties.items()}
         properties["java.class.path"] = os.pathsep.join([*class_path, *map(str, launch.framework)])
         try:

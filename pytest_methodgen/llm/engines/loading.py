@@ -12,8 +12,8 @@ from pytest_methodgen.llm.engines.architecture import Architecture
 from pytest_methodgen.llm.engines.protocol import Engine
 from pytest_methodgen.process.cores import core_count
 from pytest_methodgen.store.cache import cache_dir, mark_used
+from pytest_methodgen.store.checksums import cached_folder
 from pytest_methodgen.store.files import file_digest, fingerprint
-from pytest_methodgen.store.seals import cached_folder
 
 _MOST_THREADS = 8
 

@@ -1,5 +1,7 @@
 """The pages about results: a run's report, its preview before any model is called, and a comparison of runs."""
 
+import textwrap
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,40 +13,46 @@ from pytest_methodgen.reports import table
 from pytest_methodgen.reports.account import account_line, left_out_rows
 from pytest_methodgen.reports.aggregate import Summary
 from pytest_methodgen.reports.comparisons import Comparison, plural, sentence
+from pytest_methodgen.reports.overview import forests, model_table, project_rows, subject_lines
 from pytest_methodgen.reports.pages.rendering import write_page
 from pytest_methodgen.reports.pages.samples import SampleData
-from pytest_methodgen.reports.plots import difference_plot, round_plot
+from pytest_methodgen.reports.plots import difference_plot, forest_plot, round_plot
 from pytest_methodgen.reports.reading import StoredRun
-from pytest_methodgen.reports.runs import RunComparison
-from pytest_methodgen.reports.values import TITLES
+from pytest_methodgen.reports.runs import Flip, RunComparison
+from pytest_methodgen.reports.values import title_of
 from pytest_methodgen.store.files import read_json
 
 
 def write_results_page(
     path: Path, run: StoredRun, summary: Summary, *, prompts: bool = True, code: bool = True
 ) -> None:
-    data = SampleData(run.methods(), run.modes, prompts=prompts, code=code)
-    project = run.settings.get("project", {}).get("name")
-    model = run.settings.get("llm", {}).get("model_name")
+    data = SampleData(run.tasks(), run.modes, prompts=prompts, code=code)
+    project = ", ".join(one.name for one in run.projects)
+    funnels = [Counter(read_json(folder / "dataset.json").get("funnel", {})) for folder in run.project_folders]
     curves = {name: m.agents.pass_by_round for name, m in summary.modes.items() if m.agents and m.agents.pass_by_round}
     gains, left_out = summary.retrieval_gains, left_out_rows(summary.tests)
     overview = {
         "summary": summary,
-        "metric": TITLES[summary.metric],
+        "metric": title_of(summary.metric),
         "caveats": table.caveats(summary),
         "account": summary.tests and account_line(summary.tests),
         "left_out": left_out if code else [row[:2] for row in left_out],
+        "projects": project_rows(summary),
+        "forests": [(rows[-1][1].label, Markup(forest_plot(rows))) for rows in forests(summary)],
+        "models": model_table(summary),
+        "subject": subject_lines(summary),
         "means": table.mean_rows(summary),
         "slices": table.slice_rows(summary),
         "families": list(_families(summary.comparisons.values())),
-        "funnel": list(_funnel(read_json(run.folder / "dataset.json").get("funnel", {}))),
+        "funnel": list(_funnel({name: sum(one[name] for one in funnels) for funnel in funnels for name in funnel})),
         "agents": table.agent_table(summary),
         "rounds": Markup(round_plot(curves)) if curves else None,
         "gains": Markup(difference_plot(gains, tested=False)) if gains else None,
         "searches": list(_searches(run.folder, project)),
     }
     facts = [
-        Path(model).name if model and model.startswith("/") else model,
+        ", ".join(summary.models),
+        run.projects[0].revision if len(run.projects) == 1 else None,
         plural(len(data.index), "method"),
         plural(len(run.modes), "mode"),
     ]
@@ -68,19 +76,40 @@ def write_preview_page(path: Path, project: str, methods: Iterable[Sequence[Samp
     write_page(path, "results.html", title=project, facts=facts, overview=None, data=data, modes=modes, kind="preview")
 
 
-def write_comparison_page(path: Path, found: RunComparison) -> None:
+def write_comparison_page(path: Path, found: RunComparison, *, code: bool = False) -> None:
     values = {
         "sentences": map(sentence, found.main),
         "notes": found.notes,
+        "subjects": found.subjects,
+        "models": found.models,
+        "flips": [(flip, _answers(flip) if code else []) for flip in found.flips],
+        "code": code,
         "families": list(_families(found.comparisons.values())),
     }
     write_page(path, "comparison.html", title="Runs compared", facts=["Paired by method and mode"], **values)
 
 
+def _answers(flip: Flip) -> list[dict[str, str]]:
+    """Give the true body and each side's answer. Of several generations, one that shows the change is taken."""
+    samples = flip.samples()
+    truth = [
+        {"title": "True body", "verdict": "", "code": sample.ground_truth, "reason": ""} for sample in samples.values()
+    ]
+    columns = truth[:1]
+    for passes, (side, sample) in zip((not flip.is_gain, flip.is_gain), samples.items(), strict=False):
+        one = next((one for one in sample.generations if one.metrics.test_pass == passes), sample.generations[0])
+        text = one.generated or one.reply or "The reply was not saved."
+        columns.append({"title": side, "verdict": one.verdict, "code": text, "reason": one.reason or ""})
+    return [
+        column | {"code": textwrap.dedent(column["code"].rstrip().removesuffix("}")).strip("\r\n").rstrip()}
+        for column in columns
+    ]
+
+
 def _families(families: Iterable[Sequence[Comparison]]) -> Iterator[dict[str, Any]]:
     for family in filter(None, families):
         plot = Markup(difference_plot(family))
-        yield {"title": TITLES[family[0].metric], "plot": plot, "rows": table.difference_rows(family)}
+        yield {"title": title_of(family[0].metric), "plot": plot, "rows": table.difference_rows(family)}
 
 
 def _funnel(counts: dict[str, int]) -> Iterator[tuple[str, int, int]]:

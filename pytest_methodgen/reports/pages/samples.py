@@ -23,7 +23,7 @@ _OF_THE_MODE = {
     "retrieval_query",
     "retrieval_results",
 }
-_NOT_CODE = {"verdict", "cut_off", "judge_route", "judge_ms", "metrics"}
+_NOT_CODE = {"verdict", "cut_off", "judge_route", "judge_ms", "metrics", "scores"}
 
 
 class SampleData:
@@ -37,7 +37,13 @@ class SampleData:
             samples = sorted(unordered, key=lambda sample: modes.index(sample.mode))
             first = samples[0]
             marks = {one.mode: [one.verdict, one.metrics.em, one.metrics.compilable] for one in samples}
-            self.index.append({"number": first.index, "id": first.method_id, "modes": marks})
+            # Each project counts its tasks from 0, so in a pool they are counted anew.
+            place = (
+                {"number": len(self.index), "project": first.project}
+                if "/" in first.task_id
+                else {"number": first.index}
+            )
+            self.index.append({**place, "id": first.method_id, "modes": marks})
             shared = first.model_dump(mode="json", include=_OF_THE_METHOD if code else set(), exclude_none=True)
             self.chunks.append(packed(shared | {"modes": {sample.mode: self._sample(sample) for sample in samples}}))
 

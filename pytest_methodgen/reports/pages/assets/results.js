@@ -11,6 +11,7 @@ let renderings = 0;
 
 const generationOf = (sample) => sample.generations[Number(state.generation ?? 0)] ?? sample.generations[0];
 const current = () => shown.find((entry) => String(entry.number) === state.sample) ?? shown[0];
+const projectOf = (entry) => (entry.project ? `${entry.project}: ` : "");
 const modesOf = (entry) => INDEX.modes.filter((mode) => Object.hasOwn(entry.modes, mode));
 const modeOf = (entry) => modesOf(entry).find((mode) => mode === state.mode) ?? modesOf(entry)[0];
 
@@ -33,7 +34,7 @@ function matches(entry) {
       .map(([verdict]) => verdict)
       .filter((verdict) => verdict !== "not_measured"),
   );
-  const name = `${entry.id} ${entry.id.replace("#", ".")}`.toLowerCase();
+  const name = `${entry.project ?? ""} ${entry.id} ${entry.id.replace("#", ".")}`.toLowerCase();
   return (
     (state.search ?? "")
       .toLowerCase()
@@ -52,7 +53,7 @@ function listItem(entry, place) {
     ? []
     : INDEX.modes.map((mode) => dot(entry.modes[mode]?.[0], `${mode}: ${entry.modes[mode]?.[0] ?? "not run"}`));
   const [owner, name] = unqualified(entry.id).split("#");
-  const label = el("span", {}, el("span", { class: "muted" }, `${owner}.`), name);
+  const label = el("span", {}, el("span", { class: "muted" }, `${projectOf(entry)}${owner}.`), name);
   Object.assign(entry, {
     place,
     item: el("li", { title: entry.id, onclick: () => go({ sample: String(entry.number) }) }, label, dots),
@@ -104,7 +105,7 @@ async function detailOf(entry) {
     el(
       "div",
       { class: "heading" },
-      el("h2", {}, unqualified(entry.id)),
+      el("h2", {}, projectOf(entry) + unqualified(entry.id)),
       el("a", { id: "link", href: link }, `Link to sample ${entry.number}`),
     ),
     method.file_path && el("p", { class: "muted mono" }, method.method_signature, el("br"), method.file_path),

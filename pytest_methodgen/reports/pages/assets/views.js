@@ -128,6 +128,7 @@ function checksView({ method, generation }) {
   const facts = all.map((one) => ({
     verdict: one.verdict,
     ...Object.fromEntries(Object.entries(one.metrics).filter(([, value]) => typeof value !== "object")),
+    ...one.scores,
     tests_run: one.test_eval?.tests_run,
     prompt_tokens: one.llm_response?.usage.prompt_tokens,
     completion_tokens: one.llm_response?.usage.completion_tokens,

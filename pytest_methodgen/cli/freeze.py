@@ -1,0 +1,44 @@
+"""methodgen freeze"""
+
+from pathlib import Path
+
+import click
+
+from pytest_methodgen.cli.common import FILE_TO_WRITE, experiment_argument, open_file, set_option
+from pytest_methodgen.errors import ConfigError, ProjectError
+from pytest_methodgen.experiment.experiment import Experiment, on_each_project
+from pytest_methodgen.experiment.frozen import Environment, FrozenProject, FrozenSet, FrozenTask
+from pytest_methodgen.experiment.remote import own_version
+from pytest_methodgen.store.files import read_json, write_json
+
+
+@click.command()
+@experiment_argument
+@click.option("-o", "--output", type=FILE_TO_WRITE, required=True, help="The JSON file to write.")
+@set_option
+def freeze(file: Path, output: Path, overrides: tuple[str, ...]) -> None:
+    """Write the task set with its provenance, for `dataset.frozen`. Calls no model."""
+    if output.exists() and output.stat().st_size and "made_by" not in read_json(output):
+        raise ConfigError(f"{output} is not a frozen task set, and would be lost. Name another file with -o.")
+    with open_file(file, overrides, needs_model=False) as experiments:
+        paths = filter(None, (experiment.settings.project.path for experiment in experiments))
+        if any(map(output.resolve().is_relative_to, paths)):
+            raise ConfigError(f"{output} is inside the project, which is only ever read. Choose a path outside it.")
+        done, failed = on_each_project(experiments, _frozen)
+    if failed:
+        raise ProjectError(
+            f"Nothing was written, since {', '.join(failed)} cannot be used. Mend that, or leave it out."
+        )
+    projects = tuple(project for _, project in done)
+    write_json(output, FrozenSet(made_by=f"pytest-methodgen {own_version()}", projects=projects))
+    click.echo(f"Wrote {sum(len(one.tasks) for one in projects)} tasks to {output}. Name that file in dataset.frozen.")
+
+
+def _frozen(experiment: Experiment) -> FrozenProject:
+    preparation, paths = experiment.preparation, {"output", "frozen"}
+    sections = {"extraction": experiment.settings.extraction, "dataset": experiment.settings.dataset}
+    return FrozenProject(
+        tasks=tuple(map(FrozenTask.of, preparation.task_set.methods)),
+        environment=Environment.of(experiment.project, preparation.baseline),
+        filters={name: keys.model_dump(mode="json", exclude=paths) for name, keys in sections.items()},
+    )

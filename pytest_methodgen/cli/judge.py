@@ -1,0 +1,94 @@
+"""methodgen judge"""
+
+import codecs
+import json
+import queue
+import sys
+import threading
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import click
+
+from pytest_methodgen.cli.common import experiment_argument, open_file, set_option
+from pytest_methodgen.config.settings import LlmSettings
+from pytest_methodgen.errors import ConfigError
+from pytest_methodgen.experiment.judging import TaskJudge, judge_of
+from pytest_methodgen.java.replies import cut_body
+from pytest_methodgen.llm.replay import Row, read_row
+from pytest_methodgen.process.cores import core_count
+from pytest_methodgen.records import Judgement, Task, Verdict
+
+_ROWS_AHEAD = 8
+"""So many rows are read ahead for each core."""
+
+
+@click.command()
+@experiment_argument
+@set_option
+def judge(file: Path, overrides: tuple[str, ...]) -> None:
+    """Judge replay rows from standard input, and print each with its verdict. Exits with 1 if one is not measured."""
+    with open_file(file, overrides, needs_model=False) as experiments, judge_of(experiments) as opened:
+        lines = codecs.iterdecode(sys.stdin.buffer, "utf-8-sig")
+        is_complete = _judge_lines(opened, experiments[0].settings.llm, lines)
+    if not is_complete:
+        raise SystemExit(1)
+
+
+def _judge_lines(opened: TaskJudge, llm: LlmSettings, lines: Iterable[str]) -> bool:
+    """Reading goes on beside judging and printing, since a caller may wait for a verdict before it sends more."""
+    waiting: queue.Queue[Future[dict[str, Any]] | None] = queue.Queue(_ROWS_AHEAD * core_count())
+    pool, is_complete = ThreadPoolExecutor(core_count()), True
+
+    def read() -> None:
+        try:
+            for number, line in enumerate(lines, 1):
+                if text := line.strip().removeprefix("\ufeff"):
+                    waiting.put(pool.submit(_judged, opened, llm, text, f"line {number}"))
+        except UnicodeDecodeError:
+            waiting.put(unreadable := Future[dict[str, Any]]())
+            unreadable.set_exception(ConfigError("Standard input is not UTF-8 text. Convert it, with iconv say."))
+        finally:
+            waiting.put(None)
+
+    threading.Thread(target=read, daemon=True).start()
+    try:
+        for future in iter(waiting.get, None):
+            click.echo(json.dumps(row := future.result()))
+            is_complete &= row["verdict"] != Verdict.NOT_MEASURED
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+    return is_complete
+
+
+def _judged(opened: TaskJudge, llm: LlmSettings, line: str, place: str) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    try:
+        row = read_row(line, place)
+        fields = json.loads(line)
+        task = _task_of(row, opened.tasks, place)
+        fields = {"task_id": task.task_id, "method_id": task.method_id} | fields
+        if row.completion is None or row.is_lost:
+            raise ConfigError(f"{place}: the completion is null, was withheld or broke off. Generate it again.")
+        cut = cut_body(row.completion, task, chat=llm.is_chat, stops=llm.stop_sequences or ())
+        malformed = Judgement(verdict=Verdict.MALFORMED, reason=cut.problem)
+        judgement = malformed if cut.body is None else opened.judge(task.task_id, cut.body, cut.imports)
+    except ConfigError as error:
+        judgement = Judgement(verdict=Verdict.NOT_MEASURED, reason=str(error))
+    return fields | judgement.model_dump(mode="json", include={"verdict", "reason", "compile_errors", "warnings"})
+
+
+def _task_of(row: Row, tasks: Sequence[Task], place: str) -> Task:
+    named = [task for task in tasks if {task.task_id.rpartition("/")[2], task.method_id} & set(row.names)]
+    own = [
+        task
+        for task in named
+        if "/" not in task.task_id or row.project_for(task.task_id) in (None, task.project.casefold())
+    ]
+    if len(own) > 1:
+        raise ConfigError(f"{place}: several projects have this method. Give the row a `task_id` or a `project`.")
+    if not own:
+        raise ConfigError(f"{place}: {row.task_id or row.method_id} is not a task. `methodgen why` says why.")
+    return own[0]

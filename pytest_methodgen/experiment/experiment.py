@@ -1,0 +1,175 @@
+"""An experiment on one project. This is where settings become objects, and each is handed what it uses."""
+
+import functools
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+from pytest_methodgen.config.settings import STRATEGIES, Mode, Settings
+from pytest_methodgen.errors import ProjectError, ToolError
+from pytest_methodgen.experiment.extensions import Extensions, plugin_digest
+from pytest_methodgen.experiment.filters import idle_patterns
+from pytest_methodgen.experiment.models import Models
+from pytest_methodgen.experiment.plan import Plan
+from pytest_methodgen.experiment.preparation import Preparation
+from pytest_methodgen.experiment.prompting import Prompter
+from pytest_methodgen.judge.baseline import Baseline
+from pytest_methodgen.judge.judge import judge_fingerprint
+from pytest_methodgen.process.child import withhold
+from pytest_methodgen.process.containment import Containment
+from pytest_methodgen.progress import Progress
+from pytest_methodgen.project.build import Project
+from pytest_methodgen.retrieval.index import index_of
+from pytest_methodgen.retrieval.library import Library
+from pytest_methodgen.store.files import code_digest, fingerprint
+
+T = TypeVar("T")
+
+
+class Experiment:
+    """A file with several projects gives one of these for each. Creating one builds nothing and asks no model."""
+
+    def __init__(
+        self,
+        file: Path,
+        settings: Settings,
+        extensions: Extensions,
+        progress: Progress,
+        *,
+        models: Models | None = None,
+        not_before: float = 0.0,
+    ) -> None:
+        self.file = file
+        self.settings = settings
+        self.name = str(settings.project.name)
+        self.extensions = extensions
+        self.progress = progress
+        self.not_before = not_before
+        """Cached replies and verdicts from before this time are ignored."""
+        self.models = models or Models(extensions.backend, progress, not_before)
+        self.modes = {name: settings.mode(name) for name in settings.experiment.modes}
+        llms = [settings.llm, *(llm for name in settings.known_modes for llm in settings.mode(name).llms)]
+        self._replay_files = [llm.replay_file for llm in llms if llm.replay_file]
+        for variable in filter(None, (llm.key_variable for llm in llms)):
+            withhold(variable)
+
+    @functools.cached_property
+    def project(self) -> Project:
+        # Our own files may lie in the project's folder. Editing them must not count as a change to the project.
+        ours = [self.file, *self._replay_files, *filter(None, [self.settings.dataset.frozen])]
+        settings = self.settings
+        return Project(settings.project, self.progress, test_task=settings.test_evaluation.task, leave_out=ours)
+
+    @functools.cached_property
+    def containment(self) -> Containment:
+        settings = self.settings
+        secret = [settings.pooled_dir, *self._replay_files, *filter(None, [settings.extraction.output])]
+        return Containment.of(settings.test_evaluation, self.progress, secret)
+
+    @functools.cached_property
+    def preparation(self) -> Preparation:
+        return Preparation(self.settings, self.project, lambda: self.containment)
+
+    @functools.cached_property
+    def library(self) -> Library:
+        retrievers = self.extensions.retrievers
+        return Library(lambda: index_of(self.project, with_tests=False), retrievers, self.file.parent, self.progress)
+
+    @functools.cached_property
+    def prompter(self) -> Prompter:
+        seed = self.settings.experiment.shuffle_seed
+        return Prompter(self.project, self.library, self.models, self.extensions.modes, seed)
+
+    def check_settings(self) -> None:
+        """Raise for a wrong model or retriever. A usage error must come before any build."""
+        for mode in self.modes.values():
+            self.models.check_settings(mode)
+            if mode.retrieval:
+                self.library.check(mode.retrieval)
+
+    def draft_plan(self) -> Plan:
+        """Give enough of a plan to make prompts from. It needs no model's weights."""
+        for retrieval in filter(None, (mode.retrieval for mode in self.modes.values())):
+            self.library.prepare(retrieval)
+        return Plan(
+            file=self.file,
+            settings=self.settings,
+            project_fingerprint=self.project.fingerprint,
+            methods=self.preparation.task_set.methods,
+            baseline=self.preparation.baseline,
+            provenance=self.project.provenance,
+            windows=self.models.windows(list(self.modes.values())),
+            fingerprints=dict.fromkeys(self.modes, ""),
+            not_before=self.not_before,
+        )
+
+    def plan(self) -> Plan:
+        draft, modes = self.draft_plan(), self.modes.values()
+        designers = {mode.name: self.models.get(mode.designer_llm) for mode in modes if mode.designer_llm}
+        known = {
+            "designer_windows": {name: model.context_window() for name, model in designers.items()},
+            "fingerprints": {mode.name: self.fingerprint_of(mode, draft.baseline) for mode in modes},
+        }
+        return draft.model_copy(update=known)
+
+    def fingerprint_of(self, mode: Mode, baseline: Baseline | None) -> str:
+        """Give a digest of all that shapes a mode's samples, apart from the prompt. Unlike samples are never mixed."""
+        settings, extensions = self.settings, self.extensions
+        return fingerprint(
+            self.project.fingerprint,
+            settings.compilability.enabled and judge_fingerprint(self.project, settings.test_evaluation, baseline),
+            [self.models.get(llm).identity() for llm in mode.llms],
+            (mode.llm.num_generations, mode.llm.title),
+            (mode.context, mode.context == "shuffled_augmentation" and settings.experiment.shuffle_seed),
+            mode.retrieval and (mode.retrieval, self.library.identity(mode.retrieval)),
+            (mode.solver, plugin_digest(extensions.solvers.get(mode.solver))),
+            mode.solver in STRATEGIES and settings.agents.model_dump(exclude={"programmer", "test_designer"}),
+            (settings.metrics, {name: plugin_digest(scorer) for name, scorer in extensions.scorers.items()}),
+            (settings.output.save_prompts, settings.output.save_responses),
+            code_digest("experiment", "solvers", "java", "metrics", "retrieval"),
+        )
+
+    def close(self) -> None:
+        self.models.close()
+
+
+@contextmanager
+def open_experiments(
+    file: Path, settings: Settings, extensions: Extensions, progress: Progress, not_before: float = 0.0
+) -> Iterator[list[Experiment]]:
+    """Give the experiment on each of a file's projects."""
+    with closing(Models(extensions.backend, progress, not_before)) as models:
+        projects = settings.by_project()
+        yield [Experiment(file, own, extensions, progress, models=models, not_before=not_before) for own in projects]
+
+
+def on_each_project(
+    experiments: Sequence[Experiment], work: Callable[[Experiment], T]
+) -> tuple[list[tuple[Experiment, T]], dict[str, str]]:
+    """Give what `work` makes of each project, and the error of each that cannot be used. Raise if none can."""
+    done, failed, progress = [], {}, experiments[0].progress
+    for experiment in experiments:
+        if experiment.settings.projects:
+            progress.say(f"Project {experiment.name}")
+        try:
+            done.append((experiment, work(experiment)))
+        except (ProjectError, ToolError) as error:
+            if not experiment.settings.projects:
+                raise
+            failed[experiment.name] = str(error)
+            progress.say(f"warning: the project {experiment.name} is left out. {error}")
+    if not done:
+        raise ProjectError("\n".join(["No project can be used.", *(f"{name}: {why}" for name, why in failed.items())]))
+    methods = [method for experiment, _ in done for method in experiment.preparation.extraction.methods]
+    for warning in idle_patterns(experiments[0].settings, methods):
+        progress.say(f"warning: {warning}")
+    return done, failed
+
+
+def with_ambiguous_ids(plans: Sequence[Plan]) -> list[Plan]:
+    """Tell each plan which of its method ids another project's plan has too."""
+    counts = Counter(sampled.method.method_id for plan in plans for sampled in plan.methods)
+    shared = frozenset(method_id for method_id, count in counts.items() if count > 1)
+    return [plan.model_copy(update={"ambiguous_ids": shared}) for plan in plans]

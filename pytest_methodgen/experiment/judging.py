@@ -1,0 +1,141 @@
+"""The judge as a library. pytest's items, `methodgen judge` and `open_judge` all go through `ProjectJudge`."""
+
+import logging
+import os
+import queue
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+
+from pytest_methodgen.config.names import nearest
+from pytest_methodgen.errors import ConfigError, MethodgenError
+from pytest_methodgen.experiment.experiment import Experiment, on_each_project, open_experiments
+from pytest_methodgen.experiment.extensions import extensions_in
+from pytest_methodgen.experiment.task_set import SampledMethod
+from pytest_methodgen.java.imports import imports_in
+from pytest_methodgen.java.lexing import stays_inside_braces
+from pytest_methodgen.judge.baseline import Baseline
+from pytest_methodgen.judge.judge import Judge
+from pytest_methodgen.judge.pool import JudgePool
+from pytest_methodgen.process.cores import core_count, in_parallel
+from pytest_methodgen.progress import Progress
+from pytest_methodgen.records import Judgement, Task, Verdict
+
+_log = logging.getLogger(__name__)
+
+_REASONS = {Verdict.TIMED_OUT: "the tests ran out of time", Verdict.CRASHED: "the test JVM died"}
+
+
+class ProjectJudge:
+    """It judges bodies for the tasks of one project, from any number of threads. A fault gives `not_measured`."""
+
+    def __init__(self, experiment: Experiment, baseline: Baseline | None) -> None:
+        settings = experiment.settings
+        self._compiles = settings.compilability.enabled
+        self._judges = JudgePool(
+            lambda: Judge(
+                experiment.project,
+                settings.test_evaluation,
+                experiment.containment,
+                baseline,
+                not_before=experiment.not_before,
+            )
+        )
+
+    def judge(self, sampled: SampledMethod, body: str, imports: Sequence[str] = ()) -> Judgement:
+        if sampled.problem:
+            return Judgement(verdict=Verdict.NOT_MEASURED, reason=sampled.problem)
+        if not stays_inside_braces(body):
+            return Judgement(verdict=Verdict.MALFORMED, reason="the body does not stay inside its braces")
+        if not self._compiles:
+            return Judgement(verdict=Verdict.SCORED)
+        try:
+            with self._judges.borrow() as judge:
+                judgement = judge.judge(sampled.method, body, sampled.covering, imports)
+        except (MethodgenError, OSError) as error:
+            return Judgement(verdict=Verdict.NOT_MEASURED, reason=str(error))
+        _log.debug("%s is %s on the %s route", sampled.task_id, judgement.verdict, judgement.route)
+        failures = judgement.test_eval.error_messages if judgement.test_eval else ()
+        details = (*judgement.compile_errors, *failures, "")[0].partition("\n")[0]
+        return judgement.model_copy(update={"reason": _REASONS.get(judgement.verdict) or details or None})
+
+    def close(self) -> None:
+        self._judges.close()
+
+
+class TaskJudge:
+    """It holds an experiment's tasks, and judges bodies for them. Get one from `open_judge`. Threads may share it."""
+
+    def __init__(self, tasks: Sequence[tuple[Task, SampledMethod, ProjectJudge]], failed: dict[str, str]) -> None:
+        self.tasks = [task for task, *_ in tasks]
+        """These are the masked methods, of all projects."""
+        self.failed_projects = failed
+        """This gives the error of each project that has no tasks here, because it could not be prepared."""
+        self._by_id = {task.task_id: (sampled, judge) for task, sampled, judge in tasks}
+
+    def judge(self, task_id: str, body: str, imports: Sequence[str] = ()) -> Judgement:
+        """Judge the text between a method's braces. An import is written as `java.util.List`, or as in Java."""
+        sampled, judge = self._find(task_id)
+        names = _import_names([imports] if isinstance(imports, str) else imports)
+        if names is None:
+            return Judgement(verdict=Verdict.MALFORMED, reason="an import is not a name such as java.util.List")
+        return judge.judge(sampled, body, names)
+
+    def judge_many(self, candidates: Iterable[tuple[str, str] | tuple[str, str, Sequence[str]]]) -> list[Judgement]:
+        """Judge each task id and body, perhaps with imports, on every core. The answers are in the same order."""
+        rows, judgements = list(candidates), dict[int, Judgement]()
+        waiting: queue.SimpleQueue[int | None] = queue.SimpleQueue()
+        for at, row in enumerate(rows):
+            self._find(row[0])
+            waiting.put(at)
+
+        def work() -> None:
+            waiting.put(None)
+            for at in iter(waiting.get, None):
+                judgements[at] = self.judge(*rows[at])
+
+        in_parallel(work, most=len(rows), cap=core_count())
+        return [judgements[at] for at in range(len(rows))]
+
+    def _find(self, task_id: str) -> tuple[SampledMethod, ProjectJudge]:
+        if task_id not in self._by_id:
+            raise ConfigError(
+                f"There is no task {task_id!r}. {nearest(str(task_id), self._by_id)}Use a `task_id` of `tasks`."
+            )
+        return self._by_id[task_id]
+
+
+def _import_names(imports: Sequence[str]) -> list[str] | None:
+    statements = [f"import {name.strip().removeprefix('import ').removesuffix(';')};" for name in imports]
+    found = [imports_in(statement) for statement in statements]
+    is_plain = all(
+        len(own) == 1 and statement.count(";") == 1 for own, statement in zip(found, statements, strict=True)
+    )
+    return [name for own in found for name in own] if is_plain else None
+
+
+@contextmanager
+def judge_of(experiments: Sequence[Experiment]) -> Iterator[TaskJudge]:
+    """Prepare these projects, and give the judge of all their tasks."""
+    prepared, failed = on_each_project(experiments, lambda experiment: experiment.preparation.task_set)
+    with ExitStack() as stack:
+        tasks = []
+        for experiment, task_set in prepared:
+            judge = stack.enter_context(closing(ProjectJudge(experiment, experiment.preparation.baseline)))
+            tasks += [(sampled.task(experiment.project), sampled, judge) for sampled in task_set.methods]
+        yield TaskJudge(tasks, failed)
+
+
+@contextmanager
+def open_judge(file: str | os.PathLike[str], *, overrides: Sequence[str] = ()) -> Iterator[TaskJudge]:
+    """Prepare the projects of an experiment file, and give their judge. Its JVMs end when the `with` block does.
+
+    The file needs no `llm`. Each of the `overrides` is a `KEY=VALUE`, as on the command line.
+    """
+    extensions = extensions_in(Path(file).resolve().parent)
+    loaded = extensions.load(Path(file), overrides=overrides, needs_model=False)
+    with (
+        open_experiments(loaded.path, loaded.settings, extensions, Progress()) as experiments,
+        judge_of(experiments) as judge,
+    ):
+        yield judge

@@ -1,0 +1,98 @@
+"""A plan on its way to another host, which has its own folders and its own cache."""
+
+import os
+import time
+from contextlib import suppress
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+from typing import Self
+
+from pytest_methodgen.errors import ConfigError, ModelError, ProjectError
+from pytest_methodgen.experiment.experiment import Experiment
+from pytest_methodgen.experiment.extensions import Extensions
+from pytest_methodgen.experiment.models import Models
+from pytest_methodgen.experiment.plan import Plan
+from pytest_methodgen.java.jdk import Jdk
+from pytest_methodgen.judge.other_host import on_this_host
+from pytest_methodgen.progress import Progress
+from pytest_methodgen.records import Record
+
+
+def own_version() -> str | None:
+    try:
+        return version("pytest-methodgen")
+    except PackageNotFoundError:  # a checkout that was not installed
+        return None
+
+
+class RemotePlan(Record):
+    """This is a plan, with what another host needs to check that it has the same project and tools."""
+
+    plan: Plan
+    file: Path
+    """Relative to the folder that pytest runs in, there as here."""
+    overrides: tuple[str, ...]
+    project_digest: str
+    java: str
+    sandboxed: bool
+    sent: float
+    """By the controller's clock."""
+
+    @classmethod
+    def of(cls, plan: Plan, experiment: Experiment, overrides: list[str]) -> Self:
+        return cls(
+            plan=plan,
+            file=Path(os.path.relpath(plan.file)),
+            overrides=tuple(overrides),
+            project_digest=experiment.project.digest,
+            java=experiment.project.jdk.version,
+            sandboxed=plan.settings.compilability.enabled and experiment.containment.sandboxed,
+            sent=time.time(),
+        )
+
+    def adopt(self, extensions: Extensions, models: Models) -> tuple[Plan, Experiment]:
+        """Give the plan in this host's terms. Raise if the host would measure something else than the controller."""
+        plan, name = self.plan, self.plan.provenance.name
+        file = extensions.load(self.file.absolute(), overrides=self.overrides)
+        by_name = {settings.project.name: settings for settings in file.settings.by_project()}
+        if (own := by_name.get(name) if file.settings.projects else file.settings) is None:
+            raise ConfigError(f"Its {self.file} has no project {name}. Copy that file there again.")
+        # The name is in some prompts, and by default it is the folder's.
+        same = {"project": own.project.model_copy(update={"name": name}), "experiment": plan.settings.experiment}
+        settings = own.model_copy(update=same)
+        experiment = Experiment(file.path, settings, extensions, Progress(), models=models, not_before=self.not_before)
+        self._check_project(experiment)
+        for mode in experiment.modes.values():
+            for llm in (llm for llm in mode.llms if llm.backend == "http"):
+                # This host's cache must learn which server it is. If it is down, the items will say so.
+                with suppress(ModelError):
+                    models.get(llm).check()
+            if experiment.fingerprint_of(mode, plan.baseline) != plan.fingerprints[mode.name]:
+                raise ConfigError(
+                    f"Its settings or its model differ in {mode.name}. "
+                    f"Copy {self.file} there again, with any replay file."
+                )
+        baseline = plan.baseline and on_this_host(plan.baseline, experiment.project, experiment.containment)
+        here = {"settings": settings, "baseline": baseline, "not_before": experiment.not_before}
+        return plan.model_copy(update=here), experiment
+
+    @property
+    def not_before(self) -> float:
+        """Give the plan's time by this host's clock."""
+        return self.plan.not_before and self.plan.not_before + time.time() - self.sent
+
+    def _check_project(self, experiment: Experiment) -> None:
+        project = experiment.project
+        if project.digest != self.project_digest:
+            raise ProjectError(f"Its project, {project.source}, differs from the controller's. Copy it there again.")
+        if project.jdk.major != Jdk(Path(), self.java).major:
+            raise ProjectError(
+                f"It has JDK {project.jdk.version}, and the controller {self.java}. Give both the same, with JAVA_HOME."
+            )
+        if self.sandboxed and not experiment.containment.sandboxed:
+            raise ConfigError("bubblewrap does not work there. Install it, or set test_evaluation.sandbox to `off`.")
+        if project.fingerprint != self.plan.project_fingerprint:
+            raise ProjectError(
+                "Its build has other arguments or dependencies than the controller's. Check project.build_args, and "
+                "any SNAPSHOT version."
+            )

@@ -1,0 +1,133 @@
+"""What stands behind the tools that a solver is handed for one generation of one task."""
+
+import functools
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from pytest_methodgen.config.settings import LlmSettings, Mode
+from pytest_methodgen.errors import ContextOverflowError
+from pytest_methodgen.experiment.plan import Plan
+from pytest_methodgen.experiment.prompting import Prompter, Question
+from pytest_methodgen.experiment.task_set import SampledMethod
+from pytest_methodgen.java.replies import Cut, cut_body
+from pytest_methodgen.judge.designed.executor import ExecutorJvms, MethodExecutor
+from pytest_methodgen.llm.protocol import IsComplete
+from pytest_methodgen.prompts.formats import Instructions
+from pytest_methodgen.records import Reply, Request, Task
+from pytest_methodgen.solvers.protocol import Answer, Exchange, ModelRole
+from pytest_methodgen.solvers.wording import with_note
+
+_SEEDS_PER_CALL = 1000
+"""No call of one generation may have the seed of another generation."""
+_SHRINKS = (0.75, 0.5, 0.25)
+_TRIMMED = "The server refused a prompt as too long, so it was trimmed further. Lower llm.context_window."
+
+
+def request_for(plan: Plan, mode: Mode, question: Question, repeat: int) -> Request:
+    task = question.task
+    return Request(
+        method_id=task.method_id,
+        mode=mode.name,
+        prompt=question.built.prompt,
+        repeat=repeat,
+        task_id=task.task_id,
+        project=task.project,
+        is_ambiguous=task.method_id in plan.ambiguous_ids,
+    )
+
+
+class Tools:
+    """This implements `BuiltInTools`, and notes what the solver asked."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        sampled: SampledMethod,
+        task: Task,
+        mode: Mode,
+        generation: int,
+        prompter: Prompter,
+        jvms: Callable[[], ExecutorJvms],
+        upcoming: Iterable[Request],
+    ) -> None:
+        self.agent_settings = plan.settings.agents
+        self.asked: list[tuple[Question, Reply]] = []
+        self._plan, self._sampled, self._task, self._mode, self._generation = plan, sampled, task, mode, generation
+        self._prompter, self._jvms, self._upcoming = prompter, jvms, upcoming
+
+    def ask(self, note: str | None = None) -> str:
+        return self.model("programmer").ask(with_note(note), call=len(self.asked)).reply.text
+
+    def compile_errors(self, answer: str) -> list[str]:
+        cut = self._cut(answer)
+        if cut.body is None:
+            return [cut.problem or ""]
+        return list(self.executor.run(cut.body, None, cut.imports).compile_errors)
+
+    @functools.cached_property
+    def executor(self) -> MethodExecutor:
+        return MethodExecutor(self._jvms(), self._sampled.method)
+
+    def model(self, role: ModelRole) -> "_PromptedModel":
+        mode, llm, window = self._mode, self._mode.llm, self._plan.windows[self._mode.name]
+        if role == "test_designer" and mode.designer_llm:
+            llm, window = mode.designer_llm, self._plan.designer_windows[mode.name]
+        elif role == "resampler":
+            llm = llm.overridden({"temperature": llm.temperature or self.agent_settings.resample_temperature})
+        return _PromptedModel(llm, window, functools.partial(self._prompter.question, self._sampled, mode, llm), self)
+
+    def generate(self, llm: LlmSettings, question: Question, call: int, is_complete: IsComplete | None) -> Reply:
+        request = request_for(self._plan, self._mode, question, self._generation + call * _SEEDS_PER_CALL)
+        return self._prompter.models.get(llm).generate(request, is_complete=is_complete, upcoming=self._upcoming)
+
+    def count_tokens(self, llm: LlmSettings, text: str) -> int:
+        return self._prompter.models.get(llm).count_tokens(text)
+
+    def answer_from(self, text: str) -> Answer:
+        """Make a whole answer of a solver's text, with the cost and the warnings of all its requests."""
+        replies = [reply for _, reply in self.asked]
+        source = next((reply for reply in replies if reply.text == text), Reply(text=text))
+        counts = {key: [reply.usage.get(key) for reply in replies] for key in ("prompt_tokens", "completion_tokens")}
+        totals = {
+            "usage": {key: sum(n for n in own if isinstance(n, int)) for key, own in counts.items() if any(own)},
+            "latency_ms": sum(reply.latency_ms for reply in replies),
+            "warnings": tuple(dict.fromkeys(warning for reply in replies for warning in reply.warnings)),
+        }
+        return Answer(source.model_copy(update=totals), self._cut(text))
+
+    def _cut(self, text: str) -> Cut:
+        stops = self.asked[0][0].built.prompt.stop if self.asked else ()
+        return cut_body(text, self._task, chat=self._mode.llm.is_chat, stops=stops)
+
+
+@dataclass(frozen=True)
+class _PromptedModel:
+    settings: LlmSettings
+    window: int | None
+    question: Callable[[Instructions, int | None], Question]
+    tools: Tools
+
+    def most_tokens(self, instructions: Instructions) -> int:
+        return self.question(instructions, self.window).built.tokens + self.settings.max_tokens
+
+    def ask(self, instructions: Instructions, *, call: int = 0, is_complete: IsComplete | None = None) -> Exchange:
+        """If the server refuses the prompt as too long, a shorter one is tried."""
+        question, shrinks = self.question(instructions, self.window), list(_SHRINKS)
+        tokens = question.built.tokens
+        while True:
+            try:
+                reply = self.tools.generate(self.settings, question, call, is_complete)
+                break
+            except ContextOverflowError:
+                if not shrinks:
+                    raise
+                question = self.question(instructions, int(tokens * shrinks.pop(0)) + self.settings.max_tokens)
+        if question.built.tokens < tokens:
+            reply = reply.model_copy(update={"warnings": (*reply.warnings, _TRIMMED)})
+        self.tools.asked.append((question, reply))
+        counted = {
+            "prompt_tokens": question.built.tokens,
+            "completion_tokens": self.tools.count_tokens(self.settings, reply.text),
+        }
+        told = {key: count for key in counted if isinstance(count := reply.usage.get(key), int) and count > 0}
+        return Exchange(question.built.prompt, reply, **counted | told)

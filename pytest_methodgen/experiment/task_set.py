@@ -1,0 +1,158 @@
+"""The task set of one project: choosing it, and dataset.json, which keeps that choice with the results."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from pytest_methodgen.config.settings import DatasetSettings, Settings
+from pytest_methodgen.errors import ProjectError
+from pytest_methodgen.experiment.admission import Decision
+from pytest_methodgen.experiment.filters import Filter
+from pytest_methodgen.java.names import package_and_class
+from pytest_methodgen.judge.coverage import Covering
+from pytest_methodgen.project.build import Project
+from pytest_methodgen.project.extraction import source_of
+from pytest_methodgen.project.methods import Method, ranked
+from pytest_methodgen.records import MethodCoverage, Outline, Record, Task
+from pytest_methodgen.store.files import read_json
+
+
+class SampledMethod(Record):
+    """This is our side of a task. It holds the true body and the tests that judge it, so no solver may see it."""
+
+    task_id: str
+    method: Method
+    body: str
+    outline: Outline
+    covering: Covering | None = None
+    """None if no test judges the method."""
+    coverage: MethodCoverage = MethodCoverage()
+    problem: str | None = None
+    """This says why a task of a frozen set cannot be judged on this machine."""
+
+    @property
+    def tested(self) -> bool:
+        return self.covering is not None
+
+    def task(self, project: Project) -> Task:
+        """Give the masked method."""
+        return self.method.task(source_of(project, self.method), self.task_id, project.name)
+
+
+class Funnel:
+    """How many methods each filter dropped."""
+
+    def __init__(self, methods: Sequence[Method]) -> None:
+        self.left = list(methods)
+        self.total = len(methods)
+        self.dropped: dict[str, int] = {}
+        if not methods:
+            raise ProjectError("The project has no method with a body outside its tests. Check project.path.")
+
+    def apply(self, filters: Iterable[Filter]) -> None:
+        for key, keeps in filters:
+            kept = list(filter(keeps, self.left))
+            self.dropped[key] = len(self.left) - len(kept)
+            if not kept:
+                raise self.emptied_by(key, f", such as {self.left[0].method_id}")
+            self.left = kept
+
+    def emptied_by(self, key: str, example: str = "") -> ProjectError:
+        remedy = (
+            f"Loosen {key}." if "." in key else "Check the project's tests, or set test_evaluation.enabled to false."
+        )
+        if key == "lost_tests":
+            remedy = "Give those tests what they need, or leave them out, as the warning above says."
+        return ProjectError(f"No method is left: {key} dropped the last ones{example}. {remedy}\n{self}")
+
+    def __str__(self) -> str:
+        steps = [f"-{count} {key.removeprefix('extraction.')}" for key, count in self.dropped.items() if count]
+        return ", ".join([f"Funnel: {self.total} methods", *steps])
+
+
+class TaskSet(Record):
+    methods: tuple[SampledMethod, ...]
+    funnel: dict[str, int]
+    rejected: dict[str, Decision]
+    admission_fingerprint: str
+
+    def as_json(self, settings: Settings) -> dict[str, Any]:
+        return {
+            "sample_count": len(self.methods),
+            "seed": settings.dataset.random_seed,
+            "min_coverage_ratio": settings.extraction.min_coverage_ratio,
+            "methods": [
+                {
+                    "task_id": sampled.task_id,
+                    "method_id": sampled.method.method_id,
+                    "file_path": sampled.method.file_path,
+                    "class_fqn": sampled.method.class_fqn,
+                    "method_name": sampled.method.name,
+                    "statement_count": sampled.method.statement_count,
+                    "invocation_count": len(sampled.method.calls),
+                    **sampled.coverage.model_dump(include={"coverage_ratio"}, exclude_none=True),
+                    "tested": sampled.tested,
+                }
+                for sampled in self.methods
+            ],
+            "funnel": self.funnel,
+            "rejected": [
+                {"method_id": method_id, "reason": decision.reason, "filter": decision.filter}
+                for method_id, decision in self.rejected.items()
+            ],
+            "admission_fingerprint": self.admission_fingerprint,
+        }
+
+
+def stored_decisions(path: Path, admission_fingerprint: str) -> dict[str, Decision]:
+    """What an earlier run into this folder decided. Admission can depend on the machine, so it is not repeated."""
+    stored = read_json(path)
+    try:
+        if stored["admission_fingerprint"] != admission_fingerprint:
+            return {}
+        return {row["method_id"]: Decision.model_validate(row) for row in stored["methods"] + stored["rejected"]}
+    except (ValueError, KeyError, TypeError):
+        return {}
+
+
+def choose(
+    funnel: Funnel, settings: DatasetSettings, decide: Callable[[Sequence[Method]], Sequence[Decision]]
+) -> tuple[list[tuple[Method, Decision]], dict[str, Decision]]:
+    """The first `sample_count` methods that are admitted, and those rejected on the way."""
+    admitted: list[tuple[Method, Decision]] = []
+    rejected: dict[str, Decision] = {}
+    untried = ranked(funnel.left, settings.random_seed)
+    wanted = len(untried) if settings.sample_count == "all" else settings.sample_count
+    # No batch is larger than what is still missing, so the outcome is that of deciding one by one.
+    while batch := _within_cap(untried, admitted, settings.max_per_class)[: wanted - len(admitted)]:
+        taken = {method.method_id for method in batch}
+        untried = [method for method in untried if method.method_id not in taken]
+        for method, decision in zip(batch, decide(batch), strict=True):
+            if decision.filter:
+                rejected[method.method_id] = decision
+                funnel.dropped[decision.filter] = funnel.dropped.get(decision.filter, 0) + 1
+            else:
+                admitted.append((method, decision))
+    if not admitted:
+        method_id, last = list(rejected.items())[-1]
+        raise funnel.emptied_by(last.filter or "", f" ({method_id}: {last.reason})")
+    if cap := settings.max_per_class:
+        sizes = Counter(class_of(method) for method, _ in admitted)
+        funnel.dropped["dataset.max_per_class"] = sum(sizes[class_of(method)] >= cap for method in untried)
+    funnel.dropped["dataset.sample_count"] = len(untried) - funnel.dropped.get("dataset.max_per_class", 0)
+    places = {method.method_id: at for at, method in enumerate(ranked(funnel.left, settings.random_seed))}
+    return sorted(admitted, key=lambda pair: places[pair[0].method_id]), rejected
+
+
+def class_of(method: Method) -> tuple[str, str]:
+    """Give the package and the top-level class, which is the unit that the statistics count."""
+    return package_and_class(method.class_fqn)
+
+
+def _within_cap(untried: list[Method], admitted: Sequence[tuple[Method, Decision]], cap: int | None) -> list[Method]:
+    sizes, kept = Counter(class_of(method) for method, _ in admitted), []
+    for method in untried if cap else ():
+        sizes[class_of(method)] += 1
+        kept += [method] if sizes[class_of(method)] <= (cap or 0) else []
+    return kept if cap else untried

@@ -1,0 +1,43 @@
+"""What the JVM that runs tests sends back. Results.java and Runner.java write these."""
+
+from typing import TypedDict
+
+
+class TestReport(TypedDict):
+    """This describes a test, or a container of tests that did not succeed."""
+
+    id: str
+    unit: str | None
+    """It is the id of the test method, which all invocations of that method share."""
+    owner: str
+    method: str
+    names: list[str]
+    """These are its name in reports and its display name."""
+    status: str
+    message: str
+
+
+class UnitReport(TypedDict):
+    id: str
+    owner: str
+    method: str
+    seconds: float
+    entered: list[int]
+    """These are the numbers of the probes that it hit."""
+
+
+class RunReport(TypedDict):
+    """A survey fills in every field. Any other launch ends at its first `failure`."""
+
+    passed: int
+    failure: TestReport | None
+    tests: list[TestReport]
+    units: list[UnitReport]
+    entered: list[int]
+    loaded: list[str]
+    lines: dict[str, str]
+    """These are the coverage bits of each class."""
+
+
+def empty_report() -> RunReport:
+    return RunReport(passed=0, failure=None, tests=[], units=[], entered=[], loaded=[], lines={})

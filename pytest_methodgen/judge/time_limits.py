@@ -1,0 +1,39 @@
+"""Tests with a time limit of their own, which any body misses now and then if the true one comes near it."""
+
+import re
+from collections.abc import Callable
+
+from pytest_methodgen.errors import TrueBodyFailsError
+
+_EXTRA_TURNS = 4
+"""Further turns of the true body and the candidate. By chance, one passes all and the other none once in 256 times."""
+_SAFE_SHARE = 1 / 3
+# As JUnit 4, Jupiter's annotation and its assertions, and TestNG word it.
+_MISSED = re.compile(
+    r"(?:(?:test|\)|execution) timed out after|exceeded timeout of|within the time-out) (\d+)(?: ([a-z]+?)s?\b)?"
+)
+_SECONDS = {"nanosecond": 1e-9, "microsecond": 1e-6, "second": 1, "minute": 60, "hour": 3600, "day": 86400}
+
+
+def is_missed_limit(message: str) -> bool:
+    return _MISSED.search(message) is not None
+
+
+def is_near_limit(message: str, true_seconds: float) -> bool:
+    """Whether `message` tells of a missed limit, of which the true body's `true_seconds` leave too little spare."""
+    missed = _MISSED.search(message)
+    return missed is not None and true_seconds > _SAFE_SHARE * int(missed[1]) * _SECONDS.get(missed[2], 1e-3)
+
+
+def fails_every_extra_turn(turn: Callable[[], tuple[bool, bool]]) -> bool:
+    """Decide a failure near a time limit, for both judges.
+
+    Each `turn` runs the true body and then the candidate, and says of each whether it passed.
+    """
+    for _ in range(_EXTRA_TURNS):
+        true_body_passes, candidate_passes = turn()
+        if candidate_passes:
+            return False
+        if not true_body_passes:
+            raise TrueBodyFailsError("the true body is too near a test's own time limit, and passes only now and then")
+    return True

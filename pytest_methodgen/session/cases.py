@@ -1,0 +1,70 @@
+"""The parameters of the one test function: a task in a mode, or a project that could not be prepared."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import pytest
+
+from pytest_methodgen.experiment.evaluation import Evaluator
+from pytest_methodgen.experiment.experiment import Experiment
+from pytest_methodgen.experiment.plan import ItemStatus, Plan
+from pytest_methodgen.progress import printable
+from pytest_methodgen.records import Verdict
+from pytest_methodgen.session.transport import send
+
+SAMPLE = "sample"
+_last_evaluator = pytest.StashKey[Evaluator]()
+
+
+def item_ids(plan: Plan) -> Iterator[tuple[str, int, str]]:
+    """Give each item's name, index and mode. A task's modes are neighbours, so a server can reuse what it has read."""
+    prefix = f"{plan.provenance.name}/" if plan.settings.projects else ""
+    for index, sampled in enumerate(plan.methods):
+        for mode in plan.settings.experiment.modes:
+            yield f"{prefix}{sampled.method.short_name}-{mode}", index, mode
+
+
+class ProjectCases:
+    """This is what the cases of one project share."""
+
+    def __init__(self, plan: Plan, experiment: Experiment) -> None:
+        self.plan, self.evaluator = plan, Evaluator(plan, experiment)
+        self.properties: list[tuple[str, object]] = [("revision", plan.provenance.revision)]
+        if plan.baseline:
+            tests = plan.baseline.used_tests
+            self.properties += [("green_tests", tests.green), ("tests_left_out", len(tests.left_out))]
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    index: int
+    mode: str
+    project: ProjectCases = field(repr=False)
+
+    def evaluate(self, item: pytest.Item) -> ItemStatus:
+        evaluator, stash = self.project.evaluator, item.config.stash
+        if stash.get(_last_evaluator, evaluator) is not evaluator:
+            stash[_last_evaluator].close()  # A process keeps the JVMs of one project at a time.
+        stash[_last_evaluator] = evaluator
+        evaluation = evaluator.evaluate(self.index, self.mode)
+        sample = evaluation.sample and evaluation.sample.model_dump(mode="json")
+        result = {"plan": self.project.plan.key, "index": self.index, "mode": self.mode, "sample": sample}
+        send(item, SAMPLE, json.dumps(result))
+        item.user_properties.extend([*evaluation.status.properties, *self.project.properties])
+        if evaluator.fatal:
+            item.session.shouldstop = "methodgen: no further item can be measured"
+        return evaluation.status
+
+
+@dataclass(frozen=True)
+class FailedProject:
+    """It stands for all the items of a project that could not be prepared, so that the run does not look complete."""
+
+    name: str
+    error: str
+
+    def evaluate(self, item: pytest.Item) -> ItemStatus:
+        item.user_properties.extend([("project", self.name), ("verdict", Verdict.NOT_MEASURED.value)])
+        message = printable(f"not_measured: the project {self.name} cannot be used. {self.error}")
+        return ItemStatus(verdict=Verdict.NOT_MEASURED, message=message, properties=(), prompt_fingerprint="")

@@ -1,0 +1,31 @@
+"""An experiment file after preparation on the controller, with the plan of each project."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pytest_methodgen.config.settings import Settings
+from pytest_methodgen.experiment.experiment import Experiment, on_each_project, with_ambiguous_ids
+from pytest_methodgen.experiment.plan import Plan
+from pytest_methodgen.experiment.run import ProjectRun, write_pool_file
+
+
+@dataclass
+class PreparedFile:
+    path: Path
+    settings: Settings
+    experiments: Sequence[Experiment]
+    """There is one for each project."""
+    runs: dict[str, ProjectRun] = field(default_factory=dict)
+    """These hold the results folders, by project. There are none if pytest only collects."""
+    plans: list[tuple[Plan, Experiment]] = field(default_factory=list)
+    failed: dict[str, str] = field(default_factory=dict)
+
+    def prepare(self) -> None:
+        done, self.failed = on_each_project(
+            self.experiments, lambda one: self.runs[one.name].start() if self.runs else one.plan()
+        )
+        plans = with_ambiguous_ids([plan for _, plan in done])
+        self.plans = [(plan, experiment) for plan, (experiment, _) in zip(plans, done, strict=True)]
+        if self.runs and self.settings.projects:
+            write_pool_file(self.settings, [experiment.name for experiment, _ in done], self.failed)

@@ -1,0 +1,1 @@
+"""Solvers turn a task into an answer: by one request, or by an agent loop such as AgentCoder."""

@@ -1,0 +1,91 @@
+"""What a solver is, and all that it is handed. None of that leads to the true body or to the project's tests."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from pytest_methodgen.config.settings import AgentSettings, LlmSettings
+from pytest_methodgen.java.replies import Cut
+from pytest_methodgen.java.suites import Framework, Suite
+from pytest_methodgen.prompts.formats import Instructions
+from pytest_methodgen.records import AgentRun, Execution, Prompt, Reply, Task
+
+ModelRole = Literal["programmer", "resampler", "test_designer"]
+"""The resampler is the programmer, at a temperature at which asking again can give something else."""
+
+
+class Executor(Protocol):
+    """It compiles a body, and runs on it the tests that a model has written."""
+
+    @property
+    def framework(self) -> Framework | None:
+        """Give the project's test framework, or None where no test can be run."""
+
+    def compile_tests(self, suite: Suite) -> list[tuple[int, str]]:
+        """Give the line and text of each error."""
+
+    def run(self, body: str, suite: Suite | None, imports: Sequence[str] = ()) -> Execution: ...
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """This is one request and its reply."""
+
+    prompt: Prompt
+    reply: Reply
+    prompt_tokens: int
+    completion_tokens: int
+
+
+class PromptedModel(Protocol):
+    """This model is shown the masked file and the mode's context, with instructions around them."""
+
+    @property
+    def settings(self) -> LlmSettings: ...
+
+    def ask(
+        self, instructions: Instructions, *, call: int = 0, is_complete: Callable[[str], bool] | None = None
+    ) -> Exchange:
+        """Make a request. Each `call` of one item has a seed of its own, and a stream ends once it `is_complete`."""
+
+    def most_tokens(self, instructions: Instructions) -> int:
+        """Count the tokens of the prompt and of the longest reply, without making a request."""
+
+
+class SolverTools(Protocol):
+    """A solver gets these for one generation of one task."""
+
+    def ask(self, note: str | None = None) -> str:
+        """Ask the mode's model for the method, with a note of yours in the prompt. Each call has a seed of its own."""
+
+    def compile_errors(self, answer: str) -> list[str]:
+        """Compile the body in an answer as the project's build would, and give the errors."""
+
+
+class BuiltInTools(SolverTools, Protocol):
+    """The built-in solvers also steer each request themselves, and run tests of their own."""
+
+    @property
+    def agent_settings(self) -> AgentSettings: ...
+
+    @property
+    def executor(self) -> Executor: ...
+
+    def model(self, role: ModelRole) -> PromptedModel: ...
+
+
+@dataclass(frozen=True)
+class Answer:
+    """This is a reply with the body that was cut from it. An agent loop adds its history."""
+
+    reply: Reply
+    cut: Cut
+    agent: AgentRun | None = None
+    earlier_cuts: tuple[Cut, ...] = ()
+    """These are the bodies of the loop's rounds."""
+    designed_tests: Suite | None = None
+
+
+Solver = Callable[[Task, SolverTools], str]
+"""It gives its answer as text: a body, or anything else that a model might reply."""
+BuiltInSolver = Callable[[Task, BuiltInTools], Answer | str]

@@ -1,1 +1,0 @@
-"""How several replies become one body: AgentCoder and its controls."""
