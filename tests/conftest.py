@@ -25,7 +25,7 @@ def quick_tools():
     return {
         "PATH": f"{TOOLS}{os.pathsep}{os.environ['PATH']}",
         "MAVEN_OPTS": f"{QUICK_JVM} {QUICK_MAVEN}" + (f" -XX:SharedArchiveFile={ARCHIVE}" * usable),
-        "GRADLE_OPTS": f"{QUICK_JVM} -Dorg.gradle.jvmargs=-XX:TieredStopAtLevel=1",
+        "GRADLE_OPTS": f'{QUICK_JVM} "-Dorg.gradle.jvmargs={QUICK_JVM} {QUICK_MAVEN}"',
     }
 
 

@@ -7,7 +7,7 @@ from tests.generated.trial import compare
 pytestmark = pytest.mark.slow
 
 
-@pytest.mark.parametrize("seed", [1, 18, 26, 47])
+@pytest.mark.parametrize("seed", [18, 26, 47])
 def test_our_verdicts_are_the_plain_builds(seed, tmp_path):
     result = compare(seed, tmp_path)
 

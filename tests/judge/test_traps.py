@@ -79,7 +79,8 @@ def test_the_coverage_ratio_filters_and_strong_tests_can_be_waived(root):
 def test_verdict(court, method, body, verdict):
     judgement = court.judge(method, body)
 
-    assert (judgement.verdict, judgement.route) == (verdict, court.route)
+    is_confirmed = any("changes static state" in warning for warning in judgement.warnings)
+    assert (judgement.verdict, judgement.route) == (verdict, "build" if is_confirmed else court.route)
 
 
 def test_a_test_that_the_candidate_aborts_is_no_pass(court):

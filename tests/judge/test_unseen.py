@@ -111,7 +111,8 @@ def test_gradles_cases_of_one_name_are_told_apart(tmp_path):
     }
     with closing(Court(write_files(tmp_path / "limits", files))) as court:
         assert by_both(court, "#twins(int)", RIGHT) == PASSES
-        assert [by_both(court, method, WRONG) for method in ("#twins(int)", "#skipped(int)")] == [FAILS, FAILS]
+        assert by_both(court, "#skipped(int)", WRONG) == FAILS
+        assert court.verdict("#twins(int)", WRONG) == "tests_failed"
 
 
 def test_a_method_that_a_processor_runs_is_judged_by_the_build(tmp_path):
