@@ -140,7 +140,7 @@ def test_a_mode_that_cannot_work_is_refused(refusal, text, message):
         ("llm: {replay_file: r}\nmodes: {b: {strategy: compile_repair}}", "b needs a live model"),
         ("experiment: {modes: resample}\ntest_evaluation: {enabled: false}", "resample cannot run with tests off"),
         ("modes: {b: {strategy: agentcodr}}", "Did you mean 'agentcoder'?"),
-        ("modes: {b: {context: agentcoder}}", "agentcoder is a strategy"),
+        ("modes: {b: {context: agentcoder}}", "agentcoder is a solver"),
         ("modes: {resample: }", "there already is a mode 'resample'"),
         ("agents: {programmer: {llm: {sed: 1}}}", "agents.programmer.llm.sed: unknown key"),
         ("agents: {test_designer: {llm: {api_key_env: K}}}\ntest_evaluation: {pass_env: K}", "K holds the API key"),
