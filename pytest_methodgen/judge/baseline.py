@@ -13,70 +13,81 @@ _MOST_NAMES = 10
 _SLOW_SECONDS = 0.3
 
 ClassKey = tuple[str, str]
-"""A suite, and a top-level test class in it."""
+"""A class key names a suite and a top-level test class in it."""
 
 
 class Launch(Record):
-    """How to start a JVM like the one in which the build ran a suite. Paths point into the built project."""
+    """A launch says how to start a JVM like the one in which the build ran a suite.
+
+    Its paths point into the built project.
+    """
 
     java_home: Path
     folder: Path
     arguments: tuple[str, ...]
     framework: tuple[Path, ...]
-    """Jars that all candidates share."""
+    """All candidates share these jars."""
     class_path: tuple[Path, ...]
     properties: dict[str, str]
     environment: dict[str, str]
     unset: tuple[str, ...] = ()
-    """The variables that the build keeps from its tests."""
+    """The build keeps these variables from its tests."""
     include_tags: tuple[str, ...]
     exclude_tags: tuple[str, ...]
     configuration: dict[str, str]
     fetched: tuple[str, ...] = ()
-    """The coordinates of the jars that we added."""
+    """These are the coordinates of the jars that we added."""
     forks_per_class: bool
-    """Then test classes may not share a class loader either."""
+    """If the build starts a JVM for each test class, the classes may not share a class loader either."""
     order: str | None = None
-    """Surefire's name for the order of its classes."""
+    """This is Surefire's name for the order in which it runs the classes."""
     reruns: int = 0
-    """How often the build repeats a test that fails."""
+    """The build repeats a failing test up to this many times."""
     time_limit: float | None = None
     is_modular: bool = False
-    """Whether the build runs it on the module path, where we use the class path."""
+    """This is true if the build runs the suite on the module path, whereas we use the class path."""
     needs_confirming: str | None = None
-    """Why a pass of ours may be none in the build."""
+    """This says why a body that passes in our JVM may still fail in the build."""
 
 
 class Isolated(Record):
-    """A test class as it runs in a class loader of its own."""
+    """This record describes how a test class runs in a class loader of its own."""
 
     members: tuple[str, ...]
     count: int
     ignore: tuple[str, ...]
-    """The unique ids of its tests that are red or flaky in the build, or that the build does not select."""
+    """These are the unique ids of the tests that are red or flaky in the build, or that the build does not select."""
     may_abort: tuple[str, ...]
-    """The unique ids of its units and containers in which an assumption fails. Which case it is can vary by body."""
+    """These are the unique ids of the units and containers in which an assumption fails.
+
+    The case that aborts can vary from body to body.
+    """
     seconds: float
     set_up_seconds: float
-    """Outside its tests. Time limits allow for it."""
+    """The class spends this long outside its tests. Time limits allow for it."""
     needs_new_jvm: bool
-    """It passes only in a JVM's first class loader, as a class that loads a JDBC driver does."""
+    """The class passes only in a JVM's first class loader, as one that loads a JDBC driver does."""
     opaque: bool
-    """It does not pass with coverage on, so it may run any method."""
+    """The class may run any method unseen, because it fails with coverage on or its file reads are unknown."""
 
 
 class GreenClass(Record):
+    """A green class is a test class whose stably passing tests are used to judge bodies."""
+
     suite: str
     name: str
     count: int
-    """How many of its tests must pass. Names can vary between runs, so they are counted."""
+    """This many of its tests must pass. Names can vary between runs, so the tests are counted."""
     left_out: frozenset[str]
-    """The labels of its red and flaky tests. A skipped test is not among them: if a body makes it run, it counts."""
+    """These are the labels of its red and flaky tests.
+
+    A test that is always skipped is not among them: if a body makes it run, it counts.
+    """
     red_twins: dict[str, int] = {}
-    """For a label that both green and red tests bear, how many of them are red."""
+    """For each label that green and red tests share, this counts the red ones."""
     seconds: float
     isolated: Isolated | None = None
-    """None if only the build tool can run it."""
+    """This is None if only the build tool can run the class."""
 
     @property
     def key(self) -> ClassKey:
@@ -84,30 +95,35 @@ class GreenClass(Record):
 
 
 class Baseline(Record):
+    """The baseline says which tests of the untouched project are green, and how to run them.
+
+    The survey makes it once and caches it, and both judges compare a candidate's results with it.
+    """
+
     classes: tuple[GreenClass, ...]
     red: tuple[str, ...]
     flaky: tuple[str, ...]
     seconds: float
-    """Of one whole build."""
+    """One whole build takes this long."""
     log: Path
     crashed: bool = False
-    """Whether a test ended its JVM, so that later ones never ran."""
+    """This is true if a test ended its JVM, so that later tests never ran."""
     launches: dict[str, Launch] = {}
     needs_whole_suite: bool = False
-    """Whether the build-only classes pass only after the others."""
+    """This is true if the build-only classes pass only when the other classes run too."""
     fallback_reasons: tuple[str, ...] = ()
     special_suites: dict[str, str] = {}
-    """Suites whose classes we can start, but not as the build does, each with the reason."""
+    """This maps each suite whose classes we can start, but not as the build does, to the reason."""
     left_out: tuple[LeftOut, ...] = ()
     lost_classes: tuple[str, ...] = ()
-    """The test classes with a test that is green in the user's own build, or may be, but not in ours."""
+    """These classes have a test that is green in the user's own build, or may be, but not in ours."""
     failing_modules: tuple[str, ...] = ()
-    """Those in which a step of the untouched project's build fails."""
+    """In these modules, a step of the untouched project's build fails."""
     visibility: Visibility = "sealed"
     need_more: tuple[str, ...] = ()
-    """The test classes for whose sake the sandbox shows more."""
+    """The sandbox shows more of the machine because these test classes need it."""
     build_was_checked: bool = False
-    """Whether the build tool is known to work with that visibility."""
+    """This is true if the build tool is known to work with `visibility`."""
 
     @property
     def used_tests(self) -> UsedTests:
@@ -130,7 +146,10 @@ def baseline_of(
     log: Path,
     seen_flaky: Mapping[ClassKey, set[str]] | None = None,
 ) -> Baseline:
-    """The first run is the whole suite. Each later one repeats some or all of its classes."""
+    """Sort the tests of several runs into green, red and flaky.
+
+    The first run is the whole suite, and each later one repeats some or all of its classes.
+    """
     classes, red, flaky = [], set[str](), set[str]()
     later = [{result.key: result for result in run} for run in runs[1:]]
     for first in runs[0]:
@@ -159,7 +178,10 @@ def green_cases(result: ClassResult, left_out: Set[str]) -> list[Case]:
 
 
 def _red_twins(results: Sequence[ClassResult], red: set[str]) -> dict[str, int]:
-    """Gradle names the cases of every parameterized test alike, so a red one must not take its namesakes along."""
+    """Count the steadily red tests under each label that green tests bear too.
+
+    Gradle names the cases of every parameterized test alike, so a red one must not exclude its namesakes.
+    """
     first, *later = (Counter((case.label, case.status) for case in result.cases) for result in results)
     shared = (label for label in red if first[label, "passed"])
     steady = (label for label in shared if all(run[label, "failed"] == first[label, "failed"] for run in later))
@@ -171,7 +193,10 @@ def _labels(result: ClassResult, *statuses: str) -> set[str]:
 
 
 def _near_a_missed_limit(results: Sequence[ClassResult]) -> set[str]:
-    """The tests of a class tend to share their time limit, unless it is a very short one."""
+    """Return the labels of the slow tests that come near a time limit that a test of their class missed.
+
+    The tests of a class tend to share their time limit, unless it is a very short one.
+    """
     cases = [case for result in results for case in result.cases]
     messages = {case.message for case in cases if case.status == "failed"}
     slow = (case for case in cases if case.seconds > _SLOW_SECONDS)
@@ -186,7 +211,7 @@ def by_suite(classes: Iterable[GreenClass]) -> dict[str, list[str]]:
 
 
 def baseline_notes(baseline: Baseline, *, fast: bool) -> Iterator[str]:
-    """What a user should know about the tests before trusting a verdict."""
+    """Yield what a user should know about the tests before trusting a verdict."""
 
     def listed(names: Sequence[str]) -> str:
         return (

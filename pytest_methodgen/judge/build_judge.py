@@ -20,23 +20,23 @@ _SPARE_SECONDS = 30
 
 
 def time_limit(wanted: float | None, true_seconds: float, default: float) -> float:
-    """The user's limit holds, unless the true body itself would be at risk under it."""
+    """Return the user's limit, raised if the true body would be at risk under it, or `default` if there is none."""
     return max(wanted, _TIME_FACTOR * true_seconds + 2) if wanted else default
 
 
 @dataclass(frozen=True)
 class BuildOutcome:
-    """What one build showed."""
+    """An outcome holds what one build showed, before any repeat or control confirms it."""
 
     verdict: Verdict
     seconds: float
     compile_errors: tuple[str, ...] = ()
     failed: Mapping[str, str] = field(default_factory=dict)
-    """Messages by test, or by class where its tests did not run."""
+    """This maps each failed test to its message. A class stands in for tests that did not run."""
     failed_classes: tuple[GreenClass, ...] = ()
     passed: int = 0
     times: Mapping[str, float] = field(default_factory=dict)
-    """Seconds by test."""
+    """This maps each test to the seconds that it took."""
 
     def only_near_limits(self, tests: Iterable[str], control: "BuildOutcome") -> bool:
         return all(is_near_limit(self.failed[test], control.times.get(test, 0)) for test in tests)
@@ -63,6 +63,11 @@ class BuildOutcome:
 
 
 class BuildJudge:
+    """This judge runs the real build tool on each candidate.
+
+    It borrows a sandbox from its owner and keeps no state between candidates, so it needs no closing.
+    """
+
     def __init__(self, sandbox: Sandbox, baseline: Baseline | None, timeout: float | None) -> None:
         self._sandbox = sandbox
         self._baseline = baseline
@@ -78,11 +83,14 @@ class BuildJudge:
         return BuildOutcome(Verdict.COMPILED, build.process.seconds).judgement
 
     def once(self, edits: Edits, *, tested: bool) -> Judgement:
-        """The word of a single build."""
+        """Judge by a single build, with no repeat and no control."""
         return self.build_once(edits)[0].judgement if tested else self.compile(edits)
 
     def judge(self, edits: Edits, classes: Sequence[GreenClass] | None = None) -> Judgement:
-        """Runs `classes`, or the whole suite. A failure counts only if it repeats and the true body passes."""
+        """Judge by running `classes`, or the whole suite.
+
+        A failure counts only if it repeats and the true body passes.
+        """
         first, _ = self.build_once(edits, classes)
         if first.verdict in (Verdict.PASSED, Verdict.COMPILE_ERROR):
             return first.judgement
@@ -131,7 +139,7 @@ class BuildJudge:
         true_seconds: float = 0.0,
         patient: bool = False,
     ) -> tuple[BuildOutcome, BuildRun]:
-        """One build, taken at its word."""
+        """Run one build and return its unconfirmed outcome, with the run itself."""
         assert self._baseline, "tests run only after a baseline"
         seconds = max(self._baseline.seconds, true_seconds)
         limit = time_limit(self._timeout, seconds, _TIME_FACTOR * seconds + _SPARE_SECONDS) * (5 if patient else 1)
@@ -174,7 +182,10 @@ class BuildJudge:
         return BuildOutcome(verdict, build.process.seconds, (), failed, tuple(failed_classes), passed, times)
 
     def _compile_errors(self, build: BuildRun, edits: Edits) -> tuple[str, ...]:
-        """A new body can only cause errors in its own file. Any other failure to compile is not its fault."""
+        """Return the compile errors in the edited files.
+
+        A new body can only cause errors in its own file, so any other failure to compile is not its fault.
+        """
         errors: list[str] = []
         neutral = self._sandbox.workspace.neutral
         # The compiler may name a file by where its links lead.

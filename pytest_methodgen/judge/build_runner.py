@@ -19,7 +19,7 @@ _HEAP_LIMIT = "2g"
 _SET_BY_A_LAUNCHER = re.compile(r"METHODGEN_|MAVEN_CMD|_$|SHLVL|OLDPWD")
 
 Edits = Mapping[Path, bytes | None]
-"""New contents of files, by their place in the built project. None removes a file."""
+"""Edits map paths in the built project to their new contents. None removes a file."""
 
 
 @dataclass(frozen=True)
@@ -28,9 +28,9 @@ class BuildRun:
     classes: list[ClassResult]
     failures: list[Failure]
     crashed: bool
-    """Whether a test JVM was ended by something other than the build."""
+    """This is true if something other than the build ended a test JVM."""
     suites: list[dict[str, Any]]
-    """Each test step that ran, with how its JVMs were set up."""
+    """Each entry describes a test step that ran, and how its JVMs were set up."""
 
 
 def run_build(
@@ -87,7 +87,10 @@ def _described(suite: dict[str, Any], workspace: Workspace, given: Mapping[str, 
 
 
 def _launch(folder: Path, workspace: Workspace, given: Mapping[str, str]) -> dict[str, Any] | None:
-    """What the agent saw, with paths into the built project, and only the variables that the build itself changed."""
+    """Return how the agent saw the test JVM start, or None if it left no readable record.
+
+    Paths point into the built project, and only the variables that the build itself changed are kept.
+    """
     for path in sorted(folder.glob("*.launch")):
         try:
             seen = json.loads(path.read_bytes())

@@ -18,7 +18,10 @@ class _Found(Record):
 
 
 def visibility_for_builds(project: Project, containment: Containment, baseline: Baseline | None) -> Visibility:
-    """Give the narrowest visibility with which the untouched project builds. If none will do, the tests' own stays."""
+    """Return the narrowest visibility with which the untouched project builds.
+
+    If none works, return the visibility that the tests use.
+    """
     least = baseline.visibility if baseline else "sealed"
     if not containment.sandboxed or (baseline and baseline.build_was_checked):
         return least

@@ -21,6 +21,11 @@ _TEST_DATA = re.compile(r"test|resources|fixture", re.IGNORECASE)
 
 
 class Copies:
+    """This class finds the files that hold a true body, and makes the edits that put a candidate in them.
+
+    It scans the built project on first use and remembers what it found.
+    """
+
     def __init__(self, project: Project) -> None:
         self._project = project
         self._root = project.model.root
@@ -36,7 +41,10 @@ class Copies:
 
     @functools.cached_property
     def _namesakes(self) -> dict[str, list[Path]]:
-        """By a source file's name: its backups, and what the build copied. Test data must stay what a test expects."""
+        """Map each source file's name to its backups and to the copies that the build made.
+
+        Test data is left out, because it must stay what a test expects.
+        """
         compiled = {self._root / source for step in self._project.model.compilations for source in step.sources}
         found = defaultdict(list)
         for path in self._files:
@@ -53,19 +61,19 @@ class Copies:
 
     @functools.cached_property
     def _entries(self) -> dict[Path, set[str]]:
-        """The file names in each archive."""
+        """Map each archive to the file names in it."""
         archives = (path for path in self._files if path.suffix in _ARCHIVES and ".gradle" not in path.parts)
         return {path: set(_names_in(path)) for path in archives if zipfile.is_zipfile(path)}
 
     @functools.cached_property
     def built_archives(self) -> set[Path]:
-        """The archives into which the build has packed classes of the project, relocated or not."""
+        """Return the archives into which the build has packed classes of the project, relocated or not."""
         outputs = (step.output for step in self._project.model.compilations if not step.is_test)
         classes = {path.name for output in outputs for path in output.rglob("*.class")} - {"module-info.class"}
         return {path for path, names in self._entries.items() if self._is_made(path) and not names.isdisjoint(classes)}
 
     def of_source(self, method: Method, source: bytes) -> Edits:
-        """Give the edits that put `source` in the place of the method's file, and of each copy with its true body."""
+        """Return the edits that put `source` in the place of the method's file, and of each copy with its true body."""
         path, true_file = self._root / method.file_path, source_of(self._project, method)
         true_body = true_file.text[method.body_start : method.body_end].encode(true_file.encoding)
         copies = (copy for copy in self._namesakes[path.name] if copy.is_file() and true_body in copy.read_bytes())

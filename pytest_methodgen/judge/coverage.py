@@ -18,9 +18,9 @@ _LINE_END = re.compile(r"\r\n|\r|\n")
 _MOST_QUICK_UNITS = 100
 
 FileLines = dict[str, dict[int, bool]]
-"""Whether each line ran: by package path and file name, then by number."""
+"""This tells whether each line ran. It is keyed by package path and file name, then by line number."""
 Lines = dict[str, FileLines]
-"""By class folder."""
+"""This holds the line coverage of each class folder."""
 
 
 class Probe(Record):
@@ -32,7 +32,7 @@ class Probe(Record):
 
 
 class Unit(Record):
-    """A test method with all its invocations: the smallest thing that is run alone."""
+    """A unit is a test method with all its invocations. It is the smallest thing that is run alone."""
 
     id: str
     owner: str
@@ -44,12 +44,12 @@ class Unit(Record):
 class ClassCoverage(Record):
     key: ClassKey
     entered: frozenset[int]
-    """The probes that the class hits in a class loader of its own, outside its tests too."""
+    """The class hits these probes, inside or outside its tests, in a class loader of its own."""
     units: tuple[tuple[Unit, frozenset[int]], ...]
     read: frozenset[Path] = frozenset()
-    """The sources and class files that it opens, whose code it may run or check unseen."""
+    """The class opens these sources and class files, so it may run or check their code unseen."""
     loaded: frozenset[str] = frozenset()
-    """The project's top-level classes that it loads."""
+    """The class loads these top-level classes of the project."""
 
 
 class Coverage(Record):
@@ -59,15 +59,15 @@ class Coverage(Record):
 
 
 class Covering(Record):
-    """The tests that can notice a method's body."""
+    """A covering lists the tests that can notice a method's body."""
 
     classes: tuple[ClassKey, ...]
     units: tuple[tuple[ClassKey, Unit], ...]
-    """The fastest that enter the method, in that order."""
+    """These are the fastest units that enter the method, with the fastest first."""
     readers: tuple[ClassKey, ...] = ()
-    """The classes that open the method's source or its class file, or may list its class's methods by reflection."""
+    """These classes open the method's source or class file, or may list its class's methods by reflection."""
     neighbours: tuple[ClassKey, ...] = ()
-    """The classes that load the method's class, and so can see what it leaves in static fields."""
+    """These classes load the method's class, and so can see what it leaves in static fields."""
 
 
 def _line_range(project: Project, method: Method, start: int) -> tuple[list[str], range]:
@@ -87,14 +87,16 @@ def covered_share(lines: Sequence[CoveredLine]) -> float | None:
 
 
 class CoverageIndex:
+    """The index looks up, in the survey's coverage, which tests run a method and which lines they reach."""
+
     def __init__(self, project: Project, coverage: Coverage, baseline: Baseline) -> None:
         seen = {
             kind.key for kind in coverage.classes if kind.entered and all(path.suffix != ".jar" for path in kind.read)
         }
         self.has_blind_spots = any(g.isolated is None or g.isolated.opaque for g in baseline.classes)
-        """Whether a class may run a method unseen."""
+        """This is true if some test class may run a method unseen."""
         self.has_unseen_classes = any(g.isolated.opaque if g.isolated else g.key not in seen for g in baseline.classes)
-        """The same, but without the build-only classes that were seen in part."""
+        """This is like `has_blind_spots`, but ignores the build-only classes that were seen in part."""
         self._callers = functools.cache(self._read_callers)
         self._reflects = functools.cache(self._lists_methods)
         self._project = project
@@ -174,7 +176,10 @@ class CoverageIndex:
         return next((path for path in self._test_files.get(top.rpartition(".")[2], ()) if path.endswith(ending)), None)
 
     def _lists_methods(self, test_class: str) -> bool:
-        """Such a test can notice the methods that javac makes of a body's lambdas."""
+        """Tell whether a test class lists methods by reflection.
+
+        Such a test can notice the methods that javac makes of a body's lambdas.
+        """
         path = self._test_file(test_class)
         return path is not None and b"getDeclaredMethods" in (self._project.model.root / path).read_bytes()
 

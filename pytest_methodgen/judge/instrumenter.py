@@ -17,18 +17,20 @@ _JACOCO = (
 
 
 class Instrumenter:
+    """The instrumenter runs JaCoCo in a JVM of its own, which starts at once and lasts until `close`."""
+
     def __init__(self, project: Project) -> None:
         jars = tuple(project.fetch(_JACOCO))
         class_path = os.pathsep.join(map(str, (helper_jar("coverage", project.jdk, jars), *jars)))
         self._jvm = Jvm([project.jdk.tool("java"), "-XX:TieredStopAtLevel=1", "-cp", class_path, "methodgen.Coverage"])
 
     def instrument(self, copies: Mapping[Path, Path]) -> list[Probe]:
-        """Writes each folder's classes, with probes, to its copy."""
+        """Write each folder's classes, with probes added, to its copy, and return the probes."""
         self._jvm.send(copies={str(folder): copy for folder, copy in copies.items()})
         return [Probe.model_validate(probe) for probe in self._jvm.receive()["probes"]]
 
     def lines(self, folder: Path, replies: Sequence[RunReport]) -> FileLines:
-        """Which lines of the classes in `folder` ran in any launch that gave one of `replies`."""
+        """Return which lines of the classes in `folder` ran in any launch that gave one of `replies`."""
         merged: dict[str, str] = {}
         for key, bits in (pair for reply in replies for pair in reply["lines"].items()):
             merged[key] = f"{int(bits or '0', 2) | int(merged.get(key) or '0', 2):0{len(bits)}b}"

@@ -38,7 +38,7 @@ _SEES_MODULES = {"setAccessible", "ServiceLoader", "ResourceBundle", "getResourc
 
 class _FileCheck(Record):
     obstacle: str | None
-    """Why the fast judge cannot stand in for the build on this source file."""
+    """This says why the fast judge cannot stand in for the build on this source file."""
 
 
 def judge_fingerprint(project: Project, settings: TestEvaluationSettings, baseline: Baseline | None) -> str:
@@ -48,7 +48,11 @@ def judge_fingerprint(project: Project, settings: TestEvaluationSettings, baseli
 
 
 class Judge:
-    """Its copy of the project and its JVMs come into being with the first verdict that is not cached."""
+    """A judge gives verdicts on bodies, by the fast route where that is safe and by the build tool otherwise.
+
+    It serves one thread at a time. Its copy of the project and its JVMs are made for the first verdict that is not
+    cached, and last until `close`.
+    """
 
     def __init__(
         self,
@@ -103,9 +107,10 @@ class Judge:
         return BuildJudge(self._build_sandbox, self._baseline, self._settings.timeout_seconds)
 
     def judge(self, method: Method, body: str, covering: Covering | None, imports: Sequence[str] = ()) -> Judgement:
-        """Without `covering` the body is only compiled. Equal bodies are judged once, whichever process meets them.
+        """Return the judgement of `body`, which is only compiled if `covering` is None.
 
-        The `imports` are added to the method's file, unless the body compiles only without them.
+        Equal bodies are judged once, whichever process meets them. The `imports` are added to the method's file, unless
+        the body compiles only without them.
         """
 
         def judged(added: Sequence[str]) -> Judgement:
@@ -121,7 +126,7 @@ class Judge:
         return first
 
     def measure(self, method: Method, body: str, covering: Covering | None, imports: Sequence[str] = ()) -> Judgement:
-        """As `judge`, but never from the cache, and always with the `imports`."""
+        """Judge a body as `judge` does, but never from the cache, and always with the `imports`."""
         if not stays_inside_braces(body):
             return Judgement(verdict=Verdict.MALFORMED)
         edits = self.edits(method, body, imports)
@@ -167,7 +172,7 @@ class Judge:
         return confirmed.model_copy(update={"warnings": (_LEAVES_STATE,) if later else ()})
 
     def _may_meet_leftovers(self, method: Method, body: str, covering: Covering) -> list[GreenClass]:
-        """Give the test classes that share a JVM with one that runs the method, and may see what it leaves there."""
+        """Return the test classes that share a JVM with one that runs the method, and may see what it leaves there."""
         assert self._baseline, "tests run only after a baseline"
         source, launches = source_of(self._project, method), self._baseline.launches
         bodies = f"{body}\n{method.body(source)}"
@@ -179,7 +184,10 @@ class Judge:
         return classes if len(classes) > len(suites) else []
 
     def _sees_more(self, method: Method, body: str) -> str | None:
-        """The survey has shown our JVM to be as good as the build's only for what the true body does."""
+        """Return how `body` could tell our JVM from the build's, or None if it shows no sign of that.
+
+        The survey has shown our JVM to be as good as the build's only for what the true body does.
+        """
         launches = self._baseline.launches.values() if self._baseline else ()
         telling = _SEES_THE_JVM | (_SEES_MODULES if any(launch.is_modular for launch in launches) else set())
         words = telling.intersection(re.findall(r"\w+", body))
@@ -191,7 +199,7 @@ class Judge:
         return method.module in self._run_by_javac or method.module in self._project.model.run_by_steps
 
     def obstacle(self, method: Method) -> str | None:
-        """Why the method's file must go to the build tool. None if our compile of it gives the build's own classes."""
+        """Return why the method's file must go to the build tool, or None if our compile gives the same classes."""
         if method.module in self._run_by_javac:
             return f"the module {method.module} runs inside javac, so a body there can change other modules' classes"
         if step := self._project.model.run_by_steps.get(method.module):

@@ -38,7 +38,7 @@ class Case(Record):
     message: str = ""
     seconds: float = 0.0
     exceptions: str = ""
-    """The exception that ended it and those that caused that one, a line each."""
+    """This lists the exception that ended the test and its causes, one on each line."""
 
     @property
     def label(self) -> str:
@@ -46,7 +46,7 @@ class Case(Record):
 
 
 class ClassResult(Record):
-    """A top-level test class, with the tests of its nested classes."""
+    """This holds the results of a top-level test class, including the tests of its nested classes."""
 
     suite: str
     name: str
@@ -59,7 +59,7 @@ class ClassResult(Record):
 
 
 def stable_name(name: str) -> str:
-    """A parameterized test's name may show an object's identity, which differs in every run."""
+    """Remove object identities from a name. A parameterized test's name may show one, and it differs in every run."""
     return _IDENTITY_HASH.sub("", name)
 
 

@@ -17,7 +17,7 @@ from pytest_methodgen.project.build import Project
 from pytest_methodgen.records import LeftOut
 
 Build = Callable[[Sequence[ClassKey] | None], BuildRun]
-"""Runs these test classes of the untouched project, or all."""
+"""A build runs the given test classes of the untouched project, or all of them if given None."""
 
 # No run of ours can lift these limits, so a test that met one may well be green for the user.
 _NO_NETWORK = re.compile(
@@ -31,7 +31,7 @@ _BUILD_FILES = re.compile(r"pom\.xml|.*\.gradle(\.kts)?")
 
 @dataclass
 class Losses:
-    """The tests that are green in the user's own build, or may be, and not in ours."""
+    """Losses are the tests that are green in the user's own build, or may be, but not in ours."""
 
     tests: dict[str, LeftOut] = field(default_factory=dict)
     classes: set[str] = field(default_factory=set)
@@ -42,7 +42,10 @@ class Losses:
 
 
 def find_losses(project: Project, containment: Containment, first: BuildRun, ours: Build, users: Build) -> Losses:
-    """`first` is our run of the whole suite. Further builds are made only where it leaves a doubt."""
+    """Find the tests that are not green here through our fault.
+
+    `first` is our run of the whole suite. Further builds are made only where it leaves a doubt.
+    """
     losses, cases = Losses(), {case.label: case for result in first.classes for case in result.cases}
     for name, labels in _green_for_the_user_only(project, containment, first, ours, users).items():
         for label in labels:
@@ -79,7 +82,10 @@ def _green_for_the_user_only(
 
 
 def _gains(users: BuildRun, ours: BuildRun) -> dict[ClassKey, set[str]]:
-    """Labels can differ from run to run, so a class gains only if more of its tests are green."""
+    """Return, by class, the labels that are green in the user's run and not in ours.
+
+    Labels can differ from run to run, so a class counts only if more of its tests are green.
+    """
 
     def green(result: ClassResult) -> Counter[str]:
         cases = (case for case in result.cases if case.status in ("passed", "flaky") or is_missed_limit(case.message))
@@ -103,7 +109,10 @@ def _names(project: Project, result: ClassResult, variables: set[bytes]) -> bool
 
 
 def _add_modules_that_never_started(losses: Losses, project: Project, first: BuildRun) -> None:
-    """They did build with the user's network and variables."""
+    """Count as lost the modules whose tests never started because a step failed in our build.
+
+    Those modules did build with the user's network and variables.
+    """
     model = project.model
     failures = [failure for failure in first.failures if failure.module not in model.broken and failure.step != "test"]
     started = {suite["suite"].partition(":")[0] for suite in first.suites}

@@ -21,7 +21,10 @@ class _Launches(Record):
 
 
 def on_this_host(baseline: Baseline, project: Project, containment: Containment) -> Baseline:
-    """The same green tests, with this host's paths. Watching the build run one class of each suite gives those."""
+    """Return the baseline with the same green tests, but with this host's paths.
+
+    The paths come from watching the build run one class of each suite.
+    """
     quickest = {green.suite: green for green in sorted(baseline.classes, key=lambda green: -green.seconds)}
     variables = {name: os.environ.get(name) for name in (*containment.pass_env, "TZ")}
     key = fingerprint(

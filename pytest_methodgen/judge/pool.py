@@ -8,6 +8,8 @@ from pytest_methodgen.judge.judge import Judge
 
 
 class JudgePool:
+    """The pool lends each thread a judge. It makes judges on demand, and keeps them warm until `close`."""
+
     def __init__(self, new_judge: Callable[[], Judge]) -> None:
         self._new_judge = new_judge
         self._all: list[Judge] = []

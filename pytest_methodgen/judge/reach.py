@@ -18,10 +18,12 @@ _OPEN_ENDED = re.compile(
 
 
 class Reach:
+    """A reach follows the names in class files to estimate which methods some test classes might run."""
+
     def __init__(self, model: BuildModel, test_classes: Sequence[str]) -> None:
         self._classes: set[str] = set()
         self._called: set[str] = set()
-        """The names of the members that the reached classes use, or that their tests spell in a string."""
+        """These are the member names that the reached classes use, or that their tests spell in a string."""
         self._is_open_ended = False
         if test_classes:
             self._follow(model, [name.replace(".", "/") for name in test_classes])

@@ -15,13 +15,16 @@ from pytest_methodgen.project.tool import java_user_home
 from pytest_methodgen.store.cache import cache_dir
 
 _MOST_ENTRIES = 500
-"""Of the home folder and of /tmp. bubblewrap takes a limited number of mounts."""
+"""At most this many entries of the home folder, and of /tmp, are shown. bubblewrap limits the number of mounts."""
 
 
 def run_as_the_user(
     project: Project, containment: Containment, only: Mapping[str, Sequence[str]] | None, timeout: float
 ) -> BuildRun:
-    """No generated code runs here. The tests get the user's variables and files, but still no network of their own."""
+    """Run the untouched project's tests with the user's variables and files.
+
+    No generated code runs here, but the tests still get no more network than the containment allows.
+    """
     with closing(_UsersSandbox(project, containment, "everything")) as sandbox:
         _add_what_was_left_out(project.source, sandbox.workspace.root)
         return run_build(sandbox, {}, only=only, timeout=timeout, as_the_user=True)
@@ -44,13 +47,13 @@ class _UsersSandbox(Sandbox):
         return mounts
 
     def _place_the_copy(self, mounts: Mounts) -> None:
-        """All that lies around the build's own folder is the user's, tracked by git or not."""
+        """Mount the copy over the build's own folder only. All around it is the user's, tracked by git or not."""
         mounts.show([self.project.top, self.project.git_folder])
         mounts.writable(Path(self.workspace.as_seen(self.project.model.root)), self.workspace.root)
 
 
 def _add_what_was_left_out(original: Path, copy: Path) -> None:
-    """Our copy lacks such things as the IDE's folder, and what the user has put among the build's output."""
+    """Add the files that our copy lacks, such as the IDE's folder and what the user put among the build's output."""
 
     def unwanted(folder: str, names: list[str]) -> list[str]:
         paths, target = [Path(folder, name) for name in names], copy / Path(folder).relative_to(original)

@@ -16,7 +16,10 @@ from pytest_methodgen.project.tool import java_user_home
 from pytest_methodgen.store.cache import cache_dir
 
 Visibility = Literal["sealed", "machine", "everything"]
-"""How much a sandbox shows: what a build needs, or the machine less the true bodies that we know of, or all."""
+"""Visibility is how much of the machine a sandbox shows.
+
+`sealed` shows what a build needs, `machine` all but the true bodies that we know of, and `everything` all.
+"""
 VISIBILITIES: tuple[Visibility, ...] = get_args(Visibility)
 NEEDS_MORE = (
     "so generated code can read your other files, and may find a true body there. "
@@ -28,7 +31,10 @@ _OTHER_HISTORIES = (".svn/pristine", ".hg/store")
 
 
 class Sandbox:
-    """A workspace, and the containment of whatever runs in it. A sandbox shows it in the original's place."""
+    """A sandbox is a workspace together with the limits on whatever runs in it.
+
+    It holds the workspace until `close`. Under bubblewrap, processes see the workspace in the original's place.
+    """
 
     def __init__(
         self, project: Project, containment: Containment, visibility: Visibility = "sealed", overlay: Path | None = None
@@ -49,7 +55,7 @@ class Sandbox:
         return self.project.tool.environment(self.containment.environment()) | tmp
 
     def contained(self, argv: Sequence[str | Path], folder: Path, needed: Iterable[Path]) -> list[str | Path]:
-        """Give the command that runs `argv` in `folder` of the built project, and lets it read what is `needed`."""
+        """Return the command that runs `argv` in `folder` of the built project, and lets it read what is `needed`."""
         mounts = self._mounts(needed) if self.containment.sandboxed else Mounts()
         self.workspace.mount_points |= {path for point in mounts.mount_points() for path in (point, *point.parents)}
         return self.containment.command(argv, mounts, Path(self.workspace.as_seen(folder)))
@@ -95,7 +101,7 @@ class Sandbox:
         yield from paths_in(word for name in JVM_OPTIONS for word in os.environ.get(name, "").split())
 
     def _is_outside(self, path: Path) -> bool:
-        """The copy stands for all that it holds of the original."""
+        """Tell whether `path` needs a mount of its own. The copy stands in for all that it holds of the original."""
         workspace = self.workspace
         if path.is_relative_to(workspace.built_top):
             return False
@@ -103,7 +109,7 @@ class Sandbox:
         return not (in_the_copy and in_the_copy.exists())
 
     def _other_copies(self) -> Iterator[Path]:
-        """Give the places outside the project's folder where its sources are known to lie."""
+        """Return the places outside the project's folder where its sources are known to lie."""
         top, model = self.project.top, self.project.model
         histories = (folder for work_tree in (top, *top.parents) for folder in git_folders(work_tree))
         yield from (folder for folder in histories if not folder.is_relative_to(top))

@@ -36,6 +36,8 @@ LONGEST_SUITE_SECONDS = 3600
 
 
 class Survey(Record):
+    """A survey holds what the one study of the untouched project found: its baseline and its coverage."""
+
     baseline: Baseline
     coverage: Coverage
 
@@ -53,6 +55,8 @@ def survey(project: Project, containment: Containment, timeout: float | None) ->
 
 
 class _Surveyor:
+    """A surveyor carries out one survey. `run` is called once, and writes the log even if the survey fails."""
+
     def __init__(self, project: Project, containment: Containment, timeout: float, log: Path) -> None:
         self._timeout = timeout
         self._project = project
@@ -60,7 +64,7 @@ class _Surveyor:
         self._log = log
         self._logged: list[str] = []
         self._reasons: list[str] = []
-        """Why something is left to the build tool."""
+        """Each reason says why something is left to the build tool."""
         self._special_suites: dict[str, str] = {}
         self._visibility: Visibility = "sealed"
         self._need_more: list[GreenClass] = []
@@ -72,7 +76,10 @@ class _Surveyor:
             write_text(self._log, "\n".join(self._logged))
 
     def _run(self) -> Survey:
-        """The first build sees all the user's files, so whatever a tighter sandbox changes shows as a difference."""
+        """Run the whole suite, and then study each class.
+
+        The first build sees all the user's files, so whatever a tighter sandbox changes shows as a difference.
+        """
         project, everything = self._project, functools.partial(self._build, visibility="everything")
         with project.progress.step("Running the tests of the untouched project"):
             first = everything()
@@ -136,7 +143,10 @@ class _Surveyor:
             self._visibility = visibility if any(green in self._need_more for green in classes) else self._visibility
 
     def _build(self, classes: Sequence[ClassKey] | None = None, visibility: Visibility | None = None) -> BuildRun:
-        """A test that ends its JVM does so again, unlike whatever else may have killed it."""
+        """Run the untouched project's tests, and run them once more if a JVM crashed.
+
+        A test that ends its JVM does so again, unlike whatever else may have killed it.
+        """
         for _ in range(2):
             with closing(Sandbox(self._project, self._containment, visibility or self._visibility)) as sandbox:
                 build = self._finished(run_build(sandbox, {}, only=_by_suite(classes), timeout=self._timeout))
@@ -238,7 +248,7 @@ def _by_suite(classes: Sequence[ClassKey] | None) -> dict[str, list[str]] | None
 
 
 def _differing(first: BuildRun, again: BuildRun, classes: Sequence[GreenClass]) -> list[GreenClass]:
-    """Give those of these classes that have fewer green tests in the second build."""
+    """Return those of these classes that have fewer green tests in the second build."""
     both = baseline_of([first.classes, again.classes], 0, Path()).classes
     ran, counts = {result.key for result in again.classes}, {green.key: green.count for green in both}
     return [green for green in classes if green.key not in ran or counts.get(green.key) != green.count]

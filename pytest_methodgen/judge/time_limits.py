@@ -6,7 +6,10 @@ from collections.abc import Callable
 from pytest_methodgen.errors import TrueBodyFailsError
 
 _EXTRA_TURNS = 4
-"""Further turns of the true body and the candidate. By chance, one passes all and the other none once in 256 times."""
+"""The true body and the candidate each get this many further turns.
+
+By chance, one passes all and the other none once in 256 times.
+"""
 _SAFE_SHARE = 1 / 3
 # As JUnit 4, Jupiter's annotation and its assertions, and TestNG word it.
 _MISSED = re.compile(
@@ -20,7 +23,7 @@ def is_missed_limit(message: str) -> bool:
 
 
 def is_near_limit(message: str, true_seconds: float) -> bool:
-    """Whether `message` tells of a missed limit, of which the true body's `true_seconds` leave too little spare."""
+    """Tell whether `message` reports a missed time limit that the true body's `true_seconds` also come near."""
     missed = _MISSED.search(message)
     return missed is not None and true_seconds > _SAFE_SHARE * int(missed[1]) * _SECONDS.get(missed[2], 1e-3)
 

@@ -15,6 +15,11 @@ _OVERFLOW = 0x4000
 
 
 class Watcher:
+    """A watcher collects inotify events for the folders given to `watch`, until it is closed.
+
+    Off Linux, or once the user's quota of watches is spent, its queries return None.
+    """
+
     def __init__(self, kinds: int = CHANGES) -> None:
         self._libc = ctypes.CDLL(None)
         self._fd: int = self._libc.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC) if sys.platform == "linux" else -1
@@ -33,12 +38,12 @@ class Watcher:
                 self.close()
 
     def touched(self) -> set[str] | None:
-        """The paths touched since the last call, with their folders. None where that cannot be told."""
+        """Return the paths touched since the last call, with their folders, or None if that is unknown."""
         events = self._events()
         return None if events is None else {path for _, folder, file in events for path in (folder, file)}
 
     def opened(self) -> Counter[str] | None:
-        """How often each path was opened since the last call. None where that cannot be told."""
+        """Count how often each path was opened since the last call, or return None if that is unknown."""
         events = self._events()
         return None if events is None else Counter(file for kind, _, file in events if kind & _OPEN)
 

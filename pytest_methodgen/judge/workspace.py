@@ -25,9 +25,10 @@ def _stamp(path: str) -> Stamp:
 
 
 class Workspace:
-    """Holds the first free copy under `pool` until it is closed. Files under `overlay` replace the built ones.
+    """A workspace holds the first free copy of the built project under `pool`, until it is closed.
 
-    With a `depth`, the copy starts that many folders above `built`, so that the build finds what lies around it.
+    Files under `overlay` replace the built ones. With a `depth`, the copy starts that many folders above `built`, so
+    that the build finds what lies around it.
     """
 
     def __init__(self, built: Path, pool: Path, overlay: Path | None = None, depth: int = 0) -> None:
@@ -38,10 +39,10 @@ class Workspace:
         self.top = self.folder / "copy" / self.built_top.name
         self.root = self.top / built.relative_to(self.built_top)
         self.seen_top = self.top
-        """Where the processes that run in the copy see it. A sandbox can show it in the original's place."""
+        """Processes in the copy see it at this path. Under bubblewrap, that can be the original's place."""
         self.tmp = self.folder / "tmp"
         self.mount_points: set[Path] = set()
-        """The folders that a live JVM works in or has mounts on, and those above them. They are never removed."""
+        """A live JVM works in these folders, or has mounts on or below them, so they are never removed."""
         self._stamps: dict[str, Stamp] = {}
         self._written: set[str] = set()
         self._watcher = Watcher()
@@ -53,26 +54,26 @@ class Workspace:
 
     @property
     def _made(self) -> list[Path]:
-        """The kept folders of the copy that the built project lacks. Nothing watches them."""
+        """Return the kept folders of the copy that the built project lacks. Nothing watches them."""
         return [path for path in self.mount_points if self.top in path.parents and str(path) not in self._stamps]
 
     def relocate(self, text: str | Path) -> str:
-        """`text` with its paths into the built project pointing into this copy."""
+        """Return `text` with its paths into the built project changed to point into this copy."""
         return str(text).replace(str(self.built_top), str(self.top))
 
     def as_seen(self, text: str | Path) -> str:
-        """`text` with its paths into the built project as the processes in this copy see them."""
+        """Return `text` with its paths into the built project spelt as the processes in this copy see them."""
         return str(text).replace(str(self.built_top), str(self.seen_top))
 
     def as_built(self, text: str) -> str:
-        """The reverse of `as_seen`. Paths of what the original's folder holds beside the project stay as they are."""
+        """Reverse `as_seen`. Paths to what the original's folder holds beside the project stay as they are."""
         others = {point.name for point in self.mount_points if point.parent == self.top}
         others = {re.escape(name) for name in others if not (self.built_top / name).exists()}
         ending = r"(?![\w.-])" + "".join(rf"(?!/{name}(?![\w.-]))" for name in others)
         return re.sub(rf"(?<![\w.-]){re.escape(str(self.seen_top))}{ending}", lambda _: str(self.built_top), text)
 
     def neutral(self, text: str) -> str:
-        """`text` without this copy's location, so that results are the same from every worker."""
+        """Return `text` without this copy's location, so that results are the same from every worker."""
         text = self.relocate(self.as_built(text)).replace(f"{self.root}{os.sep}", "").replace(str(self.root), ".")
         return text.replace(str(self.top), os.path.relpath(self.top, self.root)).replace(str(self.tmp), "/tmp")
 
@@ -86,14 +87,14 @@ class Workspace:
         self._written.add(str(path))
 
     def restore(self) -> None:
-        """Undo every change. Raises OSError where the disk is full, because what just ran then proves nothing."""
+        """Undo every change. Raise OSError if the disk is full, because what just ran then proves nothing."""
         try:
             require_space(self.folder)
         finally:
             self._undo()
 
     def _undo(self) -> None:
-        """A new or deleted file shows as a change to its folder."""
+        """Put back every path that changed. A new or deleted file shows as a change to its folder."""
         # Stamps are only as fine as the kernel's tick, which our own writes can beat.
         for path in self._written:
             remove(Path(path))

@@ -53,7 +53,10 @@ def _start_reaper() -> None:
 
 
 class Child:
-    """A running process whose whole tree can be killed. Only the last `keep` bytes of its output are held."""
+    """A child is a running process whose whole tree can be killed.
+
+    It starts when it is created, and its owner must call `kill`. Only the last `keep` bytes of its output are held.
+    """
 
     def __init__(
         self,
@@ -98,13 +101,13 @@ class Child:
 
     @property
     def memory(self) -> int:
-        """Resident bytes."""
+        """Return the process's resident memory in bytes, or 0 if that cannot be read."""
         with suppress(psutil.Error):
             return psutil.Process(self._process.pid).memory_info().rss
         return 0
 
     def wait(self, timeout: float | None) -> int | None:
-        """The exit code, or None if the process still runs after `timeout` seconds."""
+        """Return the exit code, or None if the process still runs after `timeout` seconds."""
         try:
             return self._process.wait(timeout)
         except subprocess.TimeoutExpired:
@@ -129,12 +132,12 @@ class Child:
 @dataclass(frozen=True)
 class Finished:
     code: int | None
-    """None after a time-out."""
+    """The exit code is None after a time-out."""
     output: str
     seconds: float
 
     def require_finished(self, name: str, folder: Path) -> None:
-        """Raises OSError, which no fallback takes for the project's fault, if the machine cut the program short."""
+        """Raise OSError if the machine cut the program short. No fallback takes that error for the project's fault."""
         require_space(folder)
         # A shell, bubblewrap and a JVM report a signal as 128 plus its number.
         if self.code is not None and (self.code < 0 or self.code - 128 in _ENDING_SIGNALS):

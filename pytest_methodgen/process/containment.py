@@ -21,13 +21,18 @@ _INSTALL = "Install it (`sudo apt-get install bubblewrap`) and allow user namesp
 
 @dataclass(frozen=True)
 class Containment:
+    """Containment holds the user's limits on processes that run generated code.
+
+    `of` makes it from the settings, and each sandbox applies it. `sandboxed` says whether bubblewrap is used.
+    """
+
     sandboxed: bool
     allow_network: bool = False
     pass_env: tuple[str, ...] = ()
     readable: tuple[Path, ...] = ()
-    """The folders outside the project that the user lets its tests read."""
+    """The user lets the tests read these folders outside the project."""
     secret: tuple[Path, ...] = field(default=(), repr=False)
-    """The experiment's own files that hold true bodies or answers."""
+    """These files of the experiment hold true bodies or answers."""
 
     @classmethod
     def of(cls, settings: TestEvaluationSettings, progress: Progress, secret: Sequence[Path] = ()) -> Self:
@@ -51,7 +56,7 @@ class Containment:
         return env | {name: os.environ[name] for name in self.pass_env if name in os.environ}
 
     def command(self, argv: Sequence[str | Path], mounts: Mounts, folder: Path) -> list[str | Path]:
-        """Give `argv` a cap on file size and, where there is a sandbox, put it in one that starts in `folder`."""
+        """Return `argv` with a cap on file size and, if bubblewrap is used, wrapped to start under it in `folder`."""
         capped: list[str | Path] = ["/bin/sh", "-c", f'ulimit -f {_LARGEST_FILE_BLOCKS}; exec "$@"', "sh", *argv]
         if not self.sandboxed:
             return capped

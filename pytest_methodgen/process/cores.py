@@ -10,7 +10,7 @@ from pathlib import Path
 from pytest_methodgen.store.cache import abandoned_threads, cache_dir, one_of
 
 _MOST_THREADS = 8
-"""Each has a copy of the project and two JVMs."""
+"""Threads are capped because each has a copy of the project and two JVMs."""
 
 
 @functools.cache
@@ -20,7 +20,10 @@ def core_count() -> int:
 
 
 def quota_cores(mount: Path, membership: Path) -> int | None:
-    """A container sees all the host's cores, but may use only the quota of its control group and of those above it."""
+    """Return how many cores the control groups allow, or None if they set no quota.
+
+    A container sees all the host's cores, but may use only the quota of its control group and of those above it.
+    """
     groups = {"/"}
     with suppress(OSError):
         groups |= {line.split(":", 2)[-1] for line in membership.read_text().splitlines()}

@@ -26,7 +26,10 @@ def bubblewrap_works() -> bool:
 
 
 class Mounts:
-    """Starts with no folder at all. A deeper place lies over a higher one, and a later call for a place replaces it."""
+    """This class collects the mounts for one bubblewrap command, starting with no folder at all.
+
+    A deeper place lies over a higher one, and a later call for a place replaces the earlier one.
+    """
 
     def __init__(self) -> None:
         self._places: dict[Path, tuple[_Kind, Path]] = {_ROOT: ("empty", _ROOT)}
@@ -54,7 +57,7 @@ class Mounts:
         self._places[place] = ("scratch", place)
 
     def mount_points(self) -> Iterator[Path]:
-        """Give the entries that bubblewrap needs in writable folders. Removing one would cut a live process off."""
+        """Return the entries that bubblewrap needs in writable folders. Removing one would cut a live process off."""
         for place in self._places.keys() - {_ROOT}:
             above = self._above(place)
             if self._places[above][0] == "writable":

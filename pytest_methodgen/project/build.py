@@ -55,7 +55,10 @@ def tool_for(source: Path, settings: ProjectSettings) -> type[BuildTool]:
 
 
 class Project:
-    """Creating one only reads the source. The build runs when `model` is first needed."""
+    """A project is a user's Maven or Gradle build, together with our built copy of it in the cache.
+
+    Creating one fetches and reads the source. The build runs when `model` is first needed, unless it is cached.
+    """
 
     def __init__(
         self,
@@ -68,7 +71,7 @@ class Project:
         self.progress = progress
         self.jdk = find_jdk(settings.java_home)
         self.top = source_folder(settings, self.jdk, progress)
-        """The root of all that is copied. The build's own folder, `source`, may lie below it."""
+        """This is the root of all that is copied. The build's own folder, `source`, may lie below it."""
         self.source = self.top / (settings.subfolder or "")
         if not self.source.is_dir():
             raise ProjectError(f"{self.top} has no folder {settings.subfolder}. Correct project.subfolder.")
@@ -85,7 +88,7 @@ class Project:
         except OSError as error:
             raise ProjectError(f"Cannot read {error.filename}: {error.strerror}. Check its permissions.") from error
         self.digest = self._digest(without=inert)
-        """It covers every file that can affect the build."""
+        """The digest covers every file that can affect the build."""
         self._settings = settings
         self.name = settings.name or self.source.name
         self._recipe = (self.digest, self.tool.command, settings.build_args, test_task, self.jdk.major)
@@ -103,7 +106,10 @@ class Project:
         return fingerprint(own, below, digest_of(self.top, around)) if self.depth else own
 
     def has_digest(self, digest: str | None) -> bool:
-        """The first release stored a digest of all files, documents included."""
+        """Tell whether a stored digest is this project's.
+
+        The first release's digest, which covers all files including documents, is accepted too.
+        """
         return digest == self.digest or digest == self._digest()
 
     @functools.cached_property
@@ -115,7 +121,7 @@ class Project:
 
     @property
     def depth(self) -> int:
-        """How many folders below `top` the build lies."""
+        """Return how many folders below `top` the build lies."""
         return len(self.source.relative_to(self.top).parts)
 
     def _stored_model(self) -> BuildModel | None:
@@ -133,7 +139,7 @@ class Project:
 
     @property
     def git_folder(self) -> Path:
-        """The copy of the project's git folder, which every working copy links to."""
+        """Return the copy of the project's git folder, which every working copy links to."""
         return self._built_top.with_name(".git")
 
     @property
@@ -165,7 +171,7 @@ class Project:
         (self.cache / "model.json").unlink(missing_ok=True)
 
     def build_errors(self) -> str:
-        """Why the broken modules are so, with paths into the user's own files."""
+        """Return the errors of the broken modules, with paths into the user's own files."""
         output = self.log.read_text(encoding="utf-8", errors="replace") if self.log.exists() else ""
         return self.tool.error_of(output.replace(str(self._built_top), str(self.top)))
 
@@ -190,7 +196,7 @@ class Project:
 
     @functools.cached_property
     def fingerprint(self) -> str:
-        """Covers the content, the build's settings, the JDK and the dependencies, and no path of this host."""
+        """Return a hash of the content, the build's settings, the JDK and the dependencies, without local paths."""
         libraries = [
             # A release never changes, and reading every jar would take seconds.
             (jar.name, file_digest(jar) if "SNAPSHOT" in jar.name else jar.stat().st_size)
@@ -200,7 +206,7 @@ class Project:
         return fingerprint(self._recipe, sorted(libraries))
 
     def jdk_of(self, step: Compilation) -> Jdk:
-        """The JDK that the build compiles with, unless that is too old for our helpers."""
+        """Return the JDK of `step`, or the project's if that is unknown or too old for our helpers."""
         own = self.jdk_at(step.java_home) if step.java_home else None
         return own if own and own.major >= OLDEST else self.jdk
 
@@ -210,9 +216,9 @@ class Project:
         return self.jdk if self.model.jdk_home in (home, found and found.home) else found
 
     def fetch(self, artifacts: Sequence[str]) -> list[Path]:
-        """Jars of our own, through the user's build tool, so that their mirror, proxy and offline mode apply.
+        """Download jars that we need through the user's build tool, so that their mirror, proxy and offline mode apply.
 
-        All projects share them, which saves each further one two builds and compiling our helpers again.
+        All projects share the jars, which saves each further one two builds and compiling our helpers again.
         """
         jars = [cache_dir("jars") / f"{'-'.join(artifact.split(':')[1:])}.jar" for artifact in artifacts]
         if self._fetched.issuperset(artifacts):

@@ -10,7 +10,7 @@ from pytest_methodgen.config.settings import Category
 def classify(
     method: dict[str, Any], class_annotations: Collection[str], *, in_tests: bool, generated: bool
 ) -> Category:
-    """`method` is as the extractor reports it. The first category that fits wins."""
+    """Return the first category that fits `method`, which is given as the extractor reports it."""
     if in_tests or "Test" in method["annotations"]:
         return "TEST"
     if generated or "Generated" in (*method["annotations"], *class_annotations):

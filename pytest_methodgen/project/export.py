@@ -15,7 +15,7 @@ from pytest_methodgen.store.files import open_whole
 
 
 def write_methods(path: Path, project: Project, extraction: Extraction, methods: Sequence[Method]) -> None:
-    """The format repeats the file for each method, so methods are written one at a time."""
+    """Write `methods` to `path`. The format repeats the file for each method, so they are written one at a time."""
     head = {
         "projectName": project.source.name,
         "meta": {

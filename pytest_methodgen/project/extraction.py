@@ -43,7 +43,7 @@ def source_of(project: Project, method: Declaration) -> SourceFile:
 
 
 def with_bodies(project: Project, extraction: Extraction) -> Iterator[tuple[Method, str]]:
-    """Each method with its body, braces included. A file's methods are neighbours, so it is read once."""
+    """Yield each method with its body, braces included. A file's methods are neighbours, so it is read once."""
     for _, group in groupby(extraction.methods, key=lambda method: method.file_path):
         methods = list(group)
         text = source_of(project, methods[0]).text
@@ -91,7 +91,10 @@ def _analyse(project: Project, step: Compilation, paths: list[str]) -> Iterator[
 
 
 def _analysis_options(step: Compilation) -> list[str]:
-    """Types resolve alike without the module system, and checkers could only stop the analysis."""
+    """Return the step's javac options without the module system and the checkers.
+
+    Types resolve alike without modules, and checkers could only stop the analysis.
+    """
     kept = without_options(step.options, *CLASS_PATH_OPTIONS, *_MODULE_OPTIONS)
     options = [
         option for option in kept if not option.startswith(("-Xplugin:ErrorProne", "-Xep", "-Werror", "-Xdoclint"))

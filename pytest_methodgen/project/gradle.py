@@ -36,7 +36,10 @@ class Gradle(BuildTool):
     )
 
     def _arguments(self, exchange: Exchange, java_home: Path | None, *arguments: str) -> list[str]:
-        """With a `java_home` of Gradle's own, the project's JDK becomes the toolchain of modules that name none."""
+        """Return the arguments for a run of Gradle.
+
+        If Gradle has a `java_home` of its own, the project's JDK becomes the toolchain of modules that name none.
+        """
         toolchain = (
             f"-Pmethodgen.toolchain={self.jdk.major}",
             f"-Porg.gradle.java.installations.paths={self.jdk.home}",
@@ -130,7 +133,10 @@ class Gradle(BuildTool):
 
 
 def _seed(home: Path, tool: Installation) -> None:
-    """An empty Gradle home takes most of a minute to compile the build scripts again."""
+    """Create a Gradle home with the user's compiled build scripts.
+
+    An empty home takes most of a minute to compile them again.
+    """
     partial = home.with_suffix(".partial")
     shutil.rmtree(partial, ignore_errors=True)
     partial.mkdir(parents=True)

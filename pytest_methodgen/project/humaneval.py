@@ -55,7 +55,10 @@ class ProblemTest {
 
 
 def write_project(source: Path, folder: Path) -> list[str]:
-    """Gives a pattern over method ids for each problem. Nothing is written unless the whole file is usable."""
+    """Write the project, and return a pattern over method ids for each problem.
+
+    Nothing is written unless the whole file is usable.
+    """
     if folder.exists() and any(folder.iterdir()):
         raise ConfigError(f"{folder} is not empty. Name a new folder for the project.")
     plugins = (

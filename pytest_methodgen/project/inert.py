@@ -15,7 +15,7 @@ _SCRIPTS = (".xml", ".gradle", ".kts", ".properties", ".config", ".toml", ".bnd"
 
 
 def inert_files(root: Path, content: Collection[str]) -> set[str]:
-    """Give the documents outside the source folders that nothing names: by their name, folder or ending."""
+    """Return the documents outside the source folders that no code or script mentions by name, folder or ending."""
     paths = (PurePosixPath(name) for name in content if _DOCUMENTS.fullmatch(name))
     documents = [path for path in paths if not any(map(_SOURCE_FOLDERS.fullmatch, path.parts[:-1]))]
     words = _words_of_code(root, content) if documents else set()

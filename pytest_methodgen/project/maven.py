@@ -127,7 +127,7 @@ def _compilations(log: str, root: Path, tool: Installation) -> Iterator[Compilat
 
 
 def _options_from_settings(step: dict[str, Any]) -> list[str]:
-    """Give javac's options for a step whose own compiler logs none."""
+    """Return javac's options for a step whose own compiler logs none."""
     settings = step["settings"] | (dict.fromkeys(("-source", "-target")) if step["settings"]["--release"] else {})
     options = [word for name, value in settings.items() if value for word in (name, value)]
     options += [
@@ -140,7 +140,10 @@ def _options_from_settings(step: dict[str, Any]) -> list[str]:
 
 
 def split_logged_options(line: str, whole: Sequence[str]) -> list[str]:
-    """Maven logs javac's options joined by spaces. A space inside one of `whole`, or inside a path, splits nothing."""
+    """Split javac's options, which Maven logs joined by spaces.
+
+    A space inside one of `whole`, or inside a path, splits nothing.
+    """
     for text in sorted(whole, key=len, reverse=True):
         line = line.replace(text, text.replace(" ", "\0"))
     options: list[str] = []

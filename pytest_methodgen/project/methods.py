@@ -12,28 +12,28 @@ from pytest_methodgen.store.files import fingerprint
 
 
 class Declaration(Record):
-    """What every method and constructor has, with a body or without."""
+    """A declaration holds what every method and constructor has, with a body or without."""
 
     method_id: str
     file_path: str
     line: int
     module: str
     compilation: int
-    """Its place in the build model's compilations."""
+    """This is an index into the build model's compilations."""
     class_fqn: str
     binary_class: str
     name: str
     signature: str
-    """As it is written."""
+    """This is the signature as it is written in the source."""
     resolved_signature: str
-    """As a call of it is listed: `Owner::name(params) -> return`."""
+    """This is the form in which calls of the method are listed: `Owner::name(params) -> return`."""
     modifiers: tuple[str, ...]
-    """Implied ones too."""
+    """The modifiers include implied ones."""
     javadoc: str
     parameter_types: tuple[str, ...]
     erased_parameter_types: tuple[str, ...]
     return_type: str | None
-    """None for a constructor."""
+    """The return type is None for a constructor."""
     thrown_exceptions: tuple[str, ...]
 
     @property
@@ -42,7 +42,7 @@ class Declaration(Record):
 
     @property
     def is_local(self) -> bool:
-        """Whether its class is local or anonymous, or nested in such a class."""
+        """Tell whether its class is local or anonymous, or nested in such a class."""
         return re.search(r"\$\d", self.class_fqn) is not None
 
     @property
@@ -51,32 +51,32 @@ class Declaration(Record):
 
 
 class Method(Declaration):
-    """One with a body. Positions are indices into the decoded text of the file."""
+    """A method is a declaration with a body. Its positions are indices into the decoded text of the file."""
 
     category: Category
     used_types: tuple[str, ...]
     calls: tuple[str, ...]
     callees: tuple[str, ...]
-    """The method id of each, without any `@module`. Empty where it is unresolved."""
+    """This holds the method id of each call, without any `@module`. The id is empty for an unresolved call."""
     call_ends: tuple[int, ...]
-    """Where each callee's name ends."""
+    """Each position marks where a callee's name ends."""
     statement_count: int
     declaration_start: int
     body_start: int
-    """At the opening brace."""
+    """This is the position of the opening brace."""
     body_end: int
-    """One past the closing brace."""
+    """This is the position just past the closing brace."""
     class_headers: tuple[tuple[int, int], ...]
 
     @property
     def short_name(self) -> str:
-        """Unique, and safe for `-k`."""
+        """Return a unique name that is safe for pytest's `-k`."""
         owner = self.class_fqn.rpartition(".")[2].replace("$", ".")
         name = re.sub(r"[^A-Za-z0-9_.]", "_", f"{owner}.{self.name.strip('<>')}")
         return f"{name}-{fingerprint(self.method_id)[:6]}"
 
     def task_id(self, source: SourceFile) -> str:
-        """Give an id that follows the method and the text of its file, whatever the machine, folder or line ends."""
+        """Return an id that depends on the method and its file's text, but not on the machine, folder or line ends."""
         digest = fingerprint(self.method_id, self.file_path, source.text.replace("\r\n", "\n"))
         return f"{self.short_name.rpartition('-')[0]}-{digest[:12]}"
 
@@ -108,7 +108,10 @@ class Method(Declaration):
 
 
 def ranked(methods: Iterable[Method], seed: int) -> list[Method]:
-    """A method's place depends on its own id alone, so adding or removing others never reorders the rest."""
+    """Shuffle the methods by `seed`.
+
+    A method's place depends on its own id alone, so adding or removing others never reorders the rest.
+    """
     return sorted(methods, key=lambda method: hashlib.sha256(f"{seed}:{method.method_id}".encode()).digest())
 
 
@@ -126,21 +129,23 @@ class JavaClass(Record):
     binary_name: str
     supertypes: tuple[str, ...]
     fields: tuple[tuple[str, str], ...]
-    """Name and type."""
+    """Each field is a name and a type."""
 
 
 class Extraction(Record):
+    """An extraction holds all that javac found in a project's sources. `extract` makes it once and caches it."""
+
     methods: tuple[Method, ...]
     declarations: tuple[Declaration, ...]
-    """Those with no body in the source: abstract, native, or added by the compiler or a processor."""
+    """These have no body in the source: they are abstract, native, or added by the compiler or a processor."""
     classes: tuple[JavaClass, ...]
     imports: dict[str, tuple[str, ...]]
-    """By file, for every file that was read."""
+    """This maps every file that was read to its imports."""
     seconds: float
 
     @functools.cached_property
     def class_at(self) -> dict[tuple[str, str], JavaClass]:
-        """By file and binary name."""
+        """Return the classes, keyed by file and binary name."""
         return {(kind.file_path, kind.binary_name): kind for kind in self.classes}
 
     @functools.cached_property

@@ -15,13 +15,13 @@ PROCESSOR_PATH_OPTIONS = ("-processorpath", "--processor-path", "--processor-mod
 
 
 def option_values(options: Sequence[str], *names: str) -> list[str]:
-    """The values of the options `names`, written as `name value` or `name=value`."""
+    """Return the values of the options `names`, written as `name value` or `name=value`."""
     values = [value for name, value in pairwise(options) if name in names]
     return values + [option.partition("=")[2] for option in options if "=" in option and option.split("=")[0] in names]
 
 
 def without_options(options: Iterable[str], *names: str) -> Iterator[str]:
-    """`options` without those of `names` and their values."""
+    """Yield `options`, leaving out those in `names` and their values."""
     remaining = iter(options)
     for option in remaining:
         if option in names:
@@ -35,21 +35,21 @@ def path_entries(options: Sequence[str], *names: str) -> list[str]:
 
 
 class Compilation(Record):
-    """One run of javac."""
+    """A compilation describes one run of javac."""
 
     module: str
     name: str
     is_test: bool
     options: tuple[str, ...]
-    """As the build gave them, apart from those that say where sources are and where files go."""
+    """These are the build's own options, apart from those that say where sources are and where files go."""
     output: Path
     sources: tuple[str, ...]
-    """Relative to the project's root."""
+    """These paths are relative to the project's root."""
     java_home: Path | None = None
     compiler: str = "javac"
-    """Maven's name for it."""
+    """This is Maven's name for the compiler."""
     compiler_jars: tuple[Path, ...] = ()
-    """Those of Error Prone, where the build uses it in javac's place."""
+    """These are Error Prone's jars, if the build uses it in javac's place."""
 
     @property
     def encoding(self) -> str | None:
@@ -57,7 +57,7 @@ class Compilation(Record):
 
     @property
     def language_level(self) -> int | None:
-        """It is None where the build leaves that to the JDK."""
+        """Return the Java version of the sources, or None if the build leaves that to the JDK."""
         levels = option_values(self.options, "--release", "-source", "--source")
         return int(number) if levels and (number := levels[0].removeprefix("1.")).isdecimal() else None
 
@@ -67,30 +67,32 @@ class Compilation(Record):
 
 
 class Installation(Record):
-    """The build tool itself. A wrapper is needed only to find it."""
+    """An installation locates the build tool itself. A wrapper is needed only to find it."""
 
     system: BuildSystem
     home: Path
     version: str
     repository: Path
-    """Maven's local repository, or Gradle's user home."""
+    """This is Maven's local repository, or Gradle's user home."""
     java_home: Path | None = None
-    """The JDK that the tool runs on, where it cannot run on the project's."""
+    """The tool runs on this JDK if it cannot run on the project's."""
 
 
 class BuildModel(Record):
+    """The model records what the project's first build did. It is cached beside the built copy."""
+
     root: Path
-    """The built copy, which every absolute path here points into."""
+    """This is the built copy. Every absolute path to a file of the project points into it."""
     tool: Installation
     jdk_home: Path
     compilations: tuple[Compilation, ...]
     broken: dict[str, str]
-    """The modules that do not build, with the first line of the reason."""
+    """This maps each module that does not build to the first line of the reason."""
     notes: tuple[str, ...] = ()
     run_by_steps: dict[str, str] = {}
-    """The modules whose code a step of the build may run outside the tests, each with the name of such a step."""
+    """This maps each module whose code a build step may run outside the tests to the name of such a step."""
     published: tuple[tuple[str, str], ...] = ()
-    """The group and name of each module, by which a repository may hold a copy of it."""
+    """These are the group and name of each module, under which a repository may hold a copy of it."""
 
     @property
     def _read_by_javac(self) -> set[Path]:
@@ -99,12 +101,12 @@ class BuildModel(Record):
 
     @property
     def libraries(self) -> list[Path]:
-        """What compiling reads from outside the project."""
+        """Return the paths outside the project that compiling reads."""
         return sorted(entry for entry in self._read_by_javac if not entry.is_relative_to(self.root))
 
     @property
     def products(self) -> set[Path]:
-        """What compiling reads and writes inside the project."""
+        """Return the paths inside the project that compiling reads or writes."""
         paths = self._read_by_javac | {step.output for step in self.compilations}
         paths |= {self.root / source for step in self.compilations for source in step.sources}
         return {

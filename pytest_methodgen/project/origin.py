@@ -26,7 +26,7 @@ _EMPTY_POM = (
 
 
 def source_folder(settings: ProjectSettings, jdk: Jdk, progress: Progress) -> Path:
-    """The folder that holds the project. It is only ever read."""
+    """Return the folder that holds the project, downloading it if need be. The folder is only ever read."""
     if settings.path:
         return settings.path
     if repo := settings.repo:

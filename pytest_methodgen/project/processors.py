@@ -12,7 +12,7 @@ _SERVICES = re.compile(r"META-INF/services/(javax\.annotation\.processing\.Proce
 
 
 def modules_run_by_javac(model: BuildModel, content: Set[str]) -> set[str]:
-    """Give the modules that hold an annotation processor or a javac plugin, and the modules that those use."""
+    """Return the modules that hold an annotation processor or a javac plugin, and the modules that those use."""
     steps = model.compilations
     # A Gradle module's name need not be its folder, which is where its sources and its classes meet.
     folders = {

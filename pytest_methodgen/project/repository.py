@@ -12,7 +12,7 @@ _LOOKS_ABOVE = re.compile(rb"""\.\./|["']\.\.["']|getParent(File)?\(\)|\.parentF
 
 
 def enclosing_repository(source: Path, content: Collection[str]) -> Path | None:
-    """Give the git work tree above a build, if the build or its tests show signs of reading from there.
+    """Return the git work tree above a build, if the build or its tests show signs of reading from there.
 
     Without such signs it is left out, since a large repository would be read, and copied for every worker, in vain.
     """
@@ -33,7 +33,7 @@ def tracked_files(folder: Path) -> list[str]:
 
 
 def commit_of(folder: Path) -> tuple[str | None, bool]:
-    """Give the commit that a folder is checked out at, if any, and whether its tracked files differ from it."""
+    """Return the commit that a folder is checked out at, if any, and whether its tracked files differ from it."""
     if not tracked_files(folder):
         return None, False
 
@@ -54,7 +54,10 @@ def git_folders(work_tree: Path) -> tuple[Path, Path]:
 
 
 def copy_git_folder(work_tree: Path, target: Path) -> bool:
-    """Make `target` a git folder that stands alone, for builds that take their version from git. False if none."""
+    """Make `target` a git folder that stands alone, for builds that take their version from git.
+
+    Return False if the work tree has no git folder.
+    """
     own, shared = git_folders(work_tree)
     if not own.is_dir():
         return False

@@ -25,12 +25,12 @@ _WRAPPER_SECONDS = 600
 class Failure:
     module: str
     step: str
-    """`compile`, `test` or `other`."""
+    """The step is `compile`, `test` or `other`."""
     message: str
 
 
 class Exchange:
-    """A folder that holds one build's request, events and test reports."""
+    """An exchange is a folder that holds one build's request, events and test reports. Creating one empties it."""
 
     def __init__(self, folder: Path, **request: Any) -> None:
         self.folder = folder
@@ -44,11 +44,16 @@ class Exchange:
 
 
 class BuildTool(ABC):
+    """A build tool drives Maven or Gradle for one project.
+
+    `build` runs first and gives the build model. Later builds run offline, through `offline_command`.
+    """
+
     command: ClassVar[str]
     wrapper: ClassVar[str]
     how_to_install: ClassVar[str]
     linters: ClassVar[str]
-    """A pattern for the licence, format and style steps, which must not decide a verdict."""
+    """This pattern matches the licence, format and style steps, which must not decide a verdict."""
 
     def __init__(self, settings: ProjectSettings, jdk: Jdk, test_task: str) -> None:
         self.settings = settings
@@ -73,25 +78,28 @@ class BuildTool(ABC):
 
     @abstractmethod
     def steps_that_may_run_code(self, exchange: Exchange) -> dict[str, str]:
-        """Give each module whose code a step may have run outside the tests, with that step's name."""
+        """Return each module whose code a step may have run outside the tests, with that step's name."""
 
     @abstractmethod
     def failures(self, exchange: Exchange, output: str) -> list[Failure]: ...
 
     @abstractmethod
     def error_of(self, output: str) -> str:
-        """The part of a failed build's output that says why."""
+        """Return the part of a failed build's output that says why it failed."""
 
     def read_only_environment(self, tool: Installation, home: Path) -> dict[str, str]:
-        """Variables that let the tool run when it can write to `home` but not to its own folders."""
+        """Return the variables that let the tool run when it can write to `home` but not to its own folders."""
         return {}
 
     def writable_environment(self, tool: Installation) -> dict[str, str]:
-        """Variables that lead the tool to its own folders."""
+        """Return the variables that lead the tool to its own folders."""
         return {}
 
     def require_finished(self, build: Finished, folder: Path) -> None:
-        """A build in `folder` that was cut short looks like one with fewer modules or tests. It must not be cached."""
+        """Raise OSError if the machine cut short a build in `folder`.
+
+        Such a build looks like one with fewer modules or tests, so it must not be cached.
+        """
         build.require_finished(self.command, folder)
         if "Gradle build daemon disappeared" in build.output:
             raise ChildProcessError("Gradle's daemon was killed, perhaps for lack of memory")
@@ -103,7 +111,7 @@ class BuildTool(ABC):
         return {**base, "JAVA_HOME": str(java_home or self.jdk.home)}
 
     def launcher(self, root: Path) -> list[str | Path]:
-        """The project's wrapper where it starts, else the installed tool."""
+        """Return the command for the project's wrapper if that is wanted and starts, or else for the installed tool."""
         if self.settings.use_wrapper and (root / self.wrapper).is_file():
             wrapper: list[str | Path] = ["/bin/sh", root / self.wrapper]
             if run([*wrapper, "--version"], cwd=root, env=self.environment(), timeout=_WRAPPER_SECONDS).code == 0:
@@ -155,7 +163,7 @@ class BuildTool(ABC):
 
 
 def java_user_home() -> Path:
-    """Java takes the home folder from the user's account, and looks at HOME only where there is no account."""
+    """Return the home folder as Java finds it: from the user's account, or from HOME if there is no account."""
     try:
         return Path(pwd.getpwuid(os.getuid()).pw_dir)
     except KeyError:
@@ -163,7 +171,7 @@ def java_user_home() -> Path:
 
 
 def portable_options(options: Sequence[str]) -> tuple[str, ...]:
-    """javac's options without the files to compile and the folders to write to."""
+    """Return javac's options without the files to compile and the folders to write to."""
     kept = without_options(options, "-d", "-s", "-h", "-sourcepath", "--source-path")
     return tuple(option for option in kept if not option.endswith(".java") and not option.startswith("-J"))
 

@@ -18,7 +18,10 @@ _TOOL_FOLDERS = {".git", ".gradle", ".idea", ".pytest_cache", "__pycache__", ".D
 
 
 def content_of(root: Path, *, leave_out: Collection[Path] = ()) -> list[str]:
-    """The project's files and empty folders, without build output. Links are followed, so no copy points back."""
+    """List the project's files and empty folders, without build output.
+
+    Links are followed, so that no copy points back at the original.
+    """
     try:
         return list(_walk(root, "", {path.resolve() for path in leave_out}, (root.resolve(),)))
     except OSError as error:
@@ -52,7 +55,10 @@ def _walk(folder: Path, prefix: str, leave_out: set[Path], ancestors: tuple[Path
 
 
 def _is_about_an_experiment(path: Path) -> bool:
-    """A user who runs pytest inside the project leaves such files there. They must not make it another project."""
+    """Tell whether a file is an experiment's input or output.
+
+    A user who runs pytest inside the project leaves such files there, and they must not make it another project.
+    """
     if path.suffix in YAML_SUFFIXES:
         return is_experiment(path, named=False)
     if path.suffix not in _SIGNS:
@@ -62,7 +68,11 @@ def _is_about_an_experiment(path: Path) -> bool:
 
 
 def _is_output(folder: Path, siblings: set[str]) -> bool:
-    """Only a build file beside it makes `target` or `build` an output folder, and a module may have that name too."""
+    """Tell whether a folder holds build output.
+
+    The name `target` or `build` is not enough, since a module may have it too. The folder needs a build file beside it,
+    or Gradle's classes in it.
+    """
     if folder.name not in ("target", "build") or any((folder / name).exists() for name in ("pom.xml", *GRADLE_FILES)):
         return False
     if folder.name == "target":
@@ -90,7 +100,7 @@ def copy_content(root: Path, content: Collection[str], target: Path) -> None:
 
 
 def links_among(root: Path, content: Collection[str]) -> dict[str, str]:
-    """Give the relative links in the folders of `content`, dangling ones too, each with the path that it holds."""
+    """Return the relative links in the folders of `content`, dangling ones too, each with the path that it holds."""
     folders = {folder for name in content for folder in Path(name).parents}
     entries = (folder / entry.name for folder in folders for entry in os.scandir(root / folder) if entry.is_symlink())
     links = {name.as_posix(): (root / name).readlink() for name in sorted(entries)}

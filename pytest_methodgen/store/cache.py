@@ -26,7 +26,7 @@ IN_USE = "in-use.lock"
 _LEAST_FREE_BYTES = 16 << 20
 
 abandoned_threads: set[threading.Thread] = set()
-"""Their owner was interrupted and is closing what they use, so what they compute from now on may be wrong."""
+"""The owner of these threads was interrupted and is closing what they use, so their further results may be wrong."""
 
 
 def cache_root() -> Path:
@@ -35,7 +35,7 @@ def cache_root() -> Path:
 
 
 def cache_dir(*parts: str) -> Path:
-    """A folder of the cache, created if need be."""
+    """Return a folder of the cache, creating it if need be."""
     root = cache_root()
     folder = root.joinpath(*parts)
     try:
@@ -55,13 +55,16 @@ def _use(root: Path) -> None:
 
 
 def mark_used(entry: Path) -> Path:
-    """Pruning goes by when an entry was last used."""
+    """Mark an entry as used now, and return it. Pruning goes by when an entry was last used."""
     entry.touch()
     return entry
 
 
 def require_space(folder: Path) -> None:
-    """After a build or tests. On a full disk they fail in ways that look like their own fault."""
+    """Raise OSError if the disk is nearly full.
+
+    Call this after a build or tests, because on a full disk they fail in ways that look like their own fault.
+    """
     if shutil.disk_usage(folder).free < _LEAST_FREE_BYTES:
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(folder))
 
@@ -71,7 +74,7 @@ def lock_for(path: Path) -> FileLock:
 
 
 def load(path: Path, kind: type[R], *, not_before: float = 0.0) -> R | None:
-    """The record at `path`, or None if it is absent, damaged or older than `not_before`."""
+    """Return the record at `path`, or None if it is absent, damaged or older than `not_before`."""
     try:
         return kind.model_validate_json(path.read_bytes()) if path.stat().st_mtime >= not_before else None
     except (OSError, ValueError):
@@ -79,7 +82,7 @@ def load(path: Path, kind: type[R], *, not_before: float = 0.0) -> R | None:
 
 
 def cached(path: Path, kind: type[R], compute: Callable[[], R], *, not_before: float = 0.0) -> R:
-    """The record at `path`, computed by one process only if it is not there."""
+    """Return the record at `path`. If it is not there, only one process computes and stores it."""
     if (record := load(path, kind, not_before=not_before)) is not None:
         return record
     with lock_for(path):

@@ -32,12 +32,12 @@ def _checksum(path: Path) -> int | None:
 
 
 def _key(path: Path, folder: Path) -> str:
-    """JSON cannot hold every file name."""
+    """Return a file's relative path as Latin-1 text, because JSON cannot hold every file name as it is."""
     return bytes(path.relative_to(folder)).decode("latin-1")
 
 
 def write_checksums(folder: Path, paths: Iterable[Path]) -> None:
-    """Note what these files of `folder` hold, with all that lies under those that are folders."""
+    """Store checksums for these `paths` in `folder`, and for every file under those that are folders."""
     files = {file for path in paths for file in (path, *path.rglob("*")) if file.is_file()}
     checksums = {_key(file, folder): _checksum(file) for file in files}
     write_text(_checksum_file(folder), _Checksums(checksums=checksums).model_dump_json())
@@ -54,7 +54,10 @@ def is_intact(folder: Path) -> bool:
 
 
 def cached_folder(folder: Path, fill: Callable[[Path], None]) -> Path:
-    """`folder`, filled by one process only, and again if it is damaged. `fill` gets an empty folder elsewhere."""
+    """Return `folder`, which only one process fills, and which is filled again if it is damaged.
+
+    `fill` gets an empty folder elsewhere, which then takes its place.
+    """
     folder.parent.mkdir(parents=True, exist_ok=True)
     with lock_for(folder):
         if is_intact(folder):

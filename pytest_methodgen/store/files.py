@@ -16,7 +16,7 @@ from pydantic import BaseModel
 
 @contextmanager
 def whole(path: Path) -> Iterator[Path]:
-    """Where to write a file that appears under `path` complete or not at all."""
+    """Yield a temporary path to write to, so that the file appears under `path` complete or not at all."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{uuid.uuid4().hex}.partial")
     try:
@@ -54,7 +54,7 @@ def remove(path: Path) -> None:
 
 
 def read_json(path: Path) -> dict[str, Any]:
-    """Empty if the file is absent or damaged."""
+    """Return the JSON object in a file, or an empty dict if the file is absent or damaged."""
     try:
         value = json.loads(path.read_bytes())
     except (OSError, ValueError, RecursionError):
@@ -63,7 +63,7 @@ def read_json(path: Path) -> dict[str, Any]:
 
 
 def fingerprint(*parts: Any) -> str:
-    """A stable digest of JSON values, records and paths."""
+    """Return a stable hash of JSON values, records and paths."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=_plain).encode()).hexdigest()[:24]
 
 

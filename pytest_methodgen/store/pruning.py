@@ -37,13 +37,13 @@ class Entry:
 
     @property
     def name(self) -> str:
-        """The project's, where there is one."""
+        """Return the name of the entry's project if it has one, or else the entry's file name."""
         inside = (*self.path.glob("built/[!.]*/"), *self.path.glob("*.seal"))
         return inside[0].name.removesuffix(".seal") if inside else self.path.name
 
 
 def _size(path: Path) -> int:
-    """On disk. A run may be deleting files meanwhile."""
+    """Return the bytes that `path` takes on disk, allowing for a run that deletes files meanwhile."""
     total = 0
     for folder, folders, files in [(str(path.parent), [], [path.name]), *os.walk(path)]:
         for name in (*folders, *files):
@@ -60,7 +60,11 @@ def entries(root: Path) -> Iterator[Entry]:
 
 
 def prune(root: Path, *, days: float, replies: bool) -> int:
-    """Gives the bytes freed. The workers' private copies always go, since they take a moment to make again."""
+    """Remove the entries unused for `days`, and return the bytes freed.
+
+    Replies go only if `replies` is set. The workers' private copies always go, since they take only a moment to make
+    again.
+    """
     if not (root / IN_USE).exists():
         return 0
     with (root / IN_USE).open() as lock:

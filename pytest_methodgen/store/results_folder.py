@@ -25,7 +25,7 @@ _RUN_FILES = ("*.json", "*.jsonl", "*.txt", "*.md", "*.csv", "*.html", "*/aggreg
 
 
 def stored_project_digest(folder: Path) -> str | None:
-    """Of the project that the last run into `folder` measured."""
+    """Return the digest of the project that the last run into `folder` measured, or None if none is stored."""
     return read_json(folder / "run.json").get("project_digest")
 
 
@@ -40,7 +40,10 @@ def damaged_files(folder: Path) -> list[Path]:
 
 
 class ResultsFolder:
-    """Only one run at a time may hold a folder."""
+    """A results folder stores a run's samples, and sets aside those that are stale.
+
+    Creating one locks the folder until `close`, so only one run at a time can hold it.
+    """
 
     def __init__(self, path: Path, progress: Progress) -> None:
         self.path = path
@@ -72,7 +75,7 @@ class ResultsFolder:
         return all(sample and sample.is_measured and is_current(sample) for sample in samples)
 
     def keep_only(self, is_current: Callable[[Sample], bool]) -> Iterator[Sample]:
-        """Give the samples that are current one by one, and set all others aside."""
+        """Yield the samples that are current one by one, and set all others aside."""
         for path in sorted(self.path.glob("*/samples/sample_*.json")):
             sample = self._read(path)
             if sample and path == self.file_of(sample.mode, sample.index) and is_current(sample):
@@ -118,7 +121,10 @@ class ResultsFolder:
         (path.parent.parent / "aggregate.json").unlink(missing_ok=True)
 
     def _new_aside(self) -> Path:
-        """A folder with the earlier run's own settings and reports, so that it reads as a results folder."""
+        """Create a folder for stale samples.
+
+        It gets the earlier run's settings and reports, so that it reads as a results folder.
+        """
         aside = self.path / "set-aside" / time.strftime("%Y-%m-%d_%H-%M-%S")
         while aside.exists():
             aside = aside.with_name(f"{aside.name}+")

@@ -32,20 +32,23 @@ _TEST_SECONDS = 3
 _MOST_ERRORS = 3
 _LONGEST_MESSAGE = 300
 _RANDOM_NAME = re.compile(r"(?:(?<=/junit)|(?<=/junit-))\d{6,}|\d{15,}(?=\.tmp\b)")
-"""In the names that JUnit and the JDK give to temporary files."""
+"""This matches the random part of the names that JUnit and the JDK give to temporary files."""
 _OVERRUN = re.compile(r"(?<= ms) by \d+ ms\b")
-"""As in JUnit's `execution exceeded timeout of 100 ms by 7 ms`."""
+"""This matches the overrun in JUnit's `execution exceeded timeout of 100 ms by 7 ms`."""
 
 
 class Appraisal(Record):
-    """Designed tests on the true body."""
+    """An appraisal says how well designed tests do on the true body."""
 
     accuracy: float
     line_coverage: float | None
 
 
 class ExecutorJvms:
-    """The JVMs and sandboxes that one worker's executors share."""
+    """This class owns the JVMs and sandboxes that one worker's executors share.
+
+    Each starts on first use, and `close` ends them all.
+    """
 
     def __init__(
         self,
@@ -72,7 +75,7 @@ class ExecutorJvms:
         return self._sandboxes[output]
 
     def runner(self, sandbox: DesignedTestSandbox) -> Runner:
-        """One JVM at a time."""
+        """Return the runner for `sandbox`. Only one JVM runs at a time, so another sandbox's runner is closed."""
         if self._runner is None or self._runner[0] is not sandbox:
             self._close_runner()
             self._runner = sandbox, Runner(sandbox, {"": sandbox.launch})
@@ -88,7 +91,10 @@ class ExecutorJvms:
 
 
 class MethodExecutor:
-    """For one method. Results are cached, so that a loop that is resumed gives the same feedback."""
+    """This executor compiles bodies of one method and runs designed tests on them.
+
+    Results are cached, so that a resumed loop gives the same feedback.
+    """
 
     def __init__(self, jvms: ExecutorJvms, method: Method) -> None:
         self._jvms, self._project, self._method = jvms, jvms.project, method
@@ -114,7 +120,10 @@ class MethodExecutor:
             return [(line, self._worded(text)) for line, text in self._compile_tests(suite).errors]
 
     def run(self, body: str, suite: Suite | None, imports: Sequence[str] = ()) -> Execution:
-        """The `imports` are added to the method's file, unless the body compiles only without them."""
+        """Compile `body` and run `suite` on it, if there is one.
+
+        The `imports` are added to the method's file, unless the body compiles only without them.
+        """
         first = self._run(body, suite, imports)
         plain = self._run(body, suite, ()) if imports and first.compile_errors else first
         return first if plain.compile_errors else plain
@@ -130,7 +139,10 @@ class MethodExecutor:
         return cached(self._file((body, imports), suite), Execution, measure, not_before=self._jvms.not_before)
 
     def appraise(self, suite: Suite) -> Appraisal:
-        """This reads the true body, so it is no part of what a strategy is handed."""
+        """Measure the accuracy and line coverage of `suite` on the true body.
+
+        This reads the true body, so it is never handed to a strategy.
+        """
 
         def measure() -> Appraisal:
             body, instrumenter = self._method.body(source_of(self._project, self._method)), self._jvms.instrumenter
@@ -158,7 +170,7 @@ class MethodExecutor:
         return self._project.cache / "executions" / f"{key}.json"
 
     def _compile(self, body: str, imports: Sequence[str] = ()) -> tuple[JavacResult, list[str]]:
-        """With the lines of the file that was compiled."""
+        """Compile the method's file with `body`, and return javac's result with the lines of that file."""
         method = self._method
         source = source_of(self._project, method).splice(method.body_start, method.body_end, body, imports)
         lines = re.split(r"\r\n?|\n", SourceFile.decode(source, self._step.encoding).text)
@@ -187,7 +199,10 @@ class MethodExecutor:
         return Execution(passed=passed, failed={name: text for name, text in results.items() if text is not None})
 
     def _launch_all(self, classes: dict[str, bytes], suite: Suite, probes: int = 0) -> list[tuple[list[str], Launched]]:
-        """Each launch with its tests. Where one hangs or ends the JVM, each runs alone, to tell which."""
+        """Run the suite, and return each launch with the names of its tests.
+
+        If a test hangs or ends the JVM, each test runs alone to show which one it was.
+        """
         launched = self._launch_one(classes, suite, probes, _SUITE_SECONDS)
         if not launched.breakdown or len(suite.tests) == 1:
             return [(list(suite.tests), launched)]
@@ -206,7 +221,7 @@ class MethodExecutor:
             sandbox.workspace.restore()
 
     def _outcome(self, test: str, launched: Launched) -> str | None:
-        """Why the test failed, or None."""
+        """Return why the test failed, or None if it passed."""
         if launched.breakdown:
             return "did not finish in time" if launched.breakdown is Verdict.TIMED_OUT else "ended the JVM"
         *groups, method = test.split(".")
@@ -219,7 +234,10 @@ class MethodExecutor:
         return next((self._worded(row["message"]) or "failed" for row in own if row["status"] != "SUCCESSFUL"), None)
 
     def _worded(self, message: str) -> str:
-        """Take out what differs between machines and runs, or no cached reply would fit again. Values stay."""
+        """Remove from a message what differs between machines and runs, but keep its values.
+
+        Otherwise no cached reply would match again.
+        """
         text = re.sub(re.escape(str(self._project.cache)) + r"[^\s:,;]*", "<path>", stable_name(message))
         text = _OVERRUN.sub("", _RANDOM_NAME.sub("<random>", text))
         return "; ".join(" ".join(line.split()) for line in text.splitlines() if line.strip())[:_LONGEST_MESSAGE]

@@ -24,7 +24,10 @@ def framework_of(launch: Launch) -> Framework | None:
 
 
 class DesignedTestSandbox(Sandbox):
-    """For the methods of one class folder. In the sandbox, the project's folder looks empty."""
+    """This sandbox runs designed tests for the methods of one class folder.
+
+    Under bubblewrap, the project's folder looks empty.
+    """
 
     def __init__(self, project: Project, containment: Containment, launch: Launch, output: Path) -> None:
         self.tree = project.cache / f"stage-{fingerprint(launch, output)}" / "stage"
@@ -78,7 +81,10 @@ class DesignedTestSandbox(Sandbox):
 
 
 def _is_main(entry: Path, project: Project) -> bool:
-    """Not the project's tests, their resources, or a library that holds another release of the project."""
+    """Tell whether designed tests may have this class path entry.
+
+    They may not have the project's tests, their resources, or a library that holds another release of the project.
+    """
     model = project.model
     mains = [step.output for step in model.compilations if not step.is_test]
     tests = [step.output for step in model.compilations if step.is_test]

@@ -25,21 +25,21 @@ _LARGEST_BYTES = 400 << 20
 @dataclass(frozen=True)
 class JavacResult:
     classes: dict[str, bytes]
-    """By file name under the output folder."""
+    """The keys are file names under the output folder."""
     errors: list[tuple[int, str]]
-    """Line and text."""
+    """Each error is a line number and a text."""
 
 
 @dataclass(frozen=True)
 class Compiled:
     classes: dict[Path, bytes] = field(default_factory=dict)
-    """Those that differ from the build's, by their place in the built project."""
+    """These are the class files that differ from the build's, keyed by their path in the built project."""
     errors: tuple[str, ...] = ()
     gone: tuple[Path, ...] = ()
-    """The local and anonymous classes that only the true file has."""
+    """Only the true file has these local and anonymous classes."""
 
     def differences(self) -> list[str]:
-        """The classes that are not what the build made of the same source."""
+        """List the class files whose constants differ from those that the build made of the same source."""
         return [path.name for path, data in self.classes.items() if constants_in(_built(path)) != constants_in(data)]
 
 
@@ -48,6 +48,11 @@ def _built(path: Path) -> bytes:
 
 
 class Compiler:
+    """The compiler runs javac in a warm JVM, which starts on first use and lasts until `close`.
+
+    The JVM is replaced when it breaks, grows too large, or another JDK is needed.
+    """
+
     def __init__(self, project: Project) -> None:
         self._project = project
         self._jvm: Jvm | None = None
@@ -63,7 +68,7 @@ class Compiler:
         return Compiled({path: data for path, data in files if data != _built(path)}, tuple(errors), tuple(gone))
 
     def compile_file(self, method: Method, source: bytes) -> JavacResult:
-        """`source` in place of the method's file."""
+        """Compile `source` in place of the method's file."""
         step = self._project.model.compilations[method.compilation]
         text = SourceFile.decode(source, step.encoding).text
         return self.javac(self._project.jdk_of(step), self._project.model.root / method.file_path, text, _options(step))
@@ -103,7 +108,7 @@ class Compiler:
 
 
 def _options(step: Compilation) -> list[str]:
-    """The file's neighbours are read as the classes that the build made of them."""
+    """Return javac's options for compiling one file against the classes that the build made of its neighbours."""
     class_path = os.pathsep.join([str(step.output), *path_entries(step.options, *CLASS_PATH_OPTIONS)])
     kept = list(without_options(step.options, *CLASS_PATH_OPTIONS))
     if step.compiler_jars:  # Error Prone does the same checks as a plugin of javac.

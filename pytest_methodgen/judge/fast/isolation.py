@@ -16,20 +16,28 @@ from pytest_methodgen.judge.sandbox import Sandbox
 _TIME_FACTOR = 10
 _SPARE_SECONDS = 60
 _LOADING_SECONDS = 0.1
-"""What a class may take beyond its time in the build. More than that was the start of a JVM, set-up, or load."""
+"""A class may take this much longer than in the build. Any more is put down to JVM start, set-up or load."""
 
 
 @dataclass
 class ClassStudy:
+    """A study gathers what the survey learns about one test class.
+
+    The survey calls `observe` with and without coverage, and then reads `isolated` and `coverage`.
+    """
+
     green: GreenClass
     build: ClassResult
     flaky: set[str] = field(default_factory=set)
-    """The labels of the build's cases that passed in some of our runs and not in others."""
+    """These are the labels of the build's cases that passed in some of our runs and not in others."""
     needs_new_jvm: bool = False
     probed: Launched | None = None
     plain: Launched | None = None
     read: set[Path] | None = field(default_factory=set)
-    """The project's sources, classes and archives that it opened past our class loader. None if that is unknown."""
+    """The class opened these sources, classes and archives of the project without our class loader.
+
+    It is None if that is unknown.
+    """
     loaded: set[str] = field(default_factory=set)
     log: list[str] = field(default_factory=list)
 
@@ -47,7 +55,10 @@ class ClassStudy:
         return self._matcher.green_ids(launched.reply["tests"], self.green.left_out | self.flaky)
 
     def observe(self, sandbox: Sandbox, runner: Runner, reads: Reads, probes: int) -> Launched:
-        """One run. Where that differs from the build, two in new JVMs tell chance from rule."""
+        """Run the class once.
+
+        If the result differs from the build's, use two runs in new JVMs to see if that is chance.
+        """
         if self.needs_new_jvm:
             runner.close()
         first = self._run(sandbox, runner, reads, probes)
@@ -92,7 +103,7 @@ class ClassStudy:
 
     @property
     def isolated(self) -> Isolated | None:
-        """None if only the build tool can run the class."""
+        """Return how the class runs on its own, or None if only the build tool can run it."""
         if self.plain is None or (green := self.green_in(self.plain)) is None:
             return None
         if any(path.suffix not in (".java", ".class") for path in self.read or ()):

@@ -33,7 +33,7 @@ _NOT_OURS = re.compile(
 
 
 def launch_of(project: Project, suite: dict[str, Any]) -> Launch:
-    """Raises ToolError, with the reason, where only the build tool can run this suite."""
+    """Work out how to start a JVM for a suite. Raise ToolError, with the reason, if only the build tool can run it."""
     if not (seen := suite["launch"]):
         unforked = f"the tests of {suite['suite']} run inside Maven itself (forkCount is 0)"
         raise ToolError("the build's test JVM could not be observed" if suite.get("forks", True) else unforked)
@@ -83,7 +83,10 @@ def launch_of(project: Project, suite: dict[str, Any]) -> Launch:
 
 
 def _unlike_our_runs(suite: dict[str, Any], class_path: Sequence[Path]) -> str | None:
-    """We run one test at a time, class by class. A body can be right then, and wrong in another arrangement."""
+    """Return how the build arranges its tests differently from us, or None if it does not.
+
+    We run one test at a time, class by class. A body can be right that way and wrong in another arrangement.
+    """
     seen = suite["launch"]
     files = [*(entry / "junit-platform.properties" for entry in class_path), *suite["suite_files"]]
     texts = [file.read_text(errors="replace") for file in files if file.is_file()]
@@ -101,7 +104,10 @@ def _tags(text: str | None) -> tuple[str, ...]:
 
 
 def _missing_jars(entries: Sequence[Path]) -> Iterator[str]:
-    """Every framework runs on the JUnit Platform, in the project's own version of it where it has one."""
+    """Return the coordinates of the jars that the suite lacks to run on the JUnit Platform.
+
+    We run every framework on that platform, in the project's own version of it where it has one.
+    """
     versions = {m[1]: m[2] for entry in entries if (m := re.fullmatch(r"(.*?)-(\d.*)\.jar", entry.name))}
     platform = versions.get("junit-platform-commons", _DEFAULT_PLATFORM)
     engines = versions.get("junit-jupiter-api") or re.sub(r"^1\.", "5.", platform)
@@ -117,7 +123,10 @@ def _missing_jars(entries: Sequence[Path]) -> Iterator[str]:
 
 
 def _with_class_folders(project: Project, entry: Path) -> list[Path]:
-    """Gradle tests against the jars of other modules. A candidate is put in their class folders, which go first."""
+    """Return a class path entry, preceded by the project's class folders that were packed into it.
+
+    Gradle tests against the jars of other modules. A candidate is put in their class folders, so those go first.
+    """
     model = project.model
     if not entry.is_relative_to(model.root) or not zipfile.is_zipfile(entry):
         return [entry]

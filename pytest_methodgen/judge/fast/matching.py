@@ -24,7 +24,7 @@ def label_of(test: TestReport) -> str:
 
 
 class Matcher:
-    """Finds our tests among the cases that the build reported for one class."""
+    """A matcher finds our tests among the cases that the build reported for one class."""
 
     def __init__(self, build: ClassResult) -> None:
         self._build, self._cases = build, build.cases
@@ -36,7 +36,7 @@ class Matcher:
                 self._by_method[owner, re.split(r"[(\[{ ]", case.name)[0]].add(case.label)
 
     def labels_of(self, test: TestReport) -> set[str]:
-        """The build's cases that may be this test. More than one means that the names cannot tell."""
+        """Return the labels of the build's cases that may be this test. Several mean that the names are ambiguous."""
         names = [*map(stable_name, test["names"]), *([test["method"]] if test["id"] == test["unit"] else [])]
         for owner in (test["owner"], None):
             if found := [self._by_name[owner, name] for name in names if (owner, name) in self._by_name]:
@@ -45,7 +45,7 @@ class Matcher:
         return self._by_method.get((owner, method)) or self._by_method.get((None, method), set())
 
     def green_ids(self, tests: Sequence[TestReport], left_out: Set[str]) -> set[str] | None:
-        """Which of `tests` are the build's green ones, or None if they do not reproduce those."""
+        """Return the ids of those `tests` that are green in the build, or None if they do not reproduce its result."""
         green, passed = len(green_cases(self._build, left_out)), passed_ids(tests)
         all_ran_green = green == sum(case.status != "skipped" for case in self._cases)
         if all_ran_green and len(passed) == green and not any(test["status"] == "FAILED" for test in tests):

@@ -8,7 +8,7 @@ class TestReport(TypedDict):
 
     id: str
     unit: str | None
-    """It is the id of the test method, which all invocations of that method share."""
+    """This is the id of the test method, which all invocations of that method share."""
     owner: str
     method: str
     names: list[str]

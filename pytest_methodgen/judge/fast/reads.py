@@ -17,6 +17,11 @@ _SPRINGS_SCANNER = "org.springframework.core.type.classreading.MetadataReader"
 
 
 class Reads:
+    """This class watches which of the project's files are opened in one sandbox, until it is closed.
+
+    Call `forget` before a launch and `since` after it.
+    """
+
     def __init__(self, sandbox: Sandbox, archives: Set[Path]) -> None:
         model = sandbox.project.model
         steps = [step for step in model.compilations if not step.is_test]
@@ -39,7 +44,10 @@ class Reads:
         return {name.partition("$")[0] for name in set(names).intersection(self._classes.values())}
 
     def since(self, launch: Launch, loaded: Sequence[str]) -> set[Path] | None:
-        """Give the built project's files that were opened, less one opening of each by our loader. None if unknown."""
+        """Return the built project's files that were opened since the last call, or None if that is unknown.
+
+        One opening of each file that our own class loader used is not counted.
+        """
         if (opened := self._watcher.opened()) is None:
             return None if sys.platform == "linux" else set()
         names = set(loaded)

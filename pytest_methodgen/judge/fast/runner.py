@@ -18,13 +18,13 @@ from pytest_methodgen.records import Verdict
 
 _START_SECONDS = 120
 _COLD_SECONDS = 3
-"""Extra time for the first launch in a JVM, which loads the test framework."""
+"""The first launch in a JVM gets this much extra time, because it loads the test framework."""
 _RELEASE_SECONDS = 10
 _MOST_LOADERS = 1000
-"""Then the JVM is replaced, with whatever it has gathered that we cannot see, such as shutdown hooks."""
+"""After this many class loaders the JVM is replaced, to drop what it has gathered unseen, such as shutdown hooks."""
 
 _LONG_SECONDS = 10
-"""Most classes live too briefly for optimising to pay. A launch this long gets a JVM of its own that does."""
+"""A launch this long gets an optimising JVM of its own. Most classes live too briefly for optimising to pay."""
 
 _SMALL_HEAP = re.compile(r"-Xmx(\d{1,2}|1[0-2]\d)[mM]|-Xmx\d+[kK]?|-XX:Max(HeapSize|RAM).*")
 
@@ -40,19 +40,22 @@ _TUNING = (
 
 @dataclass(frozen=True)
 class Launched:
-    """What came of one launch of tests."""
+    """This is the result of one launch of tests."""
 
     seconds: float
     cold: bool
-    """Whether it was the first launch in its JVM."""
+    """This is true if the launch was the first in its JVM."""
     reply: RunReport = field(default_factory=empty_report)
     breakdown: Verdict | None = None
-    """`timed_out` or `crashed`, if the launch did not come to its end."""
+    """This is `timed_out` or `crashed` if the launch did not come to its end."""
     message: str = ""
 
 
 class Runner:
-    """Launches share a class loader until `release`. There is one JVM at a time, for the suite last asked for."""
+    """A runner runs tests in one warm JVM at a time, which it starts for the suite last asked for.
+
+    Launches share a class loader until `release`, and `close` ends the JVM.
+    """
 
     def __init__(self, sandbox: Sandbox, launches: Mapping[str, Launch]) -> None:
         self._sandbox = sandbox

@@ -21,10 +21,13 @@ from pytest_methodgen.records import Judgement, TestEval, Verdict
 _TRUE_BODY: Edits = {}
 
 _QUICK_SHARE = 0.25
-"""Of the covering classes' time, how much may go into single tests that those classes will run again."""
+"""This share of the covering classes' time may go into single tests, which those classes will run again."""
 _FIRST_BATCH = 4
 _HEAVY_SET_UP_SECONDS = 3
-"""Such as starting a Spring context. Less may be the start of the JVM in which the class was timed."""
+"""A set-up this long is real work, such as starting a Spring context.
+
+A shorter one may be only the start of the JVM in which the class was timed.
+"""
 
 # A limit is (factor on the true body's time, seconds to spare). The first is tight, because missing it decides nothing.
 _FIRST_LIMIT = (3, 1)
@@ -34,7 +37,7 @@ _CONTROL_LIMIT = (20, 120)
 
 @dataclass(frozen=True)
 class Selection:
-    """One launch: a whole class, or some units of it."""
+    """A selection is what one launch runs: a whole class, or some of its units."""
 
     key: ClassKey
     units: tuple[str, ...]
@@ -48,7 +51,7 @@ class Failure:
     test: str
     message: str
     at: int
-    """Which selection of the run."""
+    """This is the index of the failing selection in its run."""
     unit: str | None = None
 
 
@@ -57,23 +60,31 @@ class Attempt:
     failure: Failure | None
     passed: int
     seconds: tuple[float, ...]
-    """Of each selection that ran."""
+    """This holds the time of each selection that ran."""
     cold: bool
-    """Whether a JVM was started for it."""
+    """This is true if a JVM was started for the attempt."""
 
 
 class FastTester:
+    """The tester runs compiled candidates against their covering tests, and confirms each failure with a control.
+
+    Its JVM starts on first use. `close` ends that JVM, and a later call starts another.
+    """
+
     def __init__(self, sandbox: Sandbox, baseline: Baseline, timeout: float | None) -> None:
         self._sandbox = sandbox
         self._runner = Runner(sandbox, baseline.launches)
         self._launches = baseline.launches
         self._timeout = timeout
         self._restarts: Counter[ClassKey] = Counter()
-        """How often only a new JVM made the true body pass a class."""
+        """This counts, for each class, how often the true body passed only in a new JVM."""
         self._isolated: dict[ClassKey, Isolated] = {g.key: g.isolated for g in baseline.classes if g.isolated}
 
     def judge(self, candidate: Edits, covering: Covering) -> Judgement:
-        """Single tests find most wrong bodies at once. A pass needs every class that may run the method, whole."""
+        """Run single tests first, since they find most wrong bodies at once, and then whole classes.
+
+        To pass, a body must pass the whole of every class that may run the method.
+        """
         keys = self.classes_for(covering)
         classes = [whole for suite in sorted({key[0] for key in keys}) for whole in self._in_order(suite, keys)]
         quick = list(self._quick(covering.units, _QUICK_SHARE * sum(whole.seconds for whole in classes)))
@@ -95,7 +106,7 @@ class FastTester:
         return {key for key, kind in self._isolated.items() if kind.opaque or key in noticing}
 
     def _in_order(self, suite: str, keys: set[ClassKey]) -> list[Selection]:
-        """The quickest come first, unless the build promises an order."""
+        """Return the suite's classes among `keys`, the quickest first unless the build promises an order."""
         classes, order = [self._whole(key) for key in sorted(keys) if key[0] == suite], self._launches[suite].order
         if order in ("alphabetical", "reversealphabetical"):
             return classes if order == "alphabetical" else classes[::-1]
@@ -105,12 +116,12 @@ class FastTester:
         return Selection(key, (), self._isolated[key].count, self._isolated[key].seconds)
 
     def _set_up_cost(self, key: ClassKey) -> float:
-        """What any launch of the class costs, however few tests it runs."""
+        """Return the seconds that any launch of the class costs, however few tests it runs."""
         seconds = self._isolated[key].set_up_seconds
         return seconds if seconds >= _HEAVY_SET_UP_SECONDS else 0.0
 
     def _quick(self, units: Sequence[tuple[ClassKey, Unit]], budget: float) -> Iterator[Selection]:
-        """Ever larger batches of the fastest units, within the budget, so that the slow ones seldom run."""
+        """Yield ever larger batches of the fastest units within the budget, so that the slow ones seldom run."""
         affordable = []
         for key, unit in units:
             budget -= unit.seconds
@@ -124,7 +135,10 @@ class FastTester:
             start, size = start + size, size * 4
 
     def _confirm(self, candidate: Edits, failure: Failure, run: Sequence[Selection]) -> Failure | None:
-        """The failure, if it repeats on a selection that the true body passes. Narrow selections are the quickest."""
+        """Return the failure if it repeats on a selection that the true body passes, or else None.
+
+        Narrow selections are tried first, because they are the quickest.
+        """
         failed, whole = run[failure.at], self._whole(run[failure.at].key)
         narrow = Selection(failed.key, (failure.unit,), None, failed.seconds) if failure.unit else failed
         # A body may fail only after other classes have run it. A missed time limit is far more often load.
