@@ -18,20 +18,22 @@ from pytest_methodgen.project.methods import is_unresolved, owner_of
 class Call:
     signature: str
     target: str
-    """The `key` of the method that it calls."""
+    """The target is the `key` of the method that is called."""
 
 
 @dataclass(frozen=True)
 class Member:
+    """A member is a method or constructor with its calls. `build_graph` makes a vertex of each."""
+
     key: str
-    """Tells overloads apart. Modules that declare the same class share it."""
+    """The key tells overloads apart. Modules that declare the same class have the same keys for its members."""
     class_fqn: str
     name: str
     parameter_types: Sequence[str]
     return_type: str
     file_path: str | None = None
     calls: Sequence[Call] = ()
-    """Those inside its local and anonymous classes too."""
+    """The calls include those inside the member's local and anonymous classes."""
     span: tuple[int, int] | None = None
     signature: str | None = None
     body: str | None = None
@@ -67,7 +69,10 @@ def build_graph(members: Sequence[Member], *, name: str, partial: bool) -> CallG
 
 
 def _unique_ids(members: Sequence[Member]) -> list[str]:
-    """`<T extends A> f(T)` and `<T extends B> f(T)` read alike, and so does a class that two modules declare."""
+    """Return each member's vertex id, with a suffix where ids would clash.
+
+    `<T extends A> f(T)` and `<T extends B> f(T)` read alike, and so does a class that two modules declare.
+    """
     ids = [member.vertex_id for member in members]
     for suffixes in ([m.key[m.key.find("(") :] for m in members], [m.file_path for m in members]):
         variants = defaultdict(set)
@@ -80,7 +85,7 @@ def _unique_ids(members: Sequence[Member]) -> list[str]:
 
 
 def _own_calls(members: Sequence[Member]) -> list[Counter[Call]]:
-    """A call inside a local or anonymous class's method belongs to that method alone."""
+    """Count each member's own calls. A call in a local or anonymous class's method belongs to that method alone."""
     calls = [Counter(member.calls) for member in members]
     placed = sorted((m.file_path or "", m.span[0], m.span[1], at) for at, m in enumerate(members) if m.span)
     around: list[tuple[str, int, int]] = []
@@ -93,7 +98,10 @@ def _own_calls(members: Sequence[Member]) -> list[Counter[Call]]:
 
 
 def _nearness(caller: Member, callee: Member) -> int:
-    """Of several modules' copies of a class, a call goes to the one in the nearest folder."""
+    """Count the folders that two members' paths share.
+
+    Of several modules' copies of a class, a call goes to the nearest.
+    """
     ours, theirs = (PurePosixPath(one.file_path or "").parents for one in (caller, callee))
     return len(set(ours) & set(theirs))
 

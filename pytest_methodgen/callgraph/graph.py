@@ -23,17 +23,22 @@ _REMEDY = "Make it with `methodgen callgraph build`."
 
 @dataclass(frozen=True)
 class CallGraph:
+    """A call graph has a vertex for each method, and edges that count the calls between them.
+
+    `build_graph` makes one, `save` writes it to a folder, and `load_call_graph` reads it back.
+    """
+
     vertex_ids: list[str]
     vertex_meta: list[dict[str, Any]]
     adjacency: Any
-    """A SciPy sparse array. The value at [i, j] is how many calls method i makes of method j."""
+    """The adjacency is a SciPy sparse array. The value at [i, j] is how many calls method i makes to method j."""
     notes: dict[str, Any] = field(default_factory=dict)
 
     def to_dense(self) -> NDArray[np.int64]:
         return np.asarray(self.adjacency.toarray())
 
     def to_torch(self) -> Any:
-        """A coalesced sparse COO tensor."""
+        """Return the adjacency matrix as a coalesced sparse COO tensor."""
         torch, edges = _torch("to_torch()"), self.adjacency.tocoo()
         places = torch.from_numpy(np.array([edges.row, edges.col], dtype=np.int64))
         return torch.sparse_coo_tensor(
@@ -41,7 +46,7 @@ class CallGraph:
         ).coalesce()
 
     def save(self, folder: Path) -> list[str]:
-        """Gives the names of the files."""
+        """Write the graph into `folder`, and return the names of the files."""
         if (folder / "adjacency.pt").exists():  # it would be left behind, and no longer match the vertices
             _torch(f"Replacing {folder / 'adjacency.pt'}")
         vertices = {"vertex_ids": self.vertex_ids, "vertex_meta": self.vertex_meta}
@@ -59,7 +64,7 @@ class CallGraph:
 
 @dataclass(frozen=True)
 class StoredGraph:
-    """As the files have it, sound or not."""
+    """A stored graph holds what a folder's files contain, sound or not, so that it can be checked before use."""
 
     vertex_ids: list[str]
     vertex_meta: list[dict[str, Any]]
@@ -88,7 +93,7 @@ class StoredGraph:
 
 
 def load_call_graph(folder: str | os.PathLike[str]) -> CallGraph:
-    """Reads a folder of `methodgen callgraph build`, or of the original pipeline. Runs no code from its files."""
+    """Read a graph that `methodgen callgraph build` or the original pipeline wrote. No code in its files is run."""
     stored = read_graph(Path(folder))
     if failed := [name for name, holds in stored.checks().items() if not holds]:
         raise ConfigError(f"The call graph in {folder} fails the check that {failed[0]}. {_REMEDY}")
@@ -124,7 +129,7 @@ Entries = tuple[tuple[int, ...], bool, NDArray[Any], NDArray[Any], NDArray[Any]]
 
 
 def _read_scipy(path: Path) -> Entries:
-    """By hand, because SciPy refuses some of what `check` must be able to name."""
+    """Read a SciPy matrix file with NumPy alone, because SciPy refuses some flaws that `check` must be able to name."""
     with path.open("rb") as stream, np.load(stream, allow_pickle=False) as stored:
         arrays = dict(stored)
     if "format" not in arrays:

@@ -14,7 +14,7 @@ Points = NDArray[np.complex128]
 Floats = NDArray[np.float64]
 
 _SPACING = 1.5
-"""A disc of n methods has this times the root of n as its radius."""
+"""A disc of n methods has a radius of this factor times the square root of n."""
 _GAP = 3.0
 _STEPS = 200
 _INNER_STEPS = 40
@@ -22,7 +22,10 @@ _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 
 
 def lay_out(adjacency: Any, classes: NDArray[np.intp], packages: Sequence[int]) -> tuple[Points, Points, Floats]:
-    """The vertices, and the centre and radius of each class. `packages` is by class."""
+    """Return the position of each vertex, and the centre and radius of each class.
+
+    `classes` gives each vertex's class, and `packages` each class's package.
+    """
     size, linked = len(classes), ((adjacency + adjacency.T) > 0).astype(np.float64)
     membership = sparse.csr_array((np.ones(size), (classes, np.arange(size))))
     radii = _SPACING * np.sqrt(np.bincount(classes))
@@ -35,7 +38,7 @@ def lay_out(adjacency: Any, classes: NDArray[np.intp], packages: Sequence[int]) 
 
 
 def _spiral(count: int) -> Points:
-    """Evenly over the unit disc."""
+    """Return `count` points that are spread evenly over the unit disc."""
     steps = np.arange(count)
     return np.asarray(np.sqrt((steps + 0.5) / count) * np.exp(1j * _GOLDEN_ANGLE * steps))
 
@@ -46,7 +49,10 @@ def _offsets(points: Points) -> tuple[Points, Floats]:
 
 
 def _discs(radii: Floats, calls: Floats, packages: NDArray[np.intp]) -> Points:
-    """Calls and a shared package pull, and overlaps push. The pull fades, so that no overlap is left."""
+    """Return the centre of each class's disc.
+
+    Calls and a shared package pull, and overlaps push. The pull fades, so that no overlap is left.
+    """
     same = packages[:, None] == packages[None, :]
     pull = calls / (calls.sum(axis=1, keepdims=True) + 1) + 1.5 * same / same.sum(axis=1, keepdims=True)
     apart = radii[:, None] + radii[None, :] + _GAP * np.where(same, 1, 2.5)
@@ -63,7 +69,10 @@ def _discs(radii: Floats, calls: Floats, packages: NDArray[np.intp]) -> Points:
 
 
 def _inside(linked: Floats, radius: float) -> Points:
-    """Fruchterman and Reingold's forces, with a pull to the centre that keeps the disc evenly filled."""
+    """Place a class's methods in its disc by Fruchterman and Reingold's forces.
+
+    A pull to the centre keeps the disc evenly filled.
+    """
     points, limit = _spiral(len(linked)) * (radius - 1), radius - 1
     pull = linked / np.sqrt(np.maximum(linked.sum(axis=1), 1))[:, None]
     for heat in np.linspace(radius / 4, 0.05, _INNER_STEPS if linked.any() else 0):

@@ -59,7 +59,7 @@ def graph_of_file(path: Path) -> CallGraph:
 
 
 def _member(row: dict[str, Any], holder: dict[str, Any]) -> Member:
-    """`holder` is the row that names the class and the file."""
+    """Make a member from a row of extracted_methods.json. `holder` is the row that names the class and the file."""
     owner, name, types = holder["classFqn"], row["methodName"], list(row.get("parameterTypes") or ())
     signature = row.get("methodSignature") or row.get("signature") or ""
     if name == simple_name(owner) and not row.get("returnType"):
@@ -86,7 +86,10 @@ def _member(row: dict[str, Any], holder: dict[str, Any]) -> Member:
 
 
 def _key(signature: str) -> str:
-    """The original pipeline writes type arguments in a declaration, and not always the same ones in a call."""
+    """Return a key that matches a call with its declaration.
+
+    It drops type arguments, since the original pipeline does not always write the same ones in both.
+    """
     head, count = signature.partition(" -> ")[0].replace("<init>", "new").replace("...", "[]").replace(" ", ""), 1
     while count:
         head, count = re.subn(r"<[^<>]*>", "", head)
@@ -94,7 +97,10 @@ def _key(signature: str) -> str:
 
 
 def _only_called(members: list[Member]) -> Iterator[Member]:
-    """The original pipeline lists no method without a body. Those in the project's packages show in the calls."""
+    """Yield the methods of the project's packages that appear only in calls.
+
+    The original pipeline lists no method without a body.
+    """
     keys, packages = {one.key for one in members}, {package_and_class(one.class_fqn)[0] for one in members}
     for call in (call for one in members for call in one.calls):
         parts = _SIGNATURE.fullmatch(call.signature)

@@ -55,7 +55,7 @@ def detail_lines(graph: CallGraph, seed: int) -> Iterator[str]:
 
 
 def _histogram(values: NDArray[np.int64]) -> Iterator[str]:
-    """In bins that double."""
+    """Yield the lines of a histogram whose bins double in width."""
     bins = Counter(int(value).bit_length() for value in values)
     for bits, count in sorted(bins.items()):
         label = str(bits) if bits < 2 else f"{1 << (bits - 1)}-{(1 << bits) - 1}"

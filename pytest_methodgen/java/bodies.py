@@ -21,19 +21,19 @@ _STATEMENT_SIGN = re.compile(r"[;{}=]|[\w>]\(|^\s*(?:return|throw|if|for|while|d
 
 @dataclass(frozen=True)
 class Found:
-    """Where a body lies in a text, or why there is none."""
+    """This result tells where a body lies in a text, or why there is none."""
 
     start: int = 0
     end: int = 0
     closed: bool = False
-    """Whether the text itself ends the body."""
+    """This is true if the text itself ends the body."""
     declared: bool = False
-    """Whether the text repeats the target's signature."""
+    """This is true if the text repeats the target's signature."""
     problem: str | None = None
 
 
 class Target:
-    """The method that a reply was asked for."""
+    """A target is the method that a reply was asked for. It recognises that method's declaration in the reply."""
 
     def __init__(self, task: Task) -> None:
         self._task = task
@@ -53,7 +53,7 @@ class Target:
         return block.header.kind == "method" and block.header.name == self.header.name
 
     def choose(self, blocks: list[Block]) -> Block | None:
-        """The block that declares this method, and not an overload or another class's method of its name."""
+        """Return the block that declares this method, not an overload or another class's namesake, or else None."""
         own = next((block for block in self._namesakes if block.open == len(self._task.before)), None)
         own_path = own.path if own else []
         ranked = []
@@ -116,7 +116,7 @@ def _inside(block: Block, *, declared: bool = False) -> Found:
 
 
 def _is_whole_body(code: str, top: list[Block], *, closed: bool) -> bool:
-    """Whether the block that starts the text is the method's own, and not its first statement."""
+    """Return whether the block that starts the text is the method's whole body, and not its first statement."""
     if top[0].close is None:
         return True
     rest = code[top[0].close + 1 :]
@@ -131,7 +131,7 @@ def _is_whole_body(code: str, top: list[Block], *, closed: bool) -> bool:
 
 
 def _first_member(code: str, top: list[Block], target: Target, *, closed: bool) -> Block | None:
-    """The first block that no method body could hold, so a local class is not one."""
+    """Return the first block that no method body could hold, or None. A local class does not count."""
     is_file = not closed and _only_types(code, top, _imports_end(code))
     for block in top:
         if block.header.kind == "method":
@@ -152,7 +152,10 @@ def _only_types(code: str, blocks: list[Block], position: int) -> bool:
 
 
 def _only_members_follow(code: str, member: Block, top: list[Block]) -> bool:
-    """False for a method declared amid statements: cutting there would judge half of what the model wrote."""
+    """Return whether only further members follow this one.
+
+    It is false for a method declared amid statements, where a cut would judge half of what the model wrote.
+    """
     last = [block for block in top if block is member or block.header.kind != "other"][-1]
     if last.close is None:
         return True

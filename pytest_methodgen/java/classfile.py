@@ -8,12 +8,12 @@ _SIZES = {3: 4, 4: 4, 5: 8, 6: 8, 7: 2, 8: 2, 9: 4, 10: 4, 11: 4, 12: 4, 15: 3, 
 
 
 def constants_in(data: bytes) -> set[bytes]:
-    """Every name, descriptor and string of a class. A step that rewrites bytecode all but always changes them."""
+    """Return every name, descriptor and string of a class. A step that rewrites bytecode nearly always changes them."""
     return {content for _, tag, content in _constant_pool(data) if tag == _UTF8}
 
 
 def members_used_by(data: bytes) -> set[bytes]:
-    """Give the names of the methods that a class calls and of the fields that it uses."""
+    """Return the names of the methods that a class calls and of the fields that it uses."""
     pool = list(_constant_pool(data))
     used = {int.from_bytes(content[:2]) for _, tag, content in pool if tag == _NAME_AND_TYPE}
     return {content for slot, _, content in pool if slot in used}

@@ -25,12 +25,12 @@ def _files(*parts: str) -> list[Path]:
 
 @functools.cache
 def source_digest(*parts: str) -> str:
-    """Changes with the sources of these helpers, so that nothing that they computed is reused afterwards."""
+    """Return a digest of these helpers' sources, so that nothing that they computed is reused after they change."""
     return fingerprint([file_digest(path) for path in _files("common", *parts)])
 
 
 def helper_jar(part: str, jdk: Jdk, class_path: tuple[Path, ...] = ()) -> Path:
-    """The jar of `helper/<part>` and `helper/common`, compiled against `class_path`."""
+    """Return the cached jar of `helper/<part>` and `helper/common`, compiling it against `class_path` if needed."""
     jar = cache_dir("helpers") / f"{part}-{fingerprint(source_digest(part), jdk.home, jdk.version, class_path)}.jar"
     with lock_for(jar):
         if not is_sound_jar(jar):

@@ -16,7 +16,7 @@ def imports_in(text: str) -> list[str]:
 
 
 def wanted_imports(offered: Sequence[str], body: str, rest_of_file: str) -> tuple[str, ...]:
-    """Keep those that the body may need. One that would give a name elsewhere in the file another meaning goes."""
+    """Return the offered imports that the body may need, except any that would change a name's meaning in the file."""
     if not offered:
         return ()
     code = lex(rest_of_file).code
@@ -27,7 +27,7 @@ def wanted_imports(offered: Sequence[str], body: str, rest_of_file: str) -> tupl
 
 
 def with_imports(file: str, imports: Sequence[str]) -> str:
-    """They go on the line of the package, so that every other line keeps its number."""
+    """Add imports to a file, on the line of its package so that every other line keeps its number."""
     package = _PACKAGE.match(lex(file).code) if imports else None
     at = package.end() if package else 0
     return file[:at] + "".join(f" import {name};" for name in imports) + file[at:]

@@ -16,6 +16,8 @@ _INSTALL = "Install one (`sudo apt-get install default-jdk` or `brew install ope
 
 @dataclass(frozen=True)
 class Jdk:
+    """A JDK is an installed Java development kit, known by its home folder and its version."""
+
     home: Path
     version: str
 
@@ -25,7 +27,7 @@ class Jdk:
 
     @property
     def compiler_jars(self) -> tuple[Path, ...]:
-        """Before Java 9, a program that uses the compiler needs it on its class path."""
+        """Return the jars that a program needs on its class path to use the compiler. From Java 9 on there are none."""
         return (self.home / "lib/tools.jar",) if self.major < 9 else ()
 
     def tool(self, name: str) -> Path:
@@ -34,7 +36,7 @@ class Jdk:
 
 @functools.cache
 def jdk_at(home: Path) -> Jdk | None:
-    """The JDK, of any version, that `home/bin/java` belongs to."""
+    """Return the JDK, of any version, that `home/bin/java` belongs to, or None if there is none."""
     home = home.resolve()
     if not (home / "bin/java").is_file():
         return None
@@ -52,7 +54,7 @@ def jdk_at(home: Path) -> Jdk | None:
 
 
 def find_jdk(java_home: Path | None = None) -> Jdk:
-    """The JDK of the setting, else of JAVA_HOME, else on the PATH."""
+    """Return the JDK at `java_home`, else the one at JAVA_HOME, else the one on the PATH."""
     if java_home:
         home, origin = java_home, "project.java_home"
     elif os.environ.get("JAVA_HOME"):

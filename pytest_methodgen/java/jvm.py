@@ -34,7 +34,10 @@ class JvmTimeoutError(ToolError):
 
 
 def again_if_it_exits(work: Callable[[], T]) -> T:
-    """For work that starts its own JVM when it has none. One exit may be someone else's doing."""
+    """Run `work`, and run it once more if its JVM exits, since one exit may have an outside cause.
+
+    `work` must start its own JVM when it has none.
+    """
     try:
         return work()
     except JvmExitedError:
@@ -42,6 +45,11 @@ def again_if_it_exits(work: Callable[[], T]) -> T:
 
 
 class Jvm:
+    """This class is a running helper JVM.
+
+    Creating it starts the process, `send` and `receive` exchange messages with it, and `close` kills it.
+    """
+
     def __init__(
         self, argv: Sequence[str | Path], *, cwd: Path | None = None, env: Mapping[str, str] | None = None
     ) -> None:
@@ -57,7 +65,7 @@ class Jvm:
 
     @classmethod
     def for_javac(cls, jdk: Jdk, main: str, *, cwd: Path | None = None, own_javac: Path | None = None) -> Self:
-        """A JVM that runs one of the helpers built on the compiler API. On JDK 8, a jar can replace its javac."""
+        """Start a JVM for a helper that uses the compiler API. On JDK 8, the jar `own_javac` can replace its javac."""
         opens = [f"--add-opens=jdk.compiler/com.sun.tools.javac.{name}=ALL-UNNAMED" for name in _JAVAC_INTERNALS]
         tuning = ["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Xms64m", "-Xss16m"]
         class_path = os.pathsep.join(map(str, (helper_jar("javac", jdk), *jdk.compiler_jars)))

@@ -33,7 +33,7 @@ _KINDS: dict[str | None, Kind] = {"comment": "comment", "string": "string", "cha
 
 @dataclass(frozen=True)
 class Span:
-    """A comment or a literal, by its indices in the text as written."""
+    """A span locates a comment or a literal by its indices in the text as written."""
 
     kind: Kind
     start: int
@@ -42,9 +42,14 @@ class Span:
 
 @dataclass(frozen=True)
 class Lexed:
+    """This result of `lex` holds a text, its bare code, and the spans of its comments and literals."""
+
     text: str
     code: str
-    """As long as `text`, with comments blanked, literals filled with quotes, and escapes translated and padded."""
+    """The code is `text` with comments blanked, literals filled with quotes, and escapes translated.
+
+    Escapes are padded, so both have the same length.
+    """
     spans: tuple[Span, ...]
 
     def span_at(self, index: int) -> Span | None:
@@ -81,7 +86,7 @@ def first_unquoted(pattern: re.Pattern[str], text: str, start: int = 0) -> re.Ma
 
 
 def translate_escapes(text: str) -> tuple[str, Sequence[int]]:
-    """The text with its Unicode escapes translated, and the index in `text` of each character and of the end."""
+    """Return the text with its Unicode escapes translated, and the index in `text` of each character and the end."""
     if "\\u" not in text:
         return text, range(len(text) + 1)
     parts: list[str] = []
@@ -111,12 +116,12 @@ def _escapes(text: str) -> Iterator[tuple[int, int, str]]:
 
 
 def stays_inside_braces(body: str) -> bool:
-    """Whether a body, between a pair of braces, neither closes them nor hides the second."""
+    """Return whether a body, put between a pair of braces, neither closes them nor hides the closing one."""
     return closing_brace(lex(body + "}").code) == len(body)
 
 
 def closing_brace(code: str, start: int = 0) -> int | None:
-    """The index in `Lexed.code` of the brace that closes a block which is open at `start`."""
+    """Return the index in `Lexed.code` of the brace that closes the block that is open at `start`, or None."""
     depth = 0
     for match in re.compile(r"[{}]").finditer(code, start):
         depth += 1 if match[0] == "{" else -1

@@ -21,7 +21,7 @@ _ANY = re.compile(f"{_BARRED.pattern}|{_LOOKALIKE.pattern}")
 
 
 def cut_at_stops(text: str, stops: Sequence[str]) -> str:
-    """The text before the first stop that can only be a stop, and without half a stop at its end."""
+    """Return the text before the first stop that cannot be part of the code, without a partial stop at its end."""
     lexed = lex(text)
     own = [stop for stop in stops if stop and stop not in _LOOKALIKES]
     for match in re.finditer("|".join([_BARRED.pattern, *map(re.escape, own)]), text):
@@ -38,7 +38,7 @@ def cut_at_stops(text: str, stops: Sequence[str]) -> str:
 
 
 def doubtful_markers(text: str) -> Iterator[tuple[int, bool]]:
-    """The index of each marker that might be part of a right body, and whether it is glued to a comment's text."""
+    """Yield the index of each marker that might be part of a right body, and whether it adjoins a comment's text."""
     lexed = lex(text)
     for match in _ANY.finditer(text):
         index = match.start()

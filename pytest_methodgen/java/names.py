@@ -7,7 +7,7 @@ _PACKAGE = re.compile(r"(?<![\w$.])(?:[a-z_][\w$]*\.)+(?=[A-Z])")
 
 
 def names_in(text: str) -> list[str]:
-    """Qualified names stay whole: `java.util.List<a.B>[]` has two."""
+    """Return the names in a text. Qualified names stay whole, so `java.util.List<a.B>[]` has two."""
     return _NAME.findall(text)
 
 
@@ -16,12 +16,12 @@ def simple_name(name: str) -> str:
 
 
 def unqualified(text: str) -> str:
-    """Without the packages before type names. Outer classes stay."""
+    """Remove the packages before type names, but keep outer classes."""
     return _PACKAGE.sub("", text)
 
 
 def package_and_class(name: str) -> tuple[str, str]:
-    """Of a class's name: its package and its top-level class, told apart by the first capital."""
+    """Return the package and the top-level class of a class's name. The first capitalised part is the class."""
     parts = name.partition("$")[0].split(".")
     top = next((at for at, part in enumerate(parts) if part[:1].isupper()), len(parts) - 1)
     return ".".join(parts[:top]), parts[top]

@@ -19,26 +19,28 @@ _COMPACT_CONSTRUCTOR = re.compile(rf"(?:^|\b(?:public|protected|private) )({_NAM
 
 @dataclass(frozen=True)
 class Header:
-    """What stands before an opening brace. The `name` of an `other` header is its whole text."""
+    """A header is what stands before an opening brace. The `name` of an `other` header is its whole text."""
 
     kind: Literal["type", "method", "other"]
     name: str
     parameters: tuple[str, ...] | None = None
-    """Simple, erased type names. None for a compact constructor."""
+    """The parameters are simple, erased type names. They are None for a compact constructor."""
 
 
 @dataclass
 class Block:
+    """A block is a pair of braces with its header. `close` is None if the text ends inside it."""
+
     header: Header
     start: int
-    """Where the statement or member starts: just after the one before it."""
+    """The statement or member starts at this index, just after the one before it."""
     open: int
     parent: "Block | None" = field(repr=False)
     close: int | None = None
 
     @property
     def path(self) -> list[Header]:
-        """The headers of the enclosing blocks, innermost first. No real code is deeper than this goes."""
+        """Return the headers of the enclosing blocks, innermost first, up to a depth that no real code exceeds."""
         headers: list[Header] = []
         block = self.parent
         while block and len(headers) < _DEEPEST:
@@ -48,7 +50,7 @@ class Block:
 
 
 def outline(code: str, constructor: str | None = None) -> list[Block]:
-    """The blocks in `Lexed.code`, in order, up to the first brace that closes none of them.
+    """Return the blocks in `Lexed.code`, in order, up to the first brace that closes none of them.
 
     `constructor` names the class whose constructors are to be known as methods, though they have no return type.
     """

@@ -25,18 +25,22 @@ _FENCE_LABEL = re.compile(r"[ \t]*(?:([\w+#-]*)[ \t]*(?=\r?\n|$)|(java)\b)?", re
 
 @dataclass(frozen=True)
 class Cut:
+    """A cut is the body that was taken from a reply, or the problem that kept one from being taken."""
+
     body: str | None
-    """The text between the method's braces, or None if the reply is malformed."""
+    """The body is the text between the method's braces, or None if the reply is malformed."""
     problem: str | None = None
     reasoning: str | None = None
     imports: tuple[str, ...] = ()
-    """Those of the reply that the body may need."""
+    """These are the reply's imports that the body may need."""
     declared_outside: tuple[str, ...] = ()
-    """The names that the body uses and the reply declares outside it."""
+    """The body uses these names, and the reply declares them outside it."""
 
 
 @dataclass(frozen=True)
 class _Reading:
+    """A reading is one piece of a reply, with the place where the body was found in it."""
+
     text: str
     found: Found
 
@@ -50,7 +54,7 @@ class _Reading:
 
     @property
     def looks_complete(self) -> bool:
-        """True of every valid body, and of hardly any prose."""
+        """Return whether the body looks finished, which is true of every valid body and of hardly any prose."""
         code = lex(self.body).code.rstrip()
         if self.found.problem or "`" in lex(self.text[: self.found.end]).code:
             return False
@@ -58,9 +62,10 @@ class _Reading:
 
 
 def cut_body(reply: str, task: Task, *, chat: bool, stops: Sequence[str] = (), last: bool = False) -> Cut:
-    """The target's body in a reply. Between a pair of braces, it can neither close them nor hide the second.
+    """Cut the target's body from a reply.
 
-    `last` is for a model that was told to end with its answer, and may show drafts or the old version first.
+    Put between a pair of braces, the body can neither close them nor hide the closing one. `last` is for a model that
+    was told to end with its answer, and may show drafts or the old version first.
     """
     target = Target(task)
     reasoning, answer = _split_thoughts(reply.removeprefix("\ufeff"), target, chat=chat)
@@ -90,18 +95,18 @@ def cut_body(reply: str, task: Task, *, chat: bool, stops: Sequence[str] = (), l
 
 
 def code_blocks(reply: str) -> list[str]:
-    """The Java in a chat reply's code blocks, without those in its thoughts."""
+    """Return the Java code blocks of a chat reply, except those in its thoughts."""
     return list(_fenced_code(_THOUGHT_END.split(reply)[-1], 0))
 
 
 def body_is_closed(text: str) -> bool:
-    """Whether a completion that began after the opening brace has reached the method's closing brace."""
+    """Return whether a completion that began after the opening brace has reached the method's closing brace."""
     _, answer = _split_opened_thoughts(text)
     return answer is not None and closing_brace(lex(answer).code) is not None
 
 
 def is_complete(reply: str, task: Task, *, chat: bool) -> bool:
-    """Whether a reply that is still arriving has run on past the body, so that more of it would change nothing."""
+    """Return whether a reply that is still arriving has run past the body, so that more would change nothing."""
     thoughts, answer = _split_opened_thoughts(reply)
     if answer is None:
         return False
@@ -133,7 +138,7 @@ def _split_opened_thoughts(reply: str) -> tuple[str | None, str | None]:
 
 
 def _split_thoughts(reply: str, target: Target, *, chat: bool) -> tuple[str | None, str | None]:
-    """The thoughts, and the answer, which is None if the thoughts never end."""
+    """Return a reply's thoughts and its answer. The answer is None if the thoughts never end."""
     thoughts, answer = _split_opened_thoughts(reply)
     if answer != reply:
         return thoughts, answer

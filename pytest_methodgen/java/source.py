@@ -11,7 +11,7 @@ from pytest_methodgen.java.imports import with_imports
 
 
 def _unicode_escapes(error: UnicodeError) -> tuple[str, int]:
-    """Write what the file's encoding lacks the way Java reads it in any encoding."""
+    """Write characters that the file's encoding lacks as Unicode escapes, which Java reads in any encoding."""
     assert isinstance(error, UnicodeEncodeError)
     units = error.object[error.start : error.end].encode("utf-16-be", "surrogatepass")
     return "".join(f"\\u{units[at : at + 2].hex()}" for at in range(0, len(units), 2)), error.end
@@ -22,13 +22,15 @@ codecs.register_error("java-escapes", _unicode_escapes)
 
 @dataclass(frozen=True)
 class SourceFile:
+    """A source file holds a Java file's text, and the encoding that turns it back into the same bytes."""
+
     text: str
-    """Line endings are as in the file."""
+    """The text keeps the file's own line endings."""
     encoding: str
 
     @classmethod
     def decode(cls, data: bytes, encoding: str | None) -> Self:
-        """Bytes that are not valid in `encoding` are read as ISO-8859-1, which gives every byte back."""
+        """Decode a file's bytes. If they are not valid in `encoding`, use ISO-8859-1, which preserves every byte."""
         encoding = encoding or "utf-8"
         try:
             text = data.decode(encoding)
@@ -43,11 +45,11 @@ class SourceFile:
         return cls.decode(path.read_bytes(), encoding)
 
     def mask(self, start: int, end: int) -> tuple[str, str, str]:
-        """The text before, between and after the braces of the block at `start:end`."""
+        """Return the text before, between and after the braces of the block at `start:end`."""
         return self.text[:start], self.text[start + 1 : end - 1], self.text[end:]
 
     def splice(self, start: int, end: int, body: str, imports: Sequence[str] = ()) -> bytes:
-        """The file with `body` between the braces of the block at `start:end`, and with further imports."""
+        """Return the file's bytes with `body` between the braces of the block at `start:end`, and `imports` added."""
         before, _, after = self.mask(start, end)
         return f"{with_imports(before, imports)}{{{body}}}{after}".encode(self.encoding, "java-escapes")
 
@@ -57,7 +59,7 @@ def utf16_length(text: str) -> int:
 
 
 def utf16_to_index(text: str) -> Callable[[int], int]:
-    """Turns the JVM's offsets into `text`, which count an emoji twice, into Python's."""
+    """Return a function that turns the JVM's offsets in `text`, which count an emoji twice, into Python's."""
     wide = [] if text.isascii() else [index for index, char in enumerate(text) if char > "\uffff"]
     offsets = [index + earlier for earlier, index in enumerate(wide)]
     return lambda offset: offset - bisect_left(offsets, offset)

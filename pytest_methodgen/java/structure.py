@@ -7,7 +7,10 @@ from pytest_methodgen.java.syntax import body_nodes, can_name_a_variable
 from pytest_methodgen.java.trees import Node
 
 _MOST_NESTED_FLOWS = 50
-"""A flow reads all that the flows inside it read, so deeper ones would take quadratic time. They are not counted."""
+"""Flows that are nested deeper than this are not counted.
+
+A flow reads all that the flows inside it read, so they would take quadratic time.
+"""
 _FLOWS = {
     "variable_declarator": ("name", "value"),
     "resource": ("name", "value"),
@@ -16,11 +19,14 @@ _FLOWS = {
 }
 
 Flow = tuple[int, frozenset[int]]
-"""A variable that is written, and those that its value is made from."""
+"""A flow pairs a variable that is written with those that its value is made from."""
 
 
 def subtrees(body: str, shapes: dict[object, int]) -> list[int]:
-    """Give each inner node's tree of node types as a number. Equal trees get equal numbers from the same `shapes`."""
+    """Return a number for each inner node's tree of node types.
+
+    Equal trees get equal numbers from the same `shapes`.
+    """
     numbers: dict[Node, int] = {}
     for node in reversed(body_nodes(body)):
         if node.is_named or node.is_missing or node.children:
@@ -30,7 +36,7 @@ def subtrees(body: str, shapes: dict[object, int]) -> list[int]:
 
 
 def data_flow(body: str) -> Counter[Flow]:
-    """Variables are numbered as they first appear in a flow."""
+    """Count the body's flows. Variables are numbered in the order in which they first appear in a flow."""
     nodes, numbers = body_nodes(body), dict[bytes, int]()
     names = [node for node in nodes if node.type == "identifier" and _is_variable(node)]
     starts = [name.start for name in names]
@@ -58,5 +64,5 @@ def data_flow(body: str) -> Counter[Flow]:
 
 
 def _is_variable(name: Node) -> bool:
-    """Fields count, since `this.size = size` is all that many constructors do."""
+    """Return whether an identifier is a variable. Fields count, since many constructors only do `this.size = size`."""
     return can_name_a_variable(name) or bool(name.parent and name.parent.type in (*_FLOWS, "field_access"))

@@ -24,6 +24,8 @@ _DEPENDENCY = re.compile(r'(\bdependsOn(?:Methods|Groups)\s*=\s*)(?:\{[^{}]*\}|"
 
 @dataclass(frozen=True)
 class Framework:
+    """A framework is a test library, with the imports that a designed test class gets for it."""
+
     name: str
     imports: tuple[str, ...]
 
@@ -35,23 +37,30 @@ TESTNG = Framework("TestNG", ("org.testng.annotations.*", "static org.testng.Ass
 
 @dataclass(frozen=True)
 class Piece:
+    """A piece is a part of a test class that can be dropped by itself."""
+
     kind: Literal["import", "annotations", "member", "group"]
     text: str
-    """Of a group, which is a `@Nested` class: its header."""
+    """The text is the piece's source. For a group, which is a `@Nested` class, it is only the header."""
     path: tuple[str, ...] = ()
-    """The groups that it is in. A group is in itself."""
+    """The path names the groups that the piece is in. A group's path includes the group itself."""
     test: str | None = None
-    """If it is a test method, its name after those of its groups."""
+    """For a test method, this is its name, prefixed by those of its groups. For other pieces it is None."""
 
 
 @dataclass(frozen=True)
 class Suite:
+    """A suite is the one test class that is made from a model's reply.
+
+    `from_reply` builds it, and `without` and `only` return copies with fewer pieces.
+    """
+
     package: str
     pieces: tuple[Piece, ...]
 
     @classmethod
     def from_reply(cls, reply: str, file: str, framework: Framework) -> Self:
-        """`file` is the target's, whose package and imports the tests get. The reply's classes become one."""
+        """Merge a reply's classes into one suite, with the package and imports of `file`, the target's source."""
         target = lex(file).code
         taken = set(re.findall(r"[\w$]+", target))
         imports = [f"import {name};" for name in (*framework.imports, "java.util.*")] + _IMPORT.findall(target)
@@ -70,7 +79,7 @@ class Suite:
 
     @property
     def tests(self) -> dict[str, str]:
-        """The source of each, by name."""
+        """Map each test's name to its source."""
         return {piece.test: piece.text for piece in self.pieces if piece.test}
 
     @property
@@ -108,7 +117,7 @@ class Suite:
 
 
 def _independent(text: str) -> str:
-    """TestNG's tests, such that any can be dropped: each has its own `@Test`, and none depends on another."""
+    """Rewrite TestNG tests so that any can be dropped: each has its own `@Test`, and none depends on another."""
     code = lex(text).code
     if whole := _TEST_CLASS.search(code):
         for method in reversed(list(_BARE_METHOD.finditer(code, whole.end()))):
@@ -118,7 +127,10 @@ def _independent(text: str) -> str:
 
 
 def _top_level(text: str, taken: Collection[str]) -> Iterator[Piece]:
-    """A helper class moves into the test class, unless it is the model's own version of one that the target names."""
+    """Yield the pieces of a block of code.
+
+    A helper class moves into the test class, unless it is the model's own version of one that the target names.
+    """
     code = lex(text).code
     start = max((match.end() for pattern in (_IMPORT, _PACKAGE) for match in pattern.finditer(code)), default=0)
     header, test = _TYPE.search(code, start), _TEST.search(code, start)
@@ -139,7 +151,7 @@ def _top_level(text: str, taken: Collection[str]) -> Iterator[Piece]:
 
 
 def _members(text: str, path: tuple[str, ...]) -> Iterator[Piece]:
-    """A member that the reply cuts off is left out, but not the whole group that it is in."""
+    """Yield the members of a class body. One that the reply cuts off is left out, but the rest of its group stays."""
     code, start, depth = lex(text).code, 0, 0
     for mark in re.finditer(r"[({]|\)|\}(?:\s*;)?|;|\Z", code):
         depth += {"(": 1, "{": 1, ")": -1, "}": -1}.get(mark[0][:1], 0)

@@ -44,7 +44,7 @@ def parses(body: str) -> bool:
 
 
 def body_nodes(body: str) -> list[Node]:
-    """The block and all in it, in source order, without comments."""
+    """Return the nodes of the body's block and of all inside it, in source order, without comments."""
     spans = [span for span in lex(body).spans if span.kind == "comment"]
     cuts = [0, *(at for span in spans for at in (span.start, span.end)), len(body)]
     bare = " ".join(body[start:end] for start, end in zip(cuts[::2], cuts[1::2], strict=True))
@@ -52,7 +52,7 @@ def body_nodes(body: str) -> list[Node]:
 
 
 def rename_locals(body: str, prefix: str) -> str:
-    """The body with each variable that it declares named `prefix` and its number, in order of declaration."""
+    """Rename each variable that the body declares to `prefix` and a number, in order of declaration."""
     source = _encode(body)
     identifiers = [node for node in nodes_of(source) if node.type == "identifier" and not node.is_missing]
     variables = [variable for node in identifiers if (variable := _declared_by(node))]
@@ -83,7 +83,7 @@ def _references(identifiers: Sequence[Node], variables: Sequence[_Variable]) -> 
 
 
 def methods_calling(file: str) -> dict[str, set[str]]:
-    """For each name that a whole file calls or instantiates, the names of the methods that do so."""
+    """Map each name that a file calls or instantiates to the names of the methods that do so."""
     callers: dict[str, set[str]] = {}
     for callee in QueryCursor(_CALLEES).captures(parse(file.encode("utf-8", "surrogatepass"))).get("name", ()):
         above = callee
@@ -109,7 +109,7 @@ def _declared_by(name: Node) -> _Variable | None:
 
 
 def _scope_of(name: Node) -> Node | None:
-    """The node in which the variable that this identifier declares is visible, if it declares one."""
+    """Return the node in which the variable that this identifier declares is visible, or None if it declares none."""
     parent = name.parent
     if parent is None or parent.parent is None:
         return None

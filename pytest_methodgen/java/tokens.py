@@ -14,7 +14,10 @@ class _Tokenizer(tokenizer.JavaTokenizer):  # type: ignore[misc]
 
 
 def tokenize(text: str) -> list[str]:
-    """The tokens of any text, without its comments. What is not Java is kept, so that it still makes a difference."""
+    """Return the tokens of any text, without comments.
+
+    What is not Java is kept, so that it still makes a difference.
+    """
     return list(_tokens(text))
 
 

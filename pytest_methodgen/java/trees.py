@@ -17,20 +17,23 @@ _SECONDS_PER_BYTE = 3e-6
 
 @dataclass(slots=True, eq=False)
 class Node:
-    """A copy of a node of tree-sitter, whose own nodes find their parent only by walking down from the root."""
+    """A node is a copy of a tree-sitter node that knows its parent.
+
+    Tree-sitter's own nodes find theirs only by walking down from the root.
+    """
 
     type: str
     role: str | None
-    """What it is to its parent, such as `name` or `body`."""
+    """The role is what the node is to its parent, such as `name` or `body`."""
     start: int
     end: int
     is_named: bool
-    """It is false for keywords and punctuation."""
+    """Keywords and punctuation are not named."""
     is_missing: bool
     parent: "Node | None"
     children: list["Node"] = field(default_factory=list)
     name: bytes = b""
-    """The text of an identifier."""
+    """The name is an identifier's text, and is empty for other nodes."""
     _enclosing: dict[Set[str], "Node | None"] | None = None
 
     def child(self, role: str) -> "Node | None":
@@ -51,7 +54,10 @@ class Node:
 
 
 def parse(source: bytes) -> tree_sitter.Node:
-    """Text that is too far from Java gives a tree of one error, since the parser can take minutes on it."""
+    """Parse the source within a time limit.
+
+    Text that is too far from Java gives a tree of one error, since the parser can take minutes on it.
+    """
     deadline = time.thread_time() + _SPARE_SECONDS + len(source) * _SECONDS_PER_BYTE
 
     def read(at: int, _: object) -> bytes:

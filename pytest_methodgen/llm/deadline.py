@@ -9,7 +9,7 @@ import httpx
 
 
 class Deadline:
-    """Shuts a request's connection when its time is up, and then raises a time-out in place of whatever follows.
+    """A deadline shuts a request's connection when its time is up, and raises a time-out in place of what follows.
 
     `trace` must be the request's `trace` extension, and the request must open a connection of its own.
     """

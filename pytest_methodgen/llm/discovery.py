@@ -24,21 +24,23 @@ _NAMES_SHOWN = 8
 
 
 class Served(Record):
-    """What is remembered of a server, so that workers and resumed runs need not ask it."""
+    """This record remembers facts about a server, so that workers and resumed runs need not ask it."""
 
     context_window: int | None = None
     provider: ProviderName | None = None
-    """Set where the settings did not tell."""
+    """The provider is set only if it was detected because the settings did not identify one."""
 
 
 @dataclass(frozen=True)
 class Discovery:
+    """A discovery asks a server about itself. `HttpBackend.check` runs it before a run, and stores what it finds."""
+
     settings: LlmSettings
     endpoint: Endpoint
     transport: Transport
 
     def run(self) -> tuple[Served, list[str]]:
-        """Ask the server, and give any warnings too. Raises ModelUnavailableError unless requests can succeed."""
+        """Return what the server reports, and any warnings. Raise ModelUnavailableError unless requests can succeed."""
         service, entries = self.settings.service, self._listing()
         models = {name: _window(entry) for entry in entries for name in _names(entry)}
         listed = _listed_as(self.settings.model_name or "", models, service)
@@ -56,7 +58,10 @@ class Discovery:
         return served, [f"{problem} Check llm.model_name."]
 
     def is_one_token(self, marker: str) -> bool | None:
-        """Ask the server's tokenizer, under the key that llama-server reads and under vLLM's. None if it won't say."""
+        """Return whether the server's tokenizer reads the marker as one token, or None if it won't say.
+
+        The marker is sent under both the key that llama-server reads and vLLM's.
+        """
         asked = {"model": self.settings.model_name, "content": marker, "prompt": marker, "add_special_tokens": False}
         tokens = self._optional("/tokenize", asked).get("tokens")
         # SentencePiece may put a space token before it.
@@ -82,7 +87,7 @@ class Discovery:
         return "ollama" if all_have_tags and "version" in self._optional("/api/version", None) else None
 
     def _ollama_window(self) -> int:
-        """We set Ollama's window, so this is the largest that the model allows, or else the one to use by default."""
+        """Return the window to request from Ollama: the configured or default one, capped at the model's limit."""
         name = self.settings.model_name
 
         def read(answer: Answer) -> dict[str, Any]:

@@ -13,12 +13,12 @@ def is_withheld(reason: str | None) -> bool:
 
 
 def is_lost(reason: str | None) -> bool:
-    """Whether the reply is not all that the model wrote, because the provider withheld it or broke off."""
+    """Return whether the reply is less than the model wrote, because the provider withheld it or broke off."""
     return is_withheld(reason) or bool(_BROKEN_OFF.search(reason or ""))
 
 
 def in_our_words(reason: str | None) -> str | None:
-    """Give `stop` or `length` for the other spellings of those, and any other reason as it is."""
+    """Return `stop` or `length` for the other spellings of those, and any other reason as it is."""
     if _AT_THE_LIMIT.fullmatch(reason or ""):
         return "length"
     return "stop" if _BY_ITSELF.fullmatch(reason or "") else reason

@@ -20,10 +20,12 @@ _BASE_PATH = re.compile(r".*/(v\d\w*|beta|openai)")
 
 @dataclass(frozen=True)
 class Endpoint:
+    """An endpoint holds a server's addresses for generating and for listing models, and the API that it speaks."""
+
     generate: httpx.URL
     models: httpx.URL
     root: httpx.URL
-    """Where a server's own routes start, outside its copy of OpenAI's API."""
+    """The server's own routes start at this address, outside its copy of OpenAI's API."""
     api: ApiName
 
     @classmethod

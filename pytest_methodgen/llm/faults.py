@@ -57,7 +57,7 @@ def is_overflow(answer: Answer) -> bool:
 
 
 def fault(answer: Answer, endpoint: Endpoint, settings: LlmSettings) -> ModelError | TryAgain:
-    """Give the exception for an answer that holds no reply."""
+    """Return the exception for an answer that holds no reply."""
     status, said = answer.status, f"{endpoint} answered {answer.status}: {answer.text[:400] or '(no body)'}"
     if status == 402 or _NO_QUOTA.search(answer.text):
         error = ModelUnavailableError(f"{said}. The quota is used up: add credit, then run again to resume.")
@@ -86,7 +86,7 @@ def fault(answer: Answer, endpoint: Endpoint, settings: LlmSettings) -> ModelErr
 
 
 def late_fault(error: Any, answer: Answer, endpoint: Endpoint, settings: LlmSettings) -> ModelError | TryAgain:
-    """Give the exception for an error that came after a status of 200, as a gateway or a stream sends it."""
+    """Return the exception for an error that came after a status of 200, as a gateway or a stream sends it."""
     details = mapping(error)
     kinds = (_STATUS_OF_KIND.get(str(details.get(key))) for key in ("code", "type"))
     status = details["code"] if isinstance(details.get("code"), int) else next(filter(None, kinds), 400)

@@ -30,7 +30,10 @@ _OWN_FIELDS = ("prompt", "messages", "suffix", "stream", "echo")
 
 
 class HttpBackend:
-    """Finds out which provider it talks to, and then leaves the talking to a client for that one."""
+    """This back end finds out which provider serves the endpoint, and passes requests to a client for that provider.
+
+    `check` asks the server and stores the findings on disk, from which each process makes its client when needed.
+    """
 
     def __init__(self, settings: LlmSettings) -> None:
         for field in _OWN_FIELDS:
@@ -85,6 +88,8 @@ class HttpBackend:
 
 
 class _Client:
+    """A client sends requests to one known provider, and retries with changed fields when the server refuses one."""
+
     def __init__(self, settings: LlmSettings, provider: Provider, window: int) -> None:
         self._settings, self.provider, self._window = settings, provider, window
         self.endpoint = Endpoint.of(settings, provider)

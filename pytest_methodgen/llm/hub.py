@@ -23,7 +23,7 @@ _INDEX = "model.safetensors.index.json"
 
 
 def description_folder(name: str, *, key: str) -> Path:
-    """The folder with the model's configuration and tokenizer. Downloads no weights."""
+    """Return the folder with the model's configuration and tokenizer, without downloading any weights."""
 
     def is_complete(folder: Path) -> bool:
         return all((folder / file).is_file() for file in ("config.json", "tokenizer.json", "tokenizer_config.json"))
@@ -32,7 +32,7 @@ def description_folder(name: str, *, key: str) -> Path:
 
 
 def weights_folder(name: str, *, key: str) -> Path:
-    """The folder with all of the model."""
+    """Return the folder with the whole model, downloading it if necessary."""
 
     def is_complete(folder: Path) -> bool:
         return all(file.is_file() for file in (folder / "config.json", *weight_files(folder)))
@@ -48,7 +48,7 @@ def weights_folder(name: str, *, key: str) -> Path:
 
 
 def folder_with(name: str, files: list[str], *, key: str) -> Path:
-    """The folder of a model, of which only `files` are downloaded."""
+    """Return a model's folder, downloading only `files`."""
     return _folder(name, key, files, lambda folder: all((folder / file).is_file() for file in files))
 
 
@@ -58,7 +58,7 @@ def weight_files(folder: Path) -> list[Path]:
 
 
 def read_config(path: Path) -> dict[str, Any]:
-    """One of a model's JSON files; empty if the model has none."""
+    """Return the content of one of a model's JSON files, or an empty dict if the file is missing."""
     try:
         config = json.loads(path.read_bytes())
     except FileNotFoundError:

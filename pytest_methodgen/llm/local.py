@@ -24,7 +24,7 @@ from pytest_methodgen.store.files import file_digest, fingerprint
 _KEY = "llm.model_name"
 _SAMPLING_OPTIONS = ("top_k", "top_p", "repetition_penalty")
 _KEY_SALT = 2
-"""It is part of the key of every cached reply of an embedded model, so it never changes."""
+"""The salt is part of the key of every cached reply of an embedded model, so it must never change."""
 
 
 class _Digest(Record):
@@ -32,7 +32,7 @@ class _Digest(Record):
 
 
 class _Draft:
-    """A reply while it is being written. It decides when the reply has ended."""
+    """A draft collects a reply's tokens while they are being written, and decides when the reply has ended."""
 
     def __init__(self, prompt: Prompt, tokenizer: ModelTokenizer, max_tokens: int) -> None:
         self._prompt, self._tokenizer, self._max_tokens = prompt, tokenizer, max_tokens
@@ -58,6 +58,11 @@ class _Draft:
 
 
 class LocalBackend:
+    """This back end runs a small model in this process.
+
+    It loads an engine on the first request, and `close` frees it.
+    """
+
     def __init__(self, settings: LlmSettings) -> None:
         if not settings.model_name:
             raise ConfigError("No model is named. Set llm.model_name to a hub name or a folder, or llm.endpoint_url.")
@@ -161,7 +166,10 @@ def _reply(job: Job, draft: _Draft) -> Reply:
 
 
 def _digest(file: Path) -> str | None:
-    """The digest of a file that may be gigabytes long, remembered until the file changes."""
+    """Return a file's digest, or None if it is missing.
+
+    The digest is cached until the file changes, since the file may be gigabytes long.
+    """
     if not file.is_file():
         return None
     stat = file.stat()

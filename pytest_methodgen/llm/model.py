@@ -28,6 +28,11 @@ _LARGEST_BATCH = 8
 
 
 class Model:
+    """A model wraps a back end with the reply cache, the cap on concurrent requests, token counts and the window.
+
+    Call `check` before a run, `generate` for each request, and `close` at the end.
+    """
+
     def __init__(self, settings: LlmSettings, backend: Backend, *, not_before: float = 0.0) -> None:
         self.settings = settings
         self._backend = backend
@@ -37,11 +42,11 @@ class Model:
         self.count_tokens = lru_cache(maxsize=64)(self._count_tokens)
 
     def identity(self) -> Any:
-        """JSON that changes whenever a prompt or the reply to it could. Asks no endpoint."""
+        """Return JSON that changes whenever a prompt or the reply to it could, without asking any endpoint."""
         return first_format_identity(self.settings, self._backend.identity())
 
     def check(self) -> list[str]:
-        """Raises unless requests can succeed. Returns warnings."""
+        """Return any warnings about the model, or raise if requests cannot succeed."""
         warnings = self._backend.check()
         window, served = self.context_window(), self._backend.context_window()
         if window and served and window > served:
@@ -49,7 +54,7 @@ class Model:
         return warnings
 
     def context_window(self) -> int | None:
-        """The tokens that a prompt and its reply may take together; None means no trimming."""
+        """Return how many tokens a prompt and its reply may take together, or None if prompts are not trimmed."""
         window = self.settings.context_window
         if window is None:
             window = self._backend.context_window() or (self._tokenizer.context_window() if self._tokenizer else None)
@@ -62,12 +67,12 @@ class Model:
 
     @property
     def is_token(self) -> Callable[[str], bool] | None:
-        """The test for a special token, where a tokenizer is at hand. It asks no server."""
+        """Return a test of whether a marker is one token, or None if no tokenizer is at hand. It asks no server."""
         tokenizer = self._open_tokenizer("model_name") if self.settings.backend == "local" else self._tokenizer
         return tokenizer.is_token if tokenizer else None
 
     def is_served_token(self) -> Callable[[str], bool] | None:
-        """Give the same test by the server's tokenizer, where it lets us ask that."""
+        """Return a test like `is_token` that asks the server's tokenizer, or None if the server does not allow that."""
         backend = self._backend
         if not isinstance(backend, Tokenizing) or backend.is_one_token("a") is None:
             return None
@@ -79,7 +84,7 @@ class Model:
     def generate(
         self, request: Request, *, is_complete: IsComplete | None = None, upcoming: Iterable[Request] = ()
     ) -> Reply:
-        """Give the reply to a request, from the cache if it is there.
+        """Return the reply to a request, from the cache if it is there.
 
         A back end that streams is stopped once `is_complete` says so. One that batches answers the `upcoming`
         requests along with this one, into the cache; the others never look at them.
@@ -124,7 +129,10 @@ class Model:
         return one_of(cache_dir("requests", self._queue), limit) if limit else nullcontext()
 
     def _with_usage(self, prompt: Prompt, reply: Reply) -> Reply:
-        """A stream tells its usage only at its end. What a server did not tell is counted here, and marked."""
+        """Return the reply with any token counts that the server omitted, counted here and marked as estimated.
+
+        A stream reports its usage only at its end.
+        """
         texts = {"prompt_tokens": prompt.display, "completion_tokens": (reply.reasoning or "") + reply.text}
         counted = {key: self.count_tokens(text) for key, text in texts.items() if type(reply.usage.get(key)) is not int}
         if not counted:
@@ -135,7 +143,7 @@ class Model:
 
     @cached_property
     def _queue(self) -> str:
-        """Modes that use one server share its cap, whichever of its models and APIs they ask for."""
+        """Return the key of the request cap, which all modes on one server share, whatever their model and API."""
         settings = self.settings
         server = (
             Endpoint.of(settings, settings.service).generate.netloc.decode() if settings.backend == "http" else None
@@ -144,7 +152,7 @@ class Model:
 
     @property
     def _tokenizer(self) -> "ModelTokenizer | None":
-        """The one that counts tokens."""
+        """Return the tokenizer that counts tokens, or None if counts are estimated."""
         is_embedded = self.settings.backend == "local" and not self.settings.tokenizer
         return self._open_tokenizer("model_name" if is_embedded else "tokenizer")
 

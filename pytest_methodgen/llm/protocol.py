@@ -6,40 +6,49 @@ from typing import Any, Protocol, runtime_checkable
 from pytest_methodgen.records import Reply, Request
 
 IsComplete = Callable[[str], bool]
-"""Says of a reply's text so far whether anything further could still change the body that is cut from it."""
+"""This function tells from a reply's text so far whether the body is final, so that more text could not change it."""
 
 
 class Backend(Protocol):
-    """Creating one must be cheap and must not touch the network."""
+    """A back end answers requests for one model. Creating one must be cheap and must not touch the network."""
 
     def identity(self) -> Any:
-        """JSON that changes whenever the replies could: the endpoint, the weights or the replay rows."""
+        """Return JSON that changes whenever the replies could: the endpoint, the weights or the replay rows."""
 
     def check(self) -> list[str]:
-        """Raise ModelUnavailableError unless requests can succeed. Returns warnings."""
+        """Return any warnings, or raise ModelUnavailableError if requests cannot succeed."""
 
     def context_window(self) -> int | None:
-        """The window in tokens, if known. Asks no server: `check` does, and the answer is remembered."""
+        """Return the window in tokens, or None if it is unknown.
+
+        This asks no server: `check` does, and the answer is remembered.
+        """
 
     def generate(self, request: Request) -> Reply:
-        """One reply, or a ModelError."""
+        """Return the reply to one request, or raise ModelError."""
 
     def close(self) -> None: ...
 
 
 @runtime_checkable
 class Batching(Protocol):
+    """A back end with this method can answer several requests together."""
+
     def generate_batch(self, requests: Sequence[Request]) -> list[Reply]:
         """Answer several requests in less time than they would take one by one."""
 
 
 @runtime_checkable
 class Tokenizing(Protocol):
+    """A back end with this method can ask its model's tokenizer about a marker."""
+
     def is_one_token(self, marker: str) -> bool | None:
-        """Ask the model's own tokenizer about a marker. Give None if it cannot be asked."""
+        """Return whether the model's own tokenizer reads the marker as one token, or None if it cannot be asked."""
 
 
 @runtime_checkable
 class Streaming(Protocol):
+    """A back end with this method can stop a reply early."""
+
     def generate_until(self, request: Request, is_complete: IsComplete | None) -> Reply:
         """Answer a request, but stop the model once its text is complete. With None, wait for all of it."""

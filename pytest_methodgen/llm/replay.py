@@ -20,7 +20,7 @@ _ROW = 'Each line must be like {"method_id": "...", "completion": "..."}, with a
 
 
 class Row(Record):
-    """A line of a replay file names its task by `task_id`, or by `method_id` and perhaps `project`."""
+    """A row is one line of a replay file. It names its task by `task_id`, or by `method_id` and perhaps `project`."""
 
     method_id: str | None = None
     task_id: str | None = None
@@ -35,12 +35,12 @@ class Row(Record):
 
     @property
     def names(self) -> list[str]:
-        """Give the ids by which it can be looked up. No id holds white space."""
+        """Return the ids by which the row can be looked up, without white space, which no id holds."""
         ids = (self.task_id and self.task_id.rpartition("/")[2], self.method_id)
         return ["".join(name.split()) for name in ids if name] or [""]
 
     def project_for(self, task_id: str) -> str | None:
-        """Give the project that it names. Another tool's `task_id` names none."""
+        """Return the project that the row names, or None. Another tool's `task_id` names no project."""
         project, _, name = (self.task_id or "").strip().rpartition("/")
         is_ours = name == task_id.rpartition("/")[2]
         return (self.project or (project if is_ours else "")).strip().casefold() or None
@@ -51,6 +51,8 @@ class Row(Record):
 
 
 class ReplayBackend:
+    """This back end answers requests from the rows of a JSON Lines file, which it reads once, on first use."""
+
     def __init__(self, settings: LlmSettings) -> None:
         if settings.replay_file is None:
             raise ConfigError("The replay back end has nothing to replay. Set llm.replay_file to a JSON Lines file.")
@@ -155,7 +157,7 @@ class ReplayBackend:
 
 
 def _mode(row: Row) -> str:
-    """An experiment file takes a mode in any letter case. The empty mode stands for any."""
+    """Return the row's mode in lower case, since an experiment file accepts any case. An empty mode matches all."""
     return (row.mode or "").strip().casefold()
 
 

@@ -21,7 +21,7 @@ _CHECKS_PER_DOUBLING = 64
 
 
 def read_stream(events: Iterator[Any], api: Api, draft: Draft, is_complete: IsComplete | None) -> bool:
-    """Add a stream's events to the draft. Give true if its text was complete before its end, which is left unread."""
+    """Add a stream's events to the draft. Return true if the text was complete early, leaving the rest unread."""
     checked = 0
     for event in events:
         if event == streams.END:
@@ -43,7 +43,7 @@ def read_stream(events: Iterator[Any], api: Api, draft: Draft, is_complete: IsCo
 
 
 def reply_of(draft: Draft, endpoint: Endpoint, stops: tuple[str, ...], started: float, *, hung_up: bool) -> Reply:
-    """Give the reply, or raise where the draft is not all that the model wrote."""
+    """Turn a draft into a reply, or raise if the draft is not all that the model wrote."""
     finish_reason = "stop" if hung_up else draft.finish_reason
     if is_withheld(finish_reason):
         raise withheld(f"{endpoint} ({finish_reason})")

@@ -19,14 +19,17 @@ _FIRST_SHAPING = _SHAPING | {"api", "prompt_format", "stop_sequences", "context_
 
 
 def first_format_identity(settings: LlmSettings, backend_identity: Any) -> Any:
-    """Give what identifies a model in result format 1 and in its reply cache. This must never change."""
+    """Return what identifies a model in result format 1 and in its reply cache. This must never change."""
     # The HTTP back end gives its own address, without credentials.
     keys = _FIRST_SHAPING - {"endpoint_url"} if settings.backend == "http" else _FIRST_SHAPING
     return {"backend": backend_identity, "settings": settings.model_dump(mode="json", include=keys)}
 
 
 class ReplyCache:
-    """The replies of one back end with one set of settings. Entries older than `not_before` are ignored."""
+    """This cache holds the replies of one back end with one set of settings.
+
+    It ignores those from before `not_before`.
+    """
 
     def __init__(self, settings: LlmSettings, backend_identity: Any, not_before: float) -> None:
         self._is_http = settings.backend == "http"
@@ -38,7 +41,7 @@ class ReplyCache:
         self._not_before = not_before
 
     def find(self, request: Request, *, whole: bool) -> Reply | None:
-        """With `whole`, a reply that we hung up on does not count."""
+        """Return the cached reply, or None. With `whole`, a reply that we stopped early does not count."""
         reply = load(self._path(request), Reply, not_before=self._not_before)
         if reply and not (whole and reply.hung_up):
             return reply
@@ -49,7 +52,7 @@ class ReplyCache:
 
     @contextmanager
     def claim(self, request: Request, *, wait: bool) -> Iterator[bool]:
-        """Keep other processes from making this request. Without `wait`, give false if one is making it now."""
+        """Keep other processes from making this request. Without `wait`, yield false if one is making it now."""
         with ExitStack() as stack:
             try:
                 stack.enter_context(lock_for(self._path(request)).acquire(blocking=wait))
@@ -64,7 +67,7 @@ class ReplyCache:
         return _file(self._identity, for_a_plugin if self._is_plugin else (request.prompt, request.repeat))
 
     def _adopt(self, request: Request) -> Reply | None:
-        """Take over the entry that the first format has for this request, unless it may be wrong."""
+        """Copy and return the request's entry in the first cache format, or None if it is missing or may be wrong."""
         earlier = _file(self._first_identity, request.prompt, request.repeat)
         reply = load(earlier, Reply, not_before=self._not_before)
         if reply is None or (self._is_http and may_be_withheld(reply)):
@@ -77,7 +80,10 @@ class ReplyCache:
 
 
 def may_be_withheld(reply: Reply) -> bool:
-    """The first format stored a withheld reply or a provider's error as an empty reply, which was then scored."""
+    """Return whether a stored reply may be no real answer.
+
+    The first cache format stored a withheld reply or a provider's error as an empty reply, which was then scored.
+    """
     ended_itself = reply.finish_reason == "stop" and reply.usage.get("prompt_tokens")
     is_answer = reply.text or reply.reasoning or reply.is_cut_off or ended_itself
     return is_lost(reply.finish_reason) or not is_answer

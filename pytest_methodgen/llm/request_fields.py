@@ -28,7 +28,10 @@ _NO_STREAM = re.compile(
 
 
 class RequestFields:
-    """Writes requests. It starts from the table of providers, and learns from refusals what the table does not know."""
+    """This class writes the request bodies of one client.
+
+    It starts from the table of providers, and learns from refusals what the table does not know.
+    """
 
     def __init__(self, settings: LlmSettings, provider: Provider, api: Api) -> None:
         self._settings, self._provider, self._api = settings, provider, api
@@ -70,13 +73,16 @@ class RequestFields:
         return {name: value for name, value in body.items() if name not in self._removed}
 
     def is_mended_whatever_the_status(self, said: str) -> bool:
-        """Some servers report these two refusals as faults of their own, with a 500 or a 501."""
+        """Return whether the server refused streaming or a system message.
+
+        Some servers report these two refusals as faults of their own, with a 500 or a 501.
+        """
         said = _without_echo(said)
         refuses_stream = "stream" in self._sent and _NO_STREAM.search(said)
         return bool(refuses_stream or (not self._folds_system and _NO_SYSTEM_ROLE.search(said)))
 
     def learn(self, said: str) -> bool:
-        """Change later requests so that they meet a refusal. Give false if it names nothing that can be changed."""
+        """Change later requests to avoid a refusal. Return false if it names nothing that can be changed."""
         said = _without_echo(said)
         if _NO_SYSTEM_ROLE.search(said) and not self._folds_system:
             self._folds_system = True
@@ -107,5 +113,5 @@ class RequestFields:
 
 
 def _without_echo(said: str) -> str:
-    """A refusal may go on to quote the whole request, and so name every field."""
+    """Return the start of a refusal, without any quote of the request, which would name every field."""
     return re.split(r"""["']input\\?["']\s*:\s*[{\[]""", said)[0][:600]

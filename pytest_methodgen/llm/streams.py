@@ -8,7 +8,7 @@ from typing import Any
 import httpx
 
 END = "[DONE]"
-"""OpenAI's last event."""
+"""This event ends a stream in OpenAI's API."""
 _FRAMING = ("event:", "id:", "retry:", ":")
 _ERROR = re.compile(r"error:|event:\s*error$")
 
@@ -19,7 +19,7 @@ def is_stream(response: httpx.Response) -> bool:
 
 
 def events(chunks: Iterable[bytes]) -> Iterator[Any]:
-    """Give each event of server-sent events or of JSON lines, parsed. One that cannot be read breaks the stream."""
+    """Yield each parsed event of server-sent events or of JSON lines. Raise if one cannot be read."""
     is_error = False
     for line in _lines(chunks):
         is_error |= bool(_ERROR.match(line))

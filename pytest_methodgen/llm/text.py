@@ -7,12 +7,12 @@ from pytest_methodgen.records import Prompt
 
 
 def well_formed(text: str) -> str:
-    """`text` with U+FFFD for each lone surrogate, which JSON can carry but UTF-8 cannot."""
+    """Return `text` with U+FFFD for each lone surrogate, which JSON can carry but UTF-8 cannot."""
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def well_formed_json(value: Any, *, hide: str = "") -> Any:
-    """`value` with every string in it well formed, and without the secret `hide`."""
+    """Return `value` with every string in it well formed, and without the secret `hide`."""
     if isinstance(value, str):
         return well_formed(value.replace(hide, "[key]") if hide else value)
     if isinstance(value, dict):
@@ -23,7 +23,7 @@ def well_formed_json(value: Any, *, hide: str = "") -> Any:
 
 
 def first_stop(text: str, stops: Iterable[str]) -> int | None:
-    """Where the earliest of the stop strings starts."""
+    """Return the index at which the earliest stop string starts, or None if the text holds none."""
     return min((text.index(stop) for stop in stops if stop and stop in text), default=None)
 
 

@@ -17,8 +17,10 @@ _LARGEST_REAL_WINDOW = 10**8
 
 
 class ModelTokenizer:
+    """This class loads a model's tokenizer, and uses it to count tokens, encode prompts and decode replies."""
+
     def __init__(self, name: str, *, key: str) -> None:
-        """`name` is a hub name, a folder or a tokenizer.json, and `key` the setting that gave it."""
+        """Load the tokenizer `name`: a hub name, a folder or a tokenizer.json. `key` is the setting that gave it."""
         given = Path(name).expanduser()
         file = given if given.is_file() else description_folder(name, key=key) / "tokenizer.json"
         try:

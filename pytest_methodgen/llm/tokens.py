@@ -12,7 +12,7 @@ _TOKENS_PER_PIECE = 1.12
 
 
 def estimate_tokens(text: str) -> int:
-    """A count for Java that errs on the high side, so that a prompt trimmed by it fits."""
+    """Estimate the tokens of Java text, erring on the high side so that a prompt trimmed by the estimate fits."""
     ascii_bytes = len(text.encode("ascii", "ignore"))
     other_bytes = len(text.encode("utf-8", "replace")) - ascii_bytes
     return math.ceil(len(_PIECE.findall(text)) * _TOKENS_PER_PIECE) + other_bytes

@@ -42,33 +42,38 @@ _DROPPED = (httpx.NetworkError, httpx.RemoteProtocolError, httpx.DecodingError)
 
 @dataclass(frozen=True)
 class Answer:
-    """A server's response. The key is taken out of all but its events."""
+    """An answer is a server's response. The API key is removed from everything but its events."""
 
     status: int
     data: Any = None
-    """The parsed body, or None if it is a stream or is not JSON."""
+    """The data is the parsed body, or None if the body is a stream or is not JSON."""
     text: str = ""
-    """The body on one line."""
+    """The text is the body, joined into one line."""
     retry_after: float | None = None
     events: Iterator[Any] | None = None
-    """Those of a stream, as they arrive. To stop reading them hangs up."""
+    """A stream's events are given as they arrive. A reader that returns before the last one hangs up."""
     started: float = 0.0
 
 
 class TryAgain(Exception):
-    """Raised by the reader of an answer whose fault may pass. `error` is raised if it never does."""
+    """The reader of an answer raises this for a fault that may pass. `error` is raised if it never does."""
 
     def __init__(self, answer: Answer, error: ModelError) -> None:
         self.answer, self.error = answer, error
 
 
 class Transport:
+    """A transport sends requests to one endpoint, with the API key, limits on time and size, and retries.
+
+    It creates its HTTP client on first use, and `close` releases it.
+    """
+
     def __init__(self, settings: LlmSettings, endpoint: Endpoint) -> None:
         self._settings = settings
         self._endpoint = endpoint
 
     def send(self, url: httpx.URL, body: dict[str, Any] | None, read: Callable[[Answer], T]) -> T:
-        """POST `body`, or GET without one, and give what `read` makes of the answer."""
+        """POST `body`, or GET if it is None, and return what `read` makes of the answer."""
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception_type((*_UNREACHABLE, *_DROPPED, TryAgain)),
             stop=_out_of_attempts,
@@ -97,7 +102,7 @@ class Transport:
             ) from None
 
     def without_key(self, value: Any) -> Any:
-        """Give JSON that came from the server in a form that may be shown and stored."""
+        """Return a server's JSON well formed and without the API key, so that it may be shown and stored."""
         return well_formed_json(value, hide=self._key if len(self._key) >= _SHORTEST_REAL_KEY else "")
 
     def close(self) -> None:
@@ -184,7 +189,7 @@ class Transport:
 
 
 def retry_after(headers: httpx.Headers) -> float | None:
-    """The wait in seconds that a server asks for, within our own limit."""
+    """Return the wait in seconds that a server asks for, capped at our own limit, or None if it asks for none."""
     seconds = math.nan
     value = headers.get("retry-after", "")
     with suppress(ValueError, OverflowError):

@@ -15,7 +15,7 @@ _UNQUANTISED = ("F32", "F16", "BF16")
 
 
 class Weights:
-    """The tensors of all of a model's files, by name and as float32."""
+    """This mapping gives the tensors of all of a model's files, by name and as float32."""
 
     def __init__(self, files: Iterable[Path]) -> None:
         self._readers: dict[str, Any] = {}

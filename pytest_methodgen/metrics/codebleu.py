@@ -18,11 +18,13 @@ _KEYWORDS = KEYWORDS - {"true", "false", "null"}
 
 @dataclass(frozen=True)
 class CodeBleu:
+    """This result holds the four parts of CodeBLEU. The score is the mean of those that apply."""
+
     ngram: float
     weighted_ngram: float
     syntax: float
     data_flow: float | None
-    """None where the true body writes no variable."""
+    """The data flow part is None if the true body writes no variable, or if either body is empty."""
 
     @property
     def score(self) -> float:
@@ -46,7 +48,7 @@ def codebleu(generated: str | None, truth: str) -> CodeBleu:
 
 
 def _found(sought: Sequence[str], among: Sequence[str], *, weighted: bool) -> float:
-    """The geometric mean of the share of runs that are found, over the run lengths that either side has."""
+    """Return the geometric mean of the shares of token runs that are found, over the lengths that either side has."""
     shares = []
     for length in range(1, min(_LONGEST_RUN, max(len(sought), len(among))) + 1):
         wanted, present = (Counter(zip(*(side[at:] for at in range(length)), strict=False)) for side in (sought, among))

@@ -12,7 +12,10 @@ _PREFIX = "$methodgen$local$"
 
 
 def unified_tokens(generated: str, truth: str) -> tuple[list[str], list[str]]:
-    """Both bodies' tokens, with locals named #1, #2... The truth's names don't depend on the generated body."""
+    """Return both bodies' tokens, with locals named #1, #2 and so on.
+
+    The true body's names do not depend on the generated body.
+    """
     ours, theirs = _tokens(generated), _tokens(truth)
     # Numbering each side on its own would let one extra local rename all that follow it.
     votes: Counter[tuple[str, str]] = Counter()
@@ -31,7 +34,7 @@ def unified_tokens(generated: str, truth: str) -> tuple[list[str], list[str]]:
 
 
 def as_numbers(first: list[str], second: list[str]) -> tuple[list[int], list[int]]:
-    """Equal numbers for equal tokens. rapidfuzz would compare strings in a list by their hashes."""
+    """Replace equal tokens by equal numbers, because rapidfuzz would compare strings in a list by their hashes."""
     numbers = {token: number for number, token in enumerate(dict.fromkeys(first + second))}
     return [numbers[token] for token in first], [numbers[token] for token in second]
 

@@ -11,21 +11,24 @@ import scipy  # which imports `special` on first use, and so not in a worker
 ALPHA = 0.05
 _POWER = 0.8
 _REACH = 0.9
-"""Higher than the power, since the t test must then succeed too."""
+"""A detectable gain must reach enough classes with this chance.
+
+It exceeds the power, since the t test must then succeed too.
+"""
 
 Observations = Sequence[tuple[str, float]]
-"""Each method's class and value."""
+"""Each observation is a method's class and its value."""
 Interval = tuple[float, float]
 
 
 @dataclass(frozen=True)
 class Difference:
-    """This is the mean of paired differences, with its test."""
+    """A difference is the mean of paired differences, with its test."""
 
     mean: float
     count: int
     sizes: tuple[int, ...]
-    """Of the clusters."""
+    """These are the sizes of the clusters."""
     error: float
     freedom: float
     p_value: float
@@ -34,14 +37,14 @@ class Difference:
     """No difference can be larger than this."""
 
     def interval(self, alpha: float = ALPHA) -> Interval:
-        """Give the differences that the test does not reject at `alpha`. 0 is one, unless `p_value` is lower."""
+        """Return the differences that the test does not reject at `alpha`. They include 0 unless `p_value` is lower."""
         margin = _quantile(self.freedom, 1 - alpha / 2) * self.error if self.count > 1 else 2
         low, high = max(self.mean - margin, -self.bound), min(self.mean + margin, self.bound)
         # Against 0, the test also needs enough classes that differ at all.
         return (low, high) if self.p_value < alpha else (min(low, 0), max(high, 0))
 
     def detectable(self, alpha: float) -> float | None:
-        """The true difference that a test at `alpha` would find four times in five. None if it could find none."""
+        """Return the true difference that a test at `alpha` would find four times in five, or None if there is none."""
         if len(self.sizes) < classes_needed(alpha):
             return None
         needed = _quantile(self.freedom, 1 - alpha / 2) + _quantile(self.freedom, _POWER)
@@ -52,18 +55,24 @@ class Difference:
         return size if size <= 1 else None
 
     def _reaches(self, gain: float, classes: int) -> float:
-        """About the chance that a gain on this share of the methods falls into at least so many classes."""
+        """Estimate the chance that a gain on this share of the methods falls into at least `classes` classes."""
         touched = fmean(1 - (1 - gain) ** size for size in self.sizes)
         return float(scipy.special.bdtrc(classes - 1, len(self.sizes), touched))
 
 
 def classes_needed(alpha: float) -> int:
-    """With fewer, even all of them leaning one way is too likely by chance."""
+    """Return the fewest classes that a test at `alpha` needs.
+
+    With fewer, even all of them leaning one way is too likely by chance.
+    """
     return math.floor(1 - math.log2(alpha)) + 1
 
 
 def mean_interval(observations: Observations, *, is_rate: bool, projects: Sequence[str] = ()) -> Interval | None:
-    """95%. A rate gets Wilson's interval, for as many independent methods as would be equally precise."""
+    """Return the mean's 95% interval, or None if the values show no spread to estimate it from.
+
+    A rate always gets one: Wilson's interval, for as many independent methods as would be equally precise.
+    """
     count, mean = len(observations), fmean(value for _, value in observations)
     if count < 2:
         return (0.0, 1.0) if is_rate else None
@@ -81,7 +90,10 @@ def mean_interval(observations: Observations, *, is_rate: bool, projects: Sequen
 def paired_difference(
     differences: Observations, *, is_rate: bool, projects: Sequence[str] = (), bound: float = 1
 ) -> Difference:
-    """Test a mean difference. With several `projects`, one for each observation, it is about projects like these."""
+    """Test a mean difference.
+
+    `projects` names each observation's project. If there are several, the result is about projects like these.
+    """
     count, mean, clusters = len(differences), fmean(value for _, value in differences), _clusters(differences)
     variance, freedom = _pooled_variance(differences, projects) if count > 1 else (0.0, 1.0)
     # Half a win and half a loss are added, as Agresti and Min do, so that all ties do not read as certainty.
@@ -94,7 +106,7 @@ def paired_difference(
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    """Corrected for how many there are."""
+    """Return the p-values corrected for multiple comparisons by Holm's method."""
     corrected, highest = list(p_values), 0.0
     for rank, at in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
         highest = corrected[at] = min(max(highest, p_values[at] * (len(p_values) - rank)), 1)
@@ -102,7 +114,10 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 
 def holm_levels(p_values: Sequence[float]) -> list[float]:
-    """Give the level at which Holm's method tests each. It loosens after each success, and stays after a failure."""
+    """Return the level at which Holm's method tests each p-value.
+
+    The level loosens after each success, and stays after a failure.
+    """
     levels, open_count = [ALPHA] * len(p_values), len(p_values)
     for at in sorted(range(len(p_values)), key=p_values.__getitem__):
         levels[at] = ALPHA / open_count
@@ -111,7 +126,7 @@ def holm_levels(p_values: Sequence[float]) -> list[float]:
 
 
 def _clusters(observations: Observations) -> list[list[float]]:
-    """With one class only, the result is about that class, and its methods are the units."""
+    """Group the values by class. With one class only, the result is about that class, and each method is a cluster."""
     by_class = defaultdict(list)
     for name, value in observations:
         by_class[name].append(value)
@@ -119,7 +134,10 @@ def _clusters(observations: Observations) -> list[list[float]]:
 
 
 def _pooled_variance(observations: Observations, projects: Sequence[str]) -> tuple[float, float]:
-    """Cluster by project where there are several. A few projects can agree by chance, so the classes set a floor."""
+    """Return the mean's variance and degrees of freedom, clustered by project if there are several.
+
+    A few projects can agree by chance, so the classes set a floor.
+    """
     groupings = [_clusters(observations)]
     if len(set(projects)) > 1:
         groupings.append(_clusters([(name, value) for name, (_, value) in zip(projects, observations, strict=True)]))
@@ -127,7 +145,7 @@ def _pooled_variance(observations: Observations, projects: Sequence[str]) -> tup
 
 
 def _variance(clusters: Sequence[Sequence[float]]) -> tuple[float, float]:
-    """Of the mean, by Bell and McCaffrey's bias-reduced estimator, with their degrees of freedom."""
+    """Return the mean's variance by Bell and McCaffrey's bias-reduced estimator, with their degrees of freedom."""
     count, mean = sum(map(len, clusters)), fmean(value for values in clusters for value in values)
     shares = [len(values) / count for values in clusters]
     residuals = (math.fsum(value - mean for value in values) for values in clusters)

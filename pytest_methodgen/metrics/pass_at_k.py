@@ -4,7 +4,7 @@ from math import comb
 
 
 def pass_at_k(n: int, c: int, k: int) -> float | None:
-    """The unbiased estimate from `n` generations of which `c` passed, or None if there are fewer than `k`."""
+    """Return the unbiased estimate from `n` generations of which `c` passed, or None if there are fewer than `k`."""
     if k < 1 or not 0 <= c <= n:
         raise ValueError(f"pass@k needs k >= 1 and 0 <= c <= n, but got n={n}, c={c}, k={k}")
     if k > n:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence, Set
 
 
 def ndcg(gains: Sequence[float], possible: Iterable[float], k: int) -> float:
-    """Linear gain, against the best order of all that could have been found. 0 if that is nothing."""
+    """Return NDCG@k with linear gain, against the best order of the `possible` gains, or 0 if there are none."""
     ideal = _discounted(sorted(possible, reverse=True)[:k])
     return _discounted(gains[:k]) / ideal if ideal else 0.0
 

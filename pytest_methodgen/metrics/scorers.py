@@ -10,7 +10,10 @@ from pytest_methodgen.metrics.text import TextScores, score_text
 from pytest_methodgen.records import Generation, Metrics, Task
 
 Scorer = Callable[[Task, str, str], float]
-"""It takes the task, its true body and a generated one, both without their braces. A malformed reply's is empty."""
+"""A scorer takes the task, its true body and a generated body, both without their braces.
+
+The body of a malformed reply is empty.
+"""
 
 LARGEST_SCORED_BYTES = 64 << 10
 _TOO_LARGE = "A body of more than 64 KB has its verdict, but no text metrics."

@@ -12,6 +12,8 @@ from pytest_methodgen.metrics.identifiers import as_numbers, unified_tokens
 
 @dataclass(frozen=True)
 class TextScores:
+    """These scores compare one generated body with the true one. `em` is exact match, and `es` is edit similarity."""
+
     em: bool
     es: float
     iou: float
@@ -24,7 +26,7 @@ class TextScores:
 
 
 def score_text(generated: str | None, truth: str, *, unify_identifiers: bool) -> TextScores:
-    """Scores two bodies, both without their outer braces. A missing or empty answer scores 0."""
+    """Score a body against the true one, both without their outer braces. A missing or empty answer scores 0."""
     if unify_identifiers:
         ours, theirs = unified_tokens(generated or "", truth)
     else:

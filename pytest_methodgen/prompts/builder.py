@@ -17,16 +17,21 @@ _REMEDY = "Raise llm.context_window, lower llm.max_tokens, or leave the method o
 
 @dataclass(frozen=True)
 class BuiltPrompt:
+    """A built prompt is a finished prompt, with its token count and a record of what it shows."""
+
     prompt: Prompt
     tokens: int
     trimmed: bool
-    """Whether any of the file or of the block was left out."""
+    """This is true if any of the file or of the block was left out."""
     block: str | None
-    """What the mode added, as it reached the prompt."""
+    """The block is what the mode added, as it reached the prompt."""
 
 
 class Frame:
-    """The file around a masked body, trimmed alike for every mode. With no window (None or 0), nothing is trimmed."""
+    """A frame is the file around a masked body, trimmed alike for every mode.
+
+    Creating one trims the file, and `build` then adds a mode's context. With no window (None or 0), nothing is trimmed.
+    """
 
     def __init__(
         self,
@@ -56,11 +61,11 @@ class Frame:
             self._context = _trim(Trimmer(task, with_suffix=prompt_format.shows_suffix), self._size, room)
 
     def room(self, block: str | None = None) -> int | None:
-        """The tokens that are left for other files."""
+        """Return how many tokens are left for other files, or None if there is no window."""
         return None if self._budget is None else self._budget - self._size(self._context, block) - _SEAM_TOKENS
 
     def build(self, block: str | None = None, related: Related = NOTHING_RELATED) -> BuiltPrompt:
-        """A `block` that is too long is cut. `related` must fit the `room`."""
+        """Build the prompt, cutting a `block` that is too long. `related` must fit what `room` returns."""
         shown, budget, context = block or None, self._budget, self._context
         tokens = self._size(context, shown, related)
         if budget is not None and tokens > budget and block:
@@ -89,7 +94,7 @@ class Frame:
 
 
 def _around_gap(task: Task) -> tuple[str, str]:
-    """Give the text from the opening brace to the first statement, and that from the last one to the method's end.
+    """Return the text from the opening brace to the first statement, and from the last one to the method's end.
 
     The indentation is worked out from the declaration's, so it tells nothing of the true body. It stops one character
     short, because tokenizers join that one with the word after it.
@@ -111,7 +116,7 @@ def _trim(trimmer: Trimmer, size: Callable[[FileContext], int], room: int) -> Fi
 
 
 def _largest(limit: int, fits: Callable[[int], bool]) -> int:
-    """A number up to `limit` that was seen to fit, found by bisection, or else 0."""
+    """Bisect for the largest number up to `limit` that is seen to fit, and return 0 if none is."""
     low, high = 0, limit
     while low < high:
         middle = (low + high + 1) // 2

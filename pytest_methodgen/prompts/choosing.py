@@ -10,7 +10,7 @@ from pytest_methodgen.errors import ConfigError
 from pytest_methodgen.prompts.formats import CHAT, FORMATS, CrossFile, PromptFormat
 
 IsToken = Callable[[str], bool]
-"""Says whether a marker is one token of the model's vocabulary."""
+"""This function tells whether a marker is one token of the model's vocabulary."""
 
 _CHOICES = (
     f"Set llm.prompt_format to one of {', '.join(FORMATS)}, or to a template with {{prefix}} and {{suffix}}; "
@@ -27,7 +27,7 @@ def format_for(llm: LlmSettings, is_token: IsToken | None = None) -> PromptForma
 
 
 def format_warnings(llm: LlmSettings, chosen: PromptFormat, is_token: IsToken) -> list[str]:
-    """Say where the tokenizer speaks against the format that is used, or has overruled the model's name."""
+    """Return a warning if the tokenizer does not suit the chosen format, or has overruled the model's name."""
     if chosen.layout != "text" or llm.prompt_format == "prefix":
         return []
     own, by_name = _by_tokenizer(is_token), format_by_name(llm.model_name)
@@ -88,5 +88,8 @@ def _by_tokenizer(is_token: IsToken) -> PromptFormat:
 
 
 def _fit(form: PromptFormat, is_token: IsToken) -> int:
-    """Several families share their three main markers, and are told apart by the others."""
+    """Count the format's stops and file markers that the tokenizer has.
+
+    Several families share their three main markers, and are told apart by these others.
+    """
     return sum(map(is_token, {*form.stop, *form.file_markers}))

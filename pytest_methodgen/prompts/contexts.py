@@ -12,11 +12,13 @@ _WITH_BLOCKS = ("no_augmentation", "ordered_augmentation", "shuffled_augmentatio
 
 @dataclass(frozen=True)
 class ContextBlock:
+    """A context block is the text that a mode puts above the method, with facts about how it was made."""
+
     text: str | None
     invocations: tuple[Invocation, ...] = ()
-    """In the order shown, numbered anew from 0."""
+    """The invocations are in the order shown, and are renumbered from 0."""
     oracle: bool = False
-    """Whether the mode draws on the true body."""
+    """This is true if the mode draws on the true body."""
     shuffle_differs: bool | None = None
 
 

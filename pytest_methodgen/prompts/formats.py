@@ -14,7 +14,7 @@ _MARKER = re.compile(r"<[^<>{}\s]+>|\[[A-Z]+\]")
 
 @dataclass(frozen=True)
 class Instructions:
-    """What is said around the file."""
+    """Instructions are the text that a prompt puts around the file."""
 
     system: str = "You are an expert Java programmer. You answer with code only."
     request: str = (
@@ -22,11 +22,11 @@ class Instructions:
         "Add no imports, fields or other methods."
     )
     template: str = "{related}```java\n{file}\n```\n\nIn this file, the body of `{signature}` is missing. {instruction}"
-    """This is the user's message. The `request` takes the place of `{instruction}`."""
+    """The template is the user's message, in which `request` takes the place of `{instruction}`."""
     later: tuple[Message, ...] = ()
-    """The rest of a chat."""
+    """These messages continue the chat after the user's first one."""
     comment: str = ""
-    """For a model that cannot chat, in place of all the above. It goes over the method."""
+    """A model that cannot chat gets this comment above the method, in place of all the other fields."""
 
     def reworded(self, system: str | None, template: str | None) -> "Instructions":
         """Use the user's wording. Retrieved code goes first if their template has no place for it."""
@@ -37,7 +37,7 @@ class Instructions:
         return replace(self, system=system or self.system, template=template or self.template)
 
     def in_java(self, level: int) -> "Instructions":
-        """Name the project's language level, where it lacks what a model takes for granted."""
+        """Add the project's language level to the system message, if it is older than a model takes for granted."""
         limit = f"The project is compiled as Java {level}, so use nothing from a later version."
         return replace(self, system=f"{self.system} {limit}") if level < _USUAL_LEVEL else self
 
@@ -46,13 +46,13 @@ PLAIN_INSTRUCTIONS = Instructions()
 
 
 def _fill(template: str, **values: str) -> str:
-    """In one pass, because the Java may itself hold "{suffix}"."""
+    """Fill a template's placeholders in one pass, because the Java may itself hold "{suffix}"."""
     return re.sub(r"\{(\w+)\}", lambda match: values.get(match[1], match[0]), template)
 
 
 @dataclass(frozen=True)
 class CrossFile:
-    """How other files stand before the target's. With no `outer` part, all of it opens the prefix."""
+    """These templates lay out other files before the target's. With no `outer` part, all of it opens the prefix."""
 
     file: str = "// {path}\n{code}\n\n"
     outer: str = ""
@@ -66,10 +66,12 @@ class CrossFile:
 
 @dataclass(frozen=True)
 class Related:
+    """This is the rendered code of other files, in two parts that go to different places in a prompt."""
+
     outer: str = ""
-    """Before the whole prompt."""
+    """The outer part goes before the whole prompt."""
     inner: str = ""
-    """At the start of its prefix."""
+    """The inner part goes at the start of the prompt's prefix."""
 
     @property
     def text(self) -> str:
@@ -81,14 +83,16 @@ NOTHING_RELATED = Related()
 
 @dataclass(frozen=True)
 class PromptFormat:
+    """A format lays out prompts for one family of models, and names the strings that end a reply."""
+
     name: str
     template: str = "{prefix}"
     stop: tuple[str, ...] = ()
-    """Most useful first, because some servers take only four."""
+    """The most useful stops come first, because some servers take only four."""
     layout: Literal["text", "suffix", "chat"] = "text"
     cross_file: CrossFile = CrossFile()
     gap_is_inside: bool = False
-    """Whether the gap starts on the body's first line and ends before its closing brace, instead of at the braces."""
+    """If true, the gap starts on the body's first line and ends before its closing brace, instead of at the braces."""
 
     @property
     def shows_suffix(self) -> bool:
@@ -96,17 +100,17 @@ class PromptFormat:
 
     @property
     def markers(self) -> list[str]:
-        """The special tokens that every prompt holds."""
+        """Return the special tokens that every prompt holds."""
         return _MARKER.findall(self.template)
 
     @property
     def file_markers(self) -> list[str]:
-        """The special tokens that set other files apart."""
+        """Return the special tokens that set other files apart."""
         return _MARKER.findall(self.cross_file.file + self.cross_file.outer)
 
     @property
     def overhead(self) -> int:
-        """Tokens allowed for what the server adds and we cannot count: a start token, markers or a chat template."""
+        """Return the tokens to allow for what the server adds unseen: a start token, markers or a chat template."""
         return 64 if self.layout == "chat" else 8
 
     def render(
@@ -117,7 +121,11 @@ class PromptFormat:
         related: Related = NOTHING_RELATED,
         instructions: Instructions = PLAIN_INSTRUCTIONS,
     ) -> Prompt:
-        """`prefix` ends with the body's opening brace, and `suffix` starts after its closing one."""
+        """Lay out a prompt.
+
+        `prefix` ends with the body's opening brace, and `suffix` starts after its closing one. With `gap_is_inside`,
+        they reach to the edges of that narrower gap instead.
+        """
         prefix = related.inner + prefix
         if self.layout == "chat":
             file = f"{prefix} {_HOLE} }}{suffix.rstrip()}"

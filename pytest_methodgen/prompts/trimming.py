@@ -13,7 +13,7 @@ _REST_OF_LINE = re.compile(r"[ \t]*(?://[^\r\n]*)?(?:\r\n?|\n)")
 
 @dataclass(frozen=True)
 class FileContext:
-    """The file around a masked body. A mode's block goes between `above` and `declaration`."""
+    """A file context is the file around a masked body. A mode's block goes between `above` and `declaration`."""
 
     above: str
     declaration: str
@@ -25,7 +25,7 @@ class _Piece:
     start: int
     end: int
     rank: tuple[int, float] | None
-    """Lower ranks are kept first. None is always kept."""
+    """Pieces of lower rank are kept first, and a piece whose rank is None is always kept."""
 
 
 def whole_file(task: Task) -> FileContext:
@@ -34,7 +34,7 @@ def whole_file(task: Task) -> FileContext:
 
 
 class Trimmer:
-    """The file as whole members, each of which is shown or left out."""
+    """A trimmer splits a task's file into whole members once. `keep` then shows or leaves out each of them."""
 
     def __init__(self, task: Task, *, with_suffix: bool) -> None:
         self._whole = whole_file(task)
@@ -48,7 +48,7 @@ class Trimmer:
         self.optional_size = sum(piece.end - piece.start for piece in self._optional)
 
     def keep(self, allowance: int, *, javadoc: bool) -> FileContext:
-        """What is always shown, and up to `allowance` characters of the rest."""
+        """Return the parts of the file that are always shown, and up to `allowance` characters of the rest."""
         kept = list(self._required)
         for piece in self._optional:
             if piece.end - piece.start <= allowance:
@@ -118,13 +118,13 @@ def _pieces_below(text: str, offset: int) -> list[_Piece]:
 
 
 def _line_start(text: str, index: int) -> int:
-    """The start of the index's line, or the index itself if other text shares the line before it."""
+    """Return the start of the index's line, or the index itself if other text precedes it on that line."""
     start = len(text[:index].rstrip(" \t"))
     return start if start == 0 or text[start - 1] in "\r\n" else index
 
 
 def _line_end(text: str, index: int) -> int:
-    """The end of the index's line, or the index itself if more code follows on it."""
+    """Return the end of the index's line, or the index itself if more code follows on that line."""
     match = _REST_OF_LINE.match(text, index)
     return match.end() if match else index
 

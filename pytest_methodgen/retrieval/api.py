@@ -33,12 +33,20 @@ WEIGHTS = {
     "called across the project": 1.1,
     "shares words": 3.3,
 }
-"""Log-odds that the true body calls a method. `benchmarks/retrieval_quality.py --fit` gives them."""
+"""Each weight adds to the log-odds that the true body calls a method.
+
+`benchmarks/retrieval_quality.py --fit` computes them.
+"""
 
 _SIMILAR_METHODS = 20
 
 
 class Api:
+    """This retriever ranks the methods that a masked method may call, by weighted evidence.
+
+    It is made once per index.
+    """
+
     def __init__(self, index: Index) -> None:
         documents = index.documents
         self._packages = np.array([one.package for one in documents])
@@ -71,7 +79,7 @@ class Api:
     def evidence(
         self, query: Query, types: dict[str, set[str]], view: View
     ) -> tuple[dict[str, Scores], NDArray[np.bool_]]:
-        """Each kind of evidence for every document, and which documents the method can reach and may call."""
+        """Return each kind of evidence for every document, and which documents the method can reach and may call."""
         method, corpus = query.method, view.corpus
         assert method, "evidence is about a masked method"
         found = {way: _members(names, view) for way, names in types.items()}
@@ -91,7 +99,7 @@ class Api:
 
 
 def reachable_types(method: Document, view: View) -> dict[str, set[str]]:
-    """The project's types, with their supertypes, by how the method reaches them."""
+    """Return the project's types with their supertypes, grouped by how the method reaches them."""
     corpus = view.corpus
 
     def closure(texts: Iterable[str | None]) -> set[str]:
@@ -133,7 +141,7 @@ def _most_similar(words: Scores, view: View) -> Iterator[tuple[Document, float]]
 
 
 def _calls(callers: Iterable[tuple[Document, float]], corpus: Corpus) -> Scores:
-    """For each document, the weights of the callers that call it."""
+    """Return, for each document, the summed weights of the callers that call it."""
     found = np.zeros(len(corpus.documents))
     for caller, weight in callers:
         found[[at for call in set(caller.calls) for at in corpus.declaring.get(call, ())]] += weight
@@ -152,7 +160,7 @@ def _callers_elsewhere(callers: Iterable[Document], corpus: Corpus) -> Scores:
 
 
 def _named_in(javadoc: str, positions: Iterable[int], view: View) -> Scores:
-    """As a link or a call, or for a constructor as its class."""
+    """Mark the documents that the Javadoc names: as a link or a call, or for a constructor by its class."""
     named = set(re.findall(r"(?<=[#.])\w+|\w+(?=\()|\b[A-Z]\w+", javadoc))
     found = np.zeros(view.size)
     found[[at for at in positions if display_name(view.index.documents[at]) in named] if named else []] = 1

@@ -17,11 +17,13 @@ _CRAMPED = "The window left retrieved code less room than max_augmentation_token
 
 @dataclass(frozen=True)
 class Augmentation:
+    """An augmentation holds the code that was retrieved for one prompt, with the record and measures of that search."""
+
     files: Files
     query: str
     results: tuple[Retrieved, ...]
     metrics: dict[str, float | None]
-    """Empty for a degraded retriever, so that no mean under its name holds them."""
+    """The metrics are empty for a degraded retriever, so that they enter no mean under its name."""
     degraded: bool
     warnings: tuple[str, ...]
 
@@ -29,7 +31,10 @@ class Augmentation:
 def augment(
     library: Library, settings: RetrievalSettings, task: Task, *, room: int | None, size: Callable[[Files], int]
 ) -> Augmentation:
-    """`room` is what the model's window leaves, and `size` counts the tokens of files in the model's format."""
+    """Retrieve code for a task's prompt, and measure it.
+
+    `room` is how many tokens the model's window leaves, and `size` counts the tokens of files in the model's format.
+    """
     index, degraded = library.index, library.degraded(settings)
     target = index.documents[index.corpus.position_of[task.method_id]]
     view = View.masking(index, target, settings.near_duplicate_threshold)

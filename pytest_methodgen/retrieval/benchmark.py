@@ -30,6 +30,8 @@ _NEAR_DUPLICATE = RetrievalSettings().near_duplicate_threshold
 
 
 class SearchCase(Record):
+    """A case is one query of the benchmark, labelled or derived, with its right answers."""
+
     id: str
     kind: Kind
     query: str
@@ -41,16 +43,20 @@ class SearchCase(Record):
 
 
 class SearchPlan(Record):
+    """A plan holds a benchmark's file and all the cases that were made from it."""
+
     file: SearchFile
     cases: tuple[SearchCase, ...]
 
 
 class SearchResult(Record):
+    """A result holds the hits and scores of one retriever on one case."""
+
     case: int
     retriever: str
     degraded: str | None
     hits: tuple[str, ...]
-    """Each by the label that it earned, else by its method id."""
+    """Each hit is named by the label that it earned, or else by its method id."""
     files: tuple[str, ...]
     ndcg: float
     file_ndcg: float
@@ -59,6 +65,11 @@ class SearchResult(Record):
 
 
 class SearchBenchmark:
+    """This class runs one benchmark file.
+
+    `plan` checks it and makes the cases, and `score` then runs a retriever on one.
+    """
+
     def __init__(self, file: SearchFile, plugged_in: Mapping[str, Function], progress: Progress) -> None:
         self._file, self._settings, self._progress = file, file.settings, progress
         self._libraries: dict[Kind, Library] = {

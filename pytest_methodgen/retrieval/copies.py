@@ -14,7 +14,7 @@ from pytest_methodgen.retrieval.postings import Positions
 
 _RUN = 4
 _DISTINCTIVE_RUNS = 12
-"""A shorter body is part of too many others, and is only compared whole."""
+"""A body with fewer runs than this is part of too many others, so it is only compared whole."""
 _TOKEN = re.compile(r"""//.*|/\*[\s\S]*?\*/|("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|\.?\w+(?:\s*\()?|\S)""")
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -26,7 +26,7 @@ def _number(token: str) -> int:
 
 
 def _runs(body: str) -> NDArray[np.uint64]:
-    """A hash of each distinct run of tokens, in which all variables are alike."""
+    """Return a hash of each distinct run of tokens in the body, treating all variables as alike."""
     numbers = [_number(token) for token in _TOKEN.findall(body[1:-1]) if token]
     tokens = np.array(numbers + [0] * (_RUN - len(numbers)) if numbers else [], dtype=np.uint64)
     count = max(len(tokens) - _RUN + 1, 0)
@@ -37,6 +37,8 @@ def _runs(body: str) -> NDArray[np.uint64]:
 
 
 class Copies:
+    """This part of the index holds the hashed token runs of all bodies, to find a body's near-duplicates."""
+
     def __init__(self, arrays: Mapping[str, NDArray[Any]]) -> None:
         self.arrays = arrays
 
@@ -49,7 +51,7 @@ class Copies:
         return cls({"hashes": hashes[order], "documents": documents[order], "sizes": sizes})
 
     def of(self, body: str, threshold: float) -> Positions:
-        """The documents that hold at least `threshold` of the body's runs."""
+        """Return the positions of the documents that hold at least the share `threshold` of the body's runs."""
         hashes, documents, sizes, runs = *(self.arrays[name] for name in ("hashes", "documents", "sizes")), _runs(body)
         ranges = zip(hashes.searchsorted(runs), hashes.searchsorted(runs, "right"), strict=True)
         holders = np.concatenate([documents[:0], *(documents[start:end] for start, end in ranges)])

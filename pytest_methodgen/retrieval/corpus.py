@@ -10,28 +10,30 @@ from pytest_methodgen.records import Record
 
 
 class Document(Declaration):
-    """A method or constructor that can be retrieved."""
+    """A document is a method or constructor that can be retrieved."""
 
     is_test: bool = False
     body: str | None = None
-    """With its braces. None if the source has none, or if it is masked."""
+    """The body includes its braces. It is None if the source has none, or if it is masked."""
     calls: tuple[str, ...] = ()
     call_ends: tuple[int, ...] = ()
-    """Where in `body` each callee's name ends."""
+    """Each offset tells where in `body` a callee's name ends."""
     used_types: tuple[str, ...] = ()
     span: tuple[int, int] | None = None
-    """Of the body in its file."""
+    """The span is the start and end of the body in its file."""
 
     def masked(self) -> "Document":
         return Document(**{name: getattr(self, name) for name in Declaration.model_fields})
 
 
 class Corpus(Record):
+    """A corpus holds a project's documents, classes and imports. A document's position is its index in `documents`."""
+
     documents: tuple[Document, ...]
-    """By file and line."""
+    """The documents are sorted by file and line."""
     classes: dict[str, JavaClass]
     imports: dict[str, tuple[str, ...]]
-    """By file, for every file."""
+    """The imports are keyed by file, and every file has an entry."""
 
     @functools.cached_property
     def position_of(self) -> dict[str, int]:
@@ -47,7 +49,10 @@ class Corpus(Record):
 
     @functools.cached_property
     def declaring(self) -> dict[str, list[int]]:
-        """By resolved signature. Several modules may declare the same."""
+        """Map each resolved signature to the positions of its declarations.
+
+        Several modules may declare the same one.
+        """
         return self._grouped("resolved_signature")
 
     def _grouped(self, field: str) -> dict[str, list[int]]:

@@ -19,7 +19,7 @@ Function = Callable[[Query, Sequence[Document]], Iterable[Any]]
 
 
 def imported(path: str, folder: Path) -> Function:
-    """`module:function`, where the module is installed or lies in `folder`."""
+    """Import and return `module:function`, where the module is installed or lies in `folder`."""
     module, _, name = path.partition(":")
     sys.path.insert(0, str(folder))
     try:
@@ -38,6 +38,8 @@ def imported(path: str, folder: Path) -> Function:
 
 @dataclass(frozen=True)
 class Custom:
+    """This adapter makes a retriever of a user's function, and checks what the function returns."""
+
     name: str
     function: Function
 
@@ -51,7 +53,10 @@ class Custom:
         return Ranking(query.text, [self._hit(answer, view) for answer in answers])
 
     def _hit(self, answer: Any, view: View) -> tuple[int, float | None]:
-        """Only the id is taken from an answer, so that no text of the retriever's own can reach a prompt."""
+        """Return the position and score of an answer.
+
+        Only its id and score are used, so that no text of the retriever's own can reach a prompt.
+        """
         found, score = answer if isinstance(answer, tuple) and len(answer) == 2 else (answer, None)
         name = found.method_id if isinstance(found, Document) else found
         is_scored = isinstance(score, Real) and math.isfinite(score)

@@ -22,6 +22,8 @@ _BATCH = 32
 
 
 class Embedder:
+    """An embedder turns texts into vectors. Creating one loads the model, and downloads it first if necessary."""
+
     def __init__(self, name: str) -> None:
         folder = folder_with(name, _FILES, key=_KEY)
         options = onnxruntime.SessionOptions()
@@ -37,7 +39,7 @@ class Embedder:
         self.identity = file_digest(folder / _FILES[0])
 
     def embed(self, texts: Sequence[str], on_batch: Callable[[int], None] = lambda count: None) -> Vectors:
-        """A row of length 1 for each text: the mean of its tokens' vectors."""
+        """Return a unit vector for each text: the normalised mean of its tokens' vectors."""
         order = sorted(range(len(texts)), key=lambda at: len(texts[at]))  # so that little is padded
         batches = []
         for start in range(0, len(order), _BATCH):

@@ -12,7 +12,7 @@ from pytest_methodgen.java.names import unqualified
 from pytest_methodgen.retrieval.corpus import Document
 
 Files = Sequence[tuple[str, str]]
-"""Path and code."""
+"""Each file is a pair of its path and its code."""
 
 _MODIFIER = re.compile(r"\b(?:public|protected|final|abstract|default|synchronized|native|strictfp) ")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n|\Z)")
@@ -21,17 +21,17 @@ _MOST_MISSES = 5
 
 @dataclass(frozen=True)
 class Excerpt:
-    """A document as far as it is shown."""
+    """An excerpt is the part of a document that a prompt shows."""
 
     position: int
     document: Document
     length: int
-    """Of the part of the body that is shown."""
+    """This many characters of the body are shown."""
     score: float | None = None
 
     @property
     def apis(self) -> set[str]:
-        """The resolved signatures that it declares or calls."""
+        """Return the resolved signatures that the excerpt declares or calls."""
         calls = zip(self.document.calls, self.document.call_ends, strict=True)
         return {self.document.resolved_signature, *(call for call, end in calls if end <= self.length)}
 
@@ -56,9 +56,11 @@ class Excerpt:
 
 @dataclass(frozen=True)
 class Selection:
+    """A selection holds the excerpts that were chosen for one prompt."""
+
     excerpts: list[Excerpt]
     ran_out: bool
-    """Whether a larger budget would have shown more."""
+    """This is true if a larger budget would have shown more."""
 
 
 def shown_length(document: Document, settings: RetrievalSettings) -> int:
@@ -71,7 +73,7 @@ def shown_length(document: Document, settings: RetrievalSettings) -> int:
 
 
 def as_files(excerpts: Iterable[Excerpt]) -> Files:
-    """Grouped by file and class, each where its best hit ranks."""
+    """Group the excerpts by file and class, and order the groups by their best hits."""
     grouped: dict[tuple[str, str], dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for excerpt in excerpts:
         one = excerpt.document
@@ -90,7 +92,7 @@ def select(
     budget: int,
     size: Callable[[Files], int],
 ) -> Selection:
-    """The best hits that fit `budget` together. One whose body is too long is shown as its signature."""
+    """Select the best hits that fit `budget` together. A hit whose body is too long is shown as its signature."""
     limits = [settings.top_k, settings.max_results_in_prompt if settings.max_results_in_prompt >= 0 else None]
     most = min((limit for limit in limits if limit is not None), default=None)
     chosen: list[Excerpt] = []
@@ -116,7 +118,10 @@ def select(
 
 
 def _added(excerpt: Excerpt, chosen: Sequence[Excerpt], size: Callable[[Files], int]) -> int:
-    """Counted beside the one nearest neighbour, since counting the whole block for each hit would be slow."""
+    """Estimate the tokens that an excerpt adds.
+
+    It is counted beside its nearest chosen neighbour only, since counting the whole block for each hit would be slow.
+    """
     own = excerpt.document
     nearest = max(
         chosen,

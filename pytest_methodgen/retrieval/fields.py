@@ -15,19 +15,21 @@ _BIGRAM = "bigram: "
 
 @dataclass(frozen=True)
 class Field:
+    """A field says which lines of a document are indexed under one name, and how they are split into terms."""
+
     lines: Callable[[Document, Corpus], Iterable[str]]
     terms: Callable[[str], Iterable[str]]
-    """Of one line. Most lines recur, and are analysed once."""
+    """This function gives the terms of one line. Most lines recur, and each is analysed only once."""
 
 
 def type_names(texts: Iterable[str | None]) -> list[str]:
-    """Simple names, without primitives and type variables."""
+    """Return the simple names of the types in these texts, without primitives and type variables."""
     names = (simple_name(name) for text in texts for name in names_in(text or ""))
     return [name for name in names if name[0].isupper() and len(name) > 2]
 
 
 def class_types(document: Document, corpus: Corpus) -> list[str]:
-    """Of its class's fields and supertypes."""
+    """Return the field types and supertypes of the document's class."""
     owner = corpus.classes[document.class_fqn]
     return [*(kind for _, kind in owner.fields), *(kind for kind in owner.supertypes if kind != "java.lang.Object")]
 
@@ -75,7 +77,7 @@ def _invocation_terms(line: str) -> list[str]:
 
 
 def display_name(document: Document) -> str:
-    """A constructor goes by its class's name."""
+    """Return the method's name, or for a constructor its class's name."""
     return simple_name(document.class_fqn) if document.name == "<init>" else document.name
 
 

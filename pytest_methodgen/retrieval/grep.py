@@ -12,7 +12,10 @@ _DIFFERENT = re.compile(r"\[\^?\]?[^\]]*\]|\\.|[(){}|+?]")
 
 
 def compile_pattern(pattern: str) -> re.Pattern[str]:
-    """A basic regular expression, as grep reads it: `(`, `{`, `|`, `+` and `?` are special only after a backslash."""
+    """Compile a basic regular expression as grep reads it.
+
+    `(`, `{`, `|`, `+` and `?` are special only after a backslash.
+    """
 
     def translated(match: re.Match[str]) -> str:
         text = match[0]
@@ -31,7 +34,7 @@ def compile_pattern(pattern: str) -> re.Pattern[str]:
 
 
 def pattern_for(query: Query) -> re.Pattern[str]:
-    """For a method, the longest word of its name, in any case."""
+    """Return a query's pattern. For a masked method, the default is the longest word of its name, in any case."""
     if query.method and not query.grep_pattern:
         name = display_name(query.method)
         return re.compile(re.escape(max(split(name), key=len, default=name)), re.IGNORECASE)

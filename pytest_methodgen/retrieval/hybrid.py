@@ -24,13 +24,16 @@ if TYPE_CHECKING:
 _RANK_OFFSET = 20
 _DEPTH = 100
 _SIZE_EXPONENT = 0.25
-"""A getter matches a query's words as well as the method that does the work, and is seldom the one wanted."""
+"""Larger bodies get a boost.
+
+A getter matches a query as well as the method that does the work, but is seldom the one wanted.
+"""
 _LATER_OVERLOAD = 0.5
 _EMBEDDED_CHARACTERS = 1000
 
 
 class DegradedError(MethodgenError):
-    """The embedding model cannot be had."""
+    """The embedding model cannot be loaded, so `hybrid` must search by words alone."""
 
 
 def load_embedder(name: str) -> "Embedder":
@@ -46,6 +49,11 @@ def load_embedder(name: str) -> "Embedder":
 
 
 class Hybrid:
+    """This retriever fuses a ranking by words with two by embeddings.
+
+    Creating one embeds every document, or loads the vectors that are cached beside the index.
+    """
+
     def __init__(self, index: Index, embedder: "Embedder", progress: Progress) -> None:
         def embed() -> Arrays:
             with progress.step(f"Embedding {len(index.documents)} methods", "texts"):
@@ -97,7 +105,7 @@ def _later_overloads(scores: Scores, view: View) -> list[int]:
 
 
 def _words(text: str) -> str:
-    """The model was trained on prose."""
+    """Split the start of a text into plain words, because the embedding model was trained on prose."""
     return " ".join(split(text[:_EMBEDDED_CHARACTERS]))
 
 

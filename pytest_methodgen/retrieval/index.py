@@ -20,6 +20,11 @@ Arrays = Mapping[str, NDArray[Any]]
 
 
 class Index:
+    """An index holds a corpus, the postings of each field, and the table of near-duplicates.
+
+    It is built once and cached on disk, and each query reads it through a `View`.
+    """
+
     def __init__(self, corpus: Corpus, arrays: Arrays, file: Path | None = None) -> None:
         def part(name: str) -> Arrays:
             return {key.partition(".")[2]: array for key, array in arrays.items() if key.startswith(f"{name}.")}
@@ -27,7 +32,7 @@ class Index:
         self.corpus = corpus
         self.documents = corpus.documents
         self.file = file
-        """Where it is cached."""
+        """The index is cached in this file, if it is cached at all."""
         self.fields = {name: Postings(part(name)) for name in FIELDS}
         self.copies = Copies(part("copies"))
         self.is_test = np.array([document.is_test for document in corpus.documents], dtype=bool)
@@ -47,13 +52,16 @@ class Index:
 
 
 def index_of(project: Project, *, with_tests: bool) -> Index:
-    """An index for prompts is built without the tests, so that not even a term's weight depends on them."""
+    """Return the project's index, from the cache if it is there.
+
+    An index for prompts is built without the tests, so that not even a term's weight depends on them.
+    """
     key = fingerprint(project.fingerprint, with_tests, code_digest("retrieval", "project", "java"))
     return Index.cached(project.cache / f"index-{key}.npz", lambda: corpus_of(project, with_tests=with_tests))
 
 
 def cached_arrays(file: Path, compute: Callable[[], Arrays]) -> Arrays:
-    """Computed by one process only, and again if the file is damaged."""
+    """Load the arrays from `file`. If it is missing or damaged, one process computes and stores them."""
     with lock_for(file):
         try:
             with file.open("rb") as stream, np.load(stream, allow_pickle=False) as stored:

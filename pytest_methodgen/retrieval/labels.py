@@ -12,7 +12,7 @@ from pytest_methodgen.retrieval.fields import display_name
 
 
 class Answer(Record):
-    """Any one of `method_ids` earns the grade, once."""
+    """An answer is a right result of a query. Any one of its `method_ids` earns the grade, but only once."""
 
     key: str
     path: str
@@ -33,7 +33,7 @@ def resolve(label: Label, corpus: Corpus, place: str) -> Answer:
 
 
 def credit(method_ids: Iterable[str], answers: Sequence[Answer]) -> list[tuple[str, int]]:
-    """Each hit's name and gain. A hit that earns a label takes its name."""
+    """Return each hit's name and gain. A hit that earns a label takes the label's name."""
     left, credited = sorted(answers, key=lambda answer: -answer.grade), []
     for method_id in method_ids:
         answer = next((answer for answer in left if method_id in answer.method_ids), None)
@@ -43,7 +43,7 @@ def credit(method_ids: Iterable[str], answers: Sequence[Answer]) -> list[tuple[s
 
 
 def file_grades(answers: Iterable[Answer]) -> dict[str, int]:
-    """A file has the grade of its best label."""
+    """Map each file to the grade of its best label."""
     return {answer.path: answer.grade for answer in sorted(answers, key=lambda answer: answer.grade)}
 
 

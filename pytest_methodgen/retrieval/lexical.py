@@ -30,7 +30,7 @@ _TOO_COMMON = KEYWORDS | frozenset(
 
 @dataclass(frozen=True)
 class Clause:
-    """Any of some terms in one field."""
+    """A clause matches any of its terms in one field."""
 
     field: str
     boost: float
@@ -41,7 +41,10 @@ class Clause:
 
 
 class Search:
-    """The best clause counts in full, and the others by `tie_breaker`. With 1, that is their sum."""
+    """A search scores every document against some clauses.
+
+    The best clause counts in full, and the others are weighted by `tie_breaker`, so a value of 1 gives their sum.
+    """
 
     def __init__(self, view: View, clauses: Iterable[Clause], *, mixed: bool, tie_breaker: float) -> None:
         self._clauses = [clause for clause in clauses if clause.terms]

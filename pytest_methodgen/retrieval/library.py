@@ -32,7 +32,10 @@ class _Loaded:
 
 
 class Library:
-    """Nothing is built or loaded before it is needed."""
+    """A library gives access to a project's index and to every retriever over it.
+
+    It builds or loads each when it is first needed, and then keeps it.
+    """
 
     def __init__(
         self, make_index: Callable[[], Index], plugged_in: Mapping[str, Function], folder: Path, progress: Progress
@@ -49,7 +52,7 @@ class Library:
         return self._make_index()
 
     def check(self, settings: RetrievalSettings) -> None:
-        """Raises for a retriever that does not exist. It needs no index, and so no build."""
+        """Raise ConfigError if the retriever does not exist. This needs no index, and so no build."""
         if settings.retriever_type not in RETRIEVER_NAMES:
             self.retriever(settings)
 
@@ -59,16 +62,16 @@ class Library:
         self.retriever(settings)
 
     def degraded(self, settings: RetrievalSettings) -> str | None:
-        """Why `hybrid` has to do without embeddings."""
+        """Return why `hybrid` has to do without embeddings, or None if the retriever is not degraded."""
         return self._model(settings).problem
 
     def identity(self, settings: RetrievalSettings) -> str | None:
-        """Of the embedding model's weights, where one is used."""
+        """Return the digest of the embedding model's weights, or None if no such model is used."""
         embedder = self._model(settings).embedder
         return embedder.identity if embedder else None
 
     def search(self, settings: RetrievalSettings, query: Query, view: View) -> Ranking:
-        """Whatever the retriever gives, the hits are distinct, and all permitted by the view."""
+        """Run the retriever, and keep only the hits that are distinct and that the view permits."""
         ranking = self.retriever(settings)(query, view)
 
         def permitted() -> Iterator[tuple[int, float | None]]:

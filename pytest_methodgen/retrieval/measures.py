@@ -15,7 +15,7 @@ _UBIQUITOUS = {"String", "Object", "List", "Map", "Set", "Optional", "Integer", 
 
 
 def callees(target: Document, view: View) -> dict[str, int]:
-    """The project methods that the true body calls and that a retriever may give, with their positions."""
+    """Map each project method that the true body calls, and that a retriever may return, to its position."""
     declaring = view.corpus.declaring
     return {call: at for call in target.calls for at in declaring.get(call, ()) if view.permitted[at]}
 
@@ -23,7 +23,7 @@ def callees(target: Document, view: View) -> dict[str, int]:
 def measure(
     target: Document, shown: Sequence[Excerpt], view: View, settings: RetrievalSettings
 ) -> dict[str, float | None]:
-    """By the names of `Metrics`. A measure is None where there was nothing to find."""
+    """Return the retrieval measures under their names in `Metrics`. One is None if there was nothing to find."""
     calls = [call for call in target.calls if not is_unresolved(call)]
     wanted, found = set(calls), {api for excerpt in shown for api in excerpt.apis}
     gains, possible = [len(excerpt.apis & wanted) for excerpt in shown], list(_possible_gains(wanted, view, settings))
@@ -56,7 +56,10 @@ def _named(document: Document) -> set[str]:
 
 
 def _possible_gains(wanted: Set[str], view: View, settings: RetrievalSettings) -> Iterator[int]:
-    """Of every permitted document that declares or makes a wanted call, were it shown with these settings."""
+    """Yield the gain that each permitted document would have if it were shown with these settings.
+
+    Only documents that declare or make a wanted call are considered.
+    """
     positions = {at for call in wanted for at in view.corpus.declaring.get(call, ())}
     if settings.include_body:
         positions.update(at for call in wanted for at in view.index.fields["calls"].holders(call).tolist())

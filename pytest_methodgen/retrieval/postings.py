@@ -21,20 +21,25 @@ _EXACT_LENGTHS = 24
 
 @dataclass(frozen=True)
 class TermScores:
-    """What one term adds to each document that has it, by similarity."""
+    """These scores tell what one term adds to each document that has it, under each similarity function."""
 
     term: str
     documents: NDArray[np.int32]
     parts: dict[str, NDArray[np.float32]]
 
     def explain(self, position: int) -> dict[str, float]:
-        """Empty if the document lacks the term."""
+        """Return the document's score under each similarity, or an empty dict if it lacks the term."""
         at = int(self.documents.searchsorted(position))
         found = at < len(self.documents) and self.documents[at] == position
         return {name: float(scores[at]) for name, scores in self.parts.items()} if found else {}
 
 
 class Postings:
+    """Postings record which documents hold each term of one field, and how often.
+
+    They are plain arrays, for caching.
+    """
+
     def __init__(self, arrays: Mapping[str, NDArray[Any]]) -> None:
         self.arrays = arrays
         self._starts, self._documents, self._lengths = arrays["starts"], arrays["documents"], arrays["lengths"]
@@ -44,7 +49,7 @@ class Postings:
 
     @classmethod
     def build(cls, documents: Iterable[Iterable[str]], terms_of: Callable[[str], Iterable[str]]) -> Self:
-        """Each document is its lines."""
+        """Index the documents, each of which is given as its lines."""
         ids = {"": 0}
 
         @functools.cache
@@ -74,16 +79,20 @@ class Postings:
 
     @functools.cached_property
     def _stored_lengths(self) -> NDArray[np.float32]:
-        """Of each posting's document. Lucene keeps a length in one byte: four significant bits above 24."""
+        """Return the length of each posting's document, rounded as Lucene does.
+
+        Lucene keeps a length in one byte: the excess over 24 has four significant bits.
+        """
         excess = np.maximum(self._lengths - _EXACT_LENGTHS, 0)
         dropped = np.maximum(np.frexp(excess)[1] - 4, 0)
         rounded = self._lengths - excess + (excess >> dropped << dropped)
         return np.asarray(rounded, dtype=np.float32).take(self._documents)
 
     def score(self, terms: Iterable[str], hidden: Positions, *, mixed: bool) -> list[TermScores]:
-        """BM25, and if `mixed` also Jelinek-Mercer and Dirichlet, as if the `hidden` documents had never been added.
+        """Score each term by BM25, and if `mixed` also by Jelinek-Mercer and Dirichlet.
 
-        Those still get scores, which mean nothing.
+        The statistics are as if the `hidden` documents had never been added. Those still get scores, which mean
+        nothing.
         """
         tokens = self._tokens - int(self._lengths[hidden].sum())
         filled = self._filled - int(np.count_nonzero(self._lengths[hidden]))
@@ -108,7 +117,7 @@ class Postings:
 
 
 def total(scored: Sequence[TermScores], size: int) -> Scores:
-    """For each of `size` documents."""
+    """Return the summed score of each of `size` documents."""
     if not scored:
         return np.zeros(size)
     weights = np.concatenate([functools.reduce(np.add, term.parts.values()) for term in scored])

@@ -12,12 +12,12 @@ from pytest_methodgen.retrieval.words import first_sentence
 
 
 class Query(Record):
-    """Words that somebody typed, or a method whose body is to be written."""
+    """A query is either words that somebody typed, or a method whose body is to be written."""
 
     text: str
-    """For a method: its name, the first sentence of its Javadoc, and the types of its signature."""
+    """For a method, the text is its name, the first sentence of its Javadoc, and the types of its signature."""
     method: Document | None = None
-    """It has no body and no calls."""
+    """The method is masked, so it has no body and no calls."""
     task: Task | None = None
     grep_pattern: str | None = None
 
@@ -30,12 +30,16 @@ class Query(Record):
 
 @dataclass(frozen=True)
 class Ranking:
+    """A ranking is a retriever's answer to one query: its hits, and a way to explain their scores."""
+
     query: str
-    """What was searched for, for people to read."""
+    """The query describes what was searched for, for people to read."""
     hits: Iterable[tuple[int, float | None]]
-    """Each document's position and score, best first. It may be read once only."""
+    """The hits are each document's position and score, best first. They can be read only once."""
     explain: Callable[[int], str | None] = lambda position: None
 
 
 class Retriever(Protocol):
+    """A retriever ranks the documents of a view for a query."""
+
     def __call__(self, query: Query, view: View) -> Ranking: ...

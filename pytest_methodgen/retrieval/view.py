@@ -13,7 +13,10 @@ _FIRST_SORTED = 256
 
 
 class View:
-    """Hidden documents are not found, and count in no statistic. Nothing of `closed_file` may be a result."""
+    """A view is the index as one query may see it.
+
+    Hidden documents are not found and count in no statistic, and no document of `closed_file` may be a result.
+    """
 
     def __init__(self, index: Index, hidden: Iterable[int] = (), closed_file: str | None = None) -> None:
         self.index = index
@@ -23,19 +26,22 @@ class View:
         self.visible = np.ones(self.size, dtype=bool)
         self.visible[self.hidden] = False
         self.permitted = self.visible.copy()
-        """What may be a result."""
+        """This mask marks the documents that may be results."""
         self.permitted[self.corpus.in_file.get(closed_file or "", [])] = False
 
     @classmethod
     def masking(cls, index: Index, target: Document, near_duplicate_threshold: float) -> Self:
-        """Without the target, its near-duplicates, the methods inside and around those bodies, and test code."""
+        """Return a view that hides the target, its near-duplicates, the methods in and around those, and test code.
+
+        The rest of the target's file stays visible, but cannot be a result.
+        """
         assert target.body, "only a body can be masked"
         copies = (index.documents[at] for at in index.copies.of(target.body, near_duplicate_threshold))
         hidden = [at for document in (target, *copies) for at in _overlapping(document, index)]
         return cls(index, [*hidden, *np.flatnonzero(index.is_test).tolist()], target.file_path)
 
     def documents(self, positions: Iterable[int] | None = None) -> list[Document]:
-        """Those that are visible, of `positions` or of all."""
+        """Return the visible documents among `positions`, or all visible ones if it is None."""
         visible = np.flatnonzero(self.visible).tolist() if positions is None else filter(self.visible.item, positions)
         return [self.index.documents[at] for at in visible]
 
@@ -43,7 +49,7 @@ class View:
         return self.index.fields[field].score(terms, self.hidden, mixed=mixed)
 
     def best_first(self, scores: Scores) -> Iterator[tuple[int, float]]:
-        """The permitted documents with a score above 0. Equal scores go by file and line."""
+        """Yield the permitted documents that score above 0, best first. Equal scores are ordered by file and line."""
         found = np.flatnonzero((scores > 0) & self.permitted)
         # Most callers stop after a few, so the rest is sorted only on demand.
         bar = np.partition(scores[found], -_FIRST_SORTED)[-_FIRST_SORTED] if len(found) > _FIRST_SORTED else 0

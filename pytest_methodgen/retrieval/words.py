@@ -19,17 +19,17 @@ _FILLER = frozenset(
 
 
 def split(text: str) -> list[str]:
-    """The lower-case words of identifiers: `parseHTTPHeader2` and `PARSE_HTTP_HEADER_2` have the same four."""
+    """Split identifiers into lower-case words: `parseHTTPHeader2` and `PARSE_HTTP_HEADER_2` give the same four."""
     return [word.lower() for word in _WORD.findall(text)]
 
 
 def exact_terms(text: str) -> list[str]:
-    """Each identifier's words, and the identifier itself where it has several."""
+    """Return each identifier's words, and also the whole identifier if it has several."""
     return [term for identifier in _IDENTIFIER.findall(text) for term in _with_words(identifier)]
 
 
 def stemmed_terms(text: str) -> list[str]:
-    """As `exact_terms`, for prose: `parsing` matches `parse`, and filler words are left out."""
+    """Return terms as `exact_terms` does, but for prose: `parsing` matches `parse`, and filler words are left out."""
     return [term for identifier in _IDENTIFIER.findall(text) for term in _stemmed(identifier)]
 
 

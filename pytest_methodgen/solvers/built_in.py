@@ -15,5 +15,5 @@ BUILT_IN: dict[str, BuiltInSolver] = {
 
 
 def first_instructions(solver: str) -> Instructions:
-    """Give the instructions with which a solver starts, so that its prompt can be shown without running it."""
+    """Return the instructions with which a solver starts, so that its prompt can be shown without running it."""
     return AGENT_INSTRUCTIONS if solver in STRATEGIES else PLAIN_INSTRUCTIONS

@@ -10,15 +10,17 @@ from pytest_methodgen.java.tokens import normal_form
 from pytest_methodgen.records import Execution, Reply
 
 _WITNESSES = 3
-"""Two bodies that fail alike may only be a repair that missed."""
+"""This many distinct bodies must fail a test alike to put it in doubt. Two may only be a repair that missed."""
 
 
 @dataclass(frozen=True)
 class Candidate:
+    """A candidate is one round's reply, the body that was cut from it, and the executor's result for that body."""
+
     reply: Reply
     cut: Cut
     result: Execution
-    """A malformed reply has its problem as a compile error."""
+    """For a malformed reply, the result holds its problem as a compile error."""
 
     @property
     def form(self) -> str | None:
@@ -26,11 +28,11 @@ class Candidate:
 
     @property
     def standing(self) -> int:
-        """0 if malformed, 1 if it does not compile, else 2."""
+        """Return 0 if the reply is malformed, 1 if its body does not compile, and otherwise 2."""
         return 0 if self.cut.body is None else 1 if self.result.compile_errors else 2
 
     def repeats(self, earlier: "Candidate") -> bool:
-        """The same body, or the same errors."""
+        """Return whether this candidate has the same body, or the same errors, as an earlier one."""
         ours, theirs = (
             ([e.partition("\n")[0] for e in c.result.compile_errors], c.result.failed) for c in (self, earlier)
         )
@@ -38,7 +40,7 @@ class Candidate:
 
 
 def broken_by(new: Candidate, old: Candidate) -> str | None:
-    """What `new` loses that `old` had."""
+    """Describe what `new` loses that `old` had, or return None if it loses nothing."""
     if new.standing < old.standing:
         return "it did not compile" if new.standing else "it held no usable method"
     lost = [name for name in old.result.passed if name not in new.result.passed]
@@ -46,14 +48,18 @@ def broken_by(new: Candidate, old: Candidate) -> str | None:
 
 
 def doubtful(test: str, candidates: Sequence[Candidate]) -> bool:
-    """Whether enough distinct bodies ran the test, and all failed it in the same way."""
+    """Return whether enough distinct bodies ran the test, and all failed it in the same way."""
     ran = [candidate for candidate in candidates if candidate.standing == 2]
     messages = {candidate.result.failed.get(test) for candidate in ran}
     return len({candidate.form for candidate in ran}) >= _WITNESSES and len(messages) == 1 and None not in messages
 
 
 def by_agreement(candidates: Sequence[Candidate]) -> int:
-    """As in CodeT: the tests passed, times the root of how many pass just those. Ties go to the earliest."""
+    """Return the index of the best candidate, or of the earliest in a tie.
+
+    Standing decides first. Then, as in CodeT, the score is the tests passed times the square root of how many
+    candidates pass just those.
+    """
     groups = Counter(candidate.result.passed for candidate in candidates)
 
     def merit(at: int) -> tuple[int, float]:

@@ -14,13 +14,15 @@ _MOST_ERRORS = 5
 # An Error, so that a test that expects some exception does not pass.
 _ONLY_THROWS = " throw new java.lang.InternalError(); "
 _REACHED = re.compile("InternalError|InvocationTargetException|ExceptionInInitializerError|NoClassDefFoundError")
-"""That error, or one that can hide it."""
+"""This pattern matches the error that `_ONLY_THROWS` throws, or one that can hide it."""
 _BROKE = re.compile(rf"{Execution.NOT_RUN}|([\w$]+\.)+[\w$]*Exception\b")
-"""Without the above, the test fell over before it called the method."""
+"""A failure that matches this pattern but not `_REACHED` means that the test broke before it called the method."""
 
 
 @dataclass(frozen=True)
 class Design:
+    """A design is the outcome of asking for tests: their record, and the suite if any test is usable."""
+
     record: DesignedTests
     suite: Suite | None = None
 
@@ -62,7 +64,7 @@ def design_tests(
 
 
 def _compiling(suite: Suite, executor: Executor) -> Suite:
-    """One piece is dropped at a time, because an error can cause others in pieces that are sound."""
+    """Drop pieces until the suite compiles, one at a time because an error can cause others in sound pieces."""
     while suite.tests and (errors := executor.compile_tests(suite)):
         piece = next(filter(None, (suite.piece_at(line) for line, _ in sorted(errors))), None)
         suite = suite.without(piece) if piece else suite.only(())
@@ -70,7 +72,7 @@ def _compiling(suite: Suite, executor: Executor) -> Suite:
 
 
 def _telling(suite: Suite, executor: Executor) -> Suite:
-    """Without the tests that would accept, or reject, any body at all."""
+    """Return the suite without the tests that would accept, or reject, any body at all."""
     if not suite.tests or (result := executor.run(_ONLY_THROWS, suite)).compile_errors:
         return suite  # a constructor may not compile without its `super(...)`
     kept = [name for name, text in result.failed.items() if _REACHED.search(text) or not _BROKE.match(text)]

@@ -16,6 +16,8 @@ from pytest_methodgen.solvers.transcript import Transcript
 
 @dataclass(frozen=True)
 class Strategy:
+    """A strategy says who writes the tests, if anyone, and whether the programmer is told about failures."""
+
     tester: Role | None
     feedback: bool = True
 
@@ -33,13 +35,18 @@ def agent_loop(strategy: str, task: Task, tools: BuiltInTools) -> Answer:
 
 
 class _Loop:
+    """A loop answers one task once.
+
+    `run` asks for a first body and for tests, and then revises until the body passes or a limit is reached.
+    """
+
     def __init__(self, strategy: str, task: Task, tools: BuiltInTools) -> None:
         self._name, self._strategy, self._settings = strategy, STRATEGIES[strategy], tools.agent_settings
         self._task, self._model, self._executor = task, tools.model, tools.executor
         self._transcript = Transcript(self._settings.token_budget)
         self._suite: Suite | None = None
         self._tests: dict[str, str] = {}
-        """The sources of the tests that still count."""
+        """This maps the name of each test that still counts to its source."""
         self._candidates: list[Candidate] = []
         self._rounds: list[Round] = []
         self._answer = 0
@@ -68,7 +75,7 @@ class _Loop:
         return Answer(final.reply.model_copy(update={"warnings": warnings}), final.cut, run, cuts, self._suite)
 
     def _design(self, first: Exchange) -> tuple[Design | None, float]:
-        """With the milliseconds that the executor took."""
+        """Have the tests written, and return the design, or None without a tester, and the executor's milliseconds."""
         if (role := self._strategy.tester) is None:
             return None, 0.0
         if (framework := self._executor.framework) is None:

@@ -15,21 +15,21 @@ ModelRole = Literal["programmer", "resampler", "test_designer"]
 
 
 class Executor(Protocol):
-    """It compiles a body, and runs on it the tests that a model has written."""
+    """An executor compiles a body, and runs on it the tests that a model has written."""
 
     @property
     def framework(self) -> Framework | None:
-        """Give the project's test framework, or None where no test can be run."""
+        """Return the project's test framework, or None where no test can be run."""
 
     def compile_tests(self, suite: Suite) -> list[tuple[int, str]]:
-        """Give the line and text of each error."""
+        """Compile a suite, and return the line and text of each error."""
 
     def run(self, body: str, suite: Suite | None, imports: Sequence[str] = ()) -> Execution: ...
 
 
 @dataclass(frozen=True)
 class Exchange:
-    """This is one request and its reply."""
+    """An exchange is one request and its reply."""
 
     prompt: Prompt
     reply: Reply
@@ -53,7 +53,7 @@ class PromptedModel(Protocol):
 
 
 class SolverTools(Protocol):
-    """A solver gets these for one generation of one task."""
+    """A solver gets these tools for one generation of one task."""
 
     def ask(self, note: str | None = None) -> str:
         """Ask the mode's model for the method, with a note of yours in the prompt. Each call has a seed of its own."""
@@ -63,7 +63,7 @@ class SolverTools(Protocol):
 
 
 class BuiltInTools(SolverTools, Protocol):
-    """The built-in solvers also steer each request themselves, and run tests of their own."""
+    """These further tools let the built-in solvers steer each request themselves, and run tests of their own."""
 
     @property
     def agent_settings(self) -> AgentSettings: ...
@@ -76,16 +76,16 @@ class BuiltInTools(SolverTools, Protocol):
 
 @dataclass(frozen=True)
 class Answer:
-    """This is a reply with the body that was cut from it. An agent loop adds its history."""
+    """An answer is a reply with the body that was cut from it. An agent loop adds its history."""
 
     reply: Reply
     cut: Cut
     agent: AgentRun | None = None
     earlier_cuts: tuple[Cut, ...] = ()
-    """These are the bodies of the loop's rounds."""
+    """These are the cuts of all the loop's rounds, including the one that became the answer."""
     designed_tests: Suite | None = None
 
 
 Solver = Callable[[Task, SolverTools], str]
-"""It gives its answer as text: a body, or anything else that a model might reply."""
+"""A solver returns its answer as text: a body, or anything else that a model might reply."""
 BuiltInSolver = Callable[[Task, BuiltInTools], Answer | str]

@@ -7,17 +7,22 @@ from pytest_methodgen.solvers.protocol import Exchange, PromptedModel
 
 
 class Transcript:
+    """A transcript makes the requests of one loop, records them, and charges them to the loop's token budget."""
+
     def __init__(self, budget: int) -> None:
         self._left = budget
         self.turns: list[Turn] = []
         self.warnings: list[str] = []
         self.refusal: Refusal = "token_budget"
-        """Why the last request that gave nothing was not made."""
+        """The refusal tells why `ask` last returned None."""
 
     def ask(
         self, model: PromptedModel, role: Role, purpose: Purpose, instructions: Instructions, call: int = 0
     ) -> Exchange | None:
-        """The first request is always made: without it there would be nothing to judge."""
+        """Make and record a request, or return None if it could exceed the budget or the window.
+
+        The first request is always made: without it there would be nothing to judge.
+        """
         try:
             is_affordable = not self.turns or model.most_tokens(instructions) <= self._left
             exchange = model.ask(instructions, call=call) if is_affordable else None

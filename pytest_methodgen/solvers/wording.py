@@ -61,7 +61,7 @@ def continued(instructions: Instructions, reply: str, request: str) -> Instructi
 
 
 def design_own(task: Task, framework: Framework, first_reply: str) -> Instructions:
-    """The programmer's own conversation goes on."""
+    """Return instructions that continue the programmer's own conversation with a request for tests."""
     return continued(AGENT_INSTRUCTIONS, first_reply, f"Now test that method. {_tests_wanted(task, framework)}")
 
 
@@ -77,7 +77,7 @@ def code_block(code: str) -> str:
 
 
 def findings(result: Execution, tests: Mapping[str, str], *, malformed: bool) -> str:
-    """`tests` are the sources of those that still count."""
+    """Describe a candidate's errors or failing tests. `tests` holds the sources of the tests that still count."""
     if malformed:
         return f"The reply could not be used: {result.compile_errors[0]}."
     if result.compile_errors:
@@ -88,7 +88,7 @@ def findings(result: Execution, tests: Mapping[str, str], *, malformed: bool) ->
 
 
 def _header(task: Task) -> str:
-    """Give the declaration as it is written, with its type parameters and `throws`, but without its comments."""
+    """Return the declaration as it is written, with its type parameters and `throws`, but without its comments."""
     declaration = task.before[task.declaration_start :]
     for span in reversed(lex(declaration).spans):
         if span.kind == "comment":
@@ -97,7 +97,7 @@ def _header(task: Task) -> str:
 
 
 def revise(task: Task, body: str | None, found: str, *, style: Style, attempt: int, tests: str | None) -> Instructions:
-    """`tests` is the programmer's own test class, which stays in its conversation."""
+    """Return the instructions for a revision. `tests` is the programmer's own test class, which stays in its chat."""
     method = None if body is None or style == "restart" else f"{_header(task)} {{{body}}}"
     feedback = f"Attempt {attempt} was checked. {found}\n\n{_REMEDIES[style]}"
     note = "\n".join(filter(None, (method and f"An earlier version of the method below:\n{method}", feedback)))

@@ -8,17 +8,17 @@ from pytest_methodgen.records import Prompt
 
 @dataclass
 class Draft:
-    """A reply while it is being read, in OpenAI's terms whichever API sent it."""
+    """A draft holds a reply while it is being read, in OpenAI's terms whichever API sent it."""
 
     text: str | None = None
-    """None until the server has sent a text, which may be empty."""
+    """The text is None until the server has sent one, which may be empty."""
     reasoning: str = ""
     finish_reason: str | None = None
     usage: dict[str, Any] = field(default_factory=dict)
     error: Any = None
-    """What the server sent in place of a reply or of its rest, although its status said that all was well."""
+    """The error is what the server sent in place of a reply or of its rest, despite a successful status."""
     is_unfinished: bool = False
-    """Whether the last thing that the server sent said that more would follow."""
+    """This is true if the last thing that the server sent said that more would follow."""
 
     def add_text(self, text: Any) -> None:
         if isinstance(text, str):
@@ -31,6 +31,8 @@ class Draft:
 
 
 class Api(Protocol):
+    """An API writes requests and reads replies in one wire format. Each API module implements this protocol."""
+
     def write(self, prompt: Prompt, fields: dict[str, Any], extra: dict[str, Any]) -> dict[str, Any]:
         """Make a request's body from our own fields, as the provider's quirks have left them, and the user's."""
 

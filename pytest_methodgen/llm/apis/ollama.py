@@ -6,7 +6,7 @@ from pytest_methodgen.llm.apis.common import Draft, mapping, string
 from pytest_methodgen.records import Prompt
 
 DEFAULT_WINDOW = 8192
-"""Ollama reserves memory for all of the window, so a model's whole one would often not fit."""
+"""The default is small because Ollama reserves memory for the whole window, and a model's full one often won't fit."""
 _NOT_OPTIONS = ("model", "stream", "think", "keep_alive", "format", "raw", "system", "template", "truncate", "shift")
 
 

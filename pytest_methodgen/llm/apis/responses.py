@@ -35,7 +35,7 @@ def read(data: dict[str, Any], draft: Draft) -> None:
 
 
 def _read_response(response: dict[str, Any], draft: Draft) -> None:
-    """The last event of a stream repeats the whole response, so this replaces what the draft has."""
+    """Read a whole response into the draft. It replaces the text so far, since a stream's last event repeats it all."""
     items = mappings(response.get("output"))
     parts = [part for item in items for part in (*mappings(item.get("summary")), *mappings(item.get("content")))]
 

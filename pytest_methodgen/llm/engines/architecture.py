@@ -43,13 +43,13 @@ def _obstacle(config: dict[str, Any]) -> str | None:
 
 
 def _rope(config: dict[str, Any]) -> dict[str, Any]:
-    """Give the RoPE parameters, which transformers has written in three layouts."""
+    """Return the RoPE parameters, which transformers has written in three layouts."""
     stated = config.get("rope_scaling") or config.get("rope_parameters") or {}
     return {"rope_theta": config.get("rope_theta", 10_000), "rope_type": stated.get("type", "default"), **stated}
 
 
 class Architecture:
-    """The sizes and the weights of the model in a folder, under the names that a Llama has for them."""
+    """An architecture holds the sizes and weights of the model in a folder, under a Llama's names for them."""
 
     def __init__(self, folder: Path) -> None:
         config = read_config(folder / "config.json")
@@ -80,7 +80,7 @@ class Architecture:
         return np.concatenate([self.weights[f"{layer}.bias"] for layer in layers])
 
     def rotary_frequencies(self) -> NDArray[np.float64]:
-        """Give the angle by which each pair of a head's values turns from one position to the next."""
+        """Return the angle by which each pair of a head's values turns from one position to the next."""
         rope = self.rope
         plain: NDArray[np.float64] = float(rope["rope_theta"]) ** -(np.arange(0, self.head_size, 2) / self.head_size)
         if rope["rope_type"] == "default":

@@ -23,13 +23,15 @@ _MOST_CACHE_BYTES = 1 << 30
 
 
 def can_run(model: Architecture) -> bool:
-    """ONNX Runtime's attention takes only these sizes."""
+    """Return whether ONNX Runtime can run the model. Its attention needs a head size that is a multiple of 8."""
     return model.head_size % 8 == 0
 
 
 class CpuEngine:
+    """This engine runs a model on the CPU. It keeps the last batch's attention cache, so later prompts can reuse it."""
+
     def __init__(self, model: Architecture, folder: Path, threads: int) -> None:
-        """`folder` holds the model's graph."""
+        """Load the model's graph from `folder`."""
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.log_severity_level = 4  # Errors are raised, and need not be printed too.
@@ -47,7 +49,7 @@ class CpuEngine:
             self._write(batch, self._read(batch, length), sampling)
 
     def logits(self, prompt: list[int]) -> NDArray[np.float32]:
-        """Give the logits after each token of a text, for comparing this engine with another."""
+        """Return the logits after each token of a text, for comparing this engine with another."""
         self._start_batch(1, len(prompt))
         chunks = ((start, prompt[start : start + CHUNK_TOKENS]) for start in range(0, len(prompt), CHUNK_TOKENS))
         return np.concatenate([self._forward(0, [chunk], [start], range(len(chunk)))[0] for start, chunk in chunks])
@@ -56,7 +58,7 @@ class CpuEngine:
         model = self._model
         self._cache = np.zeros((2 * model.layers, rows, model.key_heads, length, model.head_size), np.float32)
         self._prompts: list[list[int]] = []
-        """The prompt whose keys and values each row of the cache starts with."""
+        """Each row of the cache starts with the keys and values of the prompt at the same index here."""
         angles = np.outer(np.arange(length), model.rotary_frequencies())
         self._rotations = {"cosines": np.cos(angles).astype(np.float32), "sines": np.sin(angles).astype(np.float32)}
 
@@ -104,7 +106,7 @@ class CpuEngine:
     def _forward(
         self, first_row: int, tokens: list[list[int]], starts: list[int], wanted: Sequence[int] = (-1,)
     ) -> NDArray[np.float32]:
-        """Add tokens to neighbouring rows of the cache, each from its start, and give the logits after the wanted."""
+        """Add tokens to neighbouring cache rows, each at its start, and return the logits at the `wanted` positions."""
         positions = np.add.outer(starts, np.arange(len(tokens[0])))
         inputs = self._rotations | {
             "tokens": np.array(tokens, np.int64),

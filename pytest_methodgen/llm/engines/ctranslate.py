@@ -23,8 +23,10 @@ def has_gpu() -> bool:
 
 
 class CTranslateEngine:
+    """This engine runs a converted model with CTranslate2. When sampling, it reloads the model for each job's seed."""
+
     def __init__(self, folder: Path, threads: int, device: str) -> None:
-        """`folder` holds the converted model. Raises RuntimeError if the device cannot run it."""
+        """Load the converted model from `folder`. Raise RuntimeError if the device cannot run it."""
         self._load = partial(ctranslate2.Generator, str(folder), device, compute_type="int8", intra_threads=threads)
         self._generator = self._load()
         # A GPU's libraries are only looked for when they are first needed.

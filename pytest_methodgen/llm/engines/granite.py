@@ -28,7 +28,7 @@ def obstacle(config: dict[str, Any]) -> str | None:
 
 
 class GraniteWeights:
-    """Gives each tensor under the name that it has in a Llama, with the multipliers folded in."""
+    """This mapping gives each Granite tensor under the name that it has in a Llama, with the multipliers folded in."""
 
     def __init__(self, config: dict[str, Any], weights: Weights) -> None:
         self._weights = weights

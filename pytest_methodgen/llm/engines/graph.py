@@ -37,7 +37,10 @@ def write_graph(model: Architecture, folder: Path) -> None:
 
 
 class _Builder:
-    """Each method adds nodes, and returns the name of their result. Weights go to the stream as they are made."""
+    """A builder assembles one graph, and writes weights to the stream as they are made.
+
+    Its helper methods add nodes and return the name of their result.
+    """
 
     def __init__(self, model: Architecture, stream: BinaryIO) -> None:
         self._model = model
@@ -104,7 +107,10 @@ class _Builder:
         return self._multiply(self._quantise(state), layer)
 
     def _quantise(self, state: str) -> tuple[str, str]:
-        """Each token has a scale of its own, so that its result does not depend on what is batched with it."""
+        """Quantise the state, and return it with its scale.
+
+        Each token has its own scale, so that its result does not depend on what is batched with it.
+        """
         largest = self._node("ReduceMax", self._node("Abs", state), axes=[-1])
         scale = self._node("Max", largest, self._constant(np.float32(1e-30)))
         return self._node("QuantizeLinear", self._node("Div", state, scale), *self._byte_range()), scale
@@ -118,7 +124,7 @@ class _Builder:
         return product if bias is None else self._node("Add", product, self._constant(bias))
 
     def _byte_range(self) -> tuple[str, str]:
-        """Give the step and the zero that map -1 to 1 onto an unsigned byte."""
+        """Return the step and the zero that map -1 to 1 onto an unsigned byte."""
         return self._constant(np.float32(1 / 127)), self._constant(np.uint8(128))
 
     def _node(self, operator: str, *inputs: str, **attributes: Any) -> str:

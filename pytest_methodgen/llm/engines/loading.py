@@ -19,7 +19,7 @@ _MOST_THREADS = 8
 
 
 def load_engine(source: Path, digest: str, threads: int) -> tuple[Engine, list[str]]:
-    """Give an engine for the model in `source`, whose weights have this digest, and any warnings."""
+    """Return an engine for the model in `source`, and any warnings. `digest` identifies the model's weights."""
     warnings = []
     try:
         model = Architecture(source)
@@ -60,7 +60,7 @@ def _converted(model: Architecture, digest: str, write: Callable[[Architecture, 
 
 
 def thread_count(most_at_once: int | None) -> int:
-    """Give this process's share of the cores. More threads than that would spin against each other."""
+    """Return this process's share of the cores. More threads than that would spin against each other."""
     if (chosen := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():
         return max(1, int(chosen))
     cores = min(psutil.cpu_count(logical=False) or 1, core_count())

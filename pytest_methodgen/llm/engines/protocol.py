@@ -7,7 +7,7 @@ from typing import Protocol
 
 @dataclass(frozen=True)
 class Sampling:
-    """How the next token is chosen. At temperature 0 it is the likeliest one."""
+    """These settings decide how the next token is chosen. At temperature 0 it is the likeliest one."""
 
     temperature: float = 0.0
     top_k: int = 0
@@ -17,7 +17,7 @@ class Sampling:
 
 @dataclass
 class Job:
-    """One prompt to continue."""
+    """A job is one prompt for an engine to continue."""
 
     prompt: list[int]
     seed: int
@@ -28,6 +28,8 @@ class Job:
 
 
 class Engine(Protocol):
+    """An engine runs an embedded model. `LocalBackend` loads one on its first request, and keeps it until closed."""
+
     def run(self, jobs: Sequence[Job], sampling: Sampling, max_tokens: int) -> None:
         """Continue all the prompts, until each job has enough. No job takes more than `max_tokens`."""
 

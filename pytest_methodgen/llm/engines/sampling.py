@@ -7,7 +7,7 @@ from pytest_methodgen.llm.engines.protocol import Sampling
 
 
 class Sampler:
-    """Draws the tokens of one reply. It has its own random numbers, so other replies cannot change them."""
+    """A sampler draws the tokens of one reply. It has its own random numbers, so other replies cannot change them."""
 
     def __init__(self, sampling: Sampling, seed: int) -> None:
         self._sampling = sampling
