@@ -1,6 +1,6 @@
 """Measures how a run grows with its items, and how well workers hide a slow endpoint.
 
-    python benchmarks/scale.py FOLDER [judged] [endpoint] [endpoint-unjudged]
+    python benchmarks/scale.py FOLDER [judged] [memory] [endpoint] [endpoint-unjudged]
 
 FOLDER gets the cache and the logs. Preparation is done beforehand, and is not in the times.
 """
@@ -47,9 +47,9 @@ def write_rows(file: Path, rows: list[dict[str, str]]) -> None:
     file.write_text("".join(json.dumps(row) + "\n" for row in rows))
 
 
-def judged(folder: Path) -> None:
+def judged(folder: Path, name: str = "judged", **sections: Any) -> None:
     """100 methods of commons-cli in 4 and in 40 modes. No two bodies are equal; half pass and half don't compile."""
-    subject, results = Subject("commons-cli", CLI, 100, folder), []
+    subject, results = Subject("commons-cli", CLI, 100, folder, **sections), []
     for count in (4, 40):
         modes = {f"m{number}": (candidates.harmless, candidates.broken)[number % 2] for number in range(count)}
         rows = [
@@ -59,10 +59,11 @@ def judged(folder: Path) -> None:
         ]
         write_rows(subject.folder / "judged.jsonl", rows)
         keys = {"project": CLI, "llm": {"replay_file": "judged.jsonl"}, "modes": {mode: {} for mode in modes}}
-        results.append(timed(subject.folder / f"judged{count}.yaml", keys | {"experiment": {"modes": list(modes)}}, 2))
+        keys |= sections
+        results.append(timed(subject.folder / f"{name}{count}.yaml", keys | {"experiment": {"modes": list(modes)}}, 2))
     small, large = results
     print(
-        f"judged: 400 items in {small[0]:.0f} s, 4,000 in {large[0]:.0f} s: {large[0] / small[0]:.1f} x; "
+        f"{name}: 400 items in {small[0]:.0f} s, 4,000 in {large[0]:.0f} s: {large[0] / small[0]:.1f} x; "
         f"the controller peaks at {small[1]:.0f} and {large[1]:.0f} MB",
         flush=True,
     )
@@ -89,7 +90,12 @@ def endpoint(folder: Path, name: str = "endpoint", **sections: Any) -> None:
 
 if __name__ == "__main__":
     unjudged = partial(endpoint, name="endpoint-unjudged", compilability={"enabled": False})
-    parts = {"judged": judged, "endpoint": endpoint, "endpoint-unjudged": unjudged}
+    parts = {
+        "judged": judged,
+        "memory": partial(judged, name="memory", compilability={"enabled": False}),
+        "endpoint": endpoint,
+        "endpoint-unjudged": unjudged,
+    }
     if len(sys.argv) < 2 or not parts.keys() >= set(sys.argv[2:]):
         sys.exit(__doc__)
     top = Path(sys.argv[1]).resolve()

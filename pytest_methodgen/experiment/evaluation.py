@@ -104,7 +104,7 @@ class Evaluator:
         """Judge an agent loop's rounds and its tests. That happens only now, so the loop can learn nothing from it."""
         if (run := answer.agent) is None:
             return None
-        verdicts = (self._judgement(sampled, answer.earlier_cuts[one.answer]).verdict for one in run.rounds)
+        verdicts = (self._judgement(sampled, answer.round_cuts[one.answer]).verdict for one in run.rounds)
         rounds = (one.model_copy(update={"verdict": own}) for one, own in zip(run.rounds, verdicts, strict=True))
         tests, output = run.tests, self._plan.settings.output
         if tests and answer.designed_tests:

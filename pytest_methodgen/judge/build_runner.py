@@ -13,7 +13,7 @@ from pytest_methodgen.judge.junit_xml import ClassResult, read_reports
 from pytest_methodgen.judge.sandbox import Sandbox, paths_in
 from pytest_methodgen.judge.workspace import Workspace
 from pytest_methodgen.process.child import Finished, run
-from pytest_methodgen.project.tool import Failure, Goal
+from pytest_methodgen.project.tool import FailedStep, Goal
 
 _HEAP_LIMIT = "2g"
 _SET_BY_A_LAUNCHER = re.compile(r"METHODGEN_|MAVEN_CMD|_$|SHLVL|OLDPWD")
@@ -26,7 +26,7 @@ Edits = Mapping[Path, bytes | None]
 class BuildRun:
     process: Finished
     classes: list[ClassResult]
-    failures: list[Failure]
+    failures: list[FailedStep]
     crashed: bool
     """This is true if something other than the build ended a test JVM."""
     suites: list[dict[str, Any]]

@@ -15,7 +15,7 @@ from pytest_methodgen.llm.apis import ollama
 from pytest_methodgen.llm.apis.common import mapping, mappings, string
 from pytest_methodgen.llm.endpoint import Endpoint
 from pytest_methodgen.llm.faults import fault, refuses_key
-from pytest_methodgen.llm.transport import Answer, Transport
+from pytest_methodgen.llm.transport import HttpAnswer, Transport
 from pytest_methodgen.records import Record
 
 _WINDOW_KEYS = ("max_model_len", "n_ctx", "context_length", "context_window", "max_context_length", "max_input_tokens")
@@ -70,7 +70,7 @@ class Discovery:
     def _listing(self) -> list[dict[str, Any]]:
         is_anthropic = self.settings.service.api == "anthropic"
 
-        def read(answer: Answer) -> Any:
+        def read(answer: HttpAnswer) -> Any:
             # A key may be allowed to generate but not to list. Anthropic has said so with a 401, others with a 403.
             if (refuses_key(answer) and not is_anthropic) or answer.status in (502, 503, 504):
                 raise fault(answer, self.endpoint, self.settings)
@@ -90,7 +90,7 @@ class Discovery:
         """Return the window to request from Ollama: the configured or default one, capped at the model's limit."""
         name = self.settings.model_name
 
-        def read(answer: Answer) -> dict[str, Any]:
+        def read(answer: HttpAnswer) -> dict[str, Any]:
             if answer.status == 404 and "not found" in string(mapping(answer.data).get("error")):
                 raise ModelError(f"Ollama has no model {name}. Run `ollama pull {name}`, or correct llm.model_name.")
             return mapping(answer.data)
@@ -106,7 +106,7 @@ class Discovery:
             return mapping(self._send(self.endpoint.own_route(route), body, lambda answer: answer.data))
         return {}
 
-    def _send(self, url: httpx.URL, body: dict[str, Any] | None, read: Callable[[Answer], Any]) -> Any:
+    def _send(self, url: httpx.URL, body: dict[str, Any] | None, read: Callable[[HttpAnswer], Any]) -> Any:
         try:
             return self.transport.send(url, body, read)
         except ModelError as error:

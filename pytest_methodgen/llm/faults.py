@@ -9,7 +9,7 @@ from pytest_methodgen.config.settings import LlmSettings
 from pytest_methodgen.errors import ContextOverflowError, ModelError, ModelUnavailableError
 from pytest_methodgen.llm.apis.common import mapping
 from pytest_methodgen.llm.endpoint import Endpoint
-from pytest_methodgen.llm.transport import ATTEMPTS, Answer, TryAgain
+from pytest_methodgen.llm.transport import ATTEMPTS, HttpAnswer, TryAgain
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:
@@ -48,15 +48,15 @@ class RefusedError(ModelError):
         self.said = said
 
 
-def refuses_key(answer: Answer) -> bool:
+def refuses_key(answer: HttpAnswer) -> bool:
     return answer.status == 401 or (answer.status == 400 and bool(_BAD_KEY.search(answer.text)))
 
 
-def is_overflow(answer: Answer) -> bool:
+def is_overflow(answer: HttpAnswer) -> bool:
     return answer.status == 413 or bool(_OVERFLOW.search(answer.text))
 
 
-def fault(answer: Answer, endpoint: Endpoint, settings: LlmSettings) -> ModelError | TryAgain:
+def fault(answer: HttpAnswer, endpoint: Endpoint, settings: LlmSettings) -> ModelError | TryAgain:
     """Return the exception for an answer that holds no reply."""
     status, said = answer.status, f"{endpoint} answered {answer.status}: {answer.text[:400] or '(no body)'}"
     if status == 402 or _NO_QUOTA.search(answer.text):
@@ -85,7 +85,7 @@ def fault(answer: Answer, endpoint: Endpoint, settings: LlmSettings) -> ModelErr
     return ModelError(f"{said}. That is not a completion: check that llm.endpoint_url is an OpenAI-compatible API.")
 
 
-def late_fault(error: Any, answer: Answer, endpoint: Endpoint, settings: LlmSettings) -> ModelError | TryAgain:
+def late_fault(error: Any, answer: HttpAnswer, endpoint: Endpoint, settings: LlmSettings) -> ModelError | TryAgain:
     """Return the exception for an error that came after a status of 200, as a gateway or a stream sends it."""
     details = mapping(error)
     kinds = (_STATUS_OF_KIND.get(str(details.get(key))) for key in ("code", "type"))

@@ -15,7 +15,7 @@ from pytest_methodgen.llm.faults import RefusedError, fault, late_fault
 from pytest_methodgen.llm.protocol import IsComplete
 from pytest_methodgen.llm.replies import read_stream, reply_of
 from pytest_methodgen.llm.request_fields import RequestFields
-from pytest_methodgen.llm.transport import Answer, Transport
+from pytest_methodgen.llm.transport import HttpAnswer, Transport
 from pytest_methodgen.records import Reply, Request
 from pytest_methodgen.store.cache import cache_dir, load
 from pytest_methodgen.store.files import fingerprint, write_text
@@ -108,7 +108,7 @@ class _Client:
                 if not self._fields.learn(refusal.said):
                     raise ModelError(str(refusal)) from None
 
-    def _read(self, answer: Answer, request: Request, is_complete: IsComplete | None) -> Reply:
+    def _read(self, answer: HttpAnswer, request: Request, is_complete: IsComplete | None) -> Reply:
         settings, endpoint, draft, hung_up = self._settings, self.endpoint, Draft(), False
         if answer.events is not None:
             hung_up = read_stream(answer.events, self._api, draft, is_complete)

@@ -41,7 +41,7 @@ _DROPPED = (httpx.NetworkError, httpx.RemoteProtocolError, httpx.DecodingError)
 
 
 @dataclass(frozen=True)
-class Answer:
+class HttpAnswer:
     """An answer is a server's response. The API key is removed from everything but its events."""
 
     status: int
@@ -58,7 +58,7 @@ class Answer:
 class TryAgain(Exception):
     """The reader of an answer raises this for a fault that may pass. `error` is raised if it never does."""
 
-    def __init__(self, answer: Answer, error: ModelError) -> None:
+    def __init__(self, answer: HttpAnswer, error: ModelError) -> None:
         self.answer, self.error = answer, error
 
 
@@ -72,7 +72,7 @@ class Transport:
         self._settings = settings
         self._endpoint = endpoint
 
-    def send(self, url: httpx.URL, body: dict[str, Any] | None, read: Callable[[Answer], T]) -> T:
+    def send(self, url: httpx.URL, body: dict[str, Any] | None, read: Callable[[HttpAnswer], T]) -> T:
         """POST `body`, or GET if it is None, and return what `read` makes of the answer."""
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception_type((*_UNREACHABLE, *_DROPPED, TryAgain)),
@@ -109,7 +109,7 @@ class Transport:
         if client := self.__dict__.pop("_client", None):
             client.close()
 
-    def _exchange(self, url: httpx.URL, body: dict[str, Any] | None, read: Callable[[Answer], T]) -> T:
+    def _exchange(self, url: httpx.URL, body: dict[str, Any] | None, read: Callable[[HttpAnswer], T]) -> T:
         client, headers, method = self._client, self._headers(url), "GET" if body is None else "POST"
         started = time.monotonic()
         with (
@@ -118,14 +118,14 @@ class Transport:
         ):
             if streams.is_stream(response):
                 events = streams.events(self._chunks(response, MAX_REPLY_BYTES * _STREAM_ALLOWANCE))
-                return read(Answer(response.status_code, events=events, started=started))
+                return read(HttpAnswer(response.status_code, events=events, started=started))
             text = b"".join(self._chunks(response, MAX_REPLY_BYTES)).decode("utf-8-sig", "replace")
         data = None
         with suppress(ValueError, RecursionError):
             data = self.without_key(json.loads(text))
             text = json.dumps(data, ensure_ascii=False)
         line = " ".join(self._hide(text).split())
-        return read(Answer(response.status_code, data, line, retry_after(response.headers), started=started))
+        return read(HttpAnswer(response.status_code, data, line, retry_after(response.headers), started=started))
 
     def _chunks(self, response: httpx.Response, allowance: int) -> Iterator[bytes]:
         received = 0

@@ -12,7 +12,7 @@ from pytest_methodgen.project.model import BuildModel, Compilation, Installation
 from pytest_methodgen.project.tool import (
     BuildTool,
     Exchange,
-    Failure,
+    FailedStep,
     Goal,
     java_user_home,
     portable_options,
@@ -116,14 +116,16 @@ class Gradle(BuildTool):
     def writable_environment(self, tool: Installation) -> dict[str, str]:
         return {"GRADLE_USER_HOME": str(tool.repository)}
 
-    def failures(self, exchange: Exchange, output: str) -> list[Failure]:
+    def failures(self, exchange: Exchange, output: str) -> list[FailedStep]:
         found = dict.fromkeys(_DIAGNOSTIC.findall(output))
         diagnostics = "\n".join(text for text in found if ": warning: " not in text or "-Werror specified" in output)
         failures = []
         for project, task in dict.fromkeys(_FAILED_TASK.findall(output)):
             step = "compile" if task.startswith("compile") else "test" if task == self.test_task else "other"
             details = diagnostics if step == "compile" and diagnostics else self.error_of(output)
-            failures.append(Failure(project[1:].replace(":", "/") or ".", step, f"{project}:{task} failed\n{details}"))
+            failures.append(
+                FailedStep(project[1:].replace(":", "/") or ".", step, f"{project}:{task} failed\n{details}")
+            )
         return failures
 
     def error_of(self, output: str) -> str:

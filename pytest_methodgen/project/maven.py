@@ -14,7 +14,7 @@ from pytest_methodgen.project.model import ERROR_PRONE, BuildModel, Compilation,
 from pytest_methodgen.project.tool import (
     BuildTool,
     Exchange,
-    Failure,
+    FailedStep,
     Goal,
     java_user_home,
     portable_options,
@@ -94,8 +94,8 @@ class Maven(BuildTool):
                 found = dict.fromkeys(compiled, name) | found
         return found
 
-    def failures(self, exchange: Exchange, output: str) -> list[Failure]:
-        return [Failure(event["module"], event["step"], event["message"]) for event in exchange.events("failure")]
+    def failures(self, exchange: Exchange, output: str) -> list[FailedStep]:
+        return [FailedStep(event["module"], event["step"], event["message"]) for event in exchange.events("failure")]
 
     def error_of(self, output: str) -> str:
         lines = [line.rstrip() for line in re.findall(r"^\[(?:ERROR|FATAL)] (\S.*| +\S.*)", output, re.M)]

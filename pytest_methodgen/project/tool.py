@@ -22,7 +22,7 @@ _WRAPPER_SECONDS = 600
 
 
 @dataclass(frozen=True)
-class Failure:
+class FailedStep:
     module: str
     step: str
     """The step is `compile`, `test` or `other`."""
@@ -81,7 +81,7 @@ class BuildTool(ABC):
         """Return each module whose code a step may have run outside the tests, with that step's name."""
 
     @abstractmethod
-    def failures(self, exchange: Exchange, output: str) -> list[Failure]: ...
+    def failures(self, exchange: Exchange, output: str) -> list[FailedStep]: ...
 
     @abstractmethod
     def error_of(self, output: str) -> str:

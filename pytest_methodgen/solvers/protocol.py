@@ -81,7 +81,7 @@ class Answer:
     reply: Reply
     cut: Cut
     agent: AgentRun | None = None
-    earlier_cuts: tuple[Cut, ...] = ()
+    round_cuts: tuple[Cut, ...] = ()
     """These are the cuts of all the loop's rounds, including the one that became the answer."""
     designed_tests: Suite | None = None
 
