@@ -2,7 +2,7 @@
 
 
 class MethodgenError(Exception):
-    """A failure that is shown to the user as its message alone."""
+    """This base error is shown to the user as its message alone."""
 
 
 class ConfigError(MethodgenError):

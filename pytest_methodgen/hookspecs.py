@@ -12,29 +12,29 @@ if TYPE_CHECKING:
 
 @pytest.hookspec
 def pytest_methodgen_backends() -> "Mapping[str, Callable[[LlmSettings], Any]] | None":
-    """Model back ends for `llm.backend`, by name. Each takes the `llm` settings and gives a `Backend`."""
+    """Return model back ends for `llm.backend`, by name. Each takes the `llm` settings and returns a `Backend`."""
 
 
 @pytest.hookspec
 def pytest_methodgen_modes() -> "Mapping[str, Callable[[Task], str | None]] | None":
-    """Modes for `experiment.modes`, by name. Each takes the masked method and gives the text to put above it."""
+    """Return modes for `experiment.modes`, by name. Each takes a `Task` and returns the text to put above it."""
 
 
 @pytest.hookspec
 def pytest_methodgen_retrievers() -> "Mapping[str, Callable[..., Iterable[Any]]] | None":
-    """Retrievers, by name. Each takes a `Query` and the `Document`s that it may see, and gives some, best first."""
+    """Return retrievers by name. Each takes a `Query` and the `Document`s it may see, and returns some, best first."""
 
 
 @pytest.hookspec
 def pytest_methodgen_solvers() -> "Mapping[str, Callable[[Task, Any], str]] | None":
-    """Give solvers by name. Each takes a `Task` and its `SolverTools`, and gives the answer as text."""
+    """Return solvers by name. Each takes a `Task` and its `SolverTools`, and gives the answer as text."""
 
 
 @pytest.hookspec
 def pytest_methodgen_scorers() -> "Mapping[str, Callable[[Task, str, str], float]] | None":
-    """Give scorers by name. Each takes a `Task`, its true body and a generated one, and gives a number."""
+    """Return scorers by name. Each takes a `Task`, its true body and a generated one, and gives a number."""
 
 
 @pytest.hookspec
 def pytest_methodgen_result(sample: "Sample") -> None:
-    """Called on the controller for each finished item, reused ones too, once its sample is stored."""
+    """Receive each finished item on the controller, once its sample is stored. Reused items are included."""

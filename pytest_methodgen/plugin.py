@@ -61,7 +61,7 @@ def pytest_sessionstart(session: pytest.Session) -> None:
 
 
 def _experiments(config: pytest.Config) -> list[Path]:
-    """The controller of an xdist run collects nothing, so the files are found from the arguments."""
+    """Find the experiment files from pytest's arguments, because the controller of an xdist run collects nothing."""
     start = config.invocation_params.dir
     ignored = [Path(os.path.normpath(start / path)) for path in config.getoption("ignore", None) or ()]
     found: list[Path] = []

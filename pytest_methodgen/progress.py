@@ -25,7 +25,7 @@ def printable(text: str) -> str:
 
 
 class StatusLine:
-    """A line below a terminal's output, which is drawn again and again and leaves no trace."""
+    """A status line is redrawn below a terminal's output, and leaves no trace."""
 
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
@@ -33,7 +33,7 @@ class StatusLine:
 
     @classmethod
     def on(cls, stream: TextIO) -> "StatusLine | None":
-        """Give None where the stream is not a terminal that can move its cursor."""
+        """Return a status line on the stream, or None if it is not a terminal that can move its cursor."""
         return cls(stream) if stream.isatty() and os.environ.get("TERM") != "dumb" else None
 
     @property
@@ -41,7 +41,7 @@ class StatusLine:
         return min(shutil.get_terminal_size().columns - 1, _WIDEST)
 
     def show(self, text: str, *, column: int = 0) -> None:
-        """`column` is where the output's cursor stands. It is left there."""
+        """Draw the text, and put the cursor back at `column`, where the output had left it."""
         text = text[: self.width]
         self._send(f"\x1b[J\n{text}\r\x1b[A\x1b[{column}C" if column else f"\x1b[J{text}\r")
         self._is_shown = True
@@ -57,13 +57,13 @@ class StatusLine:
 
 
 class Meter:
-    """How far a piece of work is, and how long the rest will take at the pace so far."""
+    """A meter tracks how much work is done, and estimates the time left from the pace so far."""
 
     def __init__(self, unit: str = "") -> None:
         self._unit, self._started = unit, time.monotonic()
         self.done = 0
         self.total = 0
-        """It is 0 where the amount of work is unknown."""
+        """The total is 0 if the amount of work is unknown."""
 
     def line(self) -> str:
         seconds = time.monotonic() - self._started
@@ -82,7 +82,7 @@ class Meter:
 
 
 class Progress:
-    """Writes whole lines, so that a CI log reads as well as a terminal."""
+    """This reporter writes progress as whole lines, so that a CI log reads as well as a terminal."""
 
     def __init__(self, write: Callable[[str], None] = lambda line: None, status: StatusLine | None = None) -> None:
         self._write, self._status = write, status

@@ -21,6 +21,8 @@ class Record(BaseModel):
 
 
 class Verdict(StrEnum):
+    """A verdict says how one generated body fared, or that it could not be measured."""
+
     PASSED = "passed"
     COMPILED = "compiled"
     SCORED = "scored"
@@ -43,7 +45,7 @@ class Invocation(Record):
 
 
 class Task(Record):
-    """A method with its body masked: all that a prompt may be built from.
+    """A task is a method with its body masked, and is all that a prompt may be built from.
 
     `before` is the file up to the body's opening brace, and `after` follows its closing brace; neither holds
     those braces. Positions are indices into `before`.
@@ -57,11 +59,11 @@ class Task(Record):
     before: str
     after: str
     declaration_start: int
-    """Where the method's Javadoc starts, or else its first annotation or modifier."""
+    """The declaration starts at the method's Javadoc, or else at its first annotation or modifier."""
     class_headers: tuple[tuple[int, int], ...]
-    """Start and end of each enclosing type's header, through its opening brace, outermost first."""
+    """Each pair spans an enclosing type's header through its opening brace. The outermost type comes first."""
     task_id: str = ""
-    """It is the same on every machine and in every run, until the method's file changes."""
+    """The id is the same on every machine and in every run, until the method's file changes."""
     project: str = ""
 
 
@@ -71,7 +73,7 @@ class Message(Record):
 
 
 class Prompt(Record):
-    """What a model reads: `messages` for a chat, else `text`, with `suffix` where the server builds the FIM prompt."""
+    """A model reads `messages` in a chat, and otherwise `text`, with `suffix` if the server builds the FIM prompt."""
 
     text: str = ""
     suffix: str | None = None
@@ -80,13 +82,15 @@ class Prompt(Record):
 
     @property
     def display(self) -> str:
-        """The whole prompt as one text."""
+        """Return the whole prompt as one text."""
         if self.messages:
             return "\n\n".join(f"[{message.role}]\n{message.content}" for message in self.messages)
         return self.text if self.suffix is None else f"{self.text}[suffix]{self.suffix}"
 
 
 class Request(Record):
+    """A request asks a model for one reply to a prompt, and names the task and the mode that it is for."""
+
     method_id: str
     mode: str
     prompt: Prompt
@@ -98,6 +102,8 @@ class Request(Record):
 
 
 class Reply(Record):
+    """A reply holds what a model wrote for one request, with its cost and the reason that it ended."""
+
     text: str
     reasoning: str | None = None
     finish_reason: str | None = None
@@ -105,7 +111,7 @@ class Reply(Record):
     latency_ms: float = 0.0
     warnings: tuple[str, ...] = ()
     hung_up: bool = False
-    """Whether we stopped reading because the body had closed."""
+    """The flag is set if we stopped reading because the body had closed."""
 
     @property
     def is_cut_off(self) -> bool:
@@ -124,14 +130,14 @@ class TestEval(Record):
 
 
 class LeftOut(Record):
-    """A test that is not green on the untouched project, and so need not pass."""
+    """A left-out test is not green on the untouched project, and so need not pass."""
 
     test: str
     kind: Literal["lost", "red", "flaky", "skipped"]
     """A lost test is green in the user's own build, or may be, but not in ours."""
     cause: str
     is_group: bool = False
-    """Whether it stands for a whole class or module, whose tests never started."""
+    """A group stands for a whole class or module, whose tests never started."""
 
     @property
     def name(self) -> str:
@@ -139,26 +145,26 @@ class LeftOut(Record):
 
 
 class UsedTests(Record):
-    """Which of the project's tests decide the verdicts of a run."""
+    """This record says which of the project's tests decide the verdicts of a run."""
 
     green: int
     left_out: tuple[LeftOut, ...] = ()
     sandbox_opened_for: tuple[str, ...] = ()
-    """The test classes for whose sake generated code could read more than the project and its dependencies."""
+    """For the sake of these test classes, generated code could read more than the project and its dependencies."""
 
 
 class Provenance(Record):
-    """This says which state of which project a result is about."""
+    """A provenance says which state of which project a result is about."""
 
     name: str
     revision: str | None = None
-    """It is a commit, Maven coordinates or a digest of the files, in words for a report."""
+    """The revision is a commit, Maven coordinates or a digest of the files, worded for a report."""
     commit: str | None = None
     tests: UsedTests | None = None
 
 
 class Judgement(Record):
-    """This is the judge's answer on one body."""
+    """A judgement is the judge's verdict on one body, with its evidence."""
 
     verdict: Verdict
     reason: str | None = None
@@ -169,7 +175,7 @@ class Judgement(Record):
     duration_ms: float = 0.0
     warnings: tuple[str, ...] = ()
     imports: tuple[str, ...] = ()
-    """Those that were added to the method's file."""
+    """These imports were added to the method's file."""
 
 
 class CoveredLine(Record):
@@ -185,7 +191,7 @@ class DirectTest(Record):
 
 
 class MethodCoverage(Record):
-    """Of the true body."""
+    """This record describes how the project's tests cover the true body."""
 
     coverage_ratio: float | None = None
     line_coverage: tuple[CoveredLine, ...] | None = None
@@ -194,7 +200,7 @@ class MethodCoverage(Record):
 
 
 class Metrics(Record):
-    """The original pipeline's fields. Those that default to None and are never set are not computed here."""
+    """The metrics are the original pipeline's fields. Some are not computed here, and stay None."""
 
     em: bool | None = None
     es: float | None = None
@@ -225,7 +231,10 @@ class Metrics(Record):
 
 
 class Retrieved(Record):
-    """A retrieved method, as it reached the prompt. It is stored in camelCase, as the original pipeline's is."""
+    """This record holds a retrieved method as it reached the prompt.
+
+    Its keys are camelCase, as in the original pipeline.
+    """
 
     model_config = ConfigDict(alias_generator=to_camel, validate_by_name=True, serialize_by_alias=True)
 
@@ -238,7 +247,7 @@ class Retrieved(Record):
     score: float | None = None
     explain: str | None = None
     overlap: tuple[str, ...] = ()
-    """The true body's calls that it declares or makes."""
+    """The retrieved method declares or makes these calls of the true body."""
     method_card: str | None = None
     invocation_profile: str | None = None
     type_profile: str | None = None
@@ -251,19 +260,19 @@ class LlmResponse(Record):
 
 
 class Execution(Record):
-    """What the executor saw of one body. It knows the designed tests only."""
+    """An execution is what the executor saw of one body. The executor knows only the designed tests."""
 
     NOT_RUN: ClassVar[str] = "did not run"
 
     compile_errors: tuple[str, ...] = ()
     passed: tuple[str, ...] = ()
     failed: dict[str, str] = {}
-    """The message of each test that failed."""
+    """Each failed test maps to its message."""
     duration_ms: float = 0.0
 
 
 class Turn(Record):
-    """One request of an agent, and its reply."""
+    """A turn is one request of an agent, with its reply."""
 
     role: Role
     purpose: Purpose
@@ -276,35 +285,39 @@ class Turn(Record):
 
 
 class Round(Execution):
-    """One candidate. Round 0 is the first answer."""
+    """A round holds one candidate body of an agent loop. Round 0 is the first answer."""
 
     body: str | None
     feedback_style: Style | None = None
     undone: bool = False
     set_aside: tuple[str, ...] = ()
-    """The tests that were given up after this round."""
+    """These tests were given up after this round."""
     answer: int
-    """The round whose body would have been the answer, had the loop stopped here."""
+    """The body of the round with this number would have been the answer, had the loop stopped here."""
     verdict: Verdict | None = None
-    """Of that answer, by the project's tests. It is found after the loop has ended."""
+    """The project's tests give this verdict on that answer, after the loop has ended."""
 
 
 class DesignedTests(Record):
+    """This record describes the tests that a model wrote for an agent loop, and how good they were."""
+
     source: str | None = None
     written: int = 0
     compiled: int = 0
     repaired: bool = False
-    """Whether the designer's second try was taken."""
+    """The flag is set if the designer's second try was taken."""
     used: tuple[str, ...] = ()
-    """Those that compile, and fail on a body that only throws."""
+    """A test is used if it compiles, and fails on a body that only throws."""
     problem: str | None = None
-    """Why none is used."""
+    """The problem says why no test is used."""
     accuracy: float | None = None
-    """The share of `used` that the true body passes. Like the line coverage, it is found after the loop has ended."""
+    """The true body passes this share of `used`. Like the line coverage, it is found after the loop has ended."""
     line_coverage: float | None = None
 
 
 class AgentRun(Record):
+    """An agent run records the rounds and requests of one agent loop, and why it stopped."""
+
     strategy: str
     max_rounds: int
     stop: Stop
@@ -324,22 +337,22 @@ class AgentRun(Record):
 
 
 class Generation(Record):
-    """One reply and what became of it."""
+    """A generation is one answer to an item, with its verdict and scores."""
 
     verdict: Verdict
     reason: str | None = None
-    """One line on why the verdict is wrong or not measured."""
+    """One line says why the verdict is wrong or not measured."""
     generated: str | None = None
-    """The body as the original pipeline stores it: no opening brace, but the closing one."""
+    """The body is stored as in the original pipeline: without its opening brace, but with the closing one."""
     imports: tuple[str, ...] = ()
-    """Those of the reply that were added to the file, such as `java.util.List` or `static java.lang.Math.*`."""
+    """These imports of the reply were added to the file, such as `java.util.List` or `static java.lang.Math.*`."""
     normalized_generated: str | None = None
     reply: str | None = None
     reasoning: str | None = None
     cut_off: bool = False
     metrics: Metrics = Metrics()
     scores: dict[str, float] = {}
-    """These come from the scorers that plugins add, by name."""
+    """The scorers that plugins add give these scores, by name."""
     llm_response: LlmResponse = LlmResponse()
     test_eval: TestEval | None = None
     judge_route: Route | None = None
@@ -349,25 +362,25 @@ class Generation(Record):
 
 
 class Outline(Record):
-    """What stands around a method."""
+    """An outline describes what surrounds a method."""
 
     imports: tuple[str, ...]
     fields: tuple[str, ...]
     supertypes: tuple[str, ...]
     has_javadoc: bool
     project_calls: int
-    """How many of the true body's calls go to the project's own classes."""
+    """This many of the true body's calls go to the project's own classes."""
 
 
 class Sample(MethodCoverage, Generation):
-    """One method in one mode. The fields of `Generation` describe the first generation."""
+    """A sample is the stored file of one task in one mode. Its `Generation` fields describe the first generation."""
 
     format_version: int = FORMAT_VERSION
     task_id: str = ""
     project: str = ""
     model: str = ""
     approach: str = ""
-    """It names the mode apart from its model."""
+    """The approach names the mode apart from its model."""
     index: int
     method_id: str
     file_path: str
@@ -380,7 +393,7 @@ class Sample(MethodCoverage, Generation):
     invocations_as_used: tuple[Invocation, ...] = ()
     augmentation_block: str | None = None
     oracle: bool = False
-    """Whether the prompt holds facts taken from the true body."""
+    """The flag is set if the prompt holds facts taken from the true body."""
     shuffle_differs: bool | None = None
     retrieval_query: str | None = None
     retrieval_results: tuple[Retrieved, ...] | None = None

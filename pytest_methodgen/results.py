@@ -16,7 +16,7 @@ TaskKey = tuple[str, str]
 
 @dataclass(frozen=True, slots=True)
 class GenerationResult:
-    """This is what became of one of the model's answers."""
+    """A generation's result says what became of one of the model's answers."""
 
     verdict: Verdict
     reason: str | None
@@ -51,12 +51,12 @@ class GenerationResult:
 
 @dataclass(frozen=True, slots=True)
 class Result:
-    """This is what happened to one task in one mode. It holds no prompt, reply or body."""
+    """A result says what happened to one task in one mode. It holds no prompt, reply or body."""
 
     task_id: str
     project: str
     index: int
-    """The original pipeline's file names count the tasks of a project."""
+    """The index numbers the task within its project, as the original pipeline's file names do."""
     method_id: str
     file_path: str
     mode: str

@@ -29,7 +29,7 @@ set_option = click.option("--set", "overrides", multiple=True, metavar="KEY=VALU
 
 
 def is_markdown(output: Path | None) -> bool:
-    """Else it is HTML."""
+    """Return whether the output is Markdown rather than HTML. Raise if its name fits neither."""
     if output and output.suffix.lower() not in (".md", ".html", ".htm"):
         raise ConfigError(f"{output} would hold a report. Give it a name that ends in .html or .md.")
     return bool(output and output.suffix.lower() == ".md")
@@ -52,13 +52,13 @@ def write_for_paper(
 
 
 def progress() -> Progress:
-    """On standard error, which keeps JSON output clean."""
+    """Return a `Progress` that writes to standard error, which keeps JSON output clean."""
     return Progress(lambda line: click.echo(line, err=True), StatusLine.on(sys.stderr))
 
 
 @contextmanager
 def open_file(path: Path, overrides: Sequence[str], *, needs_model: bool = True) -> Iterator[list[Experiment]]:
-    """Give the experiment on each project of a file."""
+    """Yield an experiment for each project of a file."""
     if is_search_benchmark(path):
         raise ConfigError(f"{path} is a search benchmark, not an experiment. Run it with pytest.")
     extensions, status = extensions_in(path.resolve().parent), progress()
@@ -73,7 +73,7 @@ def open_file(path: Path, overrides: Sequence[str], *, needs_model: bool = True)
 
 @contextmanager
 def open_results(folder: Path) -> Iterator[list[Experiment]]:
-    """Give the experiments that wrote a results folder, from the settings that it keeps. Their models are not used."""
+    """Yield the experiments that wrote a results folder, from the settings it keeps. Their models are not used."""
     try:
         settings = Settings.model_validate(read_json(folder / "run.json").get("settings"))
     except ValueError as error:

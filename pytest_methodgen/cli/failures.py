@@ -17,7 +17,7 @@ _RUN_FILES = ("run.json", "dataset.json", "summary.json", "extracted_methods.jso
 
 
 class _SeveralModes(click.Command):
-    """`--mode a b`, as the original pipeline takes it, besides `--mode a --mode b`."""
+    """This command accepts `--mode a b`, as the original pipeline does, besides `--mode a --mode b`."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         spelled: list[str] = []

@@ -22,7 +22,7 @@ from pytest_methodgen.process.cores import core_count
 from pytest_methodgen.records import Judgement, Task, Verdict
 
 _ROWS_AHEAD = 8
-"""So many rows are read ahead for each core."""
+"""This many rows are read ahead for each core."""
 
 
 @click.command()
@@ -38,7 +38,10 @@ def judge(file: Path, overrides: tuple[str, ...]) -> None:
 
 
 def _judge_lines(opened: TaskJudge, llm: LlmSettings, lines: Iterable[str]) -> bool:
-    """Reading goes on beside judging and printing, since a caller may wait for a verdict before it sends more."""
+    """Judge and print each row, and return whether all were measured.
+
+    Reading goes on in its own thread, since a caller may wait for a verdict before it sends more.
+    """
     waiting: queue.Queue[Future[dict[str, Any]] | None] = queue.Queue(_ROWS_AHEAD * core_count())
     pool, is_complete = ThreadPoolExecutor(core_count()), True
 

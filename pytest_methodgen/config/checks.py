@@ -40,7 +40,7 @@ _REQUIRED = {"http": ("model_name",), "local": ("model_name",), "replay": ("repl
 
 @dataclass(frozen=True)
 class Checker:
-    """Each public method checks one part of the converted keys, and completes it in place."""
+    """A checker validates the converted keys. Each public method checks one part, and completes it in place."""
 
     root: Node
     extra_modes: Collection[str] = ()
@@ -167,7 +167,7 @@ class Checker:
                 section["embedding_model"] = self.path_or_name(model, f"{name}.embedding_model")
 
     def retriever(self, name: str, key: str) -> str:
-        """A known name as it is spelled, or an import path."""
+        """Return a known retriever's name in its proper spelling, or an import path as it is."""
         known = [*RETRIEVER_NAMES, *self.extra_retrievers]
         if "." in name and ":" not in name:
             raise self._error(key, f"write an import path with a colon, as {':'.join(name.rsplit('.', 1))}.")
@@ -251,7 +251,7 @@ class Checker:
         return self.root.origin_of(key).error(key, problem)
 
     def path_or_name(self, text: str, key: str) -> str:
-        """A value that is either a name or a path: absolute where it is a path."""
+        """Return the value as an absolute path if it is a path, and unchanged if it is a name."""
         if "://" in text:
             return text
         path = absolute_path(text, key, self.root.origin_of(key))
@@ -336,7 +336,7 @@ class Checker:
 
 
 def _leave_room_to_think(base: LlmSettings, own: dict[str, Any]) -> None:
-    """A hosted model that reasons first would use up the usual max_tokens before it answers."""
+    """Raise the default max_tokens for a hosted model that reasons first, which would use it up before answering."""
 
     def needs_room(llm: LlmSettings) -> bool:
         return bool(llm.provider) and llm.service.is_hosted and llm.is_chat and thinks(llm.model_name)

@@ -1,4 +1,4 @@
-"""Keeps the credentials that an address may hold out of everything that is shown or stored."""
+"""Keeping the credentials that an address may hold out of everything that is shown or stored."""
 
 import re
 from typing import Any
@@ -13,7 +13,7 @@ def without_credentials(text: str) -> str:
 
 
 def settings_without_credentials(keys: Any) -> Any:
-    """Do the same to each address among dumped settings, in whichever section it stands."""
+    """Take the credentials out of each address among dumped settings, in whichever section it stands."""
     if isinstance(keys, list):
         return list(map(settings_without_credentials, keys))
     if not isinstance(keys, dict):

@@ -22,9 +22,11 @@ _PLAIN_TAGS = {_TAG + name for name in ("map", "seq", "str", "int", "float", "bo
 
 @dataclass(frozen=True)
 class Origin:
+    """An origin says where a value was written, so that an error can name the file and line, or the option."""
+
     source: str
     folder: Path
-    """Where relative paths start."""
+    """Relative paths start from this folder."""
     line: int | None = None
 
     def __str__(self) -> str:
@@ -36,12 +38,17 @@ class Origin:
 
 @dataclass(frozen=True)
 class Node:
+    """A node is one value of the document, with its origin. A scalar is still text."""
+
     value: "dict[str, Node] | list[Node] | str | None"
     origin: Origin
     quoted: bool = False
 
     def origin_of(self, key: str) -> Origin:
-        """Where a dotted key was written, or else the closest section around it. A list item's name is its index."""
+        """Return where a dotted key was written, or else the closest section around it.
+
+        A list item's name is its index.
+        """
         name, _, rest = key.partition(".")
         if isinstance(self.value, dict) and name in self.value:
             return self.value[name].origin_of(rest)
@@ -50,7 +57,7 @@ class Node:
         return self.origin
 
     def merged(self, other: "Node") -> "Node":
-        """This tree with `other` on top. Sections combine; all else is replaced."""
+        """Return this tree with `other` on top. Sections combine, and all else is replaced."""
         if not (isinstance(self.value, dict) and isinstance(other.value, dict)):
             return other
         added = {name: self.value[name].merged(new) if name in self.value else new for name, new in other.value.items()}
@@ -74,7 +81,7 @@ def read_document(path: Path) -> Node:
 
 
 def read_override(assignment: str) -> Node:
-    """`a.b=VALUE` as the tree `{a: {b: VALUE}}`."""
+    """Parse `a.b=VALUE` into the tree `{a: {b: VALUE}}`."""
     origin = Origin("--methodgen-set", Path.cwd())
     key, equals, text = assignment.partition("=")
     names = key.strip().split(".")

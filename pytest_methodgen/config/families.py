@@ -28,7 +28,7 @@ _THINKING = re.compile(
 
 
 def format_by_name(model_name: str | None) -> str | None:
-    """Give the name of the prompt format that a model of this name takes, if it is of a known family."""
+    """Return the name of the prompt format that a model of this name takes, if it is of a known family."""
     # The last part of a path decides before the folders or the publisher above it.
     parts = reversed(re.split(r"[/\\]", (model_name or "").lower()))
     return next((name for part in parts for pattern, name in _FORMATS if re.search(pattern, part)), None)
@@ -39,10 +39,10 @@ def refuses_system_message(model_name: str | None) -> bool:
 
 
 def may_start_in_thought(model_name: str | None) -> bool:
-    """Whether the model's chat template may open the thoughts, so that a reply shows only their end."""
+    """Tell whether the model's chat template may open the thoughts, so that a reply shows only their end."""
     return bool(_OPEN_THOUGHTS.search(model_name or ""))
 
 
 def thinks(model_name: str | None) -> bool:
-    """Whether the model reasons before it answers, which counts against `max_tokens`."""
+    """Tell whether the model reasons before it answers, which counts against `max_tokens`."""
     return bool(_THINKING.search(model_name or ""))

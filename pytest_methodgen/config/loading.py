@@ -13,10 +13,12 @@ from pytest_methodgen.config.values import convert
 
 @dataclass(frozen=True)
 class ExperimentFile:
+    """This record holds an experiment file's path and its checked settings."""
+
     path: Path
     settings: Settings
     notes: tuple[str, ...]
-    """Lines to show the user."""
+    """These lines are to be shown to the user."""
 
 
 def read_with_options(path: Path, overrides: Sequence[str], output_dir: Path | None) -> Node:
@@ -40,7 +42,7 @@ def load_experiment(
     extra_solvers: Collection[str] = (),
     needs_model: bool = True,
 ) -> ExperimentFile:
-    """Reads and checks an experiment file. `project.name`, `experiment.baseline` and `output.dir` come back filled."""
+    """Read and check an experiment file, and fill in `project.name`, `experiment.baseline` and `output.dir`."""
     root = read_with_options(path, overrides, output_dir)
     keys = convert(root, FileKeys)
     ignored = fold_original_keys(keys, root)

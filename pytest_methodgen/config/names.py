@@ -7,7 +7,7 @@ from pytest_methodgen.config.document import Origin
 
 
 def choose(typed: str, valid: Collection[str], *, what: str, key: str, origin: Origin) -> str:
-    """The valid name that `typed` spells in any letter case."""
+    """Return the valid name that `typed` spells in any letter case, or raise with a suggestion."""
     if typed in valid:
         return typed
     for name in valid:
@@ -17,7 +17,7 @@ def choose(typed: str, valid: Collection[str], *, what: str, key: str, origin: O
 
 
 def nearest(typed: str, valid: Collection[str]) -> str:
-    """Suggest one of more names than can be listed, or give the empty text."""
+    """Suggest the nearest name where there are too many to list, or return the empty string if none is close."""
     return "".join(f"Did you mean {name!r}? " for name in difflib.get_close_matches(typed[:200], valid, n=1))
 
 

@@ -14,22 +14,25 @@ _NO_MODEL = r"(?!)"
 
 @dataclass(frozen=True)
 class Provider:
-    """The defaults describe any server with OpenAI's API. Request fields go by the names that this API gives them."""
+    """A provider describes where a service listens and how its API differs from OpenAI's.
+
+    The defaults fit any server with OpenAI's API. Request fields go by the names that this API gives them.
+    """
 
     name: str = ""
     url: str = ""
     key_variable: str | None = None
     api: Literal["openai", "anthropic", "ollama"] = "openai"
     completions_path: str | None = "/completions"
-    """Where it continues a text, below `url`. None if it only chats."""
+    """The provider continues a text at this path below `url`. The path is None if it only chats."""
     builds_fim_prompt: bool = False
-    """Whether it takes the code after the gap in a field, and adds the model's markers itself."""
+    """The flag is set if the provider takes the code after the gap in a field, and adds the model's markers itself."""
     completing_models: str = _NO_MODEL
-    """The hosted models that fill in the middle by default, where all others chat."""
+    """Hosted models that match this pattern fill in the middle by default, whereas all others chat."""
     responses_models: str = _NO_MODEL
-    """The models that only the Responses API serves."""
+    """Only the Responses API serves the models that match this pattern."""
     fixed_sampling_models: str = _NO_MODEL
-    """The models that refuse a temperature and stop strings."""
+    """Models that match this pattern refuse a temperature and stop strings."""
     refused: tuple[str, ...] = ()
     renamed: Mapping[str, str] = field(default_factory=dict)
     added: Mapping[str, Any] = field(default_factory=dict)
@@ -112,7 +115,7 @@ PROVIDERS = {
 
 
 def provider_at(url: str) -> Provider:
-    """Give the provider that an address gives away, without asking its server."""
+    """Return the provider that an address reveals, without asking its server."""
     parts = urlsplit(url if "://" in url else f"http://{url}")
     for provider in PROVIDERS.values():
         if provider.is_hosted and (parts.scheme, parts.hostname) == ("https", urlsplit(provider.url).hostname):

@@ -52,7 +52,7 @@ class AgentKeys(settings.AgentSettings):
 
 
 class FileKeys(settings.Section):
-    """Describes the keys for `values.convert`. It is never built, so no section is really required."""
+    """This model describes the keys for `values.convert`. It is never built, so no section is really required."""
 
     project: ProjectKeys
     projects: tuple[settings.ProjectSettings, ...]
@@ -81,20 +81,20 @@ _MOVED_TO_PROJECT = (("compilability", "java_home"), ("test_evaluation", "build_
 
 
 def llm_overrides(keys: dict[str, Any]) -> dict[str, dict[str, Any]]:
-    """The sections that replace keys of `llm`, by their dotted keys."""
+    """Return the sections that replace keys of `llm`, by their dotted keys."""
     roles = {f"agents.{role}": keys.get("agents", {}).get(role, {}) for role in ("programmer", "test_designer")}
     modes = {f"modes.{name}": mode for name, mode in keys.get("modes", {}).items()}
     return {f"{name}.llm": section["llm"] for name, section in (roles | modes).items() if section.get("llm")}
 
 
 def retrieval_sections(keys: dict[str, Any]) -> dict[str, dict[str, Any]]:
-    """By their dotted keys."""
+    """Return `retrieval` and each section under `retrievers`, by their dotted keys."""
     named = {f"retrievers.{name}": section for name, section in keys.get("retrievers", {}).items()}
     return {"retrieval": keys.get("retrieval", {}), **named}
 
 
 def fold_original_keys(keys: dict[str, Any], root: Node) -> list[str]:
-    """Takes the original's own keys out of `keys`, and returns those that have no effect."""
+    """Take the original pipeline's own keys out of `keys`, and return those that have no effect."""
     _refuse_unsupported(keys, root)
     project = keys.setdefault("project", {})
     ignored = [f"{section}.{name}" for section, name in _WITHOUT_EFFECT if keys.get(section, {}).pop(name, None)]

@@ -54,7 +54,7 @@ class SearchFile(Section):
     path: Path
     settings: SearchSettings
     places: dict[str, str]
-    """Where each query and label was written, by dotted key, for errors that show only once the project is read."""
+    """Each query's and label's dotted key maps to where it was written, for errors found once the project is read."""
 
 
 def load_search(

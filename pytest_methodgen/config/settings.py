@@ -104,7 +104,7 @@ class LlmSettings(Section):
         return {**keys, "backend": _implied_backend(keys)}
 
     def overridden(self, overrides: dict[str, Any]) -> "LlmSettings":
-        """These settings with other keys on top. Keys that name a source of replies also choose the back end."""
+        """Return these settings with other keys on top. Keys that name a source of replies also choose the back end."""
         if not overrides:
             return self
         keys = {**self.model_dump(), **self._left_behind(overrides), **overrides}
@@ -133,13 +133,13 @@ class LlmSettings(Section):
 
     @property
     def title(self) -> str:
-        """Give the name under which reports show this model."""
+        """Return the name under which reports show this model."""
         name = self.model_name or (self.replay_file.stem if self.replay_file else self.backend)
         return self.label or (Path(name).name if name.startswith("/") else name)
 
     @property
     def service(self) -> Provider:
-        """The provider that is named, or that the address gives away."""
+        """Return the provider that is named, or that the address reveals."""
         if self.backend != "http":
             return UNKNOWN
         return PROVIDERS[self.provider] if self.provider else provider_at(self.endpoint_url or "")
@@ -150,7 +150,10 @@ class LlmSettings(Section):
 
     @property
     def key_variable(self) -> str | None:
-        """The environment variable that holds the key. A guess at the provider sends none but to its own host."""
+        """Return the name of the variable that holds the key, or None.
+
+        A guessed provider's key goes only to its host.
+        """
         is_known = self.provider or self.service.is_hosted
         return self.api_key_env or (self.service.key_variable if is_known else None)
 
@@ -185,13 +188,16 @@ class RetrievalSettings(Section):
     embedding_model: str = "Xenova/all-MiniLM-L6-v2"
 
     def completed(self) -> "RetrievalSettings":
-        """With the defaults that depend on the retriever: `api` fills the budget with signatures."""
+        """Return these settings with the defaults of their retriever: `api` fills the budget with signatures."""
         lists = self.retriever_type == "api"
         defaults = {"top_k": None if lists else 5, "include_body": not lists, "min_score_ratio": 0.0 if lists else 0.3}
         return self.model_copy(update={key: value for key, value in defaults.items() if getattr(self, key) is None})
 
     def for_retriever(self, name: str) -> "RetrievalSettings":
-        """The same limits for another retriever. A count of bodies means nothing for a list of signatures."""
+        """Return the same limits for another retriever.
+
+        Limits on bodies do not carry over to or from `api`'s signatures.
+        """
         unset = dict.fromkeys(("top_k", "include_body", "min_score_ratio")) | {"max_results_in_prompt": -1}
         differs = (name == "api") != (self.retriever_type == "api")
         return self.model_copy(update={"retriever_type": name, **(unset if differs else {})})
@@ -260,7 +266,7 @@ class Mode:
     name: str
     solver: str
     context: str
-    """It names what is added to the prompt, as the built-in modes do."""
+    """The context names what is added to the prompt, as the built-in modes do."""
     llm: LlmSettings
     """This model writes the bodies."""
     designer_llm: LlmSettings | None
@@ -281,10 +287,10 @@ class Mode:
 
 
 class Settings(Section):
-    """These are the keys of an experiment file after loading. Every path is absolute."""
+    """The settings are the keys of an experiment file after loading. Every path is absolute."""
 
     project: ProjectSettings
-    """Of several projects, this is the one that is being worked on."""
+    """Of several projects, this one is being worked on."""
     projects: tuple[ProjectSettings, ...] = ()
     llm: LlmSettings
     output: OutputSettings
@@ -306,11 +312,11 @@ class Settings(Section):
 
     @property
     def known_modes(self) -> list[str]:
-        """The built-in modes and the file's own, whether they are run or not."""
+        """List the built-in modes and the file's own, whether they are run or not."""
         return list(dict.fromkeys([*CONTEXTS, *STRATEGIES, *(RAG + name for name in self.retrievers), *self.modes]))
 
     def by_project(self) -> list["Settings"]:
-        """Give the settings of each project. One of several has its own folder inside the experiment's results."""
+        """Return the settings of each project. One of several has its own folder inside the experiment's results."""
         folders = (self.output.dir / PROJECTS_FOLDER / str(project.name) for project in self.projects)
         outputs = (self.output.model_copy(update={"dir": folder}) for folder in folders)
         pairs = zip(self.projects, outputs, strict=True)
@@ -318,7 +324,7 @@ class Settings(Section):
 
     @property
     def pooled_dir(self) -> Path:
-        """Give the whole experiment's results folder, from settings that `by_project` gave."""
+        """Return the whole experiment's results folder, from settings that `by_project` gave."""
         return self.output.dir.parents[1] if self.projects else self.output.dir
 
     def mode(self, name: str) -> Mode:

@@ -43,7 +43,10 @@ def _is_search_benchmark(text: str) -> bool:
 
 
 def _is_experiment(text: str, *, named: bool) -> bool:
-    """Decided on the text, so that a broken experiment still gets its error. A file named by hand needs less."""
+    """Tell whether a text looks like an experiment. A file that the user named needs less evidence.
+
+    The text is not parsed, so that a broken experiment still gets its error.
+    """
     if named and not text.replace("---", "").strip():
         return True
     if not named and not ("project" in text and "llm" in text):

@@ -8,7 +8,7 @@ from pytest_methodgen.errors import ConfigError
 
 
 def read_user_text(path: Path, *, max_bytes: int | None = None) -> str:
-    """The text of a UTF-8, UTF-16 or UTF-32 file, without a byte-order mark and with `\\n` line ends."""
+    """Return the text of a UTF-8, UTF-16 or UTF-32 file, without a byte-order mark and with `\\n` line ends."""
     return decode_user_text(_read(path, max_bytes), path)
 
 

@@ -15,7 +15,7 @@ _EXPECTED = {int: "a whole number", float: "a number", bool: "true or false", st
 
 
 def convert(node: Node, model: type[BaseModel], section: str = "") -> dict[str, Any]:
-    """The keys that `node` gives for `model`. An empty value unsets a key that may be unset, and else is left out."""
+    """Return the keys that `node` gives for `model`. An empty value unsets a key that may be unset, or is left out."""
     keys: dict[str, Any] = {}
     for name, child in _entries(node, section).items():
         key = f"{section}.{name}" if section else name
@@ -66,7 +66,7 @@ def _entries(node: Node, key: str) -> dict[str, Node]:
 
 
 def _alternatives(kind: Any) -> list[Any]:
-    """The bare types that an annotation allows."""
+    """List the bare types that an annotation allows."""
     if get_origin(kind) is Annotated:
         return _alternatives(get_args(kind)[0])
     if get_origin(kind) in (Union, UnionType):
@@ -90,7 +90,7 @@ def _value(node: Node, kind: Any, key: str) -> Any:
 
 
 def _entry(node: Node, model: type[BaseModel], key: str) -> dict[str, Any]:
-    """A section in a list."""
+    """Convert a section that is an item of a list, and raise if it lacks a required key."""
     keys = convert(node, model, key)
     if missing := [name for name, field in model.model_fields.items() if field.is_required() and name not in keys]:
         raise node.origin.error(key, f"has no `{missing[0]}`. Add it.")
@@ -137,7 +137,7 @@ def _scalar(node: Node, kind: Any, key: str) -> Any:
 
 
 def _untyped(node: Node) -> Any:
-    """A value that is passed on as JSON, where an unquoted number or truth value must not stay text."""
+    """Convert a value that is passed on as JSON, where an unquoted number or truth value must not stay text."""
     if isinstance(node.value, dict):
         return {name: _untyped(child) for name, child in node.value.items()}
     if isinstance(node.value, list):

@@ -24,13 +24,20 @@ RULES = {"require_test_coverage", "min_coverage_ratio", "require_strong_tests"}
 
 
 class Decision(Record):
+    """A decision says whether a method is admitted as a task, and whether tests judge it."""
+
     tested: bool = False
     filter: str | None = None
-    """The funnel's name for why the method is rejected. None if it is admitted."""
+    """The funnel counts the rejection under this name, which is None if the method is admitted."""
     reason: str | None = None
 
 
 class Admission:
+    """Admission checks that a method's tests reject wrong bodies, and caches each decision in a folder.
+
+    Its judges start on demand, and `close` ends them.
+    """
+
     def __init__(
         self,
         project: Project,
@@ -55,7 +62,7 @@ class Admission:
         return load(self._path(method), Decision)
 
     def decide(self, methods: Sequence[Method]) -> None:
-        """Decide these on all cores, and cache the decisions."""
+        """Decide on these methods on all cores, and cache the decisions."""
         waiting: queue.SimpleQueue[Method | None] = queue.SimpleQueue()
         for method in methods:
             waiting.put(method)
@@ -77,7 +84,10 @@ class Admission:
             return Decision(filter="true_body", reason=str(error).partition("\n")[0])
 
     def _check(self, method: Method, judge: Judge) -> Decision:
-        """The true body has passed twice already: in the build, and as the build's classes in the survey."""
+        """Decide whether the method's tests reject wrong bodies.
+
+        The true body is not run, since it has passed twice: in the build, and as the build's classes in the survey.
+        """
         if self._lost.includes(method):
             return Decision(filter="lost_tests", reason="a test that passes only outside our copy might run it")
         covering, needs_tests = self._coverage.covering(method), self._rules.require_test_coverage is not False

@@ -23,6 +23,8 @@ def agree(one: Verdict, other: Verdict) -> bool:
 
 
 class Check(Record):
+    """A check compares the stored verdict on one body with the build tool's verdict."""
+
     project: str
     method_id: str
     mode: str
@@ -33,7 +35,7 @@ class Check(Record):
     stored_ms: float
     build_ms: float
     details: tuple[str, ...]
-    """What the side that rejects the body says."""
+    """These messages come from the side that rejects the body."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,10 @@ class _Candidate:
 def second_opinion(
     judge: Judge, method: Method, body: str, stored: Verdict, *, tested: bool, imports: Sequence[str] = ()
 ) -> tuple[Judgement, float]:
-    """The build's judgement, and the seconds of one build. A disagreeing failure is repeated, to rule out chance."""
+    """Return the build's judgement, and the seconds that one build took.
+
+    A failure that disagrees with the stored verdict is repeated, to rule out chance.
+    """
     edits = judge.edits(method, body, imports)
     with one_core():
         first = judge.build.once(edits, tested=tested)
@@ -96,7 +101,7 @@ def audit(experiment: Experiment, count: int) -> Iterator[Check]:
 
 
 def _candidates(experiment: Experiment) -> list[_Candidate]:
-    """Distinct bodies in a fixed order that takes each verdict in turn, so that a small audit meets them all."""
+    """Return the distinct bodies in a fixed order that takes each verdict in turn, so a small audit meets them all."""
     distinct: dict[str, _Candidate] = {}
     for path in sorted(experiment.settings.output.dir.glob("*/samples/sample_*.json")):
         if (sample := load(path, Sample)) is None:

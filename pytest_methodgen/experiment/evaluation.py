@@ -22,13 +22,15 @@ from pytest_methodgen.solvers.protocol import Answer, BuiltInSolver
 
 @dataclass(frozen=True)
 class Evaluation:
+    """An evaluation is the outcome of one item: the status that pytest shows, and the sample to store."""
+
     status: ItemStatus
     sample: Sample | None
-    """It is None if the stored sample is still valid, so that nothing was done."""
+    """The sample is None if the stored one is still valid, so that nothing was done."""
 
 
 class Evaluator:
-    """It evaluates the items of one project in one process. Its JVMs start on demand, and `close` ends them."""
+    """An evaluator runs the items of one project in one process. Its JVMs start on demand, and `close` ends them."""
 
     def __init__(self, plan: Plan, experiment: Experiment) -> None:
         self._plan = plan
@@ -37,9 +39,9 @@ class Evaluator:
         self._judge = ProjectJudge(experiment, plan.baseline)
         self._executor_jvms: ExecutorJvms | None = None
         self.fatal: str | None = None
-        """This says why no further item can be measured."""
+        """Once set, this message says why no further item can be measured."""
         self.waiting: set[tuple[int, str]] = set()
-        """This holds the index and mode of each selected item that this process has not evaluated."""
+        """The set holds the index and mode of each selected item that this process has not evaluated."""
 
     def evaluate(self, index: int, mode_name: str) -> Evaluation:
         plan, sampled, mode = self._plan, self._plan.methods[index], self._experiment.modes[mode_name]
@@ -113,7 +115,7 @@ class Evaluator:
         return run.without(prompts=not output.save_prompts, replies=not output.save_responses)
 
     def _batch(self, index: int, current: Mode) -> Iterator[Request]:
-        """Give the requests of this task's other single-request items, which an embedded model answers together."""
+        """Yield the requests of this task's other single-request items, which an embedded model answers together."""
         for mode in self._experiment.modes.values():
             waits = (index, mode.name) in self.waiting and index not in self._plan.stored.get(mode.name, {})
             if mode.solver == current.solver == "single" and mode.llm == current.llm and (waits or mode is current):

@@ -29,7 +29,10 @@ T = TypeVar("T")
 
 
 class Experiment:
-    """A file with several projects gives one of these for each. Creating one builds nothing and asks no model."""
+    """An experiment turns one project's settings into objects, each on first use.
+
+    A file with several projects gives one experiment for each. Creating one builds nothing and asks no model.
+    """
 
     def __init__(
         self,
@@ -90,7 +93,7 @@ class Experiment:
                 self.library.check(mode.retrieval)
 
     def draft_plan(self) -> Plan:
-        """Give enough of a plan to make prompts from. It needs no model's weights."""
+        """Return enough of a plan to make prompts from. It needs no model's weights."""
         for retrieval in filter(None, (mode.retrieval for mode in self.modes.values())):
             self.library.prepare(retrieval)
         return Plan(
@@ -115,7 +118,10 @@ class Experiment:
         return draft.model_copy(update=known)
 
     def fingerprint_of(self, mode: Mode, baseline: Baseline | None) -> str:
-        """Give a digest of all that shapes a mode's samples, apart from the prompt. Unlike samples are never mixed."""
+        """Return a digest of all that shapes a mode's samples, apart from the prompt.
+
+        Unlike samples are never mixed.
+        """
         settings, extensions = self.settings, self.extensions
         return fingerprint(
             self.project.fingerprint,
@@ -139,7 +145,7 @@ class Experiment:
 def open_experiments(
     file: Path, settings: Settings, extensions: Extensions, progress: Progress, not_before: float = 0.0
 ) -> Iterator[list[Experiment]]:
-    """Give the experiment on each of a file's projects."""
+    """Yield an experiment for each of a file's projects, and close their shared models afterwards."""
     with closing(Models(extensions.backend, progress, not_before)) as models:
         projects = settings.by_project()
         yield [Experiment(file, own, extensions, progress, models=models, not_before=not_before) for own in projects]
@@ -148,7 +154,7 @@ def open_experiments(
 def on_each_project(
     experiments: Sequence[Experiment], work: Callable[[Experiment], T]
 ) -> tuple[list[tuple[Experiment, T]], dict[str, str]]:
-    """Give what `work` makes of each project, and the error of each that cannot be used. Raise if none can."""
+    """Return what `work` makes of each project, and the error of each that cannot be used. Raise if none can."""
     done, failed, progress = [], {}, experiments[0].progress
     for experiment in experiments:
         if experiment.settings.projects:

@@ -26,6 +26,8 @@ from pytest_methodgen.store.files import file_digest
 
 @dataclass(frozen=True)
 class Extensions:
+    """Extensions hold all that plugins add, by name. Each process gathers them from the hooks with `from_hooks`."""
+
     backends: Mapping[str, Callable[[LlmSettings], Backend]] = field(default_factory=dict)
     modes: Mapping[str, Callable[[Task], str | None]] = field(default_factory=dict)
     retrievers: Mapping[str, Function] = field(default_factory=dict)
@@ -74,7 +76,7 @@ class Extensions:
 
 
 def extensions_in(home: Path) -> Extensions:
-    """From installed pytest plugins, and each conftest.py from the working folder down to `home`."""
+    """Load extensions from installed pytest plugins, and each conftest.py from the working folder down to `home`."""
     plugins = pytest.PytestPluginManager()
     plugins.load_setuptools_entrypoints("pytest11")
     if not hasattr(plugins.hook, "pytest_methodgen_result") or not plugins.hook.pytest_methodgen_result.has_spec():
@@ -95,7 +97,7 @@ def extensions_in(home: Path) -> Extensions:
 
 
 def plugin_digest(function: Callable[..., object] | None) -> str | None:
-    """Give a digest of the file that defines a solver or a scorer, so that an edit to it makes stored samples stale."""
+    """Return a digest of the file that defines a solver or a scorer, so that editing it makes stored samples stale."""
     inner = getattr(function, "func", function)  # This looks inside a functools.partial.
     try:
         return file_digest(Path(inspect.getfile(inner if inspect.isroutine(inner) else type(inner))))

@@ -7,7 +7,7 @@ from pytest_methodgen.config.settings import Settings
 from pytest_methodgen.project.methods import Method, is_unresolved
 
 Filter = tuple[str, Callable[[Method], bool]]
-"""The key that sets it, and whether it keeps a method."""
+"""A filter pairs the key that sets it with a function that tells whether a method is kept."""
 
 
 def static_filters(settings: Settings, file_tokens: Callable[[Method], int]) -> Iterator[Filter]:

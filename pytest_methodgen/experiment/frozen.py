@@ -37,7 +37,7 @@ class FrozenTask(Record):
 
 
 class Environment(Provenance):
-    """These are all the things around a project's tasks that can change a verdict."""
+    """An environment records everything around a project's tasks that can change a verdict."""
 
     digest: str
     dependencies: tuple[str, ...]
@@ -45,7 +45,7 @@ class Environment(Provenance):
     build_tool: str
     build_args: tuple[str, ...]
     green_tests: dict[str, int]
-    """This counts them by class."""
+    """The green tests are counted by class."""
 
     @classmethod
     def of(cls, project: Project, baseline: Baseline | None) -> Self:
@@ -80,11 +80,13 @@ class Environment(Provenance):
 class FrozenProject(Record):
     environment: Environment
     filters: dict[str, Any]
-    """These are the keys that chose the tasks."""
+    """These settings chose the tasks."""
     tasks: tuple[FrozenTask, ...]
 
 
 class FrozenSet(Record):
+    """A frozen set is the file that `methodgen freeze` writes and `dataset.frozen` names."""
+
     format_version: int = FORMAT_VERSION
     made_by: str
     projects: tuple[FrozenProject, ...]

@@ -27,7 +27,7 @@ _REASONS = {Verdict.TIMED_OUT: "the tests ran out of time", Verdict.CRASHED: "th
 
 
 class ProjectJudge:
-    """It judges bodies for the tasks of one project, from any number of threads. A fault gives `not_measured`."""
+    """This judge takes bodies for one project's tasks, from any number of threads. A fault gives `not_measured`."""
 
     def __init__(self, experiment: Experiment, baseline: Baseline | None) -> None:
         settings = experiment.settings
@@ -64,13 +64,16 @@ class ProjectJudge:
 
 
 class TaskJudge:
-    """It holds an experiment's tasks, and judges bodies for them. Get one from `open_judge`. Threads may share it."""
+    """A task judge holds an experiment's tasks and judges bodies for them.
+
+    Get one from `open_judge`. Threads may share it.
+    """
 
     def __init__(self, tasks: Sequence[tuple[Task, SampledMethod, ProjectJudge]], failed: dict[str, str]) -> None:
         self.tasks = [task for task, *_ in tasks]
-        """These are the masked methods, of all projects."""
+        """The list holds the masked methods of all projects."""
         self.failed_projects = failed
-        """This gives the error of each project that has no tasks here, because it could not be prepared."""
+        """Each project that could not be prepared, and so has no tasks here, maps to its error."""
         self._by_id = {task.task_id: (sampled, judge) for task, sampled, judge in tasks}
 
     def judge(self, task_id: str, body: str, imports: Sequence[str] = ()) -> Judgement:
@@ -116,7 +119,7 @@ def _import_names(imports: Sequence[str]) -> list[str] | None:
 
 @contextmanager
 def judge_of(experiments: Sequence[Experiment]) -> Iterator[TaskJudge]:
-    """Prepare these projects, and give the judge of all their tasks."""
+    """Prepare these projects, and yield the judge of all their tasks."""
     prepared, failed = on_each_project(experiments, lambda experiment: experiment.preparation.task_set)
     with ExitStack() as stack:
         tasks = []
@@ -128,7 +131,7 @@ def judge_of(experiments: Sequence[Experiment]) -> Iterator[TaskJudge]:
 
 @contextmanager
 def open_judge(file: str | os.PathLike[str], *, overrides: Sequence[str] = ()) -> Iterator[TaskJudge]:
-    """Prepare the projects of an experiment file, and give their judge. Its JVMs end when the `with` block does.
+    """Prepare the projects of an experiment file, and yield their judge. Its JVMs end when the `with` block does.
 
     The file needs no `llm`. Each of the `overrides` is a `KEY=VALUE`, as on the command line.
     """

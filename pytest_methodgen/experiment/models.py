@@ -11,6 +11,8 @@ from pytest_methodgen.prompts.choosing import format_for, format_warnings
 
 
 class Models:
+    """This pool opens each model on first use, and shares it among projects and modes until `close`."""
+
     def __init__(self, backend: Callable[[LlmSettings], Backend], progress: Progress, not_before: float = 0.0) -> None:
         self._backend = backend
         self._progress = progress
@@ -19,7 +21,7 @@ class Models:
         self._checked: set[Model] = set()
 
     def get(self, llm: LlmSettings) -> Model:
-        """Give the model of these settings. Modes and roles with equal settings get the same one."""
+        """Return the model of these settings. Modes and roles with equal settings get the same one."""
         key = llm.model_dump_json(exclude={"label"})
         if key not in self._open:
             self._open[key] = Model(llm, self._backend(llm), not_before=self._not_before)
@@ -50,7 +52,7 @@ class Models:
                     self._warn(format_warnings(model.settings, format_for(model.settings), is_token))
 
     def windows(self, modes: Sequence[Mode]) -> dict[str, int | None]:
-        """Give the context window of each mode's model."""
+        """Return the context window of each mode's model."""
         windows = {mode.name: self.get(mode.llm).context_window() for mode in modes}
         unknown = (mode.llm for mode in modes if windows[mode.name] is None)
         if any(llm.context_window is None and llm.backend != "replay" for llm in unknown):

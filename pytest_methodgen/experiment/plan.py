@@ -14,10 +14,10 @@ Scalar = bool | int | float | str
 
 
 class ItemStatus(Record):
-    """This is all that pytest shows of a sample: its outcome, its message and its JUnit properties."""
+    """An item's status is all that pytest shows of a sample: its outcome, its message and its JUnit properties."""
 
     verdict: Verdict
-    """It is that of the first generation, unless any is not measured."""
+    """The verdict is the first generation's, or `not_measured` if any generation is not measured."""
     message: str
     properties: tuple[tuple[str, Scalar], ...]
     prompt_fingerprint: str
@@ -40,20 +40,20 @@ class ItemStatus(Record):
 
 
 class Plan(Record):
-    """This holds all that preparation found out about one project, so that no worker has to repeat it."""
+    """A plan carries all that preparation found out about one project, so that no worker has to repeat it."""
 
     file: Path
-    """This is the experiment file on the controller."""
+    """The path names the experiment file on the controller."""
     settings: Settings
     project_fingerprint: str
     provenance: Provenance
     methods: tuple[SampledMethod, ...]
     baseline: Baseline | None
     windows: dict[str, int | None]
-    """This is the context window of each mode's model."""
+    """Each mode maps to the context window of its model."""
     designer_windows: dict[str, int | None] = {}
     fingerprints: dict[str, str]
-    """For each mode, this is a digest of all that shapes its samples, apart from the prompt."""
+    """Each mode maps to a digest of all that shapes its samples, apart from the prompt."""
     stored: dict[str, dict[int, ItemStatus]] = {}
     """These samples, by mode and index, need no work if their prompt is unchanged."""
     ambiguous_ids: frozenset[str] = frozenset()

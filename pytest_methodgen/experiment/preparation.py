@@ -27,7 +27,10 @@ Decide = Callable[[Sequence[Method]], list[Decision]]
 
 
 class Preparation:
-    """Each step runs when it is first needed. It is cached by the project's content, so preparing again is quick."""
+    """A preparation takes a project to its task set, and runs each step when it is first needed.
+
+    The steps are cached by the project's content, so preparing again is quick.
+    """
 
     def __init__(self, settings: Settings, project: Project, containment: Callable[[], Containment]) -> None:
         self._settings = settings
@@ -143,7 +146,7 @@ class Preparation:
 
     @contextmanager
     def admitting(self) -> Iterator[Decide]:
-        """Give a function that decides which methods become tasks. It repeats no decision that is stored."""
+        """Yield a function that decides which methods become tasks. It repeats no decision that is stored."""
         settings, project = self._settings, self._project
         if (baseline := self.baseline) is None:
             yield lambda methods: [Decision()] * len(methods)

@@ -21,7 +21,7 @@ from pytest_methodgen.store.files import fingerprint
 
 @dataclass(frozen=True)
 class Question:
-    """This is a prompt, with the task and the context that it was made from."""
+    """A question is a finished prompt, with the task and the context that it was made from."""
 
     task: Task
     context: ContextBlock
@@ -34,7 +34,7 @@ class Question:
 
 @dataclass(frozen=True)
 class Prompter:
-    """It makes the prompts for the tasks of one project."""
+    """A prompter makes the prompts for the tasks of one project."""
 
     project: Project
     library: Library

@@ -26,17 +26,17 @@ def own_version() -> str | None:
 
 
 class RemotePlan(Record):
-    """This is a plan, with what another host needs to check that it has the same project and tools."""
+    """A remote plan adds to a plan what another host needs to check that it has the same project and tools."""
 
     plan: Plan
     file: Path
-    """Relative to the folder that pytest runs in, there as here."""
+    """The path is relative to the folder that pytest runs in, on both hosts."""
     overrides: tuple[str, ...]
     project_digest: str
     java: str
     sandboxed: bool
     sent: float
-    """By the controller's clock."""
+    """The plan was sent at this time, by the controller's clock."""
 
     @classmethod
     def of(cls, plan: Plan, experiment: Experiment, overrides: list[str]) -> Self:
@@ -51,7 +51,7 @@ class RemotePlan(Record):
         )
 
     def adopt(self, extensions: Extensions, models: Models) -> tuple[Plan, Experiment]:
-        """Give the plan in this host's terms. Raise if the host would measure something else than the controller."""
+        """Return the plan and its experiment for this host. Raise if it would not measure what the controller does."""
         plan, name = self.plan, self.plan.provenance.name
         file = extensions.load(self.file.absolute(), overrides=self.overrides)
         by_name = {settings.project.name: settings for settings in file.settings.by_project()}
@@ -78,7 +78,7 @@ class RemotePlan(Record):
 
     @property
     def not_before(self) -> float:
-        """Give the plan's time by this host's clock."""
+        """Return the plan's `not_before` time by this host's clock."""
         return self.plan.not_before and self.plan.not_before + time.time() - self.sent
 
     def _check_project(self, experiment: Experiment) -> None:

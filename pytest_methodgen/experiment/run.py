@@ -25,7 +25,7 @@ from pytest_methodgen.store.results_folder import ResultsFolder, stored_project_
 
 
 class ProjectRun:
-    """It holds one project's results folder from the start of a pytest run to its end."""
+    """A project run holds one project's results folder from the start of a pytest run to its end."""
 
     def __init__(self, experiment: Experiment) -> None:
         self._experiment = experiment
@@ -66,7 +66,10 @@ class ProjectRun:
         return plan.model_copy(update={"stored": stored})
 
     def _fingerprints(self, plan: Plan) -> dict[str, str]:
-        """Modes that an earlier run measured still count, though this run may list fewer."""
+        """Return each mode's fingerprint.
+
+        Modes that an earlier run measured count too, though this run may list fewer.
+        """
         names = dict.fromkeys([*self._settings.known_modes, *self._experiment.extensions.all_modes])
         modes = (self._settings.mode(name) for name in names if (self.folder.path / name / "samples").is_dir())
         return {mode.name: self._experiment.fingerprint_of(mode, plan.baseline) for mode in modes} | plan.fingerprints

@@ -37,7 +37,7 @@ def request_for(plan: Plan, mode: Mode, question: Question, repeat: int) -> Requ
 
 
 class Tools:
-    """This implements `BuiltInTools`, and notes what the solver asked."""
+    """These tools implement `BuiltInTools` for one generation, and note what the solver asked."""
 
     def __init__(
         self,
@@ -111,7 +111,7 @@ class _PromptedModel:
         return self.question(instructions, self.window).built.tokens + self.settings.max_tokens
 
     def ask(self, instructions: Instructions, *, call: int = 0, is_complete: IsComplete | None = None) -> Exchange:
-        """If the server refuses the prompt as too long, a shorter one is tried."""
+        """Ask the model, and try a shorter prompt if the server refuses one as too long."""
         question, shrinks = self.question(instructions, self.window), list(_SHRINKS)
         tokens = question.built.tokens
         while True:

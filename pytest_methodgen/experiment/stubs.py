@@ -32,7 +32,10 @@ _EMPTY = {
 
 
 def trivial_bodies(method: Method, true_body: str) -> list[tuple[str, str]]:
-    """Each with a name for messages. One that does not compile is rejected, as it should be."""
+    """Return the trivial bodies, each with a name for messages.
+
+    One that does not compile rightly counts as rejected.
+    """
     if method.return_type in (None, "void"):
         return [("an empty body", _constructor_call(method, true_body))]
     return [(f"`return {value};`", f"return {value};") for value in _trivial_values(method.return_type or "")]
@@ -57,7 +60,7 @@ def throwing_body(method: Method, true_body: str) -> str:
 
 
 def _constructor_call(method: Method, true_body: str) -> str:
-    """A constructor may not compile without its `this(...)` or `super(...)`."""
+    """Return the true body's leading `this(...)` or `super(...)`, if any. A constructor may need it to compile."""
     code = lex(true_body).code
     call = re.match(r"\s*(?:[\w.]+\.)?(?:this|super)\s*\(", code) if method.return_type is None else None
     depth = 0

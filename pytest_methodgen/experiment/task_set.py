@@ -19,29 +19,29 @@ from pytest_methodgen.store.files import read_json
 
 
 class SampledMethod(Record):
-    """This is our side of a task. It holds the true body and the tests that judge it, so no solver may see it."""
+    """A sampled method is our side of a task. It holds the true body and its tests, so no solver may see it."""
 
     task_id: str
     method: Method
     body: str
     outline: Outline
     covering: Covering | None = None
-    """None if no test judges the method."""
+    """These tests judge the method. The value is None if no test does."""
     coverage: MethodCoverage = MethodCoverage()
     problem: str | None = None
-    """This says why a task of a frozen set cannot be judged on this machine."""
+    """The problem says why a task of a frozen set cannot be judged on this machine."""
 
     @property
     def tested(self) -> bool:
         return self.covering is not None
 
     def task(self, project: Project) -> Task:
-        """Give the masked method."""
+        """Return the masked method."""
         return self.method.task(source_of(project, self.method), self.task_id, project.name)
 
 
 class Funnel:
-    """How many methods each filter dropped."""
+    """A funnel applies filters to a project's methods, and counts how many each one dropped."""
 
     def __init__(self, methods: Sequence[Method]) -> None:
         self.left = list(methods)
@@ -72,6 +72,8 @@ class Funnel:
 
 
 class TaskSet(Record):
+    """A task set holds the methods that preparation chose from one project, with the funnel and the rejections."""
+
     methods: tuple[SampledMethod, ...]
     funnel: dict[str, int]
     rejected: dict[str, Decision]
@@ -106,7 +108,7 @@ class TaskSet(Record):
 
 
 def stored_decisions(path: Path, admission_fingerprint: str) -> dict[str, Decision]:
-    """What an earlier run into this folder decided. Admission can depend on the machine, so it is not repeated."""
+    """Return what an earlier run into this folder decided. Admission can depend on the machine, so is not repeated."""
     stored = read_json(path)
     try:
         if stored["admission_fingerprint"] != admission_fingerprint:
@@ -119,7 +121,7 @@ def stored_decisions(path: Path, admission_fingerprint: str) -> dict[str, Decisi
 def choose(
     funnel: Funnel, settings: DatasetSettings, decide: Callable[[Sequence[Method]], Sequence[Decision]]
 ) -> tuple[list[tuple[Method, Decision]], dict[str, Decision]]:
-    """The first `sample_count` methods that are admitted, and those rejected on the way."""
+    """Return the first `sample_count` methods that are admitted, and those rejected on the way."""
     admitted: list[tuple[Method, Decision]] = []
     rejected: dict[str, Decision] = {}
     untried = ranked(funnel.left, settings.random_seed)
@@ -146,7 +148,7 @@ def choose(
 
 
 def class_of(method: Method) -> tuple[str, str]:
-    """Give the package and the top-level class, which is the unit that the statistics count."""
+    """Return the package and the top-level class, which is the unit that the statistics count."""
     return package_and_class(method.class_fqn)
 
 

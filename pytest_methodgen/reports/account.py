@@ -26,6 +26,6 @@ def account_line(tests: UsedTests) -> str:
 
 
 def left_out_rows(tests: UsedTests | None) -> list[list[str]]:
-    """The first row is the header. The skipped tests come last, as the user knows of those."""
+    """Return a header and a row for each left-out test. Skipped tests come last, as the user knows of those."""
     ordered = sorted(tests.left_out if tests else (), key=lambda one: list(_KINDS).index(one.kind))
     return [["Left out", "Kind", "Cause"], *([one.name, one.kind, one.cause] for one in ordered)]

@@ -11,7 +11,7 @@ ROLES = ("programmer", "test_designer")
 
 
 class Cost(Record):
-    """Means per generation."""
+    """A cost holds one role's means per generation."""
 
     calls: float
     prompt_tokens: float
@@ -20,17 +20,17 @@ class Cost(Record):
 
 
 class AgentSummary(Record):
-    """Counts are of generations."""
+    """This summary describes the agent loops of one mode. Its counts are of generations."""
 
     pass_by_round: tuple[float, ...]
-    """pass@1 had the loop stopped after round 0, 1 and so on."""
+    """Each value is what pass@1 would be, had the loop stopped after round 0, 1 and so on."""
     wrong_to_right: int
     right_to_wrong: int
     accepted: int
-    """Of those with project tests, the answers that passed every designed test that still counted."""
+    """Of the answers with project tests, this many passed every designed test that still counted."""
     false_accepts: int
     without_tests: int | None
-    """None for a strategy that designs none."""
+    """This many generations had no usable designed test. The count is None for a strategy that designs none."""
     test_compile_rate: float | None
     test_accuracy: float | None
     test_line_coverage: float | None
@@ -84,7 +84,7 @@ def _cost(runs: Sequence[AgentRun], role: str) -> Cost:
 
 
 def agent_rows(modes: Mapping[str, AgentSummary]) -> list[list[str]]:
-    """The header, then a row per figure. Empty without agents."""
+    """Return the header and a row for each figure, or no rows if no mode has agents."""
 
     def share(value: float | None) -> str:
         return "" if value is None else f"{value:.2f}"

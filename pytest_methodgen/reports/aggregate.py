@@ -37,23 +37,25 @@ METRICS = (
 
 @dataclass(frozen=True)
 class ModeSummary:
+    """A mode's summary holds its counts, mean scores and pass rates over all its tasks."""
+
     model: str
     approach: str
     sample_count: int
-    """Methods with at least one measured generation."""
+    """This many methods have at least one measured generation."""
     stored_count: int
     generation_count: int
     metrics: Mapping[str, Spread | None]
     pass_at_k: Mapping[int, Spread]
     verdicts: Mapping[Verdict, int]
-    """Generations per verdict, without the verdicts that did not occur."""
+    """Each verdict that occurred maps to its number of generations."""
     cut_off: int
     oracle: bool
     degraded: bool
-    """Whether its hybrid retriever ran without the embedding model."""
+    """The flag is set if the mode's hybrid retriever ran without the embedding model."""
     agents: AgentSummary | None
     unshuffled: int
-    """Methods whose shuffled order could not differ from the true one."""
+    """For this many methods, the shuffled order could not differ from the true one."""
 
     @property
     def pass_at_1(self) -> float | None:
@@ -69,19 +71,21 @@ class ModeSummary:
 
 @dataclass(frozen=True)
 class Summary:
+    """A summary holds the figures that every report shows. `summarize` makes it from a run's results."""
+
     baseline: str
     modes: Mapping[str, ModeSummary]
     metric: str
-    """The one that findings and slices are about."""
+    """The findings and slices are about this metric."""
     comparisons: Mapping[str, Sequence[Comparison]]
-    """By metric."""
+    """The comparisons are grouped by metric."""
     findings: Sequence[Finding]
     slices: Sequence[Slice]
     retrieval_gains: Sequence[Comparison]
     projects: Sequence[Provenance] = ()
-    """These are the projects that the results are about, where the results say so."""
+    """The results are about these projects, as far as they say so."""
     by_project: Mapping[str, "Summary"] = field(default_factory=dict)
-    """If this pools several projects, each has its own summary here."""
+    """If the summary pools several projects, each has its own summary here."""
     failed_projects: Mapping[str, str] = field(default_factory=dict)
 
     @property
@@ -90,7 +94,7 @@ class Summary:
 
     @property
     def tests(self) -> UsedTests | None:
-        """Give the tests that decided the verdicts, of all projects together."""
+        """Return the tests that decided the verdicts, of all projects together."""
         own = [project.tests for project in self.projects if project.tests]
         left_out = tuple(test for tests in own for test in tests.left_out)
         opened = tuple(name for tests in own for name in tests.sandbox_opened_for)
@@ -105,7 +109,7 @@ def summarize(
     projects: Sequence[Provenance] = (),
     failed_projects: Mapping[str, str] | None = None,
 ) -> Summary:
-    """Results of other modes are left out."""
+    """Summarise the results of these modes, and leave out those of any other."""
     by_mode = {mode: [result for result in results if result.mode == mode] for mode in modes}
     used = [result for own in by_mode.values() for result in own]
     metric, pairs, added = main_metric(used), mode_pairs(by_mode, baseline), plugin_scores(used)

@@ -15,7 +15,7 @@ _PLAIN = "no_augmentation"
 
 
 class Comparison(Record):
-    """On the methods that are measured in both."""
+    """A comparison sets one mode against another on one metric, over the methods that are measured in both."""
 
     mode: str
     against: str
@@ -23,14 +23,14 @@ class Comparison(Record):
     method_count: int
     class_count: int
     classes_needed: int
-    """To show any difference among this many comparisons."""
+    """At least this many classes are needed to show any difference, given the number of comparisons."""
     mean: float
     against_mean: float
     difference: float
     interval: Interval
-    """It comes from the same test as the p-value, at the same level, so it excludes 0 just when `is_significant`."""
+    """The interval shares the p-value's test and level, so it excludes 0 exactly when `is_significant`."""
     p_value: float
-    """Corrected for the number of comparisons on this metric."""
+    """The p-value is corrected for the number of comparisons on this metric."""
     wins: int
     losses: int
     ties: int
@@ -42,7 +42,7 @@ class Comparison(Record):
 
     @property
     def scale(self) -> int:
-        """A difference of shares is shown in points, which are hundredths."""
+        """Return the factor for showing a difference: 100 for shares, which are shown in points, and otherwise 1."""
         return 100 if is_share(self.metric) else 1
 
     @property
@@ -56,6 +56,8 @@ class Comparison(Record):
 
 @dataclass(frozen=True)
 class Pair:
+    """A pair holds the names and the results of two sides that are to be compared."""
+
     mode: str
     against: str
     ours: Sequence[Result]
@@ -63,7 +65,10 @@ class Pair:
 
 
 def compare(pairs: Sequence[Pair], metric: str) -> list[Comparison]:
-    """One family of comparisons. A pair with no method in common is left out."""
+    """Compare the pairs as one family.
+
+    Leave out a pair with no method in common, or just one for an unbounded score.
+    """
     # One pair of unbounded scores would have an endless interval.
     bound, fewest = (1, 1) if is_share(metric) else (math.inf, 2)
     sides = ((pair, by_task(pair.ours, metric), by_task(pair.theirs, metric)) for pair in pairs)
@@ -99,7 +104,7 @@ def compare(pairs: Sequence[Pair], metric: str) -> list[Comparison]:
 
 
 def questions(modes: Sequence[str]) -> Iterator[tuple[str, list[tuple[str, str]]]]:
-    """Those that these modes can answer, each with the pairs that answer it."""
+    """Yield each question that these modes can answer, with the pairs that answer it."""
     signatures = "ordered_augmentation" if "ordered_augmentation" in modes else "shuffled_augmentation"
     retrieving = [mode for mode in modes if mode == "retrieval_augmentation" or mode.startswith(RAG)]
     for question, pairs in {
@@ -127,13 +132,15 @@ def mode_pairs(by_mode: Mapping[str, Sequence[Result]], baseline: str) -> list[P
 
 
 class Finding(Record):
+    """A finding answers one question about a mode in words."""
+
     question: str
     mode: str
     answer: str
 
 
 def asked(modes: Sequence[str], comparisons: Sequence[Comparison]) -> Iterator[tuple[str, str, Comparison]]:
-    """Give each question that these comparisons answer, with the mode that it asks about and the comparison."""
+    """Yield each question that these comparisons answer, with the mode that it asks about and the comparison."""
     for question, pairs in questions(modes):
         for mode, against in pairs:
             yield from ((question, mode, one) for one in comparisons if {one.mode, one.against} == {mode, against})
@@ -146,7 +153,7 @@ def verdict(question: str, mode: str, one: Comparison) -> str:
 
 
 def findings(modes: Sequence[str], comparisons: Sequence[Comparison], labels: Mapping[str, str]) -> list[Finding]:
-    """`labels` say of a mode that it is an oracle, or degraded."""
+    """Answer each question that the comparisons cover. The `labels` mark a mode as an oracle, or as degraded."""
     found = []
     for question, mode, one in asked(modes, comparisons):
         named = one.model_copy(update={"mode": labels[one.mode], "against": labels[one.against]})
@@ -174,7 +181,7 @@ def figures(one: Comparison) -> str:
 
 
 def interval_ends(one: Comparison) -> list[str]:
-    """In points. An interval that excludes 0 gets as many digits as it takes to show that."""
+    """Format the interval's ends, in points for a share. Use as many digits as it takes to show that 0 is excluded."""
     if not is_share(one.metric):
         return [f"{end:+.4g}" for end in one.interval]
     nearest = min(map(abs, one.interval)) * 100

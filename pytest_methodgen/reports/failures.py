@@ -28,6 +28,8 @@ _CONTEXT = ("invocations_ordered", "invocations_as_used", "coverage_ratio", "lin
 
 @dataclass
 class FailureSet:
+    """A failure set gathers a run's test-breaking generations with `collect`, and counts why others are left out."""
+
     modes: Collection[str] = ()
     require_related: bool = False
     dedupe: Dedupe = "none"
@@ -148,7 +150,10 @@ def _names(sample: Sample) -> tuple[str, str]:
 
 
 def _related(sample: Sample, generation: Generation) -> Iterator[Row]:
-    """Our test files and direct tests come from coverage. Names are guessed from only in the original's results."""
+    """Yield each failed test that is related to the method, with the reasons and a score.
+
+    Our test files and direct tests come from coverage. Only the original pipeline's results need guesses from names.
+    """
     owner, method = _names(sample)
     for name in generation.test_eval.failed_test_names if generation.test_eval else ():
         words = re.split(r"[.$#]", re.split(r"[(\[]", name)[0])

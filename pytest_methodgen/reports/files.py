@@ -19,7 +19,7 @@ _RESULT = TypeAdapter(Result)
 
 
 def write_reports(folder: Path, summary: Summary, results: Sequence[Result]) -> None:
-    """The files do not depend on the order of `results`, and only fields that end in `_ms` hold timings."""
+    """Write the report files. They do not depend on the order of `results`, and only `_ms` fields hold timings."""
     modes = list(summary.modes)
     ordered = sorted(
         (result for result in results if result.mode in modes),
@@ -38,7 +38,10 @@ def write_reports(folder: Path, summary: Summary, results: Sequence[Result]) -> 
 
 
 def _aggregate(name: str, summary: Summary) -> dict[str, Any]:
-    """All that is about several modes goes with the first of them, since scripts take each top key for a mode."""
+    """Return the content of a mode's aggregate.json.
+
+    What concerns several modes goes with the first of them, since scripts take each top-level key for a mode.
+    """
     mode = summary.modes[name]
     if not mode.generation_count:
         return {}

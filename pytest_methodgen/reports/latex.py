@@ -32,7 +32,7 @@ _MODES = {
 }
 
 Table = tuple[str, Rows]
-"""This is a caption and its rows."""
+"""A table is a caption and its rows."""
 
 
 def summary_tables(summary: Summary) -> Iterator[Table]:
@@ -64,7 +64,7 @@ def _figure(spread: Spread | None, factor: int) -> str:
 
 
 def latex_tables(tables: Iterable[Table], subject: str) -> str:
-    """Each caption ends with the `subject`, which says what was measured."""
+    """Return the tables as LaTeX. Each caption ends with the `subject`, which says what was measured."""
     floats = (_float(f"{caption} {subject}".strip(), rows) for caption, rows in tables if len(rows) > 1)
     return "\n".join(["% Needs \\usepackage{booktabs}", *floats])
 

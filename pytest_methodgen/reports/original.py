@@ -9,7 +9,7 @@ _UNTESTED = "Skipped: non-public method"
 
 
 def imported(fields: dict[str, Any], index: int) -> Sample:
-    """It has no verdict, and its method ids do not tell overloads apart, so both are worked out here."""
+    """Convert a sample of the original pipeline. Work out its verdict, and an id that tells overloads apart."""
     fields = {name: value for name, value in fields.items() if value is not None}
     metrics, tests = {name: x for name, x in fields["metrics"].items() if x is not None}, fields.get("test_eval")
     if tests and _UNTESTED in tests.get("error_messages", ()):  # the original counts these as failures

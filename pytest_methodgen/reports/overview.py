@@ -30,7 +30,7 @@ def percent_with_interval(spread: Spread | None) -> str:
 
 
 def project_rows(summary: Summary) -> list[list[str]]:
-    """Give the main score of each project and of the pool, by mode. One project gives the header alone."""
+    """Return the main score of each project and of the pool, by mode. One project gives the header alone."""
     parts = {**summary.by_project, POOLED: summary} if summary.by_project else {}
     rows = (
         [
@@ -44,14 +44,14 @@ def project_rows(summary: Summary) -> list[list[str]]:
 
 
 def forests(summary: Summary) -> Iterator[list[tuple[str, Comparison]]]:
-    """Give, for each paired difference, that of every project and last the pooled one."""
+    """Yield, for each paired difference, that of every project and last the pooled one."""
     for pooled in summary.comparisons[summary.metric] if summary.by_project else ():
         parts = ((name, one) for name, part in summary.by_project.items() for one in part.comparisons[summary.metric])
         yield [*((name, one) for name, one in parts if one.label == pooled.label), (POOLED, pooled)]
 
 
 def cells_of(modes: Mapping[str, ModeSummary], label: str | None = None) -> dict[Cell, str]:
-    """Give the mode in each cell. Modes share a column if they differ in their model alone."""
+    """Return the mode in each cell. Modes share a column if they differ in their model alone."""
     cells: dict[Cell, str] = {}
     measured = {name: mode for name, mode in modes.items() if mode.stored_count}
     has_several_models = len({mode.model for mode in measured.values()}) > 1

@@ -22,7 +22,7 @@ _SAMPLES = ("*/samples/sample_*.json", "samples/sample_*.json", "sample_*.json")
 
 
 class StoredRun:
-    """This reads a results folder. `folder` may also be one mode's folder, or its `samples`.
+    """A stored run reads a results folder. `folder` may also be one mode's folder, or its `samples`.
 
     Only the small records are kept in memory. A caller that has them already passes them as `known`, by file.
     """
@@ -64,14 +64,14 @@ class StoredRun:
         return fields, run_file
 
     def _copies(self) -> Iterator[Path]:
-        """A backup of a mode's folder would count its methods twice."""
+        """Yield each folder that is a copy of a mode's folder, since such a backup would count its methods twice."""
         inside = (path for path in self.paths if path.parent.parent.parent in self.project_folders)
         for samples, path in {path.parent: path for path in inside}.items():
             if read_json(path).get("mode", samples.parent.name) != samples.parent.name:
                 yield samples.parent
 
     def read(self, path: Path) -> Sample | None:
-        """None for a damaged file, which is named."""
+        """Return the sample in a file, or warn and return None if the file is damaged."""
         fields = read_json(path)
         if isinstance(version := fields.get("format_version"), int) and version > FORMAT_VERSION:
             raise ConfigError(f"{path} was written by a later pytest-methodgen (format {version}). Upgrade to read it.")
@@ -89,7 +89,7 @@ class StoredRun:
 
     @functools.cached_property
     def results(self) -> dict[Path, Result]:
-        """Give the record of each sample that can be read, by its file."""
+        """Return the record of each sample that can be read, by its file."""
         if self._known is not None:
             return {path: self._known[path] for path in self.paths}
         results = {path: Result.of(sample) for path in self.paths if (sample := self.read(path))}
@@ -110,7 +110,7 @@ class StoredRun:
         return summarize(list(self.results.values()), modes, baseline, self.projects, self._run_file.failed_projects)
 
     def tasks(self) -> Iterator[list[Sample]]:
-        """Give the whole samples of one task at a time."""
+        """Yield the whole samples of one task at a time."""
         paths = defaultdict(list)
         for path, result in self.results.items():
             paths[result.key].append(path)

@@ -6,7 +6,10 @@ from pytest_methodgen.records import Generation, Sample, Task, Verdict
 
 
 def rescored(sample: Sample, *, unify_identifiers: bool) -> Sample:
-    """A generation whose text was not saved stays as it is, and so do the scores of plugins."""
+    """Return the sample with new text metrics.
+
+    Generations without saved text, and plugins' scores, stay as they are.
+    """
 
     def inside(body: str) -> str:
         return body.rstrip().removesuffix("}")

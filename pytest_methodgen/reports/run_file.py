@@ -12,7 +12,7 @@ class _Tests(Record):
     flaky: tuple[str, ...] = ()
     sandbox_opened_for: tuple[str, ...] = ()
     left_out: tuple[LeftOut, ...] | None = None
-    """The first release stores names alone, in `red` and `flaky`."""
+    """The list is None in files of the first release, which store only names, in `red` and `flaky`."""
 
     def used(self) -> UsedTests:
         named = [LeftOut(test=name, kind="red", cause="not stored") for name in self.red]
@@ -44,6 +44,8 @@ class _Settings(Record):
 
 
 class RunFile(Record):
+    """A run file holds what reports read from run.json. Every field has a default, so that any may be missing."""
+
     settings: _Settings = _Settings()
     project: Provenance | None = None
     project_digest: str | None = None

@@ -21,22 +21,22 @@ from pytest_methodgen.store.files import fingerprint
 
 @dataclass(frozen=True)
 class _Stored:
-    """This is a result, with the file that holds its code."""
+    """This record pairs a result with the file that holds its code."""
 
     result: Result
     run: StoredRun
     path: Path
     truth: str
-    """It is a digest of the true body."""
+    """The digest identifies the true body."""
 
 
 _Column = dict[tuple[str, ...], _Stored]
-"""This holds the results of one mode of one run, by their method."""
+"""A column holds the results of one mode of one run, by their method."""
 
 
 @dataclass(frozen=True)
 class Flip:
-    """This is a task that passes more often on one side of a pair than on the other."""
+    """A flip is a task that passes more often on one side of a pair than on the other."""
 
     pair: str
     name: str
@@ -49,8 +49,10 @@ class Flip:
 
 @dataclass(frozen=True)
 class RunComparison:
+    """A run comparison holds all that `compare_runs` found, for the terminal, Markdown and HTML to show."""
+
     comparisons: dict[str, list[Comparison]]
-    """These are by score. The first decides the findings."""
+    """The comparisons are grouped by score. The first score decides the findings."""
     notes: list[str]
     subjects: list[str]
     models: list[list[str]]
@@ -179,7 +181,7 @@ def _notes(
 
 
 def _keys(run: StoredRun, section: str) -> dict[str, object]:
-    """A key that one release lacks is empty in the other, unless it is used."""
+    """Return a section of a run's settings without its empty lists, since another release may lack such unused keys."""
     keys = run.settings.get(section)
     return {key: value for key, value in keys.items() if value != []} if isinstance(keys, dict) else {}
 

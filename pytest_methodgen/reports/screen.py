@@ -20,7 +20,7 @@ from pytest_methodgen.reports.values import RATES, TITLES, Spread
 
 WIDTH = 100
 _MOST_LINES = 20
-"""Beyond this many for the modes and their answers, a comparison gets one row instead of its sentences."""
+"""If the modes and their answers take more lines than this, each comparison gets one row instead of sentences."""
 
 
 def screen_lines(summary: Summary) -> list[str]:

@@ -20,18 +20,18 @@ _LONGEST_LISTING = 50
 
 @dataclass(frozen=True)
 class QuerySet:
-    """The results on one kind of query. The kinds are never pooled."""
+    """A query set holds the results on one kind of query. The kinds are never pooled."""
 
     kind: Kind
     rows: list[tuple[SearchCase, dict[str, SearchResult]]]
     retrievers: list[str]
 
     def count(self, retriever: str) -> int:
-        """Fewer than all queries where an item broke or was not selected."""
+        """Count the queries with a result from this retriever. An item that broke or was not selected has none."""
         return sum(retriever in row for _, row in self.rows)
 
     def mean(self, retriever: str, measure: str = "ndcg", tag: str | None = None) -> float | None:
-        """Without degraded results."""
+        """Return the mean of a measure over the results that are not degraded, or None if there are none."""
         own = (row.get(retriever) for case, row in self.rows if tag is None or tag in case.tags)
         values = [getattr(result, measure) for result in own if result and not result.degraded]
         return fmean(values) if values else None

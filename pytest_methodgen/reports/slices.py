@@ -10,6 +10,8 @@ from pytest_methodgen.results import Result
 
 @dataclass(frozen=True)
 class Slice:
+    """A slice holds each mode's main score on one kind of method."""
+
     name: str
     method_count: int
     modes: Mapping[str, Spread | None]
@@ -53,7 +55,7 @@ def slices(by_mode: Mapping[str, Sequence[Result]], metric: str) -> Iterator[Sli
 
 
 def gains_by_coverage(by_mode: Mapping[str, Sequence[Result]], baseline: str, metric: str) -> list[Comparison]:
-    """By the share of the true body's calls that the retrieved code showed."""
+    """Compare each retrieval mode with the baseline, by the share of the true body's calls that retrieval showed."""
     pairs = []
     for mode, results in by_mode.items():
         places = {m: (x > 0) + (x >= 0.5) + (x >= 1) for m, x in by_task(results, "api_coverage_at_k").items()}

@@ -16,7 +16,7 @@ COLUMNS = (
     *("prompt_tokens", "prompt_trimmed", "finish_reason", "latency_ms", "judge_route", "judge_ms"),
     *("green_tests", "tests_left_out", "task_id", "project", "revision", "model"),
 )
-"""The scores of plugins follow these."""
+"""The scores of plugins follow these columns."""
 
 
 def write_csv(stream: TextIO, results: Sequence[Result], projects: Sequence[Provenance]) -> None:

@@ -10,23 +10,23 @@ from pytest_methodgen.reports.overview import model_table, project_rows, subject
 from pytest_methodgen.reports.values import TITLES, Spread, is_share, title_of
 
 Rows = list[list[str]]
-"""The first is the header."""
+"""The first row is the header."""
 
 _MISSING = "N/A"
 _USUAL_RATES = {f"pass@{k}" for k in (2, 3, 4, 5, 10, 20, 25, 50, 100)}
 _FEWEST_TO_SLICE = 10
-"""In the terminal. The files always have the slices."""
+"""The terminal shows slices only if a mode has this many methods. The files always have them."""
 
 
 def comparison_table(summary: Summary) -> str:
-    """The original pipeline's grid, with every row."""
+    """Return the original pipeline's grid, with every row."""
     rows = _metric_rows(summary, lambda one: f"{one.mean:.4f} (std={one.std:.4f})")
     notes = [*subject_lines(summary), *([account_line(summary.tests)] if summary.tests else [])]
     return "\n".join([*grid(rows, rule_each_row=True), *notes])
 
 
 def terminal_lines(summary: Summary) -> list[str]:
-    """The wide tables, and the findings in whole sentences."""
+    """Return the wide tables, and the findings in whole sentences."""
     is_large = any(mode.sample_count >= _FEWEST_TO_SLICE for mode in summary.modes.values())
     tables = [
         mean_rows(summary),
@@ -42,7 +42,10 @@ def terminal_lines(summary: Summary) -> list[str]:
 
 
 def mean_rows(summary: Summary) -> Rows:
-    """The metrics that have a value, with their 95% intervals. Of many pass@k, the usual ones and the last."""
+    """Return a row for each metric with a value, with 95% intervals.
+
+    Of many pass@k, keep the usual ones and the last.
+    """
     header, *rows = _metric_rows(summary, _with_interval)
     rates = [row[0] for row in rows if row[0].startswith("pass@")]
     unusual = {name for name in rates[:-1] if name not in _USUAL_RATES} if len(rates) > len(_USUAL_RATES) else set()
@@ -50,7 +53,7 @@ def mean_rows(summary: Summary) -> Rows:
 
 
 def _metric_rows(summary: Summary, cell: Callable[[Spread], str]) -> Rows:
-    """pass@1 is the `test_pass` row, so only higher k add rows."""
+    """Return a header and a row for each metric. pass@1 is the `test_pass` row, so only higher k add rows."""
     modes = summary.modes.values()
     rows = {name: [mode.metrics[name] for mode in modes] for name in next(iter(modes)).metrics}
     rows |= {
@@ -98,7 +101,7 @@ def count_lines(summary: Summary) -> list[str]:
 
 
 def caveats(summary: Summary) -> list[str]:
-    """What a reader must know before trusting a column."""
+    """List what a reader must know before trusting a column."""
     lines, compared = [], {one.mode for one in summary.comparisons[summary.metric]} | {summary.baseline}
     baseline = summary.modes.get(summary.baseline)
     for name, mode in summary.modes.items():

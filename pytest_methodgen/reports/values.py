@@ -11,12 +11,12 @@ from pytest_methodgen.results import Result, TaskKey
 
 RATES = ("em", "compilable", "test_pass")
 TITLES = {"test_pass": "pass@1", "compilable": "compile rate", "es": "edit similarity", "codebleu": "CodeBLEU"}
-"""Modes are compared on these, and on the scores of plugins. The first that a run has decides its findings."""
+"""Modes are compared on these scores and on those of plugins. The first that a run has decides its findings."""
 
 
 @dataclass(frozen=True)
 class Spread:
-    """This describes one score over the `count` tasks that have a value for it."""
+    """A spread describes one score over the `count` tasks that have a value for it."""
 
     mean: float
     median: float
@@ -44,19 +44,19 @@ def values_of(result: Result, metric: str) -> list[float]:
 
 
 def by_task(results: Iterable[Result], metric: str) -> dict[TaskKey, float]:
-    """Each task weighs the same, however many of its generations were measured."""
+    """Return each task's mean score, so that tasks weigh the same however many generations were measured."""
     # fmean sums exactly, so the order in which workers finished cannot change a digit.
     return {one.key: statistics.fmean(values) for one in results if (values := values_of(one, metric))}
 
 
 def observations(values: Mapping[TaskKey, float]) -> Observations:
-    """Give each value with its class. A nested or anonymous class goes with the class around it."""
+    """Return each value with its class. A nested or anonymous class goes with the class around it."""
     classes = {key: ".".join([key[0], *package_and_class(key[1].partition("#")[0])]) for key in values}
     return [(classes[key], value) for key, value in sorted(values.items())]
 
 
 def projects_of(values: Mapping[TaskKey, float]) -> list[str]:
-    """Give the project of each of the `observations`."""
+    """Return the project of each of the `observations`."""
     return [project for project, _ in sorted(values)]
 
 

@@ -18,7 +18,7 @@ _last_evaluator = pytest.StashKey[Evaluator]()
 
 
 def item_ids(plan: Plan) -> Iterator[tuple[str, int, str]]:
-    """Give each item's name, index and mode. A task's modes are neighbours, so a server can reuse what it has read."""
+    """Yield each item's name, index and mode. A task's modes are neighbours, so a server can reuse what it has read."""
     prefix = f"{plan.provenance.name}/" if plan.settings.projects else ""
     for index, sampled in enumerate(plan.methods):
         for mode in plan.settings.experiment.modes:
@@ -26,7 +26,7 @@ def item_ids(plan: Plan) -> Iterator[tuple[str, int, str]]:
 
 
 class ProjectCases:
-    """This is what the cases of one project share."""
+    """The cases of one project share this plan, evaluator and set of JUnit properties."""
 
     def __init__(self, plan: Plan, experiment: Experiment) -> None:
         self.plan, self.evaluator = plan, Evaluator(plan, experiment)
@@ -38,6 +38,11 @@ class ProjectCases:
 
 @dataclass(frozen=True, slots=True)
 class Case:
+    """A case is the parameter of one item.
+
+    It evaluates its task in its mode, and sends the sample to the controller.
+    """
+
     index: int
     mode: str
     project: ProjectCases = field(repr=False)
@@ -59,7 +64,7 @@ class Case:
 
 @dataclass(frozen=True)
 class FailedProject:
-    """It stands for all the items of a project that could not be prepared, so that the run does not look complete."""
+    """One failing case stands for all items of a project that could not be prepared, so the run looks incomplete."""
 
     name: str
     error: str

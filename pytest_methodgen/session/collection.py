@@ -14,10 +14,12 @@ from pytest_methodgen.session.cases import Case, FailedProject, ProjectCases, it
 from pytest_methodgen.session.search import SearchModule, markers_of
 
 FailedProjects = Mapping[str, Mapping[str, str]]
-"""This gives the error of each project that could not be prepared, by experiment file and then by name."""
+"""The mapping holds the error of each project that could not be prepared, by experiment file and then by name."""
 
 
 class ExperimentModule(pytest.Module):
+    """This node collects an experiment file as if it were the module `items`."""
+
     def collect(self) -> Iterable[pytest.Item | pytest.Collector]:
         self.obj = items
         for item in super().collect():

@@ -92,7 +92,7 @@ def start_controller(session: pytest.Session, files: Sequence[Path]) -> None:
 
 
 def worker_count(config: pytest.Config, files: Sequence[Path]) -> int:
-    """For `-n auto`: enough to keep the cores and the endpoint busy."""
+    """Return the number of workers for `-n auto`, which is enough to keep the cores and the endpoint busy."""
     try:
         all_settings = [file.settings for file in _load(config, files, Progress())]
     except MethodgenError as error:
@@ -150,7 +150,7 @@ def _open_results_folders(config: pytest.Config, files: Sequence[PreparedFile]) 
 
 
 def _end_in_order_on_sigterm(config: pytest.Config) -> None:
-    """As after Ctrl-C, so that a job that a scheduler cancels still leaves its reports and its JUnit XML."""
+    """Treat SIGTERM like Ctrl-C, so that a job that a scheduler cancels still leaves its reports and its JUnit XML."""
     if threading.current_thread() is threading.main_thread() and signal.getsignal(signal.SIGTERM) is signal.SIG_DFL:
         signal.signal(signal.SIGTERM, signal.default_int_handler)
 
@@ -190,7 +190,7 @@ class Controller:
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_setupnodes(self) -> None:
-        """xdist would copy pytest itself into each host's working folder, which may be the user's project."""
+        """Keep xdist from copying pytest itself into each host's working folder, which may be the user's project."""
         manager = self._config.pluginmanager.getplugin("dsession").nodemanager
         manager.roots = [root for root in manager.roots if root.name not in ("pytest", "_pytest")]
 

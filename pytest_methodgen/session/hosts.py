@@ -15,7 +15,7 @@ from pytest_methodgen.experiment.remote import RemotePlan, own_version
 from pytest_methodgen.progress import Progress
 
 _DEFAULT_FOLDER = "pyexecnetcache"
-"""Where xdist runs a worker whose `--tx` has no `chdir`."""
+"""xdist runs a worker in this folder if its `--tx` has no `chdir`."""
 _ON_THE_HOST = """
 try:
     from pytest_methodgen.session.hosts import prepare
@@ -39,12 +39,12 @@ def other_hosts(config: pytest.Config) -> list[execnet.XSpec]:
 
 
 def _name(spec: execnet.XSpec) -> str:
-    """An ssh target may follow options of ssh's own."""
+    """Return the host's name for messages. It is the last word, since ssh's own options may precede the target."""
     return (spec.ssh or spec.socket or spec.chdir or "").split()[-1]
 
 
 def prepare_hosts(config: pytest.Config, plans: Sequence[RemotePlan], progress: Progress) -> None:
-    """All hosts build at once."""
+    """Prepare all the other hosts at once, and raise if any is refused."""
     hosts, group = other_hosts(config), execnet.Group(execmodel="main_thread_only")
     request = own_version(), [plan.model_dump_json() for plan in plans]
     try:
@@ -82,7 +82,7 @@ def _answer(channel: execnet.Channel) -> str | None:
 
 
 def prepare(version: str | None, plans: Sequence[str]) -> str | None:
-    """Runs on the other host, and fills its cache. Gives the reason to refuse it, if there is one."""
+    """Fill the cache of the other host, on which this runs. Return the reason to refuse that host, or None."""
     if version != own_version():
         return f"It has pytest-methodgen {own_version()}, and the controller {version}. Install the same on both."
     try:
@@ -98,9 +98,10 @@ def prepare(version: str | None, plans: Sequence[str]) -> str | None:
 
 
 def let_arguments_travel(config: pytest.Config) -> None:
-    """xdist refuses to send an argument that names a file here, unless rsync copies it. The hosts have their own.
+    """Rewrite pytest's arguments so that xdist sends them to other hosts, which have their own files.
 
-    So the files to collect go with the plans, and other paths are joined to their options.
+    xdist refuses to send an argument that names a file here, unless rsync copies it. So the files to collect go with
+    the plans, and other paths are joined to their options.
     """
     arguments: list[str] = []
     for argument in map(str, config.invocation_params.args):
@@ -114,6 +115,6 @@ def let_arguments_travel(config: pytest.Config) -> None:
 
 
 def relative_arguments(config: pytest.Config) -> list[str]:
-    """What a worker on another host collects."""
+    """Return the arguments that a worker on another host collects, with relative paths."""
     parts = (argument.partition("::") for argument in config.args)
     return [os.path.relpath(path) + separator + rest for path, separator, rest in parts]

@@ -12,12 +12,14 @@ from pytest_methodgen.experiment.run import ProjectRun, write_pool_file
 
 @dataclass
 class PreparedFile:
+    """This object holds one experiment file on the controller. `prepare` fills in its plans and its failed projects."""
+
     path: Path
     settings: Settings
     experiments: Sequence[Experiment]
-    """There is one for each project."""
+    """Each project has one experiment."""
     runs: dict[str, ProjectRun] = field(default_factory=dict)
-    """These hold the results folders, by project. There are none if pytest only collects."""
+    """The runs hold the results folders, by project. There are none if pytest only collects."""
     plans: list[tuple[Plan, Experiment]] = field(default_factory=list)
     failed: dict[str, str] = field(default_factory=dict)
 

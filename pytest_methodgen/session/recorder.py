@@ -27,11 +27,11 @@ REUSED = "methodgen_reused"
 
 @dataclass
 class _Tally:
-    """This is what has happened so far to the items of one experiment file."""
+    """A tally records what has happened so far to the items of one experiment file."""
 
     file: PreparedFile
     seen: dict[str, set[tuple[str, int]]] = field(default_factory=dict)
-    """This holds the mode and index of each item that ran, by project."""
+    """Each project maps to the mode and index of each of its items that ran."""
     reused: int = 0
     warnings: Counter[str] = field(default_factory=Counter)
     problems: list[str] = field(default_factory=list)
@@ -39,6 +39,8 @@ class _Tally:
 
 
 class Recorder:
+    """This plugin stores each sample as it reaches the controller, and writes the reports when the session ends."""
+
     def __init__(self, config: pytest.Config, files: Sequence[PreparedFile]) -> None:
         self._config = config
         self._tallies = {str(file.path): _Tally(file) for file in files}
@@ -57,7 +59,7 @@ class Recorder:
             self._store_breakdown(report)
 
     def _store_breakdown(self, report: pytest.TestReport) -> None:
-        """A worker has died, or a plugin has raised, so the item has no sample of its own."""
+        """Store an item as not measured when it has no sample of its own, because a worker died or a plugin raised."""
         file, _, item = report.nodeid.partition("::")
         # Outside pytest's root folder, a node's id holds only the end of its file's path, or none of it.
         own = self._tallies.get(str((self._config.rootpath / file).resolve()))

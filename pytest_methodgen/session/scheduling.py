@@ -8,7 +8,10 @@ from xdist.workermanage import WorkerController
 
 
 class ProjectScheduling(LoadScheduling):  # type: ignore[misc]
-    """A worker changes its project only when that has no items left. It then helps where most is left per worker."""
+    """This scheduler keeps a worker on its project until that has no items left.
+
+    The worker then helps where most is left per worker.
+    """
 
     @functools.cached_property
     def _project_of_item(self) -> list[str]:

@@ -27,6 +27,8 @@ def markers_of(plan: SearchPlan) -> list[str]:
 
 
 class SearchItem(pytest.Item):
+    """A search item scores one retriever on one query, and sends the result to the controller."""
+
     def __init__(self, *, plan: SearchPlan, benchmark: SearchBenchmark, at: int, retriever: str, **node: Any) -> None:
         super().__init__(**node)
         self.plan, self._benchmark, self._at, self._retriever = plan, benchmark, at, retriever
@@ -59,6 +61,8 @@ class SearchItem(pytest.Item):
 
 
 class SearchModule(pytest.File):
+    """This node collects a search benchmark's file, with an item for each query and retriever."""
+
     def __init__(self, *, plan: SearchPlan, benchmark: SearchBenchmark, **node: Any) -> None:
         super().__init__(**node)
         self._plan, self._benchmark = plan, benchmark
@@ -73,6 +77,8 @@ class SearchModule(pytest.File):
 
 
 class SearchRecorder:
+    """This plugin gathers search results on the controller, and writes and prints them when the session ends."""
+
     def __init__(self, config: pytest.Config, plans: Sequence[SearchPlan]) -> None:
         self._config = config
         self._plans = {str(plan.file.path): plan for plan in plans}
@@ -108,7 +114,7 @@ class SearchRecorder:
 
 
 def _below_the_bar(plan: SearchPlan, sets: Sequence[QuerySet]) -> Iterator[str]:
-    """The bar is for the labelled queries, or for the derived ones in a file that has no others."""
+    """Yield a message for each miss of `min_ndcg`. Derived queries count only in a file with no labelled ones."""
     bar = plan.file.settings.min_ndcg
     for queries in sets:
         if bar is None or queries.kind != plan.cases[0].kind:

@@ -1,4 +1,4 @@
-"""Shows how many items are done and how long the rest will take, beside pytest's own output."""
+"""Showing how many items are done and how long the rest will take, beside pytest's own output."""
 
 import time
 from collections.abc import Generator
@@ -10,7 +10,7 @@ from pytest_methodgen.session.recorder import REUSED
 
 
 class Ticker:
-    """On a terminal it keeps a bar below pytest's line of dots. Elsewhere it writes a line now and then."""
+    """This plugin keeps a bar below pytest's line of dots on a terminal. Elsewhere it writes a line now and then."""
 
     def __init__(self, session: pytest.Session, terminal: pytest.TerminalReporter, status: StatusLine | None) -> None:
         self._session, self._terminal, self._status = session, terminal, status

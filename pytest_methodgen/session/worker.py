@@ -23,7 +23,7 @@ def start_worker(
     remote_plans: Sequence[str] = (),
     searches: Sequence[str] = (),
 ) -> None:
-    """A worker beside the controller gets `plans`, and one on another host gets `remote_plans`."""
+    """Set up a worker from `plans` if it is beside the controller, or from `remote_plans` if it is on another host."""
     config.args, extensions = arguments, Extensions.from_hooks(config.hook)
     local, remote = list(map(Plan.model_validate_json, plans)), list(map(RemotePlan.model_validate_json, remote_plans))
     not_before = max([0.0, *(plan.not_before for plan in local), *(plan.not_before for plan in remote)])

@@ -34,5 +34,8 @@ def write_page(path: Path, template: str, **values: Any) -> None:
 
 
 def packed(value: Any) -> str:
-    """Base64 of gzipped JSON: small, unpacked only when looked at, and unable to end the element around it."""
+    """Return a value as base64 of gzipped JSON, which is small and cannot end the HTML element around it.
+
+    The page unpacks it only when it is looked at.
+    """
     return base64.b64encode(gzip.compress(json.dumps(value, separators=(",", ":")).encode(), 6, mtime=0)).decode()

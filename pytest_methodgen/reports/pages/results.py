@@ -90,7 +90,7 @@ def write_comparison_page(path: Path, found: RunComparison, *, code: bool = Fals
 
 
 def _answers(flip: Flip) -> list[dict[str, str]]:
-    """Give the true body and each side's answer. Of several generations, one that shows the change is taken."""
+    """Return the true body and each side's answer. Of several generations, one that shows the change is taken."""
     samples = flip.samples()
     truth = [
         {"title": "True body", "verdict": "", "code": sample.ground_truth, "reason": ""} for sample in samples.values()
@@ -113,7 +113,7 @@ def _families(families: Iterable[Sequence[Comparison]]) -> Iterator[dict[str, An
 
 
 def _funnel(counts: dict[str, int]) -> Iterator[tuple[str, int, int]]:
-    """Each step's name, what it dropped and what it left."""
+    """Yield each step's name, how many methods it dropped and how many it left."""
     left = counts.get("methods", 0)
     for name, count in counts.items() if left else ():
         if name == "methods":
@@ -124,7 +124,7 @@ def _funnel(counts: dict[str, int]) -> Iterator[tuple[str, int, int]]:
 
 
 def _searches(folder: Path, project: str | None) -> Iterator[table.Rows]:
-    """The search benchmarks of this project whose results lie beside this run's."""
+    """Yield the tables of this project's search benchmarks whose results lie beside this run's."""
     for path in sorted(folder.resolve().parent.glob("*/results.json")):
         results = read_json(path)
         if not project or results.get("corpus") != project:

@@ -27,6 +27,8 @@ _NOT_CODE = {"verdict", "cut_off", "judge_route", "judge_ms", "metrics", "scores
 
 
 class SampleData:
+    """This object packs samples for a page's script: an index, a chunk for each task, and their shared paragraphs."""
+
     def __init__(self, methods: Iterable[Sequence[Sample]], modes: Sequence[str], *, prompts: bool, code: bool) -> None:
         self._prompts, self._code = prompts and code, code
         # Prompts repeat the project's files many times over, so each paragraph is stored once.
