@@ -1,5 +1,6 @@
 """One item, from task to record: the solver answers, the judge decides, and the scorers score."""
 
+import traceback
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -84,7 +85,13 @@ class Evaluator:
     def _generation(self, sampled: SampledMethod, task: Task, mode: Mode, tools: Tools) -> Generation:
         if self.fatal:
             raise ModelUnavailableError(self.fatal)
-        answer = self._solvers[mode.solver](task, tools)
+        try:
+            answer = self._solvers[mode.solver](task, tools)
+        except Exception as error:
+            if mode.solver in BUILT_IN or isinstance(error, MethodgenError | OSError):
+                raise
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            raise ToolError(f"The solver {mode.solver} raised {error!r} at {place.filename}:{place.lineno}.") from error
         if isinstance(answer, str):
             answer = tools.answer_from(answer)
         elif not isinstance(answer, Answer):

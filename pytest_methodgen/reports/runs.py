@@ -115,7 +115,7 @@ def compare_runs(
         raise ConfigError("No method was measured in two of these runs. Run them again to finish them.")
     table = {cell: summaries[name].modes[mode] for cell, (name, mode) in places.items()}
     subjects = [f"{name}: {line}" for name, summary in summaries.items() for line in subject_lines(summary)]
-    return RunComparison(comparisons, notes, subjects, model_rows(table, next(iter(summaries.values())).metric), flips)
+    return RunComparison(comparisons, notes, subjects, model_rows(table, next(iter(comparisons))), flips)
 
 
 def _names(runs: Sequence[StoredRun], labels: Sequence[str]) -> list[str]:

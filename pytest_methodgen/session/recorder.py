@@ -33,6 +33,7 @@ class _Tally:
     seen: dict[str, set[tuple[str, int]]] = field(default_factory=dict)
     """Each project maps to the mode and index of each of its items that ran."""
     reused: int = 0
+    has_breakdown: bool = False
     warnings: Counter[str] = field(default_factory=Counter)
     problems: list[str] = field(default_factory=list)
     summary: Summary | None = None
@@ -65,8 +66,9 @@ class Recorder:
         own = self._tallies.get(str((self._config.rootpath / file).resolve()))
         ending = Path(file).parts[::-1]
         alike = [one for one in self._tallies.values() if one.file.path.parts[::-1][: len(ending)] == ending]
-        reason = f"the item broke off: {report.longreprtext.strip().splitlines()[-1]}"
+        reason = "the item broke off: " + report.longreprtext.strip().rpartition("\n")[2]
         for tally in [own] if own else alike:
+            tally.has_breakdown = True
             for plan, experiment in tally.file.plans:
                 for index, mode in _unstored_items(plan, item):
                     self._store(tally, sample_of(plan, index, experiment.modes[mode], [unmeasured(reason)]))
@@ -135,7 +137,7 @@ def _report(tally: _Tally) -> Summary:
     has_new_samples = sum(map(len, tally.seen.values())) > tally.reused
     for plan, experiment in file.plans:
         run = file.runs[experiment.name]
-        if has_new_samples:
+        if has_new_samples or tally.has_breakdown:
             run.set_aside_outdated(plan, tally.seen.get(experiment.name, set()))
         pooled |= run.results_by_file
         if file.settings.projects:

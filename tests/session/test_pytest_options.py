@@ -246,3 +246,18 @@ def test_an_export_warns_that_its_prompts_hold_each_others_answers(lab):
     lab.experiment(replies=[], **TEXT_ONLY)
 
     lab.methodgen("export", "e.yaml", "-o", "t.jsonl").stderr.fnmatch_lines(["*3 of the true bodies stand in*"])
+
+
+def test_a_solver_or_a_scorer_that_raises_is_not_the_models_fault(lab):
+    lab.pytester.makeconftest(
+        "def pytest_methodgen_solvers(): return {'broken': lambda task, tools: 1 / 0}\n"
+        "def pytest_methodgen_scorers(): return {'odd': lambda task, true_body, body: float('nan')}\n"
+    )
+    lab.experiment(replies=RIGHT.items(), **TEXT_ONLY | {"experiment": {"modes": ["no_augmentation", "broken"]}})
+
+    result = lab.run("-k", "count")
+
+    result.assert_outcomes(passed=1, failed=1)
+    result.stdout.fnmatch_lines(
+        ["*The solver broken raised ZeroDivisionError*conftest.py:1*", "*scorer odd gave no score*"]
+    )
