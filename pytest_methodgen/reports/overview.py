@@ -26,7 +26,7 @@ def subject_lines(summary: Summary) -> list[str]:
 def percent_with_interval(spread: Spread | None) -> str:
     if spread is None:
         return "N/A"
-    return f"{spread.mean:.1%}" + (" [{:.0%}, {:.0%}]".format(*spread.interval) if spread.interval else "")
+    return f"{spread.mean:.1%}" + (" [{:.1%}, {:.1%}]".format(*spread.interval) if spread.interval else "")
 
 
 def project_rows(summary: Summary) -> list[list[str]]:

@@ -2,7 +2,7 @@
 
 import functools
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -41,9 +41,7 @@ class StoredRun:
         run_files = [self._read_run_file(own)[1] for own in self.project_folders] if names else [self._run_file]
         self.projects = [project for one in run_files if (project := one.provenance()).name or project.tests]
         self.digests = [one.project_digest for one in run_files]
-        self.paths = [
-            path for own in self.project_folders for path in _sample_files(own) if known is None or path in known
-        ]
+        self.paths = [path for own in self.project_folders for path in _sample_files(own, known)]
         for copy in list(self._copies()):
             progress.say(f"warning: {copy} holds the samples of another mode, and is left out.")
             self.paths = [path for path in self.paths if copy not in path.parents]
@@ -118,6 +116,7 @@ class StoredRun:
             yield list(filter(None, map(self.read, own)))
 
 
-def _sample_files(folder: Path) -> list[Path]:
+def _sample_files(folder: Path, known: Iterable[Path] | None) -> list[Path]:
     found = (path for pattern in _SAMPLES for path in folder.glob(pattern) if path.stem[7:].isdecimal())
-    return sorted(found, key=lambda path: (int(path.stem[7:]), path))
+    files = found if known is None else (path for path in known if path.is_relative_to(folder))
+    return sorted(files, key=lambda path: (int(path.stem[7:]), path))

@@ -32,6 +32,7 @@ from pytest_methodgen.session.hosts import (
     prepare_hosts,
     relative_arguments,
 )
+from pytest_methodgen.session.lean_reports import LeanReports
 from pytest_methodgen.session.prepared import PreparedFile
 from pytest_methodgen.session.recorder import Recorder
 from pytest_methodgen.session.search import SearchRecorder
@@ -85,6 +86,7 @@ def start_controller(session: pytest.Session, files: Sequence[Path]) -> None:
     collector = Collector(config, controller.plans, controller.failed, list(zip(search_plans, searches, strict=True)))
     config.pluginmanager.register(collector, "methodgen-collector")
     if terminal:
+        config.pluginmanager.register(LeanReports(config, terminal, [file.path.name for file in experiments]))
         # With -s, what the items print would run into the bar.
         config.pluginmanager.register(
             Ticker(session, terminal, None if config.getoption("capture", "no") == "no" else status)

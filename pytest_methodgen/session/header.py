@@ -34,7 +34,8 @@ def header_lines(file: PreparedFile) -> Iterator[str]:
     )
     yield f"methodgen: {plan.file.name}"
     for own, _ in file.plans:
-        yield f"  project: {own.provenance.name} ({_origin(own.settings.project)}), {own.provenance.revision}"
+        revision = "" if own.settings.project.artifact else f", {own.provenance.revision}"
+        yield f"  project: {own.provenance.name} ({_origin(own.settings.project)}){revision}"
     count = sum(len(own.methods) for own, _ in file.plans)
     choice = (
         f"frozen in {frozen.name}"

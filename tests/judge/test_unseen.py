@@ -113,6 +113,7 @@ def test_gradles_cases_of_one_name_are_told_apart(tmp_path):
         assert by_both(court, "#twins(int)", RIGHT) == PASSES
         assert by_both(court, "#skipped(int)", WRONG) == FAILS
         assert court.verdict("#twins(int)", WRONG) == "tests_failed"
+        assert by_both(court, "#twins(int)", "return missing;") == ("compile_error", "fast", "compile_error")
 
 
 def test_a_method_that_a_processor_runs_is_judged_by_the_build(tmp_path):

@@ -8,6 +8,7 @@ import pytest
 
 from pytest_methodgen.progress import Progress
 from pytest_methodgen.reports.reading import StoredRun
+from pytest_methodgen.store.cache import cache_dir
 from tests.support.lab import right_answer
 from tests.support.scripted_server import ScriptedServer
 
@@ -35,10 +36,9 @@ def test_its_results_open_whole():
 
 
 @pytest.mark.slow
-def test_a_rerun_asks_for_none_of_its_replies_and_keeps_every_field(lab, monkeypatch):
+def test_a_rerun_asks_for_none_of_its_replies_and_keeps_every_field(lab):
     shutil.copytree(HERE / "results", lab.results)
-    shutil.copytree(HERE / "replies", lab.path / "cache/replies")
-    monkeypatch.setenv("METHODGEN_CACHE_DIR", str(lab.path / "cache"))
+    shutil.copytree(HERE / "replies", cache_dir("replies"), dirs_exist_ok=True)
     old = lab.samples()
 
     with ScriptedServer(lambda request: "return 0; }", port=PORT) as server:

@@ -14,11 +14,15 @@ PARSE = "units.Lengths#parse(java.lang.String)"
 RIGHT_PARSE = 'return Integer.parseInt(text.replaceAll("[a-z]", "")) * (text.endsWith("cm") ? 10 : 1); }'
 
 
-@pytest.mark.parametrize("judge", ["fast", "build"])
+# Gradle's build judge is slow, and tests/judge/test_unseen.py gets each verdict from it.
 @pytest.mark.parametrize(
-    ("project", "method", "right", "test"),
-    [("maven", COUNT, RIGHT[COUNT], "words.WordsTest"), ("gradle", PARSE, RIGHT_PARSE, "report.TotalTest")],
-    ids=["maven", "gradle"],
+    ("judge", "project", "method", "right", "test"),
+    [
+        ("fast", "maven", COUNT, RIGHT[COUNT], "words.WordsTest"),
+        ("build", "maven", COUNT, RIGHT[COUNT], "words.WordsTest"),
+        ("fast", "gradle", PARSE, RIGHT_PARSE, "report.TotalTest"),
+    ],
+    ids=["maven-fast", "maven-build", "gradle-fast"],
 )
 def test_a_right_a_wrong_and_a_broken_reply_get_their_verdicts(lab, judge, project, method, right, test):
     shutil.copytree(PROJECTS / project, lab.path / project, dirs_exist_ok=True)
