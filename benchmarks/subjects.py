@@ -14,7 +14,7 @@ from typing import Any
 import candidates
 import yaml
 
-from pytest_methodgen.experiment.experiment import Experiment
+from pytest_methodgen.experiment.experiment import ProjectExperiment
 from pytest_methodgen.experiment.extensions import Extensions
 from pytest_methodgen.experiment.task_set import SampledMethod
 from pytest_methodgen.progress import Progress
@@ -34,7 +34,7 @@ class Subject:
         self._keys = {"project": project, "llm": {"replay_file": "replies.jsonl"}, "dataset": {"sample_count": methods}}
         self._keys |= sections
         file = Extensions().load(self._write("prepare", ["no_augmentation"]))
-        self.experiment = Experiment(
+        self.experiment = ProjectExperiment(
             file.path, file.settings, Extensions(), Progress(lambda line: print(line, flush=True))
         )
         self.experiment.project  # noqa: B018 - downloads, which are not timed

@@ -10,7 +10,7 @@ import click
 from pytest_methodgen.cli.common import open_file, open_results, set_option
 from pytest_methodgen.errors import ConfigError
 from pytest_methodgen.experiment import audit as auditing
-from pytest_methodgen.experiment.experiment import Experiment, on_each_project
+from pytest_methodgen.experiment.experiment import ProjectExperiment, on_each_project
 from pytest_methodgen.progress import printable
 
 
@@ -58,7 +58,7 @@ def audit(path: Path, count: int, as_json: bool, overrides: tuple[str, ...]) -> 
         raise SystemExit(1)
 
 
-def _checks(experiment: Experiment, count: int) -> Iterator[auditing.Check]:
+def _checks(experiment: ProjectExperiment, count: int) -> Iterator[auditing.Check]:
     for number, check in enumerate(auditing.audit(experiment, count), 1):
         experiment.progress.say(
             f"{number}. {check.method_id} in {check.mode}: stored {check.stored}, build {check.build}"

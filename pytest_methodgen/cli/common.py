@@ -11,7 +11,7 @@ from pytest_methodgen.config.names import suggestion
 from pytest_methodgen.config.settings import Settings
 from pytest_methodgen.config.sniffing import is_search_benchmark
 from pytest_methodgen.errors import ConfigError
-from pytest_methodgen.experiment.experiment import Experiment, open_experiments
+from pytest_methodgen.experiment.experiment import ProjectExperiment, open_experiments
 from pytest_methodgen.experiment.extensions import Extensions, extensions_in
 from pytest_methodgen.progress import Progress, StatusLine
 from pytest_methodgen.reports.comparisons import Comparison
@@ -45,10 +45,18 @@ def write_for_paper(
 ) -> None:
     if svg and not comparisons:
         raise ConfigError(f"There is nothing to plot in {svg}. That takes two modes with a method in common.")
+    for path in (latex, svg):
+        refuse_to_overwrite(path)
     for path, text in ((latex, latex_tables(tables, subject)), (svg, difference_plot(comparisons, subject=subject))):
         if path:
             write_text(path, text)
             click.echo(f"Wrote {path}", err=True)
+
+
+def refuse_to_overwrite(path: Path | None) -> None:
+    """Raise if a table or a plot would replace a file of another kind, such as an experiment."""
+    if path and path.exists() and path.suffix.lower() in (".yaml", ".yml", ".json", ".jsonl", ".csv", ".py", ".java"):
+        raise ConfigError(f"{path} is neither a table nor a plot, and would be lost. Name another file.")
 
 
 def progress() -> Progress:
@@ -57,7 +65,7 @@ def progress() -> Progress:
 
 
 @contextmanager
-def open_file(path: Path, overrides: Sequence[str], *, needs_model: bool = True) -> Iterator[list[Experiment]]:
+def open_file(path: Path, overrides: Sequence[str], *, needs_model: bool = True) -> Iterator[list[ProjectExperiment]]:
     """Yield an experiment for each project of a file."""
     if is_search_benchmark(path):
         raise ConfigError(f"{path} is a search benchmark, not an experiment. Run it with pytest.")
@@ -72,7 +80,7 @@ def open_file(path: Path, overrides: Sequence[str], *, needs_model: bool = True)
 
 
 @contextmanager
-def open_results(folder: Path) -> Iterator[list[Experiment]]:
+def open_results(folder: Path) -> Iterator[list[ProjectExperiment]]:
     """Yield the experiments that wrote a results folder, from the settings it keeps. Their models are not used."""
     try:
         settings = Settings.model_validate(read_json(folder / "run.json").get("settings"))
@@ -88,7 +96,7 @@ def open_results(folder: Path) -> Iterator[list[Experiment]]:
         yield experiments
 
 
-def one_project(experiments: Sequence[Experiment], name: str | None) -> Experiment:
+def one_project(experiments: Sequence[ProjectExperiment], name: str | None) -> ProjectExperiment:
     by_name = {experiment.name: experiment for experiment in experiments}
     if name and name not in by_name:
         raise ConfigError(f"There is no project {name!r}. {suggestion(name, by_name)}")

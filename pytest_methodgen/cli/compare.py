@@ -51,6 +51,8 @@ def compare(
         raise ConfigError("--code is for the page. Add -o with a name that ends in .html.")
     found = compare_runs([StoredRun(folder, progress()) for folder in (first, *others)], labels, pairs)
     click.echo(json.dumps(_as_json(found), indent=2) if as_json else "\n".join(_lines(found)))
+    if found.flips and not (code or as_json):
+        click.echo("`-o FILE.html --code` shows their answers side by side.")
     if output and as_markdown:
         write_text(output, markdown_comparison(found))
     elif output:
@@ -77,6 +79,6 @@ def _lines(found: RunComparison) -> Iterator[str]:
     yield from (*map(sentence, found.main), *found.subjects, *found.notes)
     for pair, group in groupby(found.flips, key=lambda flip: flip.pair):
         flips = list(group)
-        yield f"\nTasks that flipped, {pair} (`-o FILE.html --code` shows the answers side by side):"
+        yield f"\nTasks that flipped, {pair}:"
         yield from (f"  {'gained' if flip.is_gain else 'lost  '} {flip.name}" for flip in flips[:_MOST_FLIPS])
         yield from [f"  and {len(flips) - _MOST_FLIPS} more"] if flips[_MOST_FLIPS:] else []

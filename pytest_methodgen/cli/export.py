@@ -9,7 +9,7 @@ import click
 
 from pytest_methodgen.cli.common import FILE_TO_WRITE, experiment_argument, open_file, set_option
 from pytest_methodgen.errors import ConfigError, ContextOverflowError
-from pytest_methodgen.experiment.experiment import Experiment, on_each_project
+from pytest_methodgen.experiment.experiment import ProjectExperiment, on_each_project
 from pytest_methodgen.reports.reading import StoredRun
 from pytest_methodgen.store.files import open_whole, write_text
 
@@ -38,7 +38,7 @@ def export(file: Path, output: Path, replies: bool, overrides: tuple[str, ...]) 
     )
 
 
-def _prompt_rows(experiment: Experiment) -> Iterator[dict[str, object]]:
+def _prompt_rows(experiment: ProjectExperiment) -> Iterator[dict[str, object]]:
     say, methods, shown = experiment.progress.say, experiment.preparation.task_set.methods, set[str]()
     windows = experiment.models.windows(list(experiment.modes.values()))
     for mode in (mode for mode in experiment.modes.values() if mode.solver != "single"):
@@ -63,7 +63,7 @@ def _prompt_rows(experiment: Experiment) -> Iterator[dict[str, object]]:
         )
 
 
-def _export_replies(experiment: Experiment, output: Path) -> None:
+def _export_replies(experiment: ProjectExperiment, output: Path) -> None:
     folder, rows = experiment.settings.pooled_dir, []
     for sample in chain.from_iterable(StoredRun(folder, experiment.progress).tasks()):
         # A null keeps the place of a generation that was not measured, and the replay does not measure it either.

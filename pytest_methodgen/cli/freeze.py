@@ -6,7 +6,7 @@ import click
 
 from pytest_methodgen.cli.common import FILE_TO_WRITE, experiment_argument, open_file, set_option
 from pytest_methodgen.errors import ConfigError, ProjectError
-from pytest_methodgen.experiment.experiment import Experiment, on_each_project
+from pytest_methodgen.experiment.experiment import ProjectExperiment, on_each_project
 from pytest_methodgen.experiment.frozen import Environment, FrozenProject, FrozenSet, FrozenTask
 from pytest_methodgen.experiment.remote import own_version
 from pytest_methodgen.store.files import read_json, write_json
@@ -34,7 +34,7 @@ def freeze(file: Path, output: Path, overrides: tuple[str, ...]) -> None:
     click.echo(f"Wrote {sum(len(one.tasks) for one in projects)} tasks to {output}. Name that file in dataset.frozen.")
 
 
-def _frozen(experiment: Experiment) -> FrozenProject:
+def _frozen(experiment: ProjectExperiment) -> FrozenProject:
     preparation, paths = experiment.preparation, {"output", "frozen"}
     sections = {"extraction": experiment.settings.extraction, "dataset": experiment.settings.dataset}
     return FrozenProject(

@@ -9,7 +9,7 @@ import click
 
 from pytest_methodgen.cli.common import FILE_TO_WRITE, experiment_argument, one_project, open_file, set_option
 from pytest_methodgen.errors import ConfigError, ContextOverflowError
-from pytest_methodgen.experiment.experiment import Experiment
+from pytest_methodgen.experiment.experiment import ProjectExperiment
 from pytest_methodgen.experiment.plan import Plan
 from pytest_methodgen.experiment.samples import sample_of, unmeasured
 from pytest_methodgen.experiment.task_set import SampledMethod
@@ -69,7 +69,7 @@ def inspect(
     click.echo(json.dumps(views, indent=2) if as_json else "\n\n".join(map(_text, views)))
 
 
-def _preview(experiment: Experiment, plan: Plan, index: int, mode: str) -> Sample:
+def _preview(experiment: ProjectExperiment, plan: Plan, index: int, mode: str) -> Sample:
     try:
         question = experiment.prompter.first_question(plan.methods[index], experiment.modes[mode], plan.windows[mode])
     except ContextOverflowError as error:
@@ -78,7 +78,9 @@ def _preview(experiment: Experiment, plan: Plan, index: int, mode: str) -> Sampl
     return sample.model_copy(update={"prompt": question.built.prompt.display})
 
 
-def _view(experiment: Experiment, index: int, sampled: SampledMethod, windows: dict[str, int | None]) -> dict[str, Any]:
+def _view(
+    experiment: ProjectExperiment, index: int, sampled: SampledMethod, windows: dict[str, int | None]
+) -> dict[str, Any]:
     method, prompts = sampled.method, dict[str, Any]()
     for mode, window in windows.items():
         try:

@@ -5,7 +5,15 @@ from pathlib import Path
 
 import click
 
-from pytest_methodgen.cli.common import FILE_TO_WRITE, FOLDER, is_markdown, paper_options, progress, write_for_paper
+from pytest_methodgen.cli.common import (
+    FILE_TO_WRITE,
+    FOLDER,
+    is_markdown,
+    paper_options,
+    progress,
+    refuse_to_overwrite,
+    write_for_paper,
+)
 from pytest_methodgen.reports.account import account_line
 from pytest_methodgen.reports.files import write_reports
 from pytest_methodgen.reports.latex import summary_tables
@@ -63,5 +71,6 @@ def report(
     subject = " ".join([*subject_lines(summary), *([account_line(summary.tests)] if summary.tests else [])])
     write_for_paper(list(summary_tables(summary)), summary.comparisons[summary.metric], latex, svg, subject)
     if rates_svg:
+        refuse_to_overwrite(rates_svg)
         write_text(rates_svg, rate_plot(summary, subject))
         click.echo(f"Wrote {rates_svg}", err=True)

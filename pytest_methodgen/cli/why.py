@@ -1,5 +1,6 @@
 """methodgen why"""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import click
 from pytest_methodgen.cli.common import experiment_argument, open_file, set_option
 from pytest_methodgen.config.names import nearest
 from pytest_methodgen.errors import ConfigError, ProjectError
-from pytest_methodgen.experiment.experiment import Experiment, on_each_project
+from pytest_methodgen.experiment.experiment import ProjectExperiment, on_each_project
 from pytest_methodgen.experiment.filters import id_pattern
 from pytest_methodgen.experiment.task_set import class_of
 from pytest_methodgen.project.methods import Method
@@ -22,7 +23,9 @@ _MOST_METHODS = 30
 @set_option
 def why(file: Path, method: str, overrides: tuple[str, ...]) -> None:
     """Say why a METHOD is a task or is not. It is any part of an id, such as Cart#add, with * as a wildcard."""
-    pattern = id_pattern([f"*{method.strip().replace('#', '.')}*"])
+    # A task's id is the class and the method, between a project's name and a digest.
+    name = re.sub(r"^[\w.-]+/|-[0-9a-f]{12}$", "", method.strip())
+    pattern = id_pattern([f"*{name.replace('#', '.')}*"])
 
     def matches(method_id: str) -> bool:
         return bool(pattern.fullmatch(method_id.replace("#", ".")))
@@ -43,7 +46,7 @@ def why(file: Path, method: str, overrides: tuple[str, ...]) -> None:
     click.echo("\n".join(lines))
 
 
-def _explain(experiment: Experiment, methods: list[Method]) -> Iterator[str]:
+def _explain(experiment: ProjectExperiment, methods: list[Method]) -> Iterator[str]:
     preparation, dataset = experiment.preparation, experiment.settings.dataset
     try:
         tasks = {one.method.method_id: one for one in preparation.task_set.methods} if methods else {}

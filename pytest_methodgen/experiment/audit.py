@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import dataclass
 
 from pytest_methodgen.errors import ConfigError, ProjectError, ToolError
-from pytest_methodgen.experiment.experiment import Experiment
+from pytest_methodgen.experiment.experiment import ProjectExperiment
 from pytest_methodgen.judge.judge import Judge
 from pytest_methodgen.process.cores import one_core
 from pytest_methodgen.project.methods import Method
@@ -59,7 +59,7 @@ def second_opinion(
         return first if settled else judge.build.judge(edits), first.duration_ms / 1000
 
 
-def audit(experiment: Experiment, count: int) -> Iterator[Check]:
+def audit(experiment: ProjectExperiment, count: int) -> Iterator[Check]:
     preparation, folder = experiment.preparation, experiment.settings.output.dir
     candidates = _candidates(experiment)
     if not candidates:
@@ -100,7 +100,7 @@ def audit(experiment: Experiment, count: int) -> Iterator[Check]:
             )
 
 
-def _candidates(experiment: Experiment) -> list[_Candidate]:
+def _candidates(experiment: ProjectExperiment) -> list[_Candidate]:
     """Return the distinct bodies in a fixed order that takes each verdict in turn, so a small audit meets them all."""
     distinct: dict[str, _Candidate] = {}
     for path in sorted(experiment.settings.output.dir.glob("*/samples/sample_*.json")):

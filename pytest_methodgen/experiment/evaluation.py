@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from pytest_methodgen.config.settings import Mode
 from pytest_methodgen.errors import MethodgenError, ModelUnavailableError, ProjectError, ToolError
-from pytest_methodgen.experiment.experiment import Experiment
+from pytest_methodgen.experiment.experiment import ProjectExperiment
 from pytest_methodgen.experiment.judging import ProjectJudge
 from pytest_methodgen.experiment.plan import ItemStatus, Plan
 from pytest_methodgen.experiment.prompting import Question
@@ -33,7 +33,7 @@ class Evaluation:
 class Evaluator:
     """An evaluator runs the items of one project in one process. Its JVMs start on demand, and `close` ends them."""
 
-    def __init__(self, plan: Plan, experiment: Experiment) -> None:
+    def __init__(self, plan: Plan, experiment: ProjectExperiment) -> None:
         self._plan = plan
         self._experiment = experiment
         self._solvers: dict[str, BuiltInSolver] = {**BUILT_IN, **experiment.extensions.solvers}
@@ -41,12 +41,12 @@ class Evaluator:
         self._executor_jvms: ExecutorJvms | None = None
         self.fatal: str | None = None
         """Once set, this message says why no further item can be measured."""
-        self.waiting: set[tuple[int, str]] = set()
+        self.upcoming_items: set[tuple[int, str]] = set()
         """The set holds the index and mode of each selected item that this process has not evaluated."""
 
     def evaluate(self, index: int, mode_name: str) -> Evaluation:
         plan, sampled, mode = self._plan, self._plan.methods[index], self._experiment.modes[mode_name]
-        self.waiting.discard((index, mode_name))
+        self.upcoming_items.discard((index, mode_name))
         try:
             self._check_task(sampled)
             question = self._first_question(sampled, mode)
@@ -58,16 +58,23 @@ class Evaluator:
         if stored and stored.prompt_fingerprint == prompt_fingerprint:
             return Evaluation(stored, None)
         generations, task = [], question.task
-        for number in range(mode.llm.num_generations):
+        for repeat in range(mode.llm.num_generations):
             tools = Tools(
-                plan, sampled, task, mode, number, self._experiment.prompter, self._jvms, self._batch(index, mode)
+                plan,
+                sampled,
+                task,
+                mode,
+                repeat,
+                self._experiment.prompter,
+                self._jvms,
+                self._upcoming_requests(index, mode),
             )
             try:
                 generations.append(self._generation(sampled, task, mode, tools))
             except (MethodgenError, OSError) as error:
                 self.fatal = str(error) if isinstance(error, ModelUnavailableError) else self.fatal
                 generations.append(unmeasured(str(error)))
-            question = tools.asked[0][0] if tools.asked else question  # The sample shows the prompt that was sent.
+            question = tools.first_question or question  # The sample shows the prompt that was sent.
         sample = sample_of(plan, index, mode, generations, question, prompt_fingerprint)
         return Evaluation(ItemStatus.of(sample), sample)
 
@@ -76,8 +83,8 @@ class Evaluator:
         if project.fingerprint != self._plan.project_fingerprint:
             self.fatal = f"{project.source} differs from the project that the run began with. Run again."
             raise ProjectError(self.fatal)
-        if sampled.problem:
-            raise ProjectError(sampled.problem)
+        if sampled.why_unjudgeable:
+            raise ProjectError(sampled.why_unjudgeable)
 
     def _first_question(self, sampled: SampledMethod, mode: Mode) -> Question:
         return self._experiment.prompter.first_question(sampled, mode, self._plan.windows[mode.name])
@@ -121,10 +128,10 @@ class Evaluator:
         run = run.model_copy(update={"rounds": tuple(rounds), "tests": tests})
         return run.without(prompts=not output.save_prompts, replies=not output.save_responses)
 
-    def _batch(self, index: int, current: Mode) -> Iterator[Request]:
+    def _upcoming_requests(self, index: int, current: Mode) -> Iterator[Request]:
         """Yield the requests of this task's other single-request items, which an embedded model answers together."""
         for mode in self._experiment.modes.values():
-            waits = (index, mode.name) in self.waiting and index not in self._plan.stored.get(mode.name, {})
+            waits = (index, mode.name) in self.upcoming_items and index not in self._plan.stored.get(mode.name, {})
             if mode.solver == current.solver == "single" and mode.llm == current.llm and (waits or mode is current):
                 with suppress(Exception):  # A prompt that cannot be made is reported by its own item.
                     question = self._first_question(self._plan.methods[index], mode)

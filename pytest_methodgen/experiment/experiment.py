@@ -28,7 +28,7 @@ from pytest_methodgen.store.files import code_digest, fingerprint
 T = TypeVar("T")
 
 
-class Experiment:
+class ProjectExperiment:
     """An experiment turns one project's settings into objects, each on first use.
 
     A file with several projects gives one experiment for each. Creating one builds nothing and asks no model.
@@ -144,16 +144,18 @@ class Experiment:
 @contextmanager
 def open_experiments(
     file: Path, settings: Settings, extensions: Extensions, progress: Progress, not_before: float = 0.0
-) -> Iterator[list[Experiment]]:
+) -> Iterator[list[ProjectExperiment]]:
     """Yield an experiment for each of a file's projects, and close their shared models afterwards."""
     with closing(Models(extensions.backend, progress, not_before)) as models:
         projects = settings.by_project()
-        yield [Experiment(file, own, extensions, progress, models=models, not_before=not_before) for own in projects]
+        yield [
+            ProjectExperiment(file, own, extensions, progress, models=models, not_before=not_before) for own in projects
+        ]
 
 
 def on_each_project(
-    experiments: Sequence[Experiment], work: Callable[[Experiment], T]
-) -> tuple[list[tuple[Experiment, T]], dict[str, str]]:
+    experiments: Sequence[ProjectExperiment], work: Callable[[ProjectExperiment], T]
+) -> tuple[list[tuple[ProjectExperiment, T]], dict[str, str]]:
     """Return what `work` makes of each project, and the error of each that cannot be used. Raise if none can."""
     done, failed, progress = [], {}, experiments[0].progress
     for experiment in experiments:

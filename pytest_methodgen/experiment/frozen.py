@@ -1,6 +1,7 @@
 """A task set in a file, with what it was made from, so that others can evaluate exactly those tasks."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Self
@@ -72,7 +73,11 @@ class Environment(Provenance):
                 yield f"{what} was {frozen}, and is {own} here"
         if jars := sorted(set(self.dependencies) ^ set(here.dependencies)):
             yield f"only one side has these dependencies: {', '.join(jars[:5])}"
-        if classes := sorted({name for name, _ in self.green_tests.items() ^ here.green_tests.items()}):
+        if here.tests and not self.tests:
+            yield "it was frozen with tests off, so nothing has checked that tests can judge its tasks"
+        elif here.tests and (
+            classes := sorted({name for name, _ in self.green_tests.items() ^ here.green_tests.items()})
+        ):
             counts = f"{sum(self.green_tests.values())} tests were green, and {sum(here.green_tests.values())} are here"
             yield f"{counts}; the classes that differ include {', '.join(classes[:5])}"
 
@@ -105,6 +110,12 @@ def frozen_project(path: Path, settings: Settings) -> FrozenProject:
         projects = FrozenSet.model_validate(fields).projects
     except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise ConfigError(f"{path} is not a frozen task set. Write one with `methodgen freeze`.") from error
+    for project in projects:
+        counts = Counter(task.method_id for task in project.tasks)
+        if twice := [method_id for method_id, count in counts.items() if count > 1]:
+            raise ConfigError(f"{path} lists {twice[0]} twice. Remove one, or freeze the set again.")
+        if not counts:
+            raise ConfigError(f"{path} lists no task of {project.environment.name}. Freeze the set again.")
     by_name = {project.environment.name: project for project in projects}
     listed = [project.name for project in settings.projects or [settings.project]]
     if len(projects) == len(listed) == 1:  # The name of a lone project is often just that of its folder.

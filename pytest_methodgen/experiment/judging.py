@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pytest_methodgen.config.names import nearest
 from pytest_methodgen.errors import ConfigError, MethodgenError
-from pytest_methodgen.experiment.experiment import Experiment, on_each_project, open_experiments
+from pytest_methodgen.experiment.experiment import ProjectExperiment, on_each_project, open_experiments
 from pytest_methodgen.experiment.extensions import extensions_in
 from pytest_methodgen.experiment.task_set import SampledMethod
 from pytest_methodgen.java.imports import imports_in
@@ -29,7 +29,7 @@ _REASONS = {Verdict.TIMED_OUT: "the tests ran out of time", Verdict.CRASHED: "th
 class ProjectJudge:
     """This judge takes bodies for one project's tasks, from any number of threads. A fault gives `not_measured`."""
 
-    def __init__(self, experiment: Experiment, baseline: Baseline | None) -> None:
+    def __init__(self, experiment: ProjectExperiment, baseline: Baseline | None) -> None:
         settings = experiment.settings
         self._compiles = settings.compilability.enabled
         self._judges = JudgePool(
@@ -43,8 +43,8 @@ class ProjectJudge:
         )
 
     def judge(self, sampled: SampledMethod, body: str, imports: Sequence[str] = ()) -> Judgement:
-        if sampled.problem:
-            return Judgement(verdict=Verdict.NOT_MEASURED, reason=sampled.problem)
+        if sampled.why_unjudgeable:
+            return Judgement(verdict=Verdict.NOT_MEASURED, reason=sampled.why_unjudgeable)
         if not stays_inside_braces(body):
             return Judgement(verdict=Verdict.MALFORMED, reason="the body does not stay inside its braces")
         if not self._compiles:
@@ -74,11 +74,14 @@ class TaskJudge:
         """The list holds the masked methods of all projects."""
         self.failed_projects = failed
         """Each project that could not be prepared, and so has no tasks here, maps to its error."""
+        self._is_closed = False
         self._by_id = {task.task_id: (sampled, judge) for task, sampled, judge in tasks}
 
     def judge(self, task_id: str, body: str, imports: Sequence[str] = ()) -> Judgement:
         """Judge the text between a method's braces. An import is written as `java.util.List`, or as in Java."""
         sampled, judge = self._find(task_id)
+        if not isinstance(body, str):
+            return Judgement(verdict=Verdict.NOT_MEASURED, reason=f"the body is {type(body).__name__}, and not text")
         names = _import_names([imports] if isinstance(imports, str) else imports)
         if names is None:
             return Judgement(verdict=Verdict.MALFORMED, reason="an import is not a name such as java.util.List")
@@ -100,10 +103,18 @@ class TaskJudge:
         in_parallel(work, most=len(rows), cap=core_count())
         return [judgements[at] for at in range(len(rows))]
 
+    def close(self) -> None:
+        """Refuse further work. The `with` block of `open_judge` calls this."""
+        self._is_closed = True
+
     def _find(self, task_id: str) -> tuple[SampledMethod, ProjectJudge]:
+        if self._is_closed:
+            raise ConfigError("This judge is closed. Use it inside the `with` block of open_judge.")
+        if not isinstance(task_id, str):
+            raise ConfigError(f"A task is named by its `task_id`, and not by a {type(task_id).__name__}.")
         if task_id not in self._by_id:
             raise ConfigError(
-                f"There is no task {task_id!r}. {nearest(str(task_id), self._by_id)}Use a `task_id` of `tasks`."
+                f"There is no task {task_id!r}. {nearest(task_id, self._by_id)}Use a `task_id` of `tasks`."
             )
         return self._by_id[task_id]
 
@@ -118,7 +129,7 @@ def _import_names(imports: Sequence[str]) -> list[str] | None:
 
 
 @contextmanager
-def judge_of(experiments: Sequence[Experiment]) -> Iterator[TaskJudge]:
+def judge_of(experiments: Sequence[ProjectExperiment]) -> Iterator[TaskJudge]:
     """Prepare these projects, and yield the judge of all their tasks."""
     prepared, failed = on_each_project(experiments, lambda experiment: experiment.preparation.task_set)
     with ExitStack() as stack:
@@ -126,7 +137,7 @@ def judge_of(experiments: Sequence[Experiment]) -> Iterator[TaskJudge]:
         for experiment, task_set in prepared:
             judge = stack.enter_context(closing(ProjectJudge(experiment, experiment.preparation.baseline)))
             tasks += [(sampled.task(experiment.project), sampled, judge) for sampled in task_set.methods]
-        yield TaskJudge(tasks, failed)
+        yield stack.enter_context(closing(TaskJudge(tasks, failed)))
 
 
 @contextmanager

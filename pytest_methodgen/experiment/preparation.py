@@ -117,7 +117,7 @@ class Preparation:
         for task, method, decision in zip(frozen.tasks, methods, decisions, strict=True):
             is_lost = decision.filter or (task.tested and self._settings.runs_tests and not decision.tested)
             problem = f"This frozen task cannot be judged here: {decision.reason or 'no test runs it'}."
-            known = {"task_id": task.task_id, "problem": problem if is_lost else None}
+            known = {"task_id": task.task_id, "why_unjudgeable": problem if is_lost else None}
             sampled.append(self._sampled(method, decision).model_copy(update=known))
         self._say(f"{len(sampled)} tasks of {self._project.name} come from {self._settings.dataset.frozen}")
         total = len(self.extraction.methods)

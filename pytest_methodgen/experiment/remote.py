@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from pytest_methodgen.errors import ConfigError, ModelError, ProjectError
-from pytest_methodgen.experiment.experiment import Experiment
+from pytest_methodgen.experiment.experiment import ProjectExperiment
 from pytest_methodgen.experiment.extensions import Extensions
 from pytest_methodgen.experiment.models import Models
 from pytest_methodgen.experiment.plan import Plan
@@ -39,7 +39,7 @@ class RemotePlan(Record):
     """The plan was sent at this time, by the controller's clock."""
 
     @classmethod
-    def of(cls, plan: Plan, experiment: Experiment, overrides: list[str]) -> Self:
+    def of(cls, plan: Plan, experiment: ProjectExperiment, overrides: list[str]) -> Self:
         return cls(
             plan=plan,
             file=Path(os.path.relpath(plan.file)),
@@ -50,7 +50,7 @@ class RemotePlan(Record):
             sent=time.time(),
         )
 
-    def adopt(self, extensions: Extensions, models: Models) -> tuple[Plan, Experiment]:
+    def adopt(self, extensions: Extensions, models: Models) -> tuple[Plan, ProjectExperiment]:
         """Return the plan and its experiment for this host. Raise if it would not measure what the controller does."""
         plan, name = self.plan, self.plan.provenance.name
         file = extensions.load(self.file.absolute(), overrides=self.overrides)
@@ -60,7 +60,9 @@ class RemotePlan(Record):
         # The name is in some prompts, and by default it is the folder's.
         same = {"project": own.project.model_copy(update={"name": name}), "experiment": plan.settings.experiment}
         settings = own.model_copy(update=same)
-        experiment = Experiment(file.path, settings, extensions, Progress(), models=models, not_before=self.not_before)
+        experiment = ProjectExperiment(
+            file.path, settings, extensions, Progress(), models=models, not_before=self.not_before
+        )
         self._check_project(experiment)
         for mode in experiment.modes.values():
             for llm in (llm for llm in mode.llms if llm.backend == "http"):
@@ -81,7 +83,7 @@ class RemotePlan(Record):
         """Return the plan's `not_before` time by this host's clock."""
         return self.plan.not_before and self.plan.not_before + time.time() - self.sent
 
-    def _check_project(self, experiment: Experiment) -> None:
+    def _check_project(self, experiment: ProjectExperiment) -> None:
         project = experiment.project
         if project.digest != self.project_digest:
             raise ProjectError(f"Its project, {project.source}, differs from the controller's. Copy it there again.")

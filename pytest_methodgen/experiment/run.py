@@ -8,7 +8,7 @@ from typing import Any
 
 from pytest_methodgen.config.credentials import settings_without_credentials
 from pytest_methodgen.config.settings import Settings
-from pytest_methodgen.experiment.experiment import Experiment
+from pytest_methodgen.experiment.experiment import ProjectExperiment
 from pytest_methodgen.experiment.plan import ItemStatus, Plan
 from pytest_methodgen.experiment.remote import own_version
 from pytest_methodgen.llm.reply_cache import may_be_withheld
@@ -27,7 +27,7 @@ from pytest_methodgen.store.results_folder import ResultsFolder, stored_project_
 class ProjectRun:
     """A project run holds one project's results folder from the start of a pytest run to its end."""
 
-    def __init__(self, experiment: Experiment) -> None:
+    def __init__(self, experiment: ProjectExperiment) -> None:
         self._experiment = experiment
         self._settings = experiment.settings
         self.folder = ResultsFolder(self._settings.output.dir, experiment.progress)

@@ -45,14 +45,14 @@ class Tools:
         sampled: SampledMethod,
         task: Task,
         mode: Mode,
-        generation: int,
+        repeat: int,
         prompter: Prompter,
         jvms: Callable[[], ExecutorJvms],
         upcoming: Iterable[Request],
     ) -> None:
         self.agent_settings = plan.settings.agents
         self.asked: list[tuple[Question, Reply]] = []
-        self._plan, self._sampled, self._task, self._mode, self._generation = plan, sampled, task, mode, generation
+        self._plan, self._sampled, self._task, self._mode, self._repeat = plan, sampled, task, mode, repeat
         self._prompter, self._jvms, self._upcoming = prompter, jvms, upcoming
 
     def ask(self, note: str | None = None) -> str:
@@ -63,6 +63,10 @@ class Tools:
         if cut.body is None:
             return [cut.problem or ""]
         return list(self.executor.run(cut.body, None, cut.imports).compile_errors)
+
+    @property
+    def first_question(self) -> Question | None:
+        return next((question for question, _ in self.asked), None)
 
     @functools.cached_property
     def executor(self) -> MethodExecutor:
@@ -77,7 +81,7 @@ class Tools:
         return _PromptedModel(llm, window, functools.partial(self._prompter.question, self._sampled, mode, llm), self)
 
     def generate(self, llm: LlmSettings, question: Question, call: int, is_complete: IsComplete | None) -> Reply:
-        request = request_for(self._plan, self._mode, question, self._generation + call * _SEEDS_PER_CALL)
+        request = request_for(self._plan, self._mode, question, self._repeat + call * _SEEDS_PER_CALL)
         return self._prompter.models.get(llm).generate(request, is_complete=is_complete, upcoming=self._upcoming)
 
     def count_tokens(self, llm: LlmSettings, text: str) -> int:
@@ -96,7 +100,7 @@ class Tools:
         return Answer(source.model_copy(update=totals), self._cut(text))
 
     def _cut(self, text: str) -> Cut:
-        stops = self.asked[0][0].built.prompt.stop if self.asked else ()
+        stops = self.first_question.built.prompt.stop if self.first_question else ()
         return cut_body(text, self._task, chat=self._mode.llm.is_chat, stops=stops)
 
 

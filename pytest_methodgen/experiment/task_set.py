@@ -28,7 +28,7 @@ class SampledMethod(Record):
     covering: Covering | None = None
     """These tests judge the method. The value is None if no test does."""
     coverage: MethodCoverage = MethodCoverage()
-    problem: str | None = None
+    why_unjudgeable: str | None = None
     """The problem says why a task of a frozen set cannot be judged on this machine."""
 
     @property

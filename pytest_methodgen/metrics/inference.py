@@ -39,6 +39,8 @@ class Difference:
     def interval(self, alpha: float = ALPHA) -> Interval:
         """Return the differences that the test does not reject at `alpha`. They include 0 unless `p_value` is lower."""
         margin = _quantile(self.freedom, 1 - alpha / 2) * self.error if self.count > 1 else 2
+        if not self.error and self.bound == 1 and len(self.sizes) < classes_needed(alpha):
+            margin = 2  # A few values that happen to be equal say nothing about their spread.
         low, high = max(self.mean - margin, -self.bound), min(self.mean + margin, self.bound)
         # Against 0, the test also needs enough classes that differ at all.
         return (low, high) if self.p_value < alpha else (min(low, 0), max(high, 0))

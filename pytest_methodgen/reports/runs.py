@@ -101,6 +101,7 @@ def compare_runs(
         if not any(pair.ours for pair, side in zip(pairs, sides, strict=True) if side[0][1] == name):
             raise ConfigError(
                 f"{run.folder} and {runs[0].folder} have no method in the same mode. Run the same modes on one sample."
+                + " Projects are paired by name; to pair two others, name their folders under projects/." * is_pooled
             )
         if alone := sorted(set(runs[0].modes) ^ set(run.modes)):
             notes.append(f"{name}: not in both runs, and left out: {', '.join(alone)}.")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import pytest
 
 from pytest_methodgen.experiment.evaluation import Evaluator
-from pytest_methodgen.experiment.experiment import Experiment
+from pytest_methodgen.experiment.experiment import ProjectExperiment
 from pytest_methodgen.experiment.plan import ItemStatus, Plan
 from pytest_methodgen.progress import printable
 from pytest_methodgen.records import Verdict
@@ -28,7 +28,7 @@ def item_ids(plan: Plan) -> Iterator[tuple[str, int, str]]:
 class ProjectCases:
     """The cases of one project share this plan, evaluator and set of JUnit properties."""
 
-    def __init__(self, plan: Plan, experiment: Experiment) -> None:
+    def __init__(self, plan: Plan, experiment: ProjectExperiment) -> None:
         self.plan, self.evaluator = plan, Evaluator(plan, experiment)
         self.properties: list[tuple[str, object]] = [("revision", plan.provenance.revision)]
         if plan.baseline:
@@ -37,7 +37,7 @@ class ProjectCases:
 
 
 @dataclass(frozen=True, slots=True)
-class Case:
+class TaskCase:
     """A case is the parameter of one item.
 
     It evaluates its task in its mode, and sends the sample to the controller.
@@ -54,8 +54,8 @@ class Case:
         stash[_last_evaluator] = evaluator
         evaluation = evaluator.evaluate(self.index, self.mode)
         sample = evaluation.sample and evaluation.sample.model_dump(mode="json")
-        result = {"plan": self.project.plan.key, "index": self.index, "mode": self.mode, "sample": sample}
-        send(item, SAMPLE, json.dumps(result))
+        message = {"plan": self.project.plan.key, "index": self.index, "mode": self.mode, "sample": sample}
+        send(item, SAMPLE, json.dumps(message))
         item.user_properties.extend([*evaluation.status.properties, *self.project.properties])
         if evaluator.fatal:
             item.session.shouldstop = "methodgen: no further item can be measured"

@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 
 from pytest_methodgen.config.settings import CONTEXTS, STRATEGIES
-from pytest_methodgen.experiment.experiment import Experiment
+from pytest_methodgen.experiment.experiment import ProjectExperiment
 from pytest_methodgen.experiment.plan import Plan
 from pytest_methodgen.retrieval.benchmark import SearchBenchmark, SearchPlan
 from pytest_methodgen.session import items, transport
-from pytest_methodgen.session.cases import Case, FailedProject, ProjectCases, item_ids
+from pytest_methodgen.session.cases import FailedProject, ProjectCases, TaskCase, item_ids
 from pytest_methodgen.session.search import SearchModule, markers_of
 
 FailedProjects = Mapping[str, Mapping[str, str]]
@@ -34,7 +34,7 @@ class Collector:
     def __init__(
         self,
         config: pytest.Config,
-        experiments: Sequence[tuple[Plan, Experiment]],
+        experiments: Sequence[tuple[Plan, ProjectExperiment]],
         failed: FailedProjects,
         searches: Sequence[tuple[SearchPlan, SearchBenchmark]],
     ) -> None:
@@ -60,7 +60,7 @@ class Collector:
         if module := metafunc.definition.getparent(ExperimentModule):
             projects = self._projects[module.path.resolve()]
             cases = [
-                pytest.param(Case(index, mode, project), id=name, marks=getattr(pytest.mark, mode))
+                pytest.param(TaskCase(index, mode, project), id=name, marks=getattr(pytest.mark, mode))
                 for project in projects
                 for name, index, mode in item_ids(project.plan)
             ]
@@ -72,5 +72,5 @@ class Collector:
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         for item in session.items:
             is_ours = isinstance(item, pytest.Function) and item.getparent(ExperimentModule)
-            if is_ours and isinstance(case := item.callspec.params["case"], Case):  # type: ignore[attr-defined]
-                case.project.evaluator.waiting.add((case.index, case.mode))
+            if is_ours and isinstance(case := item.callspec.params["case"], TaskCase):  # type: ignore[attr-defined]
+                case.project.evaluator.upcoming_items.add((case.index, case.mode))

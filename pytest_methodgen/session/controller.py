@@ -52,21 +52,21 @@ def start_controller(session: pytest.Session, files: Sequence[Path]) -> None:
 
     _end_in_order_on_sigterm(config)
     try:
-        experiments = _load(config, files, Progress(write, status))
+        prepared = _load(config, files, Progress(write, status))
         searches = _load_searches(config, files, Progress(write, status))
         if searches and other_hosts(config):
             raise ConfigError("A search benchmark runs on one machine. Run it on its own, without --tx.")
-        for experiment in (experiment for file in experiments for experiment in file.experiments):
+        for experiment in (experiment for file in prepared for experiment in file.experiments):
             experiment.check_settings()
         writes_results = not (config.option.collectonly or config.option.setuponly or config.option.setupplan)
         if writes_results:
-            _open_results_folders(config, experiments)
-        for file in experiments:
+            _open_results_folders(config, prepared)
+        for file in prepared:
             file.prepare()
         if writes_results:
-            config.pluginmanager.register(Recorder(config, experiments), "methodgen-recorder")
+            config.pluginmanager.register(Recorder(config, prepared), "methodgen-recorder")
         search_plans = [search.plan() for search in searches]
-        controller = Controller(config, experiments, search_plans)
+        controller = Controller(config, prepared, search_plans)
         if other_hosts(config):
             prepare_hosts(config, controller.remote_plans(), Progress(write, status))
             let_arguments_travel(config)
@@ -76,7 +76,7 @@ def start_controller(session: pytest.Session, files: Sequence[Path]) -> None:
         raise pytest.UsageError(
             f"Preparation failed: {error}. Mend that and run again; finished steps are kept."
         ) from error
-    for file in experiments:
+    for file in prepared:
         plans = [plan for plan, _ in file.plans]
         hints = selection_hints(plans, config.option.keyword, config.option.markexpr, config.rootpath)
         for line in (*sample_warnings(plans), *hints):
@@ -86,7 +86,7 @@ def start_controller(session: pytest.Session, files: Sequence[Path]) -> None:
     collector = Collector(config, controller.plans, controller.failed, list(zip(search_plans, searches, strict=True)))
     config.pluginmanager.register(collector, "methodgen-collector")
     if terminal:
-        config.pluginmanager.register(LeanReports(config, terminal, [file.path.name for file in experiments]))
+        config.pluginmanager.register(LeanReports(config, terminal, [file.path.name for file in prepared]))
         # With -s, what the items print would run into the bar.
         config.pluginmanager.register(
             Ticker(session, terminal, None if config.getoption("capture", "no") == "no" else status)

@@ -3,10 +3,10 @@
 import pytest
 
 from pytest_methodgen.records import Verdict
-from pytest_methodgen.session.cases import Case, FailedProject
+from pytest_methodgen.session.cases import FailedProject, TaskCase
 
 
-def test_method(case: Case | FailedProject, request: pytest.FixtureRequest) -> None:
+def test_method(case: TaskCase | FailedProject, request: pytest.FixtureRequest) -> None:
     """Generate a body, compile it, run the project's tests and record the metrics."""
     status = case.evaluate(request.node)
     if status.verdict is Verdict.NOT_MEASURED or (status.verdict.is_wrong and request.config.option.methodgen_strict):

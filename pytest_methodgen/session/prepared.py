@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pytest_methodgen.config.settings import Settings
-from pytest_methodgen.experiment.experiment import Experiment, on_each_project, with_ambiguous_ids
+from pytest_methodgen.experiment.experiment import ProjectExperiment, on_each_project, with_ambiguous_ids
 from pytest_methodgen.experiment.plan import Plan
 from pytest_methodgen.experiment.run import ProjectRun, write_pool_file
 
@@ -16,11 +16,11 @@ class PreparedFile:
 
     path: Path
     settings: Settings
-    experiments: Sequence[Experiment]
+    experiments: Sequence[ProjectExperiment]
     """Each project has one experiment."""
     runs: dict[str, ProjectRun] = field(default_factory=dict)
     """The runs hold the results folders, by project. There are none if pytest only collects."""
-    plans: list[tuple[Plan, Experiment]] = field(default_factory=list)
+    plans: list[tuple[Plan, ProjectExperiment]] = field(default_factory=list)
     failed: dict[str, str] = field(default_factory=dict)
 
     def prepare(self) -> None:

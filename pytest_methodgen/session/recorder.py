@@ -48,14 +48,14 @@ class Recorder:
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if payload := receive(report, SAMPLE):
-            result = json.loads(payload)
-            tally, project = self._tallies[result["plan"][0]], result["plan"][1]
-            if result["sample"] is None:
+            message = json.loads(payload)
+            tally, project = self._tallies[message["plan"][0]], message["plan"][1]
+            if message["sample"] is None:
                 tally.reused += 1
                 setattr(report, REUSED, True)
-                self._note(tally, tally.file.runs[project].folder.load(result["mode"], result["index"]))
+                self._note(tally, tally.file.runs[project].folder.load(message["mode"], message["index"]))
             else:
-                self._store(tally, Sample.model_validate(result["sample"]))
+                self._store(tally, Sample.model_validate(message["sample"]))
         elif report.failed and report.when not in ("setup", "teardown"):
             self._store_breakdown(report)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import pytest
 
-from pytest_methodgen.experiment.experiment import Experiment
+from pytest_methodgen.experiment.experiment import ProjectExperiment
 from pytest_methodgen.experiment.extensions import Extensions
 from pytest_methodgen.experiment.models import Models
 from pytest_methodgen.experiment.plan import Plan
@@ -30,7 +30,7 @@ def start_worker(
     models = Models(extensions.backend, Progress(), not_before)
     config.add_cleanup(models.close)
     new = functools.partial(
-        Experiment, extensions=extensions, progress=Progress(), models=models, not_before=not_before
+        ProjectExperiment, extensions=extensions, progress=Progress(), models=models, not_before=not_before
     )
     experiments = [(plan, new(plan.file, plan.settings)) for plan in local]
     experiments += [plan.adopt(extensions, models) for plan in remote]

@@ -220,3 +220,11 @@ def test_one_run_of_two_models_has_their_table_and_a_plot_for_a_paper(methodgen)
     assert "{}pass@1 (\\%) & 0.0 [0.0, 100.0] & 100.0 [" in Path("t.tex").read_text()
     assert len(etree.parse("rates.svg").findall("{*}circle")) == 2
     assert "gained shop.Cart0#m0" in methodgen("compare r --pair mine no_augmentation")
+
+
+def test_a_table_for_a_paper_replaces_no_experiment(methodgen):
+    store_verdicts(Path("r"), no_augmentation="10")
+    Path("e.yaml").write_text("project:")
+
+    assert "would be lost" in methodgen("report r --latex e.yaml", 1)
+    assert Path("e.yaml").read_text() == "project:"

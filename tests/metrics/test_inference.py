@@ -105,3 +105,7 @@ def test_a_pooled_interval_covers_an_effect_that_differs_by_project():
         covered += low <= 0.15 <= high
 
     assert 0.93 <= covered / trials <= 0.97, covered
+
+
+def test_a_few_equal_scores_give_no_narrow_interval():
+    assert paired_difference([("a", 0), ("b", 0)], is_rate=False).interval() == (-1, 1)

@@ -132,6 +132,9 @@ def test_the_judge_needs_neither_pytest_nor_a_model(lab):
         assert judge.judge(count, right, imports=["java.util.List; class Other {}"]).verdict == "malformed"
         with pytest.raises(ConfigError, match="Did you mean"):
             judge.judge(count[:-1], right)
+        assert judge.judge(count, None).verdict == "not_measured"
+    with pytest.raises(ConfigError, match="closed"):
+        judge.judge(count, right)
 
     assert [one.verdict for one in judgements] == ["passed", "tests_failed", "compile_error", "malformed"]
     assert "words.WordsTest" in judgements[1].reason

@@ -4,7 +4,7 @@ from contextlib import closing
 
 from pytest_methodgen.config.settings import Settings
 from pytest_methodgen.experiment.evaluation import Evaluator
-from pytest_methodgen.experiment.experiment import Experiment
+from pytest_methodgen.experiment.experiment import ProjectExperiment
 from pytest_methodgen.experiment.extensions import Extensions
 from pytest_methodgen.progress import Progress
 from tests.support.scripted_server import in_turn
@@ -41,7 +41,7 @@ def evaluate(root, llm, mode, include, **sections):
         **sections,
     )
     with (
-        closing(Experiment(root.parent / "unused.yaml", settings, Extensions(), Progress())) as experiment,
+        closing(ProjectExperiment(root.parent / "unused.yaml", settings, Extensions(), Progress())) as experiment,
         closing(Evaluator(experiment.plan(), experiment)) as evaluator,
     ):
         return evaluator.evaluate(0, mode).sample

@@ -1,7 +1,7 @@
 """Judging bodies of a small project directly, without pytest around it."""
 
 from pytest_methodgen.config import settings
-from pytest_methodgen.experiment.experiment import Experiment
+from pytest_methodgen.experiment.experiment import ProjectExperiment
 from pytest_methodgen.experiment.extensions import Extensions
 from pytest_methodgen.progress import Progress
 from pytest_methodgen.project.extraction import source_of
@@ -17,7 +17,7 @@ class Court:
             extraction={"min_statements": 0, "min_invocations": 0, **dict(extraction)},
             test_evaluation=test_evaluation,
         )
-        self.experiment = Experiment(root.parent / "unused.yaml", keys, Extensions(), Progress(self.said.append))
+        self.experiment = ProjectExperiment(root.parent / "unused.yaml", keys, Extensions(), Progress(self.said.append))
         self.preparation = self.experiment.preparation
         self._judge = self.preparation.new_judge()
 
