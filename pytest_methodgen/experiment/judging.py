@@ -31,6 +31,7 @@ class ProjectJudge:
 
     def __init__(self, experiment: ProjectExperiment, baseline: Baseline | None) -> None:
         settings = experiment.settings
+        self._class_seconds = {green.key: green.seconds for green in (baseline.classes if baseline else ())}
         self._compiles = settings.compilability.enabled
         self._judges = JudgePool(
             lambda: Judge(
@@ -58,6 +59,10 @@ class ProjectJudge:
         failures = judgement.test_eval.error_messages if judgement.test_eval else ()
         details = (*judgement.compile_errors, *failures, "")[0].partition("\n")[0]
         return judgement.model_copy(update={"reason": _REASONS.get(judgement.verdict) or details or None})
+
+    def expected_seconds(self, sampled: SampledMethod) -> float:
+        """Estimate the time of a pass, from the build's times of the test classes that run the method."""
+        return sum(self._class_seconds.get(key, 0) for key in (sampled.covering.classes if sampled.covering else ()))
 
     def close(self) -> None:
         self._judges.close()
@@ -91,8 +96,9 @@ class TaskJudge:
         """Judge each task id and body, perhaps with imports, on every core. The answers are in the same order."""
         rows, judgements = list(candidates), dict[int, Judgement]()
         waiting: queue.SimpleQueue[int | None] = queue.SimpleQueue()
-        for at, row in enumerate(rows):
-            self._find(row[0])
+        # The slowest tasks go first, so that no core is left waiting for another at the end.
+        costs = [judge.expected_seconds(sampled) for sampled, judge in (self._find(row[0]) for row in rows)]
+        for at in sorted(range(len(rows)), key=lambda at: -costs[at]):
             waiting.put(at)
 
         def work() -> None:
