@@ -43,7 +43,7 @@ def test_the_builds_settings_hold_on_the_fast_route_and_only_the_red_test_is_lef
 
 
 def test_only_methods_whose_tests_can_tell_are_admitted(fast):
-    dataset = fast.preparation.dataset
+    dataset = fast.preparation.task_set
 
     assert {name.partition("#")[2]: decision.reason for name, decision in dataset.rejected.items()} == {
         "<init>()": "no test runs it",
@@ -52,17 +52,17 @@ def test_only_methods_whose_tests_can_tell_are_admitted(fast):
         "suggestions(java.lang.String)": "weakly tested: its tests pass with `return new java.util.ArrayList<>();`",
         "swallowed(int)": "its tests pass with a body that throws",
     }
-    assert {chosen.method.name for chosen in dataset.chosen} == {"half", "shout", "nextTicket", "planets", "sign"}
+    assert {chosen.method.name for chosen in dataset.methods} == {"half", "shout", "nextTicket", "planets", "sign"}
     counts = {key: dataset.funnel[key] for key in ("extraction.require_strong_tests", "throwing_body", "sampled")}
     assert list(counts.values()) == [2, 1, 5]
 
 
 def test_the_coverage_ratio_filters_and_strong_tests_can_be_waived(root):
     with closing(Court(root, extraction={"min_coverage_ratio": 0.7, "require_strong_tests": False})) as court:
-        dataset = court.preparation.dataset
+        dataset = court.preparation.task_set
 
     assert dataset.rejected["traps.Traps#sign(int)"].reason == "its tests reach 67% of its lines"
-    assert "describe" in {chosen.method.name for chosen in dataset.chosen}
+    assert "describe" in {chosen.method.name for chosen in dataset.methods}
 
 
 @pytest.mark.parametrize(
