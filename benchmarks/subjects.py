@@ -42,6 +42,7 @@ class Subject:
         self.preparation = self.experiment.preparation
         self.chosen = {chosen.method.method_id: chosen for chosen in self.preparation.task_set.methods}
         self.preparation_seconds = time.monotonic() - started
+        self.experiment.end_jvms()
 
     def _write(self, name: str, modes: Sequence[str], **more: Any) -> Path:
         own = {mode: {"context": "no_augmentation"} for mode in modes if mode != "no_augmentation"}

@@ -1,8 +1,7 @@
 """Whether a method's tests can tell a right body from a wrong one."""
 
 import functools
-import queue
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from pytest_methodgen.config.settings import ExtractionSettings
@@ -35,7 +34,7 @@ class Decision(Record):
 class Admission:
     """Admission checks that a method's tests reject wrong bodies, and caches each decision in a folder.
 
-    Its judges start on demand, and `close` ends them.
+    A decision's name holds all that it rests on, so the folder may start with those from before an edit.
     """
 
     def __init__(
@@ -44,38 +43,42 @@ class Admission:
         rules: ExtractionSettings,
         coverage: CoverageIndex,
         lost: Reach,
-        new_judge: Callable[[], Judge],
+        judges: JudgePool,
         folder: Path,
     ) -> None:
         self._project = project
         self._rules = rules
         self._coverage = coverage
         self._lost = lost
-        self._judges = JudgePool(new_judge)
+        self._judges = judges
         self._folder = folder
+        self._path = functools.cache(self._find_path)
         folder.mkdir(exist_ok=True)
 
-    def _path(self, method: Method) -> Path:
-        return self._folder / f"{fingerprint(method.method_id)}.json"
+    def _find_path(self, method: Method) -> Path:
+        """Name a decision by the method's file and the runs of its tests, or else by the whole project."""
+        coverage, project = self._coverage, self._project
+        file = project.built_files.get(
+            (project.model.root / method.file_path).relative_to(project.built_top).as_posix()
+        )
+        is_known = file is not None and not (coverage.has_blind_spots or project.model.run_by_steps)
+        basis = (file, coverage.studies_of(coverage.covering(method))) if is_known else project.fingerprint
+        return self._folder / f"{fingerprint(method.method_id, basis, self._lost.includes(method))}.json"
 
     def decided(self, method: Method) -> Decision | None:
         return load(self._path(method), Decision)
 
     def decide(self, methods: Sequence[Method]) -> None:
         """Decide on these methods on all cores, and cache the decisions."""
-        waiting: queue.SimpleQueue[Method | None] = queue.SimpleQueue()
-        for method in methods:
-            waiting.put(method)
         self._project.progress.expect(len(methods))
 
-        def work() -> None:
-            waiting.put(None)
-            with self._judges.borrow() as judge:
-                for method in iter(waiting.get, None):
+        def work(own: Iterator[Method]) -> None:
+            for method in own:
+                with self._judges.borrow() as judge:
                     cached(self._path(method), Decision, functools.partial(self._decide, method, judge))
-                    self._project.progress.advance()
+                self._project.progress.advance()
 
-        in_parallel(work, most=len(methods))
+        in_parallel(work, methods)
 
     def _decide(self, method: Method, judge: Judge) -> Decision:
         try:
@@ -111,7 +114,7 @@ class Admission:
             self._project.progress.say(
                 f"Some files are judged by the build tool, which is slow: {obstacle}", once="obstacle"
             )
-        verdict = judge.judge(method, throwing_body(method, true_body), covering).verdict
+        verdict = judge.verdict_on_stub(method, throwing_body(method, true_body), covering)
         if verdict is Verdict.COMPILE_ERROR:
             return Decision(
                 filter="throwing_body", reason="a throwing body does not compile, so its tests cannot be checked"
@@ -123,11 +126,8 @@ class Admission:
                 else uncovered
             )
         for name, body in trivial_bodies(method, true_body) if self._rules.require_strong_tests else ():
-            if judge.judge(method, body, covering).verdict is Verdict.PASSED:
+            if judge.verdict_on_stub(method, body, covering) is Verdict.PASSED:
                 return Decision(
                     filter="extraction.require_strong_tests", reason=f"weakly tested: its tests pass with {name}"
                 )
         return Decision(tested=True)
-
-    def close(self) -> None:
-        self._judges.close()

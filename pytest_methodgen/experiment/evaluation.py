@@ -37,12 +37,16 @@ class Evaluator:
         self._plan = plan
         self._experiment = experiment
         self._solvers: dict[str, BuiltInSolver] = {**BUILT_IN, **experiment.extensions.solvers}
-        self._judge = ProjectJudge(experiment, plan.baseline)
+        self._judge = ProjectJudge(experiment, plan.baseline, plan.secret)
         self._executor_jvms: ExecutorJvms | None = None
         self.fatal: str | None = None
         """Once set, this message says why no further item can be measured."""
         self.upcoming_items: set[tuple[int, str]] = set()
         """The set holds the index and mode of each selected item that this process has not evaluated."""
+
+    def serve_workers(self) -> None:
+        """Judge in this process for the workers of this host, with the JVMs that admission has warmed up."""
+        self._judge.serve()
 
     def evaluate(self, index: int, mode_name: str) -> Evaluation:
         plan, sampled, mode = self._plan, self._plan.methods[index], self._experiment.modes[mode_name]

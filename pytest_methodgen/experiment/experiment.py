@@ -3,7 +3,7 @@
 import functools
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import TypeVar
 
@@ -16,7 +16,8 @@ from pytest_methodgen.experiment.plan import Plan
 from pytest_methodgen.experiment.preparation import Preparation
 from pytest_methodgen.experiment.prompting import Prompter
 from pytest_methodgen.judge.baseline import Baseline
-from pytest_methodgen.judge.judge import judge_fingerprint
+from pytest_methodgen.judge.judge import Judge, judge_fingerprint
+from pytest_methodgen.judge.pool import JudgePool
 from pytest_methodgen.process.child import withhold
 from pytest_methodgen.process.containment import Containment
 from pytest_methodgen.progress import Progress
@@ -52,6 +53,7 @@ class ProjectExperiment:
         self.not_before = not_before
         """Cached replies and verdicts from before this time are ignored."""
         self.models = models or Models(extensions.backend, progress, not_before)
+        self._judges: JudgePool | None = None
         self.modes = {name: settings.mode(name) for name in settings.experiment.modes}
         llms = [settings.llm, *(llm for name in settings.known_modes for llm in settings.mode(name).llms)]
         self._replay_files = [llm.replay_file for llm in llms if llm.replay_file]
@@ -73,7 +75,21 @@ class ProjectExperiment:
 
     @functools.cached_property
     def preparation(self) -> Preparation:
-        return Preparation(self.settings, self.project, lambda: self.containment)
+        return Preparation(self.settings, self.project, lambda: self.containment, self.judges)
+
+    def judges(self, baseline: Baseline | None) -> JudgePool:
+        """Return this process's pool for the project. Admission warms up its JVMs for the items that follow."""
+        settings = self.settings.test_evaluation
+        self._judges = self._judges or JudgePool(
+            lambda idle: Judge(
+                self.project, settings, self.containment, baseline, not_before=self.not_before, borrow_idle=idle
+            )
+        )
+        return self._judges
+
+    def end_jvms(self) -> None:
+        if self._judges:
+            self._judges.close()
 
     @functools.cached_property
     def library(self) -> Library:
@@ -138,6 +154,7 @@ class ProjectExperiment:
         )
 
     def close(self) -> None:
+        self.end_jvms()
         self.models.close()
 
 
@@ -145,12 +162,15 @@ class ProjectExperiment:
 def open_experiments(
     file: Path, settings: Settings, extensions: Extensions, progress: Progress, not_before: float = 0.0
 ) -> Iterator[list[ProjectExperiment]]:
-    """Yield an experiment for each of a file's projects, and close their shared models afterwards."""
-    with closing(Models(extensions.backend, progress, not_before)) as models:
-        projects = settings.by_project()
-        yield [
-            ProjectExperiment(file, own, extensions, progress, models=models, not_before=not_before) for own in projects
+    """Yield an experiment for each of a file's projects, and close their JVMs and shared models afterwards."""
+    with closing(Models(extensions.backend, progress, not_before)) as models, ExitStack() as stack:
+        experiments = [
+            ProjectExperiment(file, own, extensions, progress, models=models, not_before=not_before)
+            for own in settings.by_project()
         ]
+        for experiment in experiments:
+            stack.callback(experiment.end_jvms)
+        yield experiments
 
 
 def on_each_project(
@@ -168,6 +188,8 @@ def on_each_project(
                 raise
             failed[experiment.name] = str(error)
             progress.say(f"warning: the project {experiment.name} is left out. {error}")
+        if len(experiments) > 1:
+            experiment.end_jvms()  # A process keeps the JVMs of one project at a time.
     if not done:
         raise ProjectError("\n".join(["No project can be used.", *(f"{name}: {why}" for name, why in failed.items())]))
     methods = [method for experiment, _ in done for method in experiment.preparation.extraction.methods]

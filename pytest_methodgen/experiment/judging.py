@@ -2,7 +2,6 @@
 
 import logging
 import os
-import queue
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
@@ -15,10 +14,11 @@ from pytest_methodgen.experiment.task_set import SampledMethod
 from pytest_methodgen.java.imports import imports_in
 from pytest_methodgen.java.lexing import stays_inside_braces
 from pytest_methodgen.judge.baseline import Baseline
-from pytest_methodgen.judge.judge import Judge
-from pytest_methodgen.judge.pool import JudgePool
+from pytest_methodgen.judge.coverage import Covering
 from pytest_methodgen.process.cores import core_count, in_parallel
+from pytest_methodgen.process.sharing import SharedFunction
 from pytest_methodgen.progress import Progress
+from pytest_methodgen.project.methods import Method
 from pytest_methodgen.records import Judgement, Task, Verdict
 
 _log = logging.getLogger(__name__)
@@ -27,21 +27,21 @@ _REASONS = {Verdict.TIMED_OUT: "the tests ran out of time", Verdict.CRASHED: "th
 
 
 class ProjectJudge:
-    """This judge takes bodies for one project's tasks, from any number of threads. A fault gives `not_measured`."""
+    """This judge takes bodies for one project's tasks, from any number of threads. A fault gives `not_measured`.
 
-    def __init__(self, experiment: ProjectExperiment, baseline: Baseline | None) -> None:
-        settings = experiment.settings
+    Processes of one host that are given the same `secret` share one pool of JVMs, which the first of them holds.
+    """
+
+    def __init__(self, experiment: ProjectExperiment, baseline: Baseline | None, secret: str | None = None) -> None:
         self._class_seconds = {green.key: green.seconds for green in (baseline.classes if baseline else ())}
-        self._compiles = settings.compilability.enabled
-        self._judges = JudgePool(
-            lambda: Judge(
-                experiment.project,
-                settings.test_evaluation,
-                experiment.containment,
-                baseline,
-                not_before=experiment.not_before,
-            )
-        )
+        self._compiles = experiment.settings.compilability.enabled
+        self._judges = experiment.judges(baseline)
+        self._shared = SharedFunction(self._judge_here, secret) if secret and self._compiles else None
+
+    def serve(self) -> None:
+        """Hold the host's pool in this process, unless another one does."""
+        if self._shared:
+            self._shared.serve()
 
     def judge(self, sampled: SampledMethod, body: str, imports: Sequence[str] = ()) -> Judgement:
         if sampled.why_unjudgeable:
@@ -50,21 +50,28 @@ class ProjectJudge:
             return Judgement(verdict=Verdict.MALFORMED, reason="the body does not stay inside its braces")
         if not self._compiles:
             return Judgement(verdict=Verdict.SCORED)
-        try:
-            with self._judges.borrow() as judge:
-                judgement = judge.judge(sampled.method, body, sampled.covering, imports)
-        except (MethodgenError, OSError) as error:
-            return Judgement(verdict=Verdict.NOT_MEASURED, reason=str(error))
+        judgement = (self._shared or self._judge_here)(sampled.method, body, sampled.covering, tuple(imports))
+        if judgement.verdict is Verdict.NOT_MEASURED:
+            return judgement
         _log.debug("%s is %s on the %s route", sampled.task_id, judgement.verdict, judgement.route)
         failures = judgement.test_eval.error_messages if judgement.test_eval else ()
         details = (*judgement.compile_errors, *failures, "")[0].partition("\n")[0]
         return judgement.model_copy(update={"reason": _REASONS.get(judgement.verdict) or details or None})
+
+    def _judge_here(self, method: Method, body: str, covering: Covering | None, imports: Sequence[str]) -> Judgement:
+        try:
+            with self._judges.borrow() as judge:
+                return judge.judge(method, body, covering, imports)
+        except (MethodgenError, OSError) as error:
+            return Judgement(verdict=Verdict.NOT_MEASURED, reason=str(error))
 
     def expected_seconds(self, sampled: SampledMethod) -> float:
         """Estimate the time of a pass, from the build's times of the test classes that run the method."""
         return sum(self._class_seconds.get(key, 0) for key in (sampled.covering.classes if sampled.covering else ()))
 
     def close(self) -> None:
+        if self._shared:
+            self._shared.close()
         self._judges.close()
 
 
@@ -95,18 +102,14 @@ class TaskJudge:
     def judge_many(self, candidates: Iterable[tuple[str, str] | tuple[str, str, Sequence[str]]]) -> list[Judgement]:
         """Judge each task id and body, perhaps with imports, on every core. The answers are in the same order."""
         rows, judgements = list(candidates), dict[int, Judgement]()
-        waiting: queue.SimpleQueue[int | None] = queue.SimpleQueue()
         # The slowest tasks go first, so that no core is left waiting for another at the end.
         costs = [judge.expected_seconds(sampled) for sampled, judge in (self._find(row[0]) for row in rows)]
-        for at in sorted(range(len(rows)), key=lambda at: -costs[at]):
-            waiting.put(at)
 
-        def work() -> None:
-            waiting.put(None)
-            for at in iter(waiting.get, None):
+        def work(own: Iterator[int]) -> None:
+            for at in own:
                 judgements[at] = self.judge(*rows[at])
 
-        in_parallel(work, most=len(rows), cap=core_count())
+        in_parallel(work, sorted(range(len(rows)), key=lambda at: -costs[at]), cap=core_count())
         return [judgements[at] for at in range(len(rows))]
 
     def close(self) -> None:

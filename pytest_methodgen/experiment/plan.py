@@ -1,7 +1,10 @@
 """What the controller hands to workers, and what pytest shows of an item."""
 
+import secrets
 from pathlib import Path
 from typing import Self
+
+from pydantic import Field
 
 from pytest_methodgen.config.settings import Settings
 from pytest_methodgen.experiment.task_set import SampledMethod
@@ -60,6 +63,8 @@ class Plan(Record):
     """These method ids are among the tasks of several projects."""
     not_before: float = 0.0
     """Cached replies and verdicts from before this time are ignored."""
+    secret: str = Field(default_factory=secrets.token_hex, repr=False)
+    """With this, the processes of the run on one host find and trust each other."""
 
     @property
     def key(self) -> tuple[str, str]:

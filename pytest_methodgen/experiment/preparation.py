@@ -1,8 +1,10 @@
 """From a project to its task set: build, extract, filter, survey the tests, and admit."""
 
 import functools
+import shutil
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 
 from pytest_methodgen.config.settings import Settings
 from pytest_methodgen.errors import ProjectError
@@ -13,9 +15,11 @@ from pytest_methodgen.experiment.frozen import Environment, FrozenProject, body_
 from pytest_methodgen.experiment.task_set import Funnel, SampledMethod, TaskSet, choose, stored_decisions
 from pytest_methodgen.judge.baseline import Baseline, baseline_notes
 from pytest_methodgen.judge.coverage import CoverageIndex
+from pytest_methodgen.judge.earlier_survey import Survey
 from pytest_methodgen.judge.judge import Judge
+from pytest_methodgen.judge.pool import JudgePool
 from pytest_methodgen.judge.reach import Reach
-from pytest_methodgen.judge.survey import Survey, survey
+from pytest_methodgen.judge.survey import survey
 from pytest_methodgen.llm.tokens import estimate_tokens
 from pytest_methodgen.process.containment import Containment
 from pytest_methodgen.project.build import Project
@@ -32,7 +36,14 @@ class Preparation:
     The steps are cached by the project's content, so preparing again is quick.
     """
 
-    def __init__(self, settings: Settings, project: Project, containment: Callable[[], Containment]) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        project: Project,
+        containment: Callable[[], Containment],
+        judges: Callable[[Baseline], JudgePool],
+    ) -> None:
+        self._judges = judges
         self._settings = settings
         self._project = project
         self._containment = containment
@@ -73,9 +84,9 @@ class Preparation:
         assert self._survey, "there is coverage only when tests are on"
         return CoverageIndex(self._project, self._survey.coverage, self._survey.baseline)
 
-    def new_judge(self, **changes: str) -> Judge:
-        settings = self._settings.test_evaluation.model_copy(update=changes)
-        return Judge(self._project, settings, self._containment(), self.baseline)
+    def new_judge(self) -> Judge:
+        """Return a judge apart from the pool, which its caller must close."""
+        return Judge(self._project, self._settings.test_evaluation, self._containment(), self.baseline)
 
     @functools.cached_property
     def filters(self) -> list[Filter]:
@@ -144,6 +155,17 @@ class Preparation:
         tests = self.baseline and self.baseline.identity
         return fingerprint(self._project.fingerprint, tests, rules, code_digest("experiment", "judge", "java"))
 
+    def _decisions_folder(self, baseline: Baseline) -> Path:
+        rules = self._settings.extraction.model_dump(include=admission.RULES)
+        unseen = self.coverage.has_blind_spots and baseline.identity
+        folder = (
+            self._project.cache / f"admission-{fingerprint(rules, unseen, code_digest('experiment', 'judge', 'java'))}"
+        )
+        if self._survey and (earlier := self._survey.earlier_cache) and not folder.exists():
+            with suppress(OSError):  # It may have been pruned, or have had other rules.
+                shutil.copytree(earlier / folder.name, folder)
+        return folder
+
     @contextmanager
     def admitting(self) -> Iterator[Decide]:
         """Yield a function that decides which methods become tasks. It repeats no decision that is stored."""
@@ -152,11 +174,9 @@ class Preparation:
             yield lambda methods: [Decision()] * len(methods)
             return
         known = stored_decisions(settings.output.dir / "dataset.json", self._admission_key)
-        # It is always the fast judge, so that the tasks do not depend on which one judges the model.
-        new_judge = functools.partial(self.new_judge, judge="fast")
-        lost, folder = Reach(project.model, baseline.lost_classes), project.cache / f"admission-{self._admission_key}"
-        checks = Admission(project, settings.extraction, self.coverage, lost, new_judge, folder)
-        with ExitStack() as stack, closing(checks):
+        lost, judges = Reach(project.model, baseline.lost_classes), self._judges(baseline)
+        checks = Admission(project, settings.extraction, self.coverage, lost, judges, self._decisions_folder(baseline))
+        with ExitStack() as stack:
             step = functools.cache(
                 lambda: stack.enter_context(project.progress.step("Checking that tests notice a wrong body", "methods"))
             )

@@ -45,6 +45,7 @@ def _build(part: str, jdk: Jdk, class_path: tuple[Path, ...], jar: Path) -> None
         classes.mkdir()
         options = ["-J-XX:TieredStopAtLevel=1", "-proc:none", "-nowarn", "-d", str(classes)]
         options += ["--release", str(OLDEST)] if part in _FOR_ANY_JVM and jdk.major > OLDEST else []
+        options += ["--add-exports=jdk.compiler/com.sun.tools.javac.platform=ALL-UNNAMED"] if part == "release" else []
         options += ["-cp", os.pathsep.join(map(str, (classes, *jdk.compiler_jars, *class_path)))]
         javac = run([jdk.tool("javac"), *options, *(path for path in files if path.suffix == ".java")])
         javac.require_finished("javac", jar.parent)

@@ -19,6 +19,14 @@ PROTOCOL = 1
 
 # Annotation processors and compiler plugins such as Lombok and Error Prone reach into these.
 _JAVAC_INTERNALS = ("api", "code", "comp", "file", "jvm", "main", "model", "parser", "processing", "tree", "util")
+_KEEPS_RELEASES = range(11, 26)
+"""`KeptReleases` uses an internal interface of javac, which is the same in these JDKs."""
+
+
+def with_kept_release(jdk: Jdk, options: Sequence[str]) -> list[str]:
+    """Return javac's options for a JVM from `Jvm.for_javac`, which can keep a release's classes open."""
+    pairs = zip(["", *options], options, strict=False)
+    return [f"kept-{one}" if before == "--release" and jdk.major in _KEEPS_RELEASES else one for before, one in pairs]
 
 
 class JvmExitedError(ToolError):
@@ -67,8 +75,10 @@ class Jvm:
     def for_javac(cls, jdk: Jdk, main: str, *, cwd: Path | None = None, own_javac: Path | None = None) -> Self:
         """Start a JVM for a helper that uses the compiler API. On JDK 8, the jar `own_javac` can replace its javac."""
         opens = [f"--add-opens=jdk.compiler/com.sun.tools.javac.{name}=ALL-UNNAMED" for name in _JAVAC_INTERNALS]
+        opens.append("--add-exports=jdk.compiler/com.sun.tools.javac.platform=ALL-UNNAMED")
         tuning = ["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Xms64m", "-Xss16m"]
-        class_path = os.pathsep.join(map(str, (helper_jar("javac", jdk), *jdk.compiler_jars)))
+        parts = ["javac", *(["release"] if main == "Compiler" and jdk.major in _KEEPS_RELEASES else [])]
+        class_path = os.pathsep.join(map(str, (*(helper_jar(part, jdk) for part in parts), *jdk.compiler_jars)))
         options = [*tuning, *(() if jdk.compiler_jars else opens), "-cp", class_path]
         options += [f"-Xbootclasspath/p:{own_javac}"] if own_javac and jdk.compiler_jars else []
         return cls([jdk.tool("java"), *options, f"methodgen.{main}"], cwd=cwd)

@@ -50,6 +50,19 @@ class Launch(Record):
     """This says why a body that passes in our JVM may still fail in the build."""
 
 
+class Unit(Record):
+    """A unit is a test method with all its invocations. It is the smallest thing that is run alone."""
+
+    id: str
+    owner: str
+    method: str
+    count: int
+    """This many of its tests are green."""
+    seconds: float
+    leaves_state: bool
+    """The unit changes a static field or a default of the JVM."""
+
+
 class Isolated(Record):
     """This record describes how a test class runs in a class loader of its own."""
 
@@ -69,6 +82,14 @@ class Isolated(Record):
     """The class passes only in a JVM's first class loader, as one that loads a JDBC driver does."""
     opaque: bool
     """The class may run any method unseen, because it fails with coverage on or its file reads are unknown."""
+    units: tuple[Unit, ...] = ()
+    """These are in the order in which they ran."""
+    is_divisible: bool = False
+    """The units share nothing that we do not watch, so those that cannot notice a body need not run."""
+    has_contexts: bool = False
+    """The class starts a Spring context."""
+    kept: bool = False
+    """The class leaves its loader as it found it and passes there again, so that loader can serve many candidates."""
 
 
 class GreenClass(Record):
@@ -124,6 +145,8 @@ class Baseline(Record):
     """The sandbox shows more of the machine because these test classes need it."""
     build_was_checked: bool = False
     """This is true if the build tool is known to work with `visibility`."""
+    can_watch: bool = False
+    """This is true if the library that rewrites classes was at hand. Without it, the fast judge takes no short cut."""
 
     @property
     def used_tests(self) -> UsedTests:

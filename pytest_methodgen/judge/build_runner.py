@@ -8,14 +8,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from pytest_methodgen.java.classfile import constants_in
 from pytest_methodgen.java.helpers import helper_jar
 from pytest_methodgen.judge.junit_xml import ClassResult, read_reports
 from pytest_methodgen.judge.sandbox import Sandbox, paths_in
 from pytest_methodgen.judge.workspace import Workspace
 from pytest_methodgen.process.child import Finished, run
+from pytest_methodgen.project.model import BuildModel
 from pytest_methodgen.project.tool import FailedStep, Goal
 
 _HEAP_LIMIT = "2g"
+_SUITE_TYPES = (b"()Ljunit/framework/Test;", b"()Ljunit/framework/TestSuite;")
 _SET_BY_A_LAUNCHER = re.compile(r"METHODGEN_|MAVEN_CMD|_$|SHLVL|OLDPWD")
 
 Edits = Mapping[Path, bytes | None]
@@ -71,7 +74,11 @@ def run_build(
         workspace.restore()
     suites = exchange.events("suite")
     crashed = any(exchange.folder.glob("*/*.running"))
-    read = functools.partial(read_reports, may_be_cut_short=crashed or process.code is None)
+    read = functools.partial(
+        read_reports,
+        may_be_cut_short=crashed or process.code is None,
+        makes_its_tests=functools.partial(_is_junit3_suite, project.model),
+    )
     return BuildRun(
         process=process,
         classes=[result for suite in suites for result in read(suite["suite"], Path(suite["folder"]))],
@@ -79,6 +86,11 @@ def run_build(
         crashed=crashed,
         suites=[_described(suite, workspace, env) for suite in suites],
     )
+
+
+def _is_junit3_suite(model: BuildModel, name: str) -> bool:
+    constants = constants_in(model.test_class_file(name))
+    return b"suite" in constants and not constants.isdisjoint(_SUITE_TYPES)
 
 
 def _described(suite: dict[str, Any], workspace: Workspace, given: Mapping[str, str]) -> dict[str, Any]:

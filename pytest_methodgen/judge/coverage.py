@@ -8,14 +8,13 @@ from pathlib import Path, PurePosixPath
 
 from pytest_methodgen.java.source import SourceFile
 from pytest_methodgen.java.syntax import methods_calling
-from pytest_methodgen.judge.baseline import Baseline, ClassKey
+from pytest_methodgen.judge.baseline import Baseline, ClassKey, Unit
 from pytest_methodgen.project.build import Project
 from pytest_methodgen.project.extraction import source_of
 from pytest_methodgen.project.methods import Method
 from pytest_methodgen.records import CoveredLine, DirectTest, MethodCoverage, Record
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
-_MOST_QUICK_UNITS = 100
 
 FileLines = dict[str, dict[int, bool]]
 """This tells whether each line ran. It is keyed by package path and file name, then by line number."""
@@ -30,26 +29,34 @@ class Probe(Record):
     parameters: tuple[str, ...]
     line: int | None
 
-
-class Unit(Record):
-    """A unit is a test method with all its invocations. It is the smallest thing that is run alone."""
-
-    id: str
-    owner: str
-    method: str
-    count: int
-    seconds: float
+    @property
+    def method(self) -> tuple[str, str, str, tuple[str, ...]]:
+        """Name the probe's method in a way that an edit of its file does not change."""
+        return self.folder, self.owner, self.name, self.parameters
 
 
 class ClassCoverage(Record):
+    """This record says what one test class runs, in a class loader of its own. Numbers are those of probes."""
+
     key: ClassKey
     entered: frozenset[int]
-    """The class hits these probes, inside or outside its tests, in a class loader of its own."""
-    units: tuple[tuple[Unit, frozenset[int]], ...]
+    """The class hits these probes, inside or outside its tests."""
+    units: tuple[frozenset[int], ...]
+    """Each of the class's units hits these probes. The order is that of `Isolated.units`."""
+    outside_units: frozenset[int] = frozenset()
+    in_initialisers: frozenset[int] = frozenset()
+    cached: frozenset[int] = frozenset()
+    """A second run in the same loader hits these probes another number of times."""
     read: frozenset[Path] = frozenset()
     """The class opens these sources and class files, so it may run or check their code unseen."""
     loaded: frozenset[str] = frozenset()
-    """The class loads these top-level classes of the project."""
+    """The class loads these top-level classes of the project, those of its tests included."""
+    scans: bool = False
+    """The class has Spring look at the annotations of classes that it may never load."""
+    lines: dict[str, str] = {}
+    """These are JaCoCo's coverage bits of each class."""
+    study_id: str = ""
+    """This names the run that gave the record, which may be one of an earlier survey."""
 
 
 class Coverage(Record):
@@ -62,8 +69,14 @@ class Covering(Record):
     """A covering lists the tests that can notice a method's body."""
 
     classes: tuple[ClassKey, ...]
-    units: tuple[tuple[ClassKey, Unit], ...]
-    """These are the fastest units that enter the method, with the fastest first."""
+    entering: tuple[tuple[ClassKey, tuple[int, ...]], ...] = ()
+    """For each class, these are the places in `Isolated.units` of the units that enter the method."""
+    set_up: tuple[ClassKey, ...] = ()
+    """These classes enter the method outside their tests, or in a static initialiser."""
+    caching: tuple[ClassKey, ...] = ()
+    """In a kept loader, these classes might use what an earlier body has computed."""
+    initialises: bool = False
+    """A static initialiser runs the method."""
     readers: tuple[ClassKey, ...] = ()
     """These classes open the method's source or class file, or may list its class's methods by reflection."""
     neighbours: tuple[ClassKey, ...] = ()
@@ -101,6 +114,7 @@ class CoverageIndex:
         self._reflects = functools.cache(self._lists_methods)
         self._project = project
         self._coverage = coverage
+        self._isolated = {green.key: green.isolated for green in baseline.classes if green.isolated}
         self._probes: dict[tuple[str, str, str], list[int]] = defaultdict(list)
         for number, probe in enumerate(coverage.probes):
             self._probes[probe.folder, probe.owner, probe.name].append(number)
@@ -120,9 +134,18 @@ class CoverageIndex:
         near = [number for number in numbers if self._coverage.probes[number].line in (None, *lines)]
         return {number for number in near if declared in actual[number]} or set(numbers)
 
-    def _units(self, probes: set[int]) -> list[tuple[ClassKey, Unit]]:
+    def _entering(self, probes: set[int]) -> dict[ClassKey, tuple[int, ...]]:
         classes = (kind for kind in self._coverage.classes if not probes.isdisjoint(kind.entered))
-        return [(kind.key, unit) for kind in classes for unit, entered in kind.units if not probes.isdisjoint(entered)]
+        return {kind.key: tuple(at for at, hit in enumerate(kind.units) if hit & probes) for kind in classes}
+
+    def _green_units(self, probes: set[int]) -> list[Unit]:
+        pairs = (pair for pair in self._entering(probes).items() if pair[0] in self._isolated)
+        return [unit for key, places in pairs for at in places if (unit := self._isolated[key].units[at]).count]
+
+    def studies_of(self, covering: Covering) -> list[str]:
+        """Name the runs from which we know these tests. Where the names are equal, so is all that the tests run."""
+        keys = {*covering.classes, *covering.readers, *covering.neighbours}
+        return sorted(kind.study_id for kind in self._coverage.classes if kind.key in keys)
 
     def covering(self, method: Method) -> Covering:
         probes = self.probes_of(method)
@@ -132,11 +155,15 @@ class CoverageIndex:
             kind.key for kind in self._coverage.classes if method.binary_class.partition("$")[0] in kind.loaded
         ]
         readers = [kind.key for kind in self._coverage.classes if not kind.read.isdisjoint(files)]
+        entering, classes = self._entering(probes), self._coverage.classes
         return Covering(
             neighbours=tuple(neighbours),
             readers=(*readers, *(key for key in neighbours if self._reflects(key[1]))),
-            classes=tuple(kind.key for kind in self._coverage.classes if not probes.isdisjoint(kind.entered)),
-            units=tuple(sorted(self._units(probes), key=lambda pair: pair[1].seconds)[:_MOST_QUICK_UNITS]),
+            classes=tuple(entering),
+            entering=tuple(entering.items()),
+            set_up=tuple(kind.key for kind in classes if kind.outside_units & probes or kind.in_initialisers & probes),
+            caching=tuple(kind.key for kind in classes if kind.cached & probes or kind.in_initialisers & probes),
+            initialises=any(kind.in_initialisers & probes for kind in classes),
         )
 
     def lines(self, method: Method) -> tuple[CoveredLine, ...]:
@@ -151,7 +178,7 @@ class CoverageIndex:
         callee = method.name if method.return_type else method.class_fqn.rpartition(".")[2]
         direct = {
             (path, unit.owner, unit.method)
-            for _, unit in self._units(probes)
+            for unit in self._green_units(probes)
             if (path := self._test_file(unit.owner)) and unit.method in self._callers(path).get(callee, ())
         }
         return MethodCoverage(

@@ -7,20 +7,17 @@ from pathlib import Path
 from pytest_methodgen.java.helpers import helper_jar
 from pytest_methodgen.java.jvm import Jvm
 from pytest_methodgen.judge.coverage import FileLines, Probe
-from pytest_methodgen.judge.fast.messages import RunReport
+from pytest_methodgen.judge.fast.bytecode import ASM
 from pytest_methodgen.project.build import Project
 
-_JACOCO = (
-    "org.jacoco:org.jacoco.core:0.8.16",
-    *(f"org.ow2.asm:{part}:9.11.1" for part in ("asm", "asm-commons", "asm-tree")),
-)
+JACOCO = ("org.jacoco:org.jacoco.core:0.8.16", *ASM)
 
 
 class Instrumenter:
     """The instrumenter runs JaCoCo in a JVM of its own, which starts at once and lasts until `close`."""
 
     def __init__(self, project: Project) -> None:
-        jars = tuple(project.fetch(_JACOCO))
+        jars = tuple(project.fetch(JACOCO))
         class_path = os.pathsep.join(map(str, (helper_jar("coverage", project.jdk, jars), *jars)))
         self._jvm = Jvm([project.jdk.tool("java"), "-XX:TieredStopAtLevel=1", "-cp", class_path, "methodgen.Coverage"])
 
@@ -29,10 +26,10 @@ class Instrumenter:
         self._jvm.send(copies={str(folder): copy for folder, copy in copies.items()})
         return [Probe.model_validate(probe) for probe in self._jvm.receive()["probes"]]
 
-    def lines(self, folder: Path, replies: Sequence[RunReport]) -> FileLines:
-        """Return which lines of the classes in `folder` ran in any launch that gave one of `replies`."""
+    def lines(self, folder: Path, runs: Sequence[Mapping[str, str]]) -> FileLines:
+        """Return which lines of the classes in `folder` ran in any of these runs, each given by its coverage bits."""
         merged: dict[str, str] = {}
-        for key, bits in (pair for reply in replies for pair in reply["lines"].items()):
+        for key, bits in (pair for run in runs for pair in run.items()):
             merged[key] = f"{int(bits or '0', 2) | int(merged.get(key) or '0', 2):0{len(bits)}b}"
         self._jvm.send(folder=folder, bits=merged)
         files = self._jvm.receive()["files"]

@@ -3,8 +3,10 @@
 import functools
 import re
 import time
-from collections.abc import Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
+from dataclasses import dataclass
+from typing import Literal
 
 from pytest_methodgen.config.settings import TestEvaluationSettings
 from pytest_methodgen.errors import ToolError
@@ -15,8 +17,10 @@ from pytest_methodgen.judge.build_runner import Edits
 from pytest_methodgen.judge.build_visibility import visibility_for_builds
 from pytest_methodgen.judge.copies import Copies
 from pytest_methodgen.judge.coverage import Covering
-from pytest_methodgen.judge.fast.compiler import Compiler
-from pytest_methodgen.judge.fast.tester import FastTester
+from pytest_methodgen.judge.fast.attempts import Attempts, Candidate
+from pytest_methodgen.judge.fast.compiler import Compiled, Compiler
+from pytest_methodgen.judge.fast.selection import Selector
+from pytest_methodgen.judge.fast.tester import FastTester, Outcome
 from pytest_methodgen.judge.sandbox import NEEDS_MORE, Sandbox
 from pytest_methodgen.judge.static_state import changes_its_class, changes_the_jvm
 from pytest_methodgen.process.containment import Containment
@@ -34,6 +38,29 @@ _LEAVES_STATE = "The build tool confirms the passes of a method that changes sta
 # With these a body can tell our JVM from the build's, and with the second lot our class path from its module path.
 _SEES_THE_JVM = {"getSystemClassLoader", "getModule", "ModuleLayer", "getInputArguments"}
 _SEES_MODULES = {"setAccessible", "ServiceLoader", "ResourceBundle", "getResource", "getResourceAsStream", "forName"}
+# With these a body can leave a thread among those of a kept context, or tell a switched class from a new one.
+_NEEDS_A_NEW_LOADER = {
+    "Thread",
+    "Executors",
+    "Timer",
+    "ThreadPoolExecutor",
+    "ScheduledThreadPoolExecutor",
+    "StackWalker",
+}
+_NEEDS_A_NEW_LOADER |= {"getStackTrace", "getDeclaredMethods", "getDeclaredField", "getClassLoader", "forName"}
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """A trial is one body on its way to a verdict."""
+
+    method: Method
+    body: str
+    covering: Covering | None
+    imports: Sequence[str] = ()
+    reuse: Literal["nothing", "loaders", "bytecode"] = "bytecode"
+    """It may reuse kept class loaders, and beyond that the verdict on equal bytecode."""
+    is_stub: bool = False
 
 
 class _FileCheck(Record):
@@ -51,7 +78,7 @@ class Judge:
     """A judge gives verdicts on bodies, by the fast route where that is safe and by the build tool otherwise.
 
     It serves one thread at a time. Its copy of the project and its JVMs are made for the first verdict that is not
-    cached, and last until `close`.
+    cached, and last until `close`. If it can `borrow_idle` judges, slow test classes run side by side.
     """
 
     def __init__(
@@ -62,7 +89,9 @@ class Judge:
         baseline: Baseline | None,
         *,
         not_before: float = 0.0,
+        borrow_idle: Callable[[], AbstractContextManager["Judge | None"]] = nullcontext,
     ) -> None:
+        self._borrow_idle = borrow_idle
         self._project = project
         self._settings = settings
         self._containment = containment
@@ -92,11 +121,19 @@ class Judge:
         return self._open.enter_context(closing(Compiler(self._project)))
 
     @functools.cached_property
+    def _attempts(self) -> Attempts:
+        assert self._baseline, "tests run only after a baseline"
+        return self._open.enter_context(closing(Attempts(self._sandbox, self._baseline)))
+
+    @functools.cached_property
     def _tester(self) -> FastTester:
         assert self._baseline, "tests run only after a baseline"
-        return self._open.enter_context(
-            closing(FastTester(self._sandbox, self._baseline, self._settings.timeout_seconds))
-        )
+        return FastTester(self._attempts, self._baseline, self._settings.timeout_seconds, self._idle_tester)
+
+    @contextmanager
+    def _idle_tester(self) -> Iterator[FastTester | None]:
+        with self._borrow_idle() as other:
+            yield other._tester if other else None
 
     @functools.cached_property
     def _run_by_javac(self) -> set[str]:
@@ -109,36 +146,56 @@ class Judge:
     def judge(self, method: Method, body: str, covering: Covering | None, imports: Sequence[str] = ()) -> Judgement:
         """Return the judgement of `body`, which is only compiled if `covering` is None.
 
-        Equal bodies are judged once, whichever process meets them. The `imports` are added to the method's file, unless
-        the body compiles only without them.
+        Bodies of equal text or equal bytecode are judged once, whichever process meets them. The `imports` are added to
+        the method's file, unless the body compiles only without them.
         """
 
         def judged(added: Sequence[str]) -> Judgement:
             key = fingerprint(self._fingerprint, method.method_id, body.strip(" \t\r\n"), covering is None, added)
-            measure = functools.partial(self.measure, method, body, covering, added)
+            measure = functools.partial(self._measure, _Trial(method, body, covering, added))
             return cached(self._folder / f"{key}.json", Judgement, measure, not_before=self._not_before)
 
-        if not stays_inside_braces(body):
-            return Judgement(verdict=Verdict.MALFORMED)
         first = judged(tuple(imports)).model_copy(update={"imports": tuple(imports)})
         if imports and first.verdict is Verdict.COMPILE_ERROR and (plain := judged(())).verdict is not first.verdict:
             return plain
         return first
 
-    def measure(self, method: Method, body: str, covering: Covering | None, imports: Sequence[str] = ()) -> Judgement:
-        """Judge a body as `judge` does, but never from the cache, and always with the `imports`."""
+    def measure(
+        self,
+        method: Method,
+        body: str,
+        covering: Covering | None,
+        imports: Sequence[str] = (),
+        *,
+        short_cuts: bool = True,
+    ) -> Judgement:
+        """Judge a body as `judge` does, but never from the cache, and always with the `imports`.
+
+        Without `short_cuts`, every class that covers the method runs whole in a new loader, which is the reference.
+        """
+        return self._measure(_Trial(method, body, covering, imports, "loaders" if short_cuts else "nothing"))
+
+    def verdict_on_stub(self, method: Method, body: str, covering: Covering) -> Verdict:
+        """Judge a body that throws or returns at once. If the tests hang, they are given up on sooner.
+
+        The settings' choice of judge is ignored, so that the tasks do not depend on which one judges the model.
+        """
+        return self._measure(_Trial(method, body, covering, is_stub=True)).verdict
+
+    def _measure(self, trial: _Trial) -> Judgement:
+        method, body, covering = trial.method, trial.body, trial.covering
         if not stays_inside_braces(body):
             return Judgement(verdict=Verdict.MALFORMED)
-        edits = self.edits(method, body, imports)
+        edits = self.edits(method, body, trial.imports)
         with one_core():
             started = time.monotonic()
-            if self._settings.judge == "build":
+            if self._settings.judge == "build" and not trial.is_stub:
                 judgement = self._by_build(edits, covering)
             elif obstacle := self.obstacle(method) or (covering and self._sees_more(method, body)):
                 judgement = self._by_build(edits, covering, [obstacle])
             else:
                 try:
-                    judgement = self._fast(method, body, edits, covering)
+                    judgement = self._fast(trial, edits)
                 except ToolError as error:
                     judgement = self._by_build(edits, covering, [str(error).partition("\n")[0]])
         if judgement.route == "build" and self._build_sandbox is not self._sandbox:
@@ -154,22 +211,51 @@ class Judge:
         judgement = self.build.compile(edits) if covering is None else self.build.judge(edits)
         return judgement.model_copy(update={"warnings": tuple(f"Judged by the build tool: {reason}" for reason in why)})
 
-    def _fast(self, method: Method, body: str, edits: Edits, covering: Covering | None) -> Judgement:
-        compiled = self._compiler.compile(method, edits[self._project.model.root / method.file_path] or b"")
+    def _fast(self, trial: _Trial, edits: Edits) -> Judgement:
+        method, body, covering = trial.method, trial.body, trial.covering
+        baseline, source = self._baseline, edits[self._project.model.root / method.file_path] or b""
+        compare = bool(covering and baseline and baseline.can_watch and trial.reuse != "nothing")
+        compiled = self._compiler.compile(method, source, compare=compare)
         if compiled.errors:
             return Judgement(verdict=Verdict.COMPILE_ERROR, route="fast", compile_errors=compiled.errors)
-        if covering is None or (baseline := self._baseline) is None:
+        if covering is None or baseline is None:
             return Judgement(verdict=Verdict.COMPILED, route="fast")
-        classes = {**compiled.classes, **dict.fromkeys(compiled.gone)}
-        judgement = self._tester.judge(self._copies.with_classes(edits, method, classes), covering)
-        suites = {suite for suite, _ in self._tester.classes_for(covering) if baseline.launches[suite].needs_confirming}
-        rest = [green for green in baseline.classes if green.isolated is None or green.suite in suites]
-        later = [green for green in self._may_meet_leftovers(method, body, covering) if green not in rest]
-        if judgement.verdict is not Verdict.PASSED or not (rest or later):
+        judgement = self._by_tests(trial, edits, compiled)
+        if judgement.verdict is not Verdict.PASSED:
             return judgement
-        self._tester.close()  # the build is about to rewrite the files under its JVM
+        suites = {
+            key[0] for key in Selector(baseline).classes_for(covering) if baseline.launches[key[0]].needs_confirming
+        }
+        rest = [green for green in baseline.classes if green.isolated is None or green.suite in suites]
+        later = [] if compiled.digest == "" else self._may_meet_leftovers(method, body, covering)
+        later = [green for green in later if green not in rest]
+        if not (rest or later):
+            return judgement
+        self._attempts.close()  # the build is about to rewrite the files under their JVMs
         confirmed = self.build.judge(edits, None if baseline.needs_whole_suite else [*rest, *later])
         return confirmed.model_copy(update={"warnings": (_LEAVES_STATE,) if later else ()})
+
+    def _by_tests(self, trial: _Trial, edits: Edits, compiled: Compiled) -> Judgement:
+        """Run the covering tests, unless they have run on the same bytecode and none of them reads the source."""
+        method, covering = trial.method, trial.covering
+        assert self._baseline, "tests run only after a baseline"
+        assert covering, "only a tested method has tests to run"
+
+        def test() -> Judgement:
+            files = self._copies.with_classes(edits, method, {**compiled.classes, **dict.fromkeys(compiled.gone)})
+            switch = None if self._new_words(method, trial.body, _NEEDS_A_NEW_LOADER) else compiled.switch
+            candidate = Candidate(files, switch, trial.is_stub)
+            return self._tester.judge(candidate, covering, short_cuts=trial.reuse != "nothing")
+
+        selector = Selector(self._baseline)
+        classes = [selector.isolated[key] for key in selector.classes_for(covering)]
+        sees_the_source = covering.readers or any(one.opaque for one in classes)
+        if trial.reuse != "bytecode" or compiled.digest is None or sees_the_source:
+            return test()
+        if compiled.digest == "":
+            return Outcome(passed=sum(one.count for one in classes)).judgement
+        key = fingerprint(self._fingerprint, method.method_id, compiled.digest, trial.is_stub)
+        return cached(self._folder / f"code-{key}.json", Judgement, test, not_before=self._not_before)
 
     def _may_meet_leftovers(self, method: Method, body: str, covering: Covering) -> list[GreenClass]:
         """Return the test classes that share a JVM with one that runs the method, and may see what it leaves there."""
@@ -190,10 +276,13 @@ class Judge:
         """
         launches = self._baseline.launches.values() if self._baseline else ()
         telling = _SEES_THE_JVM | (_SEES_MODULES if any(launch.is_modular for launch in launches) else set())
-        words = telling.intersection(re.findall(r"\w+", body))
-        if words and (new := words - set(re.findall(r"\w+", method.body(source_of(self._project, method))))):
-            return f"a body uses {min(new)}, by which it can tell our JVM from the build's"
-        return None
+        new = self._new_words(method, body, telling)
+        return f"a body uses {min(new)}, by which it can tell our JVM from the build's" if new else None
+
+    def _new_words(self, method: Method, body: str, words: set[str]) -> set[str]:
+        """Return those of the `words` that `body` has and the true body lacks."""
+        own = words.intersection(re.findall(r"\w+", body))
+        return own and own - set(re.findall(r"\w+", method.body(source_of(self._project, method))))
 
     def is_run_by_the_build(self, method: Method) -> bool:
         return method.module in self._run_by_javac or method.module in self._project.model.run_by_steps

@@ -3,7 +3,7 @@
 import io
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Literal
 
@@ -63,13 +63,25 @@ def stable_name(name: str) -> str:
     return _IDENTITY_HASH.sub("", name)
 
 
-def read_reports(suite: str, folder: Path, *, may_be_cut_short: bool = False) -> list[ClassResult]:
-    """Read a suite's reports. One that cannot be read is an error, unless the build was ended while it wrote them."""
+def read_reports(
+    suite: str,
+    folder: Path,
+    *,
+    may_be_cut_short: bool = False,
+    makes_its_tests: Callable[[str], bool] = lambda _: False,
+) -> list[ClassResult]:
+    """Read a suite's reports. One that cannot be read is an error, unless the build was ended while it wrote them.
+
+    All tests in the report of a class that `makes_its_tests` count as its own, since they can run only through it.
+    """
     cases: dict[str, list[Case]] = defaultdict(list)
     for path in sorted(folder.glob("TEST-*.xml")):
+        # Gradle spells `$` as #24 in file names.
+        file_class = path.stem.removeprefix("TEST-").replace("#24", "$")
+        maker = makes_its_tests(file_class) and file_class
         try:
-            for case in _cases(path):
-                cases[case.owner.partition("$")[0]].append(case)
+            for case in _cases(path, file_class):
+                cases[(maker or case.owner).partition("$")[0]].append(case)
         except etree.XMLSyntaxError as error:
             if not may_be_cut_short:  # Then its other tests count as not run.
                 raise ToolError(
@@ -82,9 +94,7 @@ def read_reports(suite: str, folder: Path, *, may_be_cut_short: bool = False) ->
     ]
 
 
-def _cases(path: Path) -> Iterator[Case]:
-    # Gradle spells `$` as #24 in file names.
-    file_class = path.stem.removeprefix("TEST-").replace("#24", "$")
+def _cases(path: Path, file_class: str) -> Iterator[Case]:
     text = _NOT_XML.sub("\ufffd", path.read_bytes().decode("utf-8", "replace"))
     for _, element in etree.iterparse(
         io.BytesIO(text.encode()), tag="testcase", huge_tree=True, resolve_entities=False

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from pytest_methodgen.java.classfile import constants_in
+from pytest_methodgen.java.lexing import lex
+from pytest_methodgen.java.source import SourceFile
 from pytest_methodgen.judge.baseline import Baseline, ClassKey
 from pytest_methodgen.judge.build_runner import BuildRun
 from pytest_methodgen.judge.junit_xml import Case, ClassResult
@@ -26,6 +28,7 @@ _NO_NETWORK = re.compile(
 _NO_WRITING = re.compile(r"Read-only file system")
 _BESIDE_THE_COPY = re.compile(r"(NoSuchFile|FileNotFound)Exception: .*\.\./")
 _STANDS_FOR_ITS_CLASS = ("", "initializationError", "classMethod", "executionError")
+_DISABLED = re.compile(r"@(?:Disabled|Ignore)\b[^;{}]*?\bvoid\s+([\w$]+)\s*\(\s*\)")
 _BUILD_FILES = re.compile(r"pom\.xml|.*\.gradle(\.kts)?")
 
 
@@ -70,15 +73,26 @@ def _green_for_the_user_only(
     doubtful = None
     if not (fails or first.crashed or _build_files_name(project, withheld)):
         doubtful = [
-            result.key
-            for result in first.classes
-            if any(case.status in ("failed", "skipped") for case in result.cases) or _names(project, result, withheld)
+            result.key for result in first.classes if _may_be_ours(project, result) or _names(project, result, withheld)
         ]
     if doubtful == [] or not (gains := _gains(users(doubtful), first)):
         return {}
     # Chance, or running without the other classes, can make a red test green too.
     again = _gains(users(list(gains)), ours(list(gains)))
     return {key[1]: labels for key, labels in gains.items() if key in again}
+
+
+def _may_be_ours(project: Project, result: ClassResult) -> bool:
+    """Tell whether a test of the class fails, or is skipped for any other reason than its own annotation."""
+    cases = [case for case in result.cases if case.status in ("failed", "skipped")]
+    ending = f"/{result.name.replace('.', '/')}.java"
+    files = (name for step in project.model.compilations if cases and step.is_test for name in step.sources)
+    texts = (SourceFile.read(project.model.root / name, None).text for name in files if name.endswith(ending))
+    disabled = {name for text in texts for name in _DISABLED.findall(lex(text).code)}
+    return any(
+        case.status == "failed" or case.owner != result.name or case.name.removesuffix("()") not in disabled
+        for case in cases
+    )
 
 
 def _gains(users: BuildRun, ours: BuildRun) -> dict[ClassKey, set[str]]:
@@ -103,9 +117,7 @@ def _build_files_name(project: Project, variables: set[bytes]) -> bool:
 
 
 def _names(project: Project, result: ClassResult, variables: set[bytes]) -> bool:
-    outputs = (step.output for step in project.model.compilations if step.is_test)
-    files = (output / f"{result.name.replace('.', '/')}.class" for output in outputs)
-    return any(variables & constants_in(file.read_bytes()) for file in files if file.is_file())
+    return not variables.isdisjoint(constants_in(project.model.test_class_file(result.name)))
 
 
 def _add_modules_that_never_started(losses: Losses, project: Project, first: BuildRun) -> None:

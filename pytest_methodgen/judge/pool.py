@@ -1,34 +1,63 @@
 """Judges for several threads. Each has a copy of the project and JVMs of its own, so it serves one thread at a time."""
 
-import queue
+import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 from pytest_methodgen.judge.judge import Judge
+from pytest_methodgen.process.cores import core_count, free_memory, idle_core
+
+_BYTES_PER_JUDGE = 1 << 30
+"""A judge's JVMs take half of this on a small library, and more than this with several Spring contexts."""
+
+BorrowIdle = Callable[[], AbstractContextManager[Judge | None]]
 
 
 class JudgePool:
-    """The pool lends each thread a judge. It makes judges on demand, and keeps them warm until `close`."""
+    """The pool lends each thread a judge. It makes judges on demand, and keeps them warm until `close`.
 
-    def __init__(self, new_judge: Callable[[], Judge]) -> None:
+    It has at most one for each core, and fewer if memory is short. `new_judge` is given a way to borrow an idle one.
+    """
+
+    def __init__(self, new_judge: Callable[[BorrowIdle], Judge]) -> None:
         self._new_judge = new_judge
-        self._all: list[Judge] = []
-        self._idle: queue.LifoQueue[Judge] = queue.LifoQueue()
+        self.size = max(1, min(core_count(), free_memory() // _BYTES_PER_JUDGE))
+        self._places = threading.Semaphore(self.size)
+        self._lock = threading.Lock()
+        self._idle: list[Judge] = []
+        self._closings = 0
 
     @contextmanager
     def borrow(self) -> Iterator[Judge]:
-        """Lend the judge that was used last, whose JVMs are the warmest, or a new one if all are busy."""
+        """Lend the judge that was used last, whose JVMs are the warmest. Wait if all are busy."""
+        with self._places, self._lent() as judge:
+            yield judge
+
+    @contextmanager
+    def borrow_idle(self) -> Iterator[Judge | None]:
+        """Lend a judge together with a core, or None if either would have to be waited for."""
+        if not self._places.acquire(blocking=False):
+            yield None
+            return
         try:
-            judge = self._idle.get_nowait()
-        except queue.Empty:
-            self._all.append(judge := self._new_judge())
+            with idle_core() as is_free, self._lent() as judge:
+                yield judge if is_free else None
+        finally:
+            self._places.release()
+
+    @contextmanager
+    def _lent(self) -> Iterator[Judge]:
+        with self._lock:
+            judge, closings = self._idle.pop() if self._idle else self._new_judge(self.borrow_idle), self._closings
         try:
             yield judge
         finally:
-            self._idle.put(judge)
+            with self._lock:
+                self._idle.append(judge) if closings == self._closings else judge.close()
 
     def close(self) -> None:
-        """End all JVMs. The pool can still be used, and then starts new ones."""
-        self._idle = queue.LifoQueue()
-        while self._all:
-            self._all.pop().close()
+        """End the JVMs of each judge as soon as it is idle. The pool can still be used, and then starts new ones."""
+        with self._lock:
+            self._closings += 1
+            while self._idle:
+                self._idle.pop().close()

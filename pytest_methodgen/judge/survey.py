@@ -2,19 +2,19 @@
 
 import functools
 import os
-import queue
 import re
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 
 from pytest_methodgen.errors import MethodgenError, ProjectError
 from pytest_methodgen.java.jvm import again_if_it_exits
-from pytest_methodgen.judge.baseline import Baseline, ClassKey, GreenClass, Launch, baseline_of
+from pytest_methodgen.judge.baseline import ClassKey, GreenClass, Launch, baseline_of
 from pytest_methodgen.judge.build_runner import BuildRun, run_build
 from pytest_methodgen.judge.copies import Copies
-from pytest_methodgen.judge.coverage import Coverage, Lines, Probe
+from pytest_methodgen.judge.coverage import ClassCoverage, Coverage
+from pytest_methodgen.judge.earlier_survey import EarlierSurvey, Survey, earlier_survey
 from pytest_methodgen.judge.fast.isolation import ClassStudy
 from pytest_methodgen.judge.fast.launch import launch_of
 from pytest_methodgen.judge.fast.reads import Reads
@@ -27,7 +27,6 @@ from pytest_methodgen.judge.sandbox import VISIBILITIES, Sandbox, Visibility
 from pytest_methodgen.process.containment import Containment
 from pytest_methodgen.process.cores import in_parallel
 from pytest_methodgen.project.build import Project
-from pytest_methodgen.records import Record
 from pytest_methodgen.store.cache import cached
 from pytest_methodgen.store.files import code_digest, fingerprint, write_text
 
@@ -35,29 +34,46 @@ _WORKSPACE = re.compile(r"/\S*/workspaces/\d+/copy/[^/\s]+")
 LONGEST_SUITE_SECONDS = 3600
 
 
-class Survey(Record):
-    """A survey holds what the one study of the untouched project found: its baseline and its coverage."""
-
-    baseline: Baseline
-    coverage: Coverage
-
-
 def survey(project: Project, containment: Containment, timeout: float | None) -> Survey:
     variables = {name: os.environ.get(name) for name in (*containment.pass_env, "TZ")}
     limits = (containment.sandboxed, containment.allow_network, containment.readable)
-    key = fingerprint(project.fingerprint, limits, variables, code_digest("judge", "java", "process"))
-    path = project.cache / f"survey-{key}.json"
-    surveyor = _Surveyor(project, containment, max(timeout or 0, LONGEST_SUITE_SECONDS), path.with_suffix(".log"))
-    found = cached(path, Survey, surveyor.run)
+    setting = fingerprint(limits, variables, code_digest("judge", "java", "process"))
+    path = project.cache / f"survey-{fingerprint(project.fingerprint, setting)}.json"
+    marker = project.cache / f"lineage-{fingerprint(project.lineage, setting, code_digest('project'))}"
+    seconds = max(timeout or 0, LONGEST_SUITE_SECONDS)
+    surveyor = functools.partial(_Surveyor, project, containment, seconds, path.with_suffix(".log"))
+
+    def carry_out() -> Survey:
+        if earlier := earlier_survey(project, marker):
+            project.progress.say(
+                f"The edit cannot reach {len(earlier.untouched)} of {len(earlier.survey.test_classes)} test classes, "
+                "which are not run again."
+            )
+        found = (earlier and earlier.completed(surveyor(earlier).run())) or surveyor().run()
+        write_text(marker, path.name)
+        return found
+
+    found = cached(path, Survey, carry_out)
     if not found.baseline.used_tests.green:  # the cause may lie outside the project, and be mended by the next run
         path.unlink(missing_ok=True)
     return found
 
 
 class _Surveyor:
-    """A surveyor carries out one survey. `run` is called once, and writes the log even if the survey fails."""
+    """A surveyor carries out one survey. `run` is called once, and writes the log even if the survey fails.
 
-    def __init__(self, project: Project, containment: Containment, timeout: float, log: Path) -> None:
+    Given an `earlier` survey, it runs only the classes that must be repeated, but gives the coverage of all.
+    """
+
+    def __init__(
+        self,
+        project: Project,
+        containment: Containment,
+        timeout: float,
+        log: Path,
+        earlier: EarlierSurvey | None = None,
+    ) -> None:
+        self._earlier = earlier
         self._timeout = timeout
         self._project = project
         self._containment = containment
@@ -82,7 +98,7 @@ class _Surveyor:
         """
         project, everything = self._project, functools.partial(self._build, visibility="everything")
         with project.progress.step("Running the tests of the untouched project"):
-            first = everything()
+            first = everything(self._earlier.to_repeat if self._earlier else None)
             losses = find_losses(project, self._containment, first, everything, self._build_as_the_user)
         found = self._study_all(first)
         if self._need_more:
@@ -96,7 +112,8 @@ class _Surveyor:
             "visibility": self._visibility,
             "need_more": tuple(green.name for green in self._need_more),
         }
-        return found.model_copy(update={"baseline": found.baseline.model_copy(update=account)})
+        known = {"test_classes": tuple(result.key for result in first.classes), "files": project.built_files}
+        return found.model_copy(update=known | {"baseline": found.baseline.model_copy(update=account)})
 
     def _study_all(self, first: BuildRun) -> Survey:
         progress = self._project.progress
@@ -105,7 +122,7 @@ class _Surveyor:
         studies = [ClassStudy(green, results[green.key]) for green in baseline.classes]
         launches, coverage = dict[str, Launch](), Coverage()
         if studies:
-            with progress.step("Running each test class on its own, with and without coverage", "runs"):
+            with progress.step("Running each test class on its own, with coverage", "classes"):
                 launches = self._launches(first, {study.green.suite for study in studies})
                 coverage = self._study([study for study in studies if study.green.suite in launches], launches)
         self._logged += [line for study in studies for line in study.log]
@@ -122,6 +139,7 @@ class _Surveyor:
         fast = {
             "classes": tuple(green.model_copy(update={"isolated": isolated[green.key]}) for green in baseline.classes),
             "launches": launches,
+            "can_watch": bool(coverage.probes),
             "needs_whole_suite": needs_whole_suite,
             "fallback_reasons": tuple(dict.fromkeys(self._reasons)),
             "special_suites": self._special_suites,
@@ -185,20 +203,18 @@ class _Surveyor:
         self._logged.append(str(error))
 
     def _study(self, studies: Sequence[ClassStudy], launches: Mapping[str, Launch]) -> Coverage:
-        probes: list[Probe] = []
-        lines: Lines = {}
-        self._project.progress.expect(2 * len(studies))
+        coverage = Coverage()
         try:
-            probes, lines = again_if_it_exits(lambda: self._measure_coverage(studies, launches))
+            coverage = again_if_it_exits(lambda: self._measure_coverage(studies, launches))
         except MethodgenError as error:  # every class is then opaque, and runs for every candidate
             self._fall_back(error)
-        self._observe(studies, launches)
-        classes = tuple(coverage for study in studies if (coverage := study.coverage))
-        return Coverage(probes=tuple(probes), classes=classes, lines=lines)
+        failed = [study for study in studies if not coverage.probes or study.green_in(study.probed) is None]
+        self._observe(failed, launches)
+        by_key = {kind.key: kind for kind in coverage.classes}
+        by_key |= {study.green.key: own for study in failed if study.green.key in by_key and (own := study.coverage)}
+        return coverage.model_copy(update={"classes": tuple(by_key.values())})
 
-    def _measure_coverage(
-        self, studies: Sequence[ClassStudy], launches: Mapping[str, Launch]
-    ) -> tuple[list[Probe], Lines]:
+    def _measure_coverage(self, studies: Sequence[ClassStudy], launches: Mapping[str, Launch]) -> Coverage:
         project, model = self._project, self._project.model
         outputs = {step.output for step in model.compilations if not step.is_test and step.output.is_dir()}
         folders = sorted(folder for folder in outputs if not outputs.intersection(folder.parents))
@@ -207,9 +223,10 @@ class _Surveyor:
                 {folder: Path(overlay, folder.relative_to(model.root)) for folder in folders}
             )
             self._observe(studies, launches, Path(overlay), len(probes))
-            replies = [study.probed.reply for study in studies if study.probed]
-            lines = {str(folder): instrumenter.lines(folder, replies) for folder in folders}
-        return probes, lines
+            classes: list[ClassCoverage] = self._earlier.coverage(probes) if self._earlier else []
+            classes += filter(None, (study.coverage for study in studies))
+            lines = {str(folder): instrumenter.lines(folder, [kind.lines for kind in classes]) for folder in folders}
+        return Coverage(probes=tuple(probes), classes=tuple(sorted(classes, key=lambda kind: kind.key)), lines=lines)
 
     def _observe(
         self,
@@ -218,19 +235,16 @@ class _Surveyor:
         overlay: Path | None = None,
         probes: int = 0,
     ) -> None:
-        waiting: queue.SimpleQueue[ClassStudy | None] = queue.SimpleQueue()
-        for study in sorted(studies, key=lambda study: (study.green.suite, -study.green.seconds)):
-            waiting.put(study)
         archives = Copies(self._project).built_archives
+        self._project.progress.expect(len(studies))
 
-        def work() -> None:
-            waiting.put(None)
+        def work(own: Iterator[ClassStudy]) -> None:
             with (
                 closing(Sandbox(self._project, self._containment, self._visibility, overlay)) as sandbox,
-                closing(Runner(sandbox, launches)) as runner,
+                closing(Runner(sandbox, launches, can_watch=probes > 0)) as runner,
                 closing(Reads(sandbox, archives)) as reads,
             ):
-                for study in iter(waiting.get, None):
+                for study in own:
                     try:
                         launched = study.observe(sandbox, runner, reads, probes)
                     except MethodgenError as error:
@@ -240,7 +254,7 @@ class _Surveyor:
                         self._project.progress.advance()
                     study.probed, study.plain = (launched, None) if overlay else (study.probed, launched)
 
-        in_parallel(work, most=len(studies))
+        in_parallel(work, sorted(studies, key=lambda study: (study.green.suite, -study.green.seconds)))
 
 
 def _by_suite(classes: Sequence[ClassKey] | None) -> dict[str, list[str]] | None:

@@ -46,16 +46,20 @@ class Workspace:
         self._stamps: dict[str, Stamp] = {}
         self._written: set[str] = set()
         self._watcher = Watcher()
+        self._touched: set[str] | None = set()
+        """These paths have changed since the last `restore`. It is None if that is unknown."""
         remove(self.tmp)
         self.tmp.mkdir(parents=True)
         self.top.parent.mkdir(exist_ok=True)
         self._mirror(str(self.top), deep=True)
+        self._watcher.watch(str(self.tmp))
         self._watcher.touched()
 
     @property
     def _made(self) -> list[Path]:
         """Return the kept folders of the copy that the built project lacks. Nothing watches them."""
-        return [path for path in self.mount_points if self.top in path.parents and str(path) not in self._stamps]
+        inside = f"{self.top}{os.sep}"
+        return [path for path in self.mount_points if str(path).startswith(inside) and str(path) not in self._stamps]
 
     def relocate(self, text: str | Path) -> str:
         """Return `text` with its paths into the built project changed to point into this copy."""
@@ -86,6 +90,17 @@ class Workspace:
             path.write_bytes(data)
         self._written.add(str(path))
 
+    def take_change(self) -> bool:
+        """Tell whether any file may have changed since the last call, or since the last `restore`."""
+        touched = self._watcher.touched()
+        self._touched = None if touched is None or self._touched is None else self._touched | touched
+        return touched is None or bool(touched) or any(any(path.iterdir()) for path in self._made_in_the_copy)
+
+    @property
+    def _made_in_the_copy(self) -> list[Path]:
+        """Return the unwatched folders that are no mere way to a mount."""
+        return [path for path in self._made if path.is_dir() and not any(path in p.parents for p in self.mount_points)]
+
     def restore(self) -> None:
         """Undo every change. Raise OSError if the disk is full, because what just ran then proves nothing."""
         try:
@@ -99,7 +114,8 @@ class Workspace:
         for path in self._written:
             remove(Path(path))
         self._written.clear()
-        touched = self._watcher.touched()
+        self.take_change()
+        touched, self._touched = self._touched, set()
         for path in sorted(self._stamps if touched is None else touched & self._stamps.keys()):
             before, now = self._stamps[path], _stamp(path)
             if now != before or touched is not None:

@@ -3,11 +3,17 @@
 import functools
 import os
 import threading
-from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
+
+import psutil
 
 from pytest_methodgen.store.cache import abandoned_threads, cache_dir, one_of
+
+T = TypeVar("T")
 
 _MOST_THREADS = 8
 """Threads are capped because each has a copy of the project and two JVMs."""
@@ -38,22 +44,47 @@ def quota_cores(mount: Path, membership: Path) -> int | None:
     return min(quotas, default=None)
 
 
-def one_core() -> AbstractContextManager[int]:
+def one_core() -> AbstractContextManager[int | None]:
     """Wait until fewer candidates are being judged on this host than it has cores."""
     return one_of(cache_dir("cores"), core_count())
 
 
-def in_parallel(work: Callable[[], None], *, most: int, cap: int = _MOST_THREADS) -> None:
-    """Call `work` on a thread per core. The threads are daemons, so that Ctrl-C does not wait for their tests."""
+@contextmanager
+def idle_core() -> Iterator[bool]:
+    """Hold a core as `one_core` does if one is free, and yield whether it was."""
+    with one_of(cache_dir("cores"), core_count(), wait=False) as place:
+        yield place is not None
+
+
+def free_memory() -> int:
+    """Return the bytes that are free on the machine, or a container's limit if that is lower."""
+    limits = [psutil.virtual_memory().available]
+    for name in ("memory.max", "memory/memory.limit_in_bytes"):
+        with suppress(OSError, ValueError):
+            limits.append(int(Path("/sys/fs/cgroup", name).read_text()))
+    return min(limits)
+
+
+def in_parallel(work: Callable[[Iterator[T]], None], items: Sequence[T], *, cap: int = _MOST_THREADS) -> None:
+    """Call `work` on a thread per core, with an iterator that hands each of the `items` to one thread, in their order.
+
+    The threads are daemons, so that Ctrl-C does not wait for their tests.
+    """
     errors: list[BaseException] = []
+    waiting = deque(items)
+
+    def own_items() -> Iterator[T]:
+        with suppress(IndexError):
+            while True:
+                yield waiting.popleft()
 
     def guarded() -> None:
         try:
-            work()
+            work(own_items())
         except BaseException as error:
             errors.append(error)
 
-    threads = [threading.Thread(target=guarded, daemon=True) for _ in range(min(most, core_count(), cap))]
+    threads = [threading.Thread(target=guarded, daemon=True) for _ in range(min(len(items), core_count(), cap))]
     try:
         for thread in threads:
             thread.start()

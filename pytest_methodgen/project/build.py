@@ -34,7 +34,7 @@ from pytest_methodgen.project.tree import (
 )
 from pytest_methodgen.records import Provenance
 from pytest_methodgen.store.cache import cache_dir, load, lock_for, mark_used
-from pytest_methodgen.store.checksums import is_intact, is_sound_jar, write_checksums
+from pytest_methodgen.store.checksums import is_intact, is_sound_jar, stored_checksums, write_checksums
 from pytest_methodgen.store.files import code_digest, file_digest, fingerprint, write_text
 
 
@@ -89,6 +89,7 @@ class Project:
             raise ProjectError(f"Cannot read {error.filename}: {error.strerror}. Check its permissions.") from error
         self.digest = self._digest(without=inert)
         """The digest covers every file that can affect the build."""
+        self._inert = inert
         self._settings = settings
         self.name = settings.name or self.source.name
         self._recipe = (self.digest, self.tool.command, settings.build_args, test_task, self.jdk.major)
@@ -129,22 +130,22 @@ class Project:
             jars = [library for library in model.libraries if library.suffix == ".jar"]
             # A cache that was moved or copied still points into its old place.
             at_home = model.root.is_relative_to(self.cache)
-            if at_home and all(path.exists() for path in (model.tool.home, *jars)) and is_intact(self._built_top):
+            if at_home and all(path.exists() for path in (model.tool.home, *jars)) and is_intact(self.built_top):
                 self._model = model
         return self._model
 
     @property
-    def _built_top(self) -> Path:
+    def built_top(self) -> Path:
         return self.cache / "built" / self.top.name
 
     @property
     def git_folder(self) -> Path:
         """Return the copy of the project's git folder, which every working copy links to."""
-        return self._built_top.with_name(".git")
+        return self.built_top.with_name(".git")
 
     @property
     def git_folder_without_files(self) -> Path:
-        return self._built_top.with_name(".git-without-files")
+        return self.built_top.with_name(".git-without-files")
 
     @property
     def is_built(self) -> bool:
@@ -173,10 +174,10 @@ class Project:
     def build_errors(self) -> str:
         """Return the errors of the broken modules, with paths into the user's own files."""
         output = self.log.read_text(encoding="utf-8", errors="replace") if self.log.exists() else ""
-        return self.tool.error_of(output.replace(str(self._built_top), str(self.top)))
+        return self.tool.error_of(output.replace(str(self.built_top), str(self.top)))
 
     def _build(self) -> BuildModel:
-        top = self._built_top
+        top = self.built_top
         root = top / self.source.relative_to(self.top)
         with self.progress.step(f"Building a copy of {self.source.name} with {self.tool.command}"):
             self.forget_build()
@@ -197,13 +198,27 @@ class Project:
     @functools.cached_property
     def fingerprint(self) -> str:
         """Return a hash of the content, the build's settings, the JDK and the dependencies, without local paths."""
+        return fingerprint(self._recipe, self._libraries)
+
+    @property
+    def lineage(self) -> str:
+        """Return a hash that stays the same when only the content of the project's files changes."""
+        return fingerprint(self.source, self._recipe[1:], self._libraries, self._links, self.model.tool)
+
+    @functools.cached_property
+    def built_files(self) -> dict[str, int | None]:
+        """Return a checksum for each file that can affect the build, or that javac wrote, by its path under the top."""
+        return {name: value for name, value in stored_checksums(self.built_top).items() if name not in self._inert}
+
+    @functools.cached_property
+    def _libraries(self) -> list[tuple[str, object]]:
         libraries = [
             # A release never changes, and reading every jar would take seconds.
             (jar.name, file_digest(jar) if "SNAPSHOT" in jar.name else jar.stat().st_size)
             for jar in self.model.libraries
             if jar.is_file()
         ]
-        return fingerprint(self._recipe, sorted(libraries))
+        return sorted(libraries)
 
     def jdk_of(self, step: Compilation) -> Jdk:
         """Return the JDK of `step`, or the project's if that is unknown or too old for our helpers."""

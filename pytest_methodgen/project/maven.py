@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +29,7 @@ _NOISE = re.compile(
 # Once a module is compiled, any step but these is taken to run its code.
 _RUNS_NO_CODE = re.compile(
     r"maven-(resources|compiler|surefire|jar|source|bundle|dependency|enforcer|toolchains|remote-resources)-plugin:.*"
-    r"|(jacoco|build-helper|bnd|buildnumber|moditect|flatten|properties|kotlin|scala|lombok)-maven-plugin:.*"
+    r"|(jacoco|build-helper|bnd|buildnumber|moditect|flatten|properties|proguard|kotlin|scala|lombok)-maven-plugin:.*"
     r"|git-commit-id.*|spring-boot-maven-plugin:build-info|gmavenplus-plugin:(?!execute).*"
 )
 # Before that, only these are taken to run the code of earlier modules.
@@ -45,6 +45,11 @@ class Maven(BuildTool):
         "|editorconfig|code-format|pmd|spotbugs|findbugs|animal-sniffer|modernizer|japicmp|revapi|build-hook|githook)"
         "(-maven)?-plugin|forbiddenapis"
     )
+
+    def environment(self, base: Mapping[str, str] = os.environ, java_home: Path | None = None) -> dict[str, str]:
+        """Maven ends long before optimising its code would pay. The user's own options come later, and so win."""
+        options = f"-XX:TieredStopAtLevel=1 {base.get('MAVEN_OPTS', '')}".strip()
+        return super().environment(base, java_home) | {"MAVEN_OPTS": options}
 
     def locate(self, root: Path) -> Installation:
         banner = run([*self.launcher(root), "-B", "--version"], cwd=root, env=self.environment(), timeout=600).output

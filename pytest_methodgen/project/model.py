@@ -1,5 +1,6 @@
 """What a build does, in the same terms for Maven and Gradle."""
 
+import functools
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
@@ -93,6 +94,17 @@ class BuildModel(Record):
     """This maps each module whose code a build step may run outside the tests to the name of such a step."""
     published: tuple[tuple[str, str], ...] = ()
     """These are the group and name of each module, under which a repository may hold a copy of it."""
+
+    @functools.cached_property
+    def class_names(self) -> set[str]:
+        """Return the binary names of all classes that the build made, those of the tests included."""
+        files = (path.relative_to(step.output) for step in self.compilations for path in step.output.rglob("*.class"))
+        return {".".join(file.with_suffix("").parts) for file in files}
+
+    def test_class_file(self, name: str) -> bytes:
+        """Return the bytecode of a class of the tests, or nothing if the project has no such class."""
+        files = (step.output / f"{name.replace('.', '/')}.class" for step in self.compilations if step.is_test)
+        return next((file.read_bytes() for file in files if file.is_file()), b"")
 
     @property
     def _read_by_javac(self) -> set[Path]:

@@ -44,6 +44,10 @@ class Collector:
         for plan, experiment in experiments:
             self._projects.setdefault(experiment.file.resolve(), []).append(project := ProjectCases(plan, experiment))
             config.add_cleanup(project.evaluator.close)
+            if len(experiments) > 1:
+                experiment.end_jvms()  # A process keeps the JVMs of one project at a time.
+            elif not hasattr(config, "workerinput"):
+                project.evaluator.serve_workers()
         modes = (mode for plan, _ in experiments for mode in plan.settings.experiment.modes)
         for mode in dict.fromkeys([*CONTEXTS, *STRATEGIES, *modes]):
             config.addinivalue_line("markers", f"{mode}: items of this methodgen mode")

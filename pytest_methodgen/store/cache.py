@@ -29,6 +29,11 @@ abandoned_threads: set[threading.Thread] = set()
 """The owner of these threads was interrupted and is closing what they use, so their further results may be wrong."""
 
 
+def is_abandoned() -> bool:
+    """Tell whether this thread's results may be wrong, because its owner or its whole process is ending."""
+    return threading.current_thread() in abandoned_threads or not threading.main_thread().is_alive()
+
+
 def cache_root() -> Path:
     chosen = os.environ.get("METHODGEN_CACHE_DIR") or platformdirs.user_cache_dir("pytest-methodgen")
     return Path(chosen).expanduser().resolve()
@@ -88,15 +93,18 @@ def cached(path: Path, kind: type[R], compute: Callable[[], R], *, not_before: f
     with lock_for(path):
         if (record := load(path, kind, not_before=not_before)) is None:
             record = compute()
-            if threading.current_thread() in abandoned_threads:
+            if is_abandoned():
                 raise SystemExit
             write_text(path, record.model_dump_json())
     return record
 
 
 @contextmanager
-def one_of(folder: Path, count: int) -> Iterator[int]:
-    """Hold one of `count` places, waiting until one is free. A process that dies gives its place back."""
+def one_of(folder: Path, count: int, *, wait: bool = True) -> Iterator[int | None]:
+    """Hold one of `count` places, waiting until one is free. A process that dies gives its place back.
+
+    Without `wait`, yield None if all are taken.
+    """
     while True:
         for place in range(count):
             lock = lock_for(folder / str(place))
@@ -108,5 +116,8 @@ def one_of(folder: Path, count: int) -> Iterator[int]:
                 yield place
             finally:
                 lock.release()
+            return
+        if not wait:
+            yield None
             return
         time.sleep(0.01)

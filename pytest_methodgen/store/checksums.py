@@ -43,6 +43,11 @@ def write_checksums(folder: Path, paths: Iterable[Path]) -> None:
     write_text(_checksum_file(folder), _Checksums(checksums=checksums).model_dump_json())
 
 
+def stored_checksums(folder: Path) -> dict[str, int | None]:
+    stored = load(_checksum_file(folder), _Checksums)
+    return stored.checksums if stored else {}
+
+
 def is_intact(folder: Path) -> bool:
     stored = load(_checksum_file(folder), _Checksums)
     if stored is None or not folder.is_dir():

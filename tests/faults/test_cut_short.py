@@ -29,7 +29,7 @@ def test_what_a_thread_computes_after_ctrl_c_is_not_cached(tmp_path):
         return Reply(text="from a JVM that was being closed")
 
     with pytest.raises(KeyboardInterrupt):
-        in_parallel(lambda: cached(tmp_path / "x.json", Reply, compute), most=1)
+        in_parallel(lambda _: cached(tmp_path / "x.json", Reply, compute), [1])
     interrupted.set()
     threads[0].join()
 

@@ -5,12 +5,23 @@ from pytest_methodgen.judge.static_state import changes_its_class, changes_the_j
 FILE = "class C { static int depth; static final Map<String, int[]> ALL = new HashMap<>(); static int[] seen = {}; }"
 
 
-@pytest.mark.parametrize("body", ["depth++;", "--depth;", "depth += 2;", "ALL.put(k, v);", "seen[at] = 1;"])
+@pytest.mark.parametrize(
+    "body", ["depth++;", "--depth;", "depth += 2;", "ALL.put(k, v);", "ALL.replaceAll(f);", "seen[at] = 1;"]
+)
 def test_a_write_to_a_static_field_is_noticed(body):
     assert changes_its_class(body, FILE)
 
 
-@pytest.mark.parametrize("body", ["Locale.setDefault(l);", "System.setOut(out);", "Registry.ALL.clear();"])
+@pytest.mark.parametrize(
+    "body",
+    [
+        "Locale.setDefault(l);",
+        "System.setOut(out);",
+        "Registry.ALL.clear();",
+        "BigCache.ALL.clear();",
+        "Durations.last = 1;",
+    ],
+)
 def test_a_change_beyond_the_class_is_noticed(body):
     assert changes_the_jvm(body)
 

@@ -1,35 +1,114 @@
 """The fast judge's rule for confirming a failure, with scripted runs in place of a JVM."""
 
+import threading
+from collections import Counter
+from contextlib import nullcontext
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
 from pytest_methodgen.errors import TrueBodyFailsError
-from pytest_methodgen.judge.baseline import Baseline, GreenClass, Isolated
+from pytest_methodgen.judge.baseline import Baseline, GreenClass, Isolated, Unit
 from pytest_methodgen.judge.coverage import Covering
-from pytest_methodgen.judge.fast.tester import Attempt, Failure, FastTester
+from pytest_methodgen.judge.fast.attempts import Attempt, Candidate, Failure
+from pytest_methodgen.judge.fast.runner import Switch
+from pytest_methodgen.judge.fast.selection import needed_units
+from pytest_methodgen.judge.fast.tester import FastTester
+from pytest_methodgen.process import cores
 from pytest_methodgen.records import Verdict
+
+
+class ScriptedAttempts:
+    """In a script, a dot passes, x fails, and ? passes but leaves state."""
+
+    def __init__(self, candidate, true_body):
+        self.turns, self.loaders, self.restarts = [list(true_body), list(candidate)], [], Counter()
+
+    def run(self, candidate, selections, limits):
+        turn = self.turns[bool(candidate.edits)].pop(0)
+        self.loaders += [selections[0].loader] * bool(candidate.edits)
+        failure = Failure(Verdict.TESTS_FAILED, "T.a", "", 0) if turn == "x" else None
+        return Attempt(failure, 0, (1,) * len(selections), False, is_doubtful=turn == "?")
+
+    def restart(self, selections):
+        pass
+
+
+def verdict_of(attempts, *, kept=False, names="T", seconds=1, borrow_idle=nullcontext):
+    flags = {"needs_new_jvm": False, "opaque": False, "kept": kept}
+    alone = Isolated(members=["T"], count=1, ignore=[], may_abort=[], seconds=seconds, set_up_seconds=0, **flags)
+    classes = [GreenClass(suite=".", name=name, count=1, left_out=[], seconds=1, isolated=alone) for name in names]
+    baseline = Baseline(classes=classes, red=[], flaky=[], seconds=1, log=Path())
+    baseline = baseline.model_copy(update={"launches": {".": SimpleNamespace(order=None)}})
+    tester = FastTester(attempts, baseline, None, lambda: borrow_idle(baseline))
+    candidate = Candidate({Path("T.class"): b""}, Switch("T", ""))
+    try:
+        return tester.judge(candidate, Covering(classes=[green.key for green in classes])).verdict
+    except TrueBodyFailsError:
+        return "not_measured"
 
 
 @pytest.mark.parametrize(
     ("candidate", "true_body", "expected"),
     [(".", "", "passed"), ("xx", ".", "tests_failed"), ("x.", ".", "passed"), ("x", "xx", "not_measured")],
 )
-def test_a_failure_counts_only_if_it_repeats_while_the_true_body_passes(monkeypatch, candidate, true_body, expected):
-    flags = {"needs_new_jvm": False, "opaque": False}
-    alone = Isolated(members=["T"], count=1, ignore=[], may_abort=[], seconds=1, set_up_seconds=0, **flags)
-    green = GreenClass(suite=".", name="T", count=1, left_out=[], seconds=1, isolated=alone)
-    baseline = Baseline(classes=[green], red=[], flaky=[], seconds=1, log=Path())
-    tester = FastTester(None, baseline.model_copy(update={"launches": {".": SimpleNamespace(order=None)}}), None)
-    failures, turns = {".": None, "x": Failure(Verdict.TESTS_FAILED, "T.a", "", 0)}, [list(true_body), list(candidate)]
-    monkeypatch.setattr(
-        tester, "_attempt", lambda edits, *_: Attempt(failures[turns[bool(edits)].pop(0)], 0, (1,), False)
+def test_a_failure_counts_only_if_it_repeats_while_the_true_body_passes(candidate, true_body, expected):
+    attempts = ScriptedAttempts(candidate, true_body)
+
+    assert (verdict_of(attempts), attempts.turns) == (expected, [[], []])
+
+
+@pytest.mark.parametrize(
+    ("candidate", "true_body", "expected", "loaders"),
+    [
+        (".", "", "passed", "k"),
+        ("xx", ".", "tests_failed", "kk"),
+        ("?xx", ".", "tests_failed", "kss"),
+        ("x..", "x.", "passed", "kss"),
+        ("x...", "..", "passed", "kkss"),
+    ],
+    ids=["pass", "failure", "left state", "true body fails in place", "failure does not repeat"],
+)
+def test_anything_doubtful_in_place_is_decided_in_a_new_loader(candidate, true_body, expected, loaders):
+    attempts = ScriptedAttempts(candidate, true_body)
+
+    assert (verdict_of(attempts, kept=True), attempts.turns) == (expected, [[], []])
+    assert "".join(loader[0] for loader in attempts.loaders) == loaders
+
+
+@pytest.mark.parametrize(("script", "true_body", "expected"), [(".", "", "passed"), ("xx", ".", "tests_failed")])
+def test_an_idle_tester_takes_a_slow_class_and_its_failure_counts(monkeypatch, script, true_body, expected):
+    monkeypatch.setattr(cores, "core_count", lambda: 2)
+    own, idle, both_run = (
+        ScriptedAttempts(".", ""),
+        ScriptedAttempts(script, true_body),
+        threading.Barrier(2, timeout=30),
+    )
+    for attempts in (own, idle):
+
+        def meet_first(*arguments, attempts=attempts):
+            del attempts.run
+            both_run.wait()
+            return attempts.run(*arguments)
+
+        attempts.run = meet_first
+
+    verdict = verdict_of(
+        own, names="TU", seconds=20, borrow_idle=lambda base: nullcontext(FastTester(idle, base, None))
     )
 
-    try:
-        verdict = tester.judge({Path("T.class"): b""}, Covering(classes=[green.key], units=[])).verdict
-    except TrueBodyFailsError:
-        verdict = "not_measured"
+    assert (verdict, own.turns, idle.turns) == (expected, [[], []], [[], []])
 
-    assert (verdict, turns) == (expected, [[], []])
+
+@pytest.mark.parametrize(
+    ("units", "needed"),
+    [("..e..", [2]), ("s.e.s", [0, 2]), (".eE..", [1, 2, 3, 4]), ("e.s.e.", [0, 2, 4])],
+)
+def test_a_pass_needs_the_units_that_enter_and_those_tied_to_them_by_state(units, needed):
+    """An e enters the method, an s leaves state, and an E does both."""
+    made = [
+        Unit(id=str(at), owner="", method="", count=1, seconds=0, leaves_state=u in "sE") for at, u in enumerate(units)
+    ]
+
+    assert [int(unit.id) for unit in needed_units(made, {at for at, u in enumerate(units) if u in "eE"})] == needed

@@ -28,12 +28,13 @@ class Court:
     def true_body(self, id_ending):
         return self.method(id_ending).body(source_of(self.experiment.project, self.method(id_ending)))
 
-    def judge(self, id_ending, body):
+    def judge(self, id_ending, body, **options):
         method = self.method(id_ending)
-        return self._judge.measure(method, body, self.preparation.coverage.covering(method))
+        return self._judge.measure(method, body, self.preparation.coverage.covering(method), **options)
 
     def verdict(self, id_ending, body):
         return self.judge(id_ending, body).verdict
 
     def close(self):
         self._judge.close()
+        self.experiment.end_jvms()

@@ -154,7 +154,7 @@ class MethodExecutor:
                     (plain / name).write_bytes(data)
                 probes = len(instrumenter.instrument({plain: probed}))
                 launches = self._launch_all({name: (probed / name).read_bytes() for name in classes}, suite, probes)
-                files = instrumenter.lines(plain, [launched.reply for _, launched in launches])
+                files = instrumenter.lines(plain, [launched.reply["lines"] for _, launched in launches])
             return Appraisal(
                 accuracy=accuracy, line_coverage=covered_share(lines_of(self._project, self._method, files))
             )

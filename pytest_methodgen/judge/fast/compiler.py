@@ -11,9 +11,11 @@ from typing import Any
 from pytest_methodgen.errors import ToolError
 from pytest_methodgen.java.classfile import constants_in
 from pytest_methodgen.java.jdk import Jdk
-from pytest_methodgen.java.jvm import Jvm, again_if_it_exits
+from pytest_methodgen.java.jvm import Jvm, again_if_it_exits, with_kept_release
 from pytest_methodgen.java.source import SourceFile
 from pytest_methodgen.judge.build_judge import MOST_MESSAGES
+from pytest_methodgen.judge.fast.bytecode import bytecode_jars
+from pytest_methodgen.judge.fast.runner import Switch
 from pytest_methodgen.project.build import Project
 from pytest_methodgen.project.methods import Method
 from pytest_methodgen.project.model import CLASS_PATH_OPTIONS, Compilation, path_entries, without_options
@@ -28,6 +30,8 @@ class JavacResult:
     """The keys are file names under the output folder."""
     errors: list[tuple[int, str]]
     """Each error is a line number and a text."""
+    digest: str | None = None
+    switched: str | None = None
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,9 @@ class Compiled:
     errors: tuple[str, ...] = ()
     gone: tuple[Path, ...] = ()
     """Only the true file has these local and anonymous classes."""
+    digest: str | None = None
+    """Bodies with equal bytecode share this, debug tables aside. It is empty for the true one, and None if unknown."""
+    switch: Switch | None = None
 
     def differences(self) -> list[str]:
         """List the class files whose constants differ from those that the build made of the same source."""
@@ -58,25 +65,36 @@ class Compiler:
         self._jvm: Jvm | None = None
         self._jdk: Jdk | None = None
 
-    def compile(self, method: Method, source: bytes) -> Compiled:
-        output, result = self._project.model.compilations[method.compilation].output, self.compile_file(method, source)
+    def compile(self, method: Method, source: bytes, *, compare: bool = False) -> Compiled:
+        """Compile `source` in place of the method's file. With `compare`, work out its digest and its switch too."""
+        step = self._project.model.compilations[method.compilation]
+        output, target = step.output, None
+        if compare:
+            jars = bytecode_jars(self._project, self._project.jdk_of(step))
+            target = {"folder": output, "owner": method.binary_class, "method": method.name, "bytecode_jars": jars}
+        result = self.compile_file(method, source, target)
         files = ((output / name, data) for name, data in result.classes.items())
         errors = (f"{method.file_path}:{line}: {text}" for line, text in result.errors[:MOST_MESSAGES])
         outermost = output / method.binary_class.partition("$")[0].replace(".", "/")
         local = (path for path in outermost.parent.glob(f"{outermost.name}$*.class") if re.search(r"\$\d", path.name))
-        gone = (path for path in local if path.relative_to(output).as_posix() not in result.classes)
-        return Compiled({path: data for path, data in files if data != _built(path)}, tuple(errors), tuple(gone))
+        gone = tuple(path for path in local if path.relative_to(output).as_posix() not in result.classes)
+        changed = {path: data for path, data in files if data != _built(path)}
+        switch = Switch(method.binary_class, result.switched) if result.switched and not gone else None
+        # A body that lacks one of the true body's classes differs in its own, so the digest is not empty.
+        return Compiled(changed, tuple(errors), gone, result.digest, switch)
 
-    def compile_file(self, method: Method, source: bytes) -> JavacResult:
-        """Compile `source` in place of the method's file."""
+    def compile_file(self, method: Method, source: bytes, target: object = None) -> JavacResult:
         step = self._project.model.compilations[method.compilation]
         text = SourceFile.decode(source, step.encoding).text
-        return self.javac(self._project.jdk_of(step), self._project.model.root / method.file_path, text, _options(step))
+        path = self._project.model.root / method.file_path
+        return self.javac(self._project.jdk_of(step), path, text, _options(step), target)
 
-    def javac(self, jdk: Jdk, path: Path, text: str, options: Sequence[str]) -> JavacResult:
-        reply = again_if_it_exits(lambda: self._ask(jdk, path=path, text=text, options=options))
+    def javac(self, jdk: Jdk, path: Path, text: str, options: Sequence[str], target: object = None) -> JavacResult:
+        options = with_kept_release(jdk, options)
+        reply = again_if_it_exits(lambda: self._ask(jdk, path=path, text=text, options=options, target=target))
         if (classes := reply["classes"]) is not None:
-            return JavacResult({f"{n.replace('.', '/')}.class": base64.b64decode(d) for n, d in classes.items()}, [])
+            files = {f"{name.replace('.', '/')}.class": base64.b64decode(data) for name, data in classes.items()}
+            return JavacResult(files, [], **reply["compared"] or {})
         shown = [message for message in reply["messages"] if message["is_error"] or "-Werror" in options]
         return JavacResult({}, [(max(one["line"], 1), one["text"]) for one in shown] or [(1, "javac failed")])
 

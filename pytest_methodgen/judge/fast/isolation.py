@@ -1,15 +1,17 @@
 """Running each test class on its own, to learn what it covers and whether it behaves as it did in the build."""
 
 import functools
+import uuid
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pytest_methodgen.judge.baseline import GreenClass, Isolated
-from pytest_methodgen.judge.coverage import ClassCoverage, Unit
+from pytest_methodgen.judge.baseline import GreenClass, Isolated, Unit
+from pytest_methodgen.judge.coverage import ClassCoverage
 from pytest_methodgen.judge.fast.matching import Matcher, label_of, passed_ids
-from pytest_methodgen.judge.fast.reads import Reads
-from pytest_methodgen.judge.fast.runner import Launched, Runner
+from pytest_methodgen.judge.fast.reads import SPRINGS_SCANNER, Reads
+from pytest_methodgen.judge.fast.runner import Launched, Loader, Runner
+from pytest_methodgen.judge.fast.sharing import framework_ties_tests, libraries_keep_nothing
 from pytest_methodgen.judge.junit_xml import ClassResult
 from pytest_methodgen.judge.sandbox import Sandbox
 
@@ -17,13 +19,16 @@ _TIME_FACTOR = 10
 _SPARE_SECONDS = 60
 _LOADING_SECONDS = 0.1
 """A class may take this much longer than in the build. Any more is put down to JVM start, set-up or load."""
+_MOST_KEPT_SECONDS = 5
+"""Beside tests that take this long, a new loader costs nothing, so they are not tried in a kept one."""
 
 
 @dataclass
 class ClassStudy:
     """A study gathers what the survey learns about one test class.
 
-    The survey calls `observe` with and without coverage, and then reads `isolated` and `coverage`.
+    The survey calls `observe` with coverage, and again without if the class then failed. It then reads `isolated` and
+    `coverage`.
     """
 
     green: GreenClass
@@ -33,12 +38,16 @@ class ClassStudy:
     needs_new_jvm: bool = False
     probed: Launched | None = None
     plain: Launched | None = None
+    warm: Launched | None = None
+    """This is a second run in the loader of the probed one, which was green too and left nothing."""
+    is_divisible: bool = False
     read: set[Path] | None = field(default_factory=set)
     """The class opened these sources, classes and archives of the project without our class loader.
 
     It is None if that is unknown.
     """
     loaded: set[str] = field(default_factory=set)
+    """These are the top-level classes of the project and of its tests that the class loaded."""
     log: list[str] = field(default_factory=list)
 
     @functools.cached_property
@@ -47,7 +56,9 @@ class ClassStudy:
 
     @property
     def members(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(case.owner for case in self.build.cases))
+        """Return the class with its nested ones. The tests that a JUnit 3 suite makes are reached through the suite."""
+        name, owners = self.build.name, (case.owner for case in self.build.cases)
+        return tuple(dict.fromkeys(owner if owner.partition("$")[0] == name else name for owner in owners))
 
     def green_in(self, launched: Launched | None) -> set[str] | None:
         if launched is None or launched.breakdown:
@@ -55,44 +66,78 @@ class ClassStudy:
         return self._matcher.green_ids(launched.reply["tests"], self.green.left_out | self.flaky)
 
     def observe(self, sandbox: Sandbox, runner: Runner, reads: Reads, probes: int) -> Launched:
-        """Run the class once.
+        """Run the class once, and with `probes` once more in the same loader if that might be kept.
 
-        If the result differs from the build's, use two runs in new JVMs to see if that is chance.
+        If a result differs from the build's, use two runs in new JVMs to see if that is chance.
         """
         if self.needs_new_jvm:
             runner.close()
-        first = self._run(sandbox, runner, reads, probes)
-        if self.green_in(first) is not None:
+        first = self._run(sandbox, runner, reads, probes, "kept" if probes else "shared")
+        is_green = self.green_in(first) is not None
+        is_steady = is_green and (not probes or self._try_short_cuts(first, sandbox, runner, probes))
+        self._clean_up(sandbox, runner, keep=False)
+        if is_steady:
             return first
-        runs = [first] if first.cold else []
+        self.is_divisible, runs = False, list[Launched]()
         while len(runs) < 2:
             runner.close()
-            runs.append(self._run(sandbox, runner, reads, probes))
+            runs.append(self._run(sandbox, runner, reads, probes, "shared"))
+            sandbox.workspace.restore()
         runner.close()
         if not any(run.breakdown for run in runs):
             one, other = (run.reply["tests"] for run in runs)
             flipped = passed_ids(one) ^ passed_ids(other)
             tests = (test for test in [*one, *other] if test["id"] in flipped)
             self.flaky |= {label for test in tests for label in self._matcher.labels_of(test)} - self.green.left_out
-        self.needs_new_jvm |= self.green_in(first) is None and self.green_in(runs[-1]) is not None
+        self.needs_new_jvm |= not first.cold and self.green_in(first) is None and self.green_in(runs[-1]) is not None
         return runs[-1]
 
-    def _run(self, sandbox: Sandbox, runner: Runner, reads: Reads, probes: int) -> Launched:
+    def _try_short_cuts(self, first: Launched, sandbox: Sandbox, runner: Runner, probes: int) -> bool:
+        """Find out whether the class is divisible and its loader can be kept. Return False if it then fails."""
+        model, reply, wrote_files = sandbox.project.model, first.reply, sandbox.workspace.take_change()
+        libraries, has_contexts = set(reply["loaded"]) - model.class_names, reply["contexts"] > 0
+        if not libraries_keep_nothing(libraries, has_contexts=has_contexts):
+            return True
+        class_files = (model.test_class_file(name) for name in reply["loaded"] if name in model.class_names)
+        is_tied = framework_ties_tests(runner.launches[self.green.suite], class_files)
+        are_own = all(unit["owner"].partition("$")[0] == self.green.name for unit in reply["units"])
+        self.is_divisible = are_own and not (is_tied or wrote_files or has_contexts)
+        if reply["left_state"] or sum(unit["seconds"] for unit in reply["units"]) > _MOST_KEPT_SECONDS * (
+            1 + has_contexts
+        ):
+            return True
+        self._clean_up(sandbox, runner, keep=True)
+        if not runner.is_running:
+            return True
+        second = self._launch(runner, probes, "kept")
+        if self.green_in(second) == self.green_in(first) and not second.reply["left_state"]:
+            self.warm = second
+        return self.green_in(second) is not None
+
+    def _launch(self, runner: Runner, probes: int, loader: Loader) -> Launched:
         expected = self.green.seconds
         limit = _TIME_FACTOR * expected + _SPARE_SECONDS
-        reads.forget()
-        launched = runner.run(
-            self.green.suite, classes=self.members, expected=expected, limit=limit, survey=True, probes=probes
+        suite, members = self.green.suite, self.members
+        return runner.run(
+            suite, classes=members, expected=expected, limit=limit, loader=loader, survey=True, probes=probes
         )
+
+    def _run(self, sandbox: Sandbox, runner: Runner, reads: Reads, probes: int, loader: Loader) -> Launched:
+        reads.forget()
+        launched = self._launch(runner, probes, loader)
         if not launched.breakdown:
             read = reads.since(runner.launches[self.green.suite], launched.reply["loaded"])
             self.read = None if read is None or self.read is None else self.read | read
-            self.loaded |= reads.project_classes(launched.reply["loaded"])
-        runner.release()
-        sandbox.workspace.restore()
+            own = sandbox.project.model.class_names.intersection(launched.reply["loaded"])
+            self.loaded |= {name.partition("$")[0] for name in own}
         if self.green_in(launched) is None:
             self._note(launched, "with coverage" if probes else "alone")
         return launched
+
+    @staticmethod
+    def _clean_up(sandbox: Sandbox, runner: Runner, *, keep: bool) -> None:
+        runner.release(keep=keep)
+        sandbox.workspace.restore()
 
     def _note(self, launched: Launched, how: str) -> None:
         tests = launched.reply["tests"]
@@ -104,45 +149,67 @@ class ClassStudy:
     @property
     def isolated(self) -> Isolated | None:
         """Return how the class runs on its own, or None if only the build tool can run it."""
-        if self.plain is None or (green := self.green_in(self.plain)) is None:
+        launched = self.plain or self.probed
+        if launched is None or (green := self.green_in(launched)) is None:
             return None
         if any(path.suffix not in (".java", ".class") for path in self.read or ()):
             return None  # The build may pack classes into an archive in ways that we cannot repeat.
-        set_up = self.plain.seconds - sum(unit["seconds"] for unit in self.plain.reply["units"])
-        tests, left_out = self.plain.reply["tests"], self.green.left_out | self.flaky
+        tests, left_out = launched.reply["tests"], self.green.left_out | self.flaky
         aborted = {
             test["id"]: test["unit"] or test["id"]
             for test in tests
             if test["status"] == "ABORTED" and self._matcher.labels_of(test).isdisjoint(left_out)
         }
+        units, opaque = self._units(launched, green), self.read is None or self.plain is not None
         return Isolated(
-            set_up_seconds=max(0.0, set_up),
+            set_up_seconds=max(0.0, launched.seconds - sum(unit.seconds for unit in units)),
             needs_new_jvm=self.needs_new_jvm,
             members=self.members,
             count=len(green),
             ignore=tuple(test["id"] for test in tests if test["id"] not in green and test["id"] not in aborted),
             may_abort=tuple(dict.fromkeys(aborted.values())),
-            seconds=min(self.plain.seconds, self.green.seconds + _LOADING_SECONDS),
-            opaque=self.read is None or self.green_in(self.probed) is None,
+            seconds=min(launched.seconds, self.green.seconds + _LOADING_SECONDS),
+            opaque=opaque,
+            units=units,
+            is_divisible=self.is_divisible and not opaque,
+            has_contexts=launched.reply["contexts"] > 0,
+            kept=self.warm is not None and not opaque,
+        )
+
+    def _units(self, launched: Launched, green: set[str]) -> tuple[Unit, ...]:
+        """Return the units of the probed run, with their times in a warm loader where those are known."""
+        counts = Counter(test["unit"] for test in launched.reply["tests"] if test["id"] in green)
+        seconds = {unit["id"]: unit["seconds"] for unit in (self.warm or launched).reply["units"]}
+        probed = (self.probed or launched).reply
+        return tuple(
+            Unit(
+                id=unit["id"],
+                owner=unit["owner"],
+                method=unit["method"],
+                count=counts[unit["id"]],
+                seconds=seconds.get(unit["id"], unit["seconds"]),
+                leaves_state=unit["id"] in probed["changers"],
+            )
+            for unit in probed["units"]
         )
 
     @property
     def coverage(self) -> ClassCoverage | None:
         if self.probed is None or self.probed.breakdown:
             return None
-        units: list[tuple[Unit, frozenset[int]]] = []
-        if self.plain and (green := self.green_in(self.plain)):
-            counts = Counter(test["unit"] for test in self.plain.reply["tests"] if test["id"] in green)
-            seconds = {unit["id"]: unit["seconds"] for unit in self.plain.reply["units"]}
-            units = [
-                (
-                    Unit.model_validate({**unit, "count": count, "seconds": seconds[unit["id"]]}),
-                    frozenset(unit["entered"]),
-                )
-                for unit in self.probed.reply["units"]
-                if (count := counts[unit["id"]])
-            ]
-        entered, read = frozenset(self.probed.reply["entered"]), frozenset(self.read or ())
+        first, second = self.probed.reply, (self.warm or self.probed).reply
+        again = {unit["id"]: unit["entered"] for unit in second["units"]}
+        units = tuple(frozenset([*unit["entered"], *again.get(unit["id"], ())]) for unit in first["units"])
         return ClassCoverage(
-            key=self.green.key, entered=entered, units=tuple(units), read=read, loaded=frozenset(self.loaded)
+            key=self.green.key,
+            entered=frozenset(first["outside_units"]).union(*units),
+            units=units,
+            outside_units=frozenset([*first["outside_units"], *second["outside_units"]]),
+            in_initialisers=frozenset(first["in_initialisers"]),
+            cached=frozenset(int(probe) for probe, _ in first["calls"].items() ^ second["calls"].items()),
+            read=frozenset(self.read or ()),
+            loaded=frozenset(self.loaded),
+            scans=SPRINGS_SCANNER in first["loaded"],
+            lines=first["lines"],
+            study_id=uuid.uuid4().hex,
         )

@@ -33,11 +33,34 @@ class RunReport(TypedDict):
     failure: TestReport | None
     tests: list[TestReport]
     units: list[UnitReport]
-    entered: list[int]
+    outside_units: list[int]
+    """These probes were hit in a set-up or a tear-down."""
+    in_initialisers: list[int]
+    """These probes were hit while a class was being initialised."""
+    calls: dict[str, int]
+    """This counts the hits of each probe."""
+    changers: list[str]
+    """These units left something for later ones."""
+    left_state: bool
+    contexts: int
+    """The loader holds this many Spring contexts."""
     loaded: list[str]
     lines: dict[str, str]
     """These are the coverage bits of each class."""
 
 
 def empty_report() -> RunReport:
-    return RunReport(passed=0, failure=None, tests=[], units=[], entered=[], loaded=[], lines={})
+    return RunReport(
+        passed=0,
+        failure=None,
+        tests=[],
+        units=[],
+        outside_units=[],
+        in_initialisers=[],
+        calls={},
+        changers=[],
+        left_state=False,
+        contexts=0,
+        loaded=[],
+        lines={},
+    )

@@ -13,7 +13,7 @@ from pytest_methodgen.judge.sandbox import Sandbox
 from pytest_methodgen.judge.watcher import READS, Watcher
 
 # It opens every class of a project to look at its annotations, and passes over the code.
-_SPRINGS_SCANNER = "org.springframework.core.type.classreading.MetadataReader"
+SPRINGS_SCANNER = "org.springframework.core.type.classreading.MetadataReader"
 
 
 class Reads:
@@ -39,10 +39,6 @@ class Reads:
     def forget(self) -> None:
         self._watcher.opened()
 
-    def project_classes(self, names: Sequence[str]) -> set[str]:
-        """Keep those that are the project's own, each under the name of its top-level class."""
-        return {name.partition("$")[0] for name in set(names).intersection(self._classes.values())}
-
     def since(self, launch: Launch, loaded: Sequence[str]) -> set[Path] | None:
         """Return the built project's files that were opened since the last call, or None if that is unknown.
 
@@ -53,7 +49,7 @@ class Reads:
         names = set(loaded)
         ours = Counter([*launch.class_path, *(path for path, name in self._classes.items() if name in names)])
         others = set(Counter({self._files[path]: n for path, n in opened.items() if path in self._files}) - ours)
-        return others & self._sources if _SPRINGS_SCANNER in names else others
+        return others & self._sources if SPRINGS_SCANNER in names else others
 
     def close(self) -> None:
         self._watcher.close()

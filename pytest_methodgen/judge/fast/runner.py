@@ -6,12 +6,13 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import cast
+from typing import Literal, cast
 
 from pytest_methodgen.errors import ToolError
 from pytest_methodgen.java.helpers import helper_jar
 from pytest_methodgen.java.jvm import Jvm, JvmExitedError, JvmTimeoutError, again_if_it_exits
 from pytest_methodgen.judge.baseline import Launch
+from pytest_methodgen.judge.fast.bytecode import bytecode_jars
 from pytest_methodgen.judge.fast.messages import RunReport, empty_report
 from pytest_methodgen.judge.sandbox import Sandbox, paths_in
 from pytest_methodgen.records import Verdict
@@ -20,10 +21,10 @@ _START_SECONDS = 120
 _COLD_SECONDS = 3
 """The first launch in a JVM gets this much extra time, because it loads the test framework."""
 _RELEASE_SECONDS = 10
-_MOST_LOADERS = 1000
-"""After this many class loaders the JVM is replaced, to drop what it has gathered unseen, such as shutdown hooks."""
+_MOST_RELEASES = 1000
+"""After this many releases the JVM is replaced, to drop what it has gathered unseen, such as shutdown hooks."""
 
-_LONG_SECONDS = 10
+LONG_SECONDS = 10
 """A launch this long gets an optimising JVM of its own. Most classes live too briefly for optimising to pay."""
 
 _SMALL_HEAP = re.compile(r"-Xmx(\d{1,2}|1[0-2]\d)[mM]|-Xmx\d+[kK]?|-XX:Max(HeapSize|RAM).*")
@@ -35,7 +36,24 @@ _TUNING = (
     "-XX:-BytecodeVerificationRemote",
     "-XX:-UsePerfData",
     "-XX:-OmitStackTraceInFastThrow",
+    "-XX:+AllowRedefinitionToAddDeleteMethods",  # for a candidate's lambdas
 )
+
+Loader = Literal["shared", "watched", "kept"]
+"""A launch's class loader is of one of three kinds.
+
+A `shared` one is new for a candidate, and serves its launches until `release`. A `watched` one serves a single launch,
+and tells which units leave state in it. The `kept` one outlives `release` for as long as no state is left in it.
+"""
+
+
+@dataclass(frozen=True)
+class Switch:
+    """A switch holds the class that takes the place of a loaded one: the true class, with a candidate's method."""
+
+    name: str
+    encoded: str
+    """This is the class file in Base64."""
 
 
 @dataclass(frozen=True)
@@ -54,17 +72,36 @@ class Launched:
 class Runner:
     """A runner runs tests in one warm JVM at a time, which it starts for the suite last asked for.
 
-    Launches share a class loader until `release`, and `close` ends the JVM.
+    Call `release` after the launches of one candidate. `close` ends the JVM. Only a runner that `can_watch` has watched
+    and kept loaders.
     """
 
-    def __init__(self, sandbox: Sandbox, launches: Mapping[str, Launch]) -> None:
+    def __init__(self, sandbox: Sandbox, launches: Mapping[str, Launch], *, can_watch: bool = False) -> None:
         self._sandbox = sandbox
         self.launches = launches
+        self._can_watch = can_watch
         self._jvm: Jvm | None = None
         self._suite: str | None = None
         self._optimises = False
-        self._loaders = 0
-        self._loaded = False
+        self._is_cold = True
+        self._releases = 0
+        self._loader: Loader | None = None
+        """The kind of the loader that is in use."""
+
+    @property
+    def is_running(self) -> bool:
+        return self._jvm is not None
+
+    def switch(self, suite: str, switch: Switch | None) -> bool:
+        """Put a candidate in the kept loader, or with None the true body. Return False if the JVM refuses it."""
+        jvm = self._jvm_for(suite, optimise=False)
+        try:
+            jvm.send(op="switch", name=switch and switch.name, bytes=switch and switch.encoded)
+            jvm.receive(_START_SECONDS)
+        except ToolError:
+            self.close()
+            return False
+        return True
 
     def run(
         self,
@@ -76,23 +113,24 @@ class Runner:
         may_abort: Sequence[str] = (),
         expected: float,
         limit: float,
+        loader: Loader = "shared",
         survey: bool = False,
         probes: int = 0,
     ) -> Launched:
-        long = expected >= _LONG_SECONDS
-        cold = self._jvm is None or suite != self._suite or long or self._optimises
-        if self._jvm is None or cold:
-            self.close()
-            self._jvm = again_if_it_exits(lambda: self._start(self.launches[suite], optimise=long))
-            self._suite, self._optimises, self._loaders = suite, long, 0
-            limit += _COLD_SECONDS
-        jvm = self._jvm
-        started, self._loaded = time.monotonic(), True
+        """Run tests up to the first failure. A `survey` runs them all, and reports on each."""
+        if loader != self._loader or loader == "watched":
+            self.release()
+        if loader == "kept" and not survey and self._jvm is None:
+            # The JVM was ended after the switch, and a new one would run the files on disk as if they were true.
+            return Launched(0, cold=False, breakdown=Verdict.CRASHED, message="the JVM was unfit for further tests")
+        jvm = self._jvm_for(suite, optimise=expected >= LONG_SECONDS)
+        cold, self._is_cold = self._is_cold, False
+        started, self._loader = time.monotonic(), loader
+        tests = {"classes": classes, "units": units, "ignore": ignore, "may_abort": may_abort}
+        watch = loader == "watched" or (loader == "kept" and survey)
         try:
-            jvm.send(
-                op="run", classes=classes, units=units, ignore=ignore, may_abort=may_abort, survey=survey, probes=probes
-            )
-            reply = jvm.receive(limit)
+            jvm.send(op="run", **tests, kept=loader == "kept", watch=watch, survey=survey, probes=probes)
+            reply = jvm.receive(limit + _COLD_SECONDS * cold)
         except JvmTimeoutError:
             breakdown, message = Verdict.TIMED_OUT, "did not finish in time"
         except JvmExitedError as error:
@@ -106,22 +144,30 @@ class Runner:
         self.close()
         return Launched(time.monotonic() - started, cold, breakdown=breakdown, message=message)
 
-    def release(self) -> None:
-        """Drop the class loader, and the whole JVM if the tests left anything in it."""
-        if self._jvm is None or not self._loaded:
+    def release(self, *, keep: bool = True) -> None:
+        """Drop the class loader unless it is the kept one, and the whole JVM if the tests left anything in it."""
+        if self._jvm is None or self._loader is None:
             return
         if self._optimises:  # long tests may have filled the heap, and beside them a restart costs nothing
             self.close()
             return
-        self._loaded = False
-        self._loaders += 1
+        self._loader = None
+        self._releases += 1
         try:
-            self._jvm.send(op="release")
+            self._jvm.send(op="release", keep=keep)
             clean = self._jvm.receive(_RELEASE_SECONDS)["clean"]
         except ToolError:
             clean = False
-        if not clean or self._loaders >= _MOST_LOADERS:
+        if not clean or self._releases >= _MOST_RELEASES:
             self.close()
+
+    def _jvm_for(self, suite: str, *, optimise: bool) -> Jvm:
+        if self._jvm is None or suite != self._suite or optimise or self._optimises:
+            self.close()
+            self._jvm = again_if_it_exits(lambda: self._start(self.launches[suite], optimise=optimise))
+            self._suite, self._optimises, self._releases, self._is_cold = suite, optimise, 0, True
+            self._sandbox.workspace.take_change()  # bubblewrap has made its mount points
+        return self._jvm
 
     def _start(self, launch: Launch, *, optimise: bool) -> Jvm:
         sandbox, workspace = self._sandbox, self._sandbox.workspace
@@ -133,6 +179,7 @@ class Runner:
             )
         sandbox.project.fetch(launch.fetched)  # again, if the cache has lost one
         jar = helper_jar("runner", jdk, launch.framework)
+        rewriters = bytecode_jars(sandbox.project, jdk) if self._can_watch else ()
         class_path = [here(entry) for entry in launch.class_path]
         arguments = [here(argument) for argument in launch.arguments]
         if not optimise:
@@ -150,6 +197,7 @@ class Runner:
             *_TUNING,
             *arguments,
             "-Djava.system.class.loader=methodgen.SystemLoader",
+            *([f"-javaagent:{jar}"] if self._can_watch else []),
         ]
         command += ["-cp", os.pathsep.join(map(str, (jar, *launch.framework))), "methodgen.Runner"]
         env = sandbox.environment() | {name: here(value) for name, value in launch.environment.items()}
@@ -163,7 +211,7 @@ class Runner:
         properties["java.class.path"] = os.pathsep.join([*class_path, *map(str, launch.framework)])
         try:
             settings = launch.model_dump(include={"include_tags", "exclude_tags", "configuration"})
-            jvm.send(op="setup", class_path=class_path, properties=properties, **settings)
+            jvm.send(op="setup", class_path=class_path, bytecode_jars=rewriters, properties=properties, **settings)
             jvm.receive(_START_SECONDS)
         except BaseException:
             jvm.close()
@@ -173,4 +221,4 @@ class Runner:
     def close(self) -> None:
         if self._jvm:
             self._jvm.close()
-        self._jvm, self._loaded = None, False
+        self._jvm, self._loader = None, None

@@ -1,156 +1,165 @@
-"""Trying compiled classes against the tests that cover a method."""
+"""Deciding whether a compiled candidate passes the tests that cover its method."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import groupby
-from pathlib import Path
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, replace
 
-from pytest_methodgen.errors import ToolError, TrueBodyFailsError
-from pytest_methodgen.judge.baseline import Baseline, ClassKey, Isolated
+from pytest_methodgen.errors import TrueBodyFailsError
+from pytest_methodgen.judge.baseline import Baseline, ClassKey
 from pytest_methodgen.judge.build_judge import time_limit
-from pytest_methodgen.judge.build_runner import Edits
-from pytest_methodgen.judge.coverage import Covering, Unit
-from pytest_methodgen.judge.fast.matching import label_of
-from pytest_methodgen.judge.fast.runner import Launched, Runner
-from pytest_methodgen.judge.junit_xml import LONGEST_MESSAGE, stable_name
-from pytest_methodgen.judge.sandbox import Sandbox
-from pytest_methodgen.judge.time_limits import fails_every_extra_turn, is_near_limit
+from pytest_methodgen.judge.coverage import Covering
+from pytest_methodgen.judge.fast.attempts import TRUE_BODY, Attempt, Attempts, Candidate, Failure
+from pytest_methodgen.judge.fast.selection import Selection, Selector
+from pytest_methodgen.judge.time_limits import fails_every_extra_turn, is_missed_limit, is_near_limit
+from pytest_methodgen.process.cores import in_parallel
 from pytest_methodgen.records import Judgement, TestEval, Verdict
-
-_TRUE_BODY: Edits = {}
-
-_QUICK_SHARE = 0.25
-"""This share of the covering classes' time may go into single tests, which those classes will run again."""
-_FIRST_BATCH = 4
-_HEAVY_SET_UP_SECONDS = 3
-"""A set-up this long is real work, such as starting a Spring context.
-
-A shorter one may be only the start of the JVM in which the class was timed.
-"""
 
 # A limit is (factor on the true body's time, seconds to spare). The first is tight, because missing it decides nothing.
 _FIRST_LIMIT = (3, 1)
 _REPEAT_LIMIT = (10, 5)
 _CONTROL_LIMIT = (20, 120)
+_STUB_SECONDS = 2
 
 
 @dataclass(frozen=True)
-class Selection:
-    """A selection is what one launch runs: a whole class, or some of its units."""
+class Outcome:
+    """An outcome is what some selections showed: a confirmed failure, a pass, or that a short cut was not safe."""
 
-    key: ClassKey
-    units: tuple[str, ...]
-    count: int | None
-    seconds: float
+    failure: Failure | None = None
+    passed: int = 0
+    seconds: float = 0.0
+    is_doubtful: bool = False
 
+    def __add__(self, other: "Outcome") -> "Outcome":
+        failure, is_doubtful = self.failure or other.failure, self.is_doubtful or other.is_doubtful
+        return Outcome(failure, self.passed + other.passed, self.seconds + other.seconds, is_doubtful)
 
-@dataclass(frozen=True)
-class Failure:
-    verdict: Verdict
-    test: str
-    message: str
-    at: int
-    """This is the index of the failing selection in its run."""
-    unit: str | None = None
-
-
-@dataclass(frozen=True)
-class Attempt:
-    failure: Failure | None
-    passed: int
-    seconds: tuple[float, ...]
-    """This holds the time of each selection that ran."""
-    cold: bool
-    """This is true if a JVM was started for the attempt."""
+    @property
+    def judgement(self) -> Judgement:
+        failure = self.failure
+        tests = TestEval(
+            success=failure is None,
+            tests_run=self.passed + bool(failure),
+            tests_passed=self.passed,
+            tests_failed=int(bool(failure)),
+            failed_test_names=(failure.test,) if failure else (),
+            error_messages=(f"{failure.test}: {failure.message}",) if failure else (),
+            duration_ms=self.seconds * 1000,
+        )
+        return Judgement(verdict=failure.verdict if failure else Verdict.PASSED, route="fast", test_eval=tests)
 
 
 class FastTester:
-    """The tester runs compiled candidates against their covering tests, and confirms each failure with a control.
+    """The tester runs compiled candidates against their covering tests, and confirms each failure with a control."""
 
-    Its JVM starts on first use. `close` ends that JVM, and a later call starts another.
-    """
-
-    def __init__(self, sandbox: Sandbox, baseline: Baseline, timeout: float | None) -> None:
-        self._sandbox = sandbox
-        self._runner = Runner(sandbox, baseline.launches)
-        self._launches = baseline.launches
+    def __init__(
+        self,
+        attempts: Attempts,
+        baseline: Baseline,
+        timeout: float | None,
+        borrow_idle: Callable[[], AbstractContextManager["FastTester | None"]] = nullcontext,
+    ) -> None:
+        self._borrow_idle = borrow_idle
+        self._attempts = attempts
+        self._selector = Selector(baseline)
         self._timeout = timeout
-        self._restarts: Counter[ClassKey] = Counter()
-        """This counts, for each class, how often the true body passed only in a new JVM."""
-        self._isolated: dict[ClassKey, Isolated] = {g.key: g.isolated for g in baseline.classes if g.isolated}
 
-    def judge(self, candidate: Edits, covering: Covering) -> Judgement:
-        """Run single tests first, since they find most wrong bodies at once, and then whole classes.
+    def judge(self, candidate: Candidate, covering: Covering, *, short_cuts: bool = True) -> Judgement:
+        """Run the classes that allow it in place, and the others in new class loaders.
 
-        To pass, a body must pass the whole of every class that may run the method.
+        Without `short_cuts`, or once one of them proves doubtful, every class runs whole in a new loader.
         """
-        keys = self.classes_for(covering)
-        classes = [whole for suite in sorted({key[0] for key in keys}) for whole in self._in_order(suite, keys)]
-        quick = list(self._quick(covering.units, _QUICK_SHARE * sum(whole.seconds for whole in classes)))
-        passed, seconds = 0, 0.0
-        for selections in (quick, classes):
-            passed = 0
-            while selections:
-                attempt = self._attempt(candidate, selections, self._limits(selections, _FIRST_LIMIT))
-                passed, seconds = passed + attempt.passed, seconds + sum(attempt.seconds)
-                if attempt.failure is None:
-                    break
-                if failure := self._confirm(candidate, attempt.failure, selections):
-                    return _judgement(failure, passed, seconds)
-                selections = selections[attempt.failure.at + 1 :]
-        return _judgement(None, sum(self._isolated[key].count for key in keys), seconds)
+        keys = self._selector.classes_for(covering)
+        if short_cuts:
+            in_place = self._selector.in_place(covering) if candidate.switch else []
+            rest = keys - {one.key for one in in_place}
+            steps: list[Callable[[], Outcome]] = [
+                lambda: self._in_place(candidate, in_place) if in_place else Outcome(),
+                lambda: self._in_new_loaders(candidate, rest, covering, whole=False),
+            ]
+            outcome = Outcome()
+            # What an initialiser computes stays in a kept loader, so a body must first prove right for that.
+            for step in reversed(steps) if covering.initialises else steps:
+                outcome += Outcome() if outcome.failure or outcome.is_doubtful else step()
+            if outcome.failure or not outcome.is_doubtful:
+                return outcome.judgement
+        return self._in_new_loaders(candidate, keys, covering, whole=True).judgement
 
-    def classes_for(self, covering: Covering) -> set[ClassKey]:
-        noticing = {*covering.classes, *covering.readers}
-        return {key for key, kind in self._isolated.items() if kind.opaque or key in noticing}
+    def _in_place(self, candidate: Candidate, selections: Sequence[Selection]) -> Outcome:
+        """Only a plain failure is confirmed in the kept loader. Any other is left to a new one."""
+        attempt = self._attempt(candidate, selections, _FIRST_LIMIT)
+        outcome = Outcome(None, attempt.passed, sum(attempt.seconds), attempt.is_doubtful)
+        if (failure := attempt.failure) is None:
+            return outcome
+        failed = selections[failure.at]
+        if failure.verdict is Verdict.TESTS_FAILED and not (attempt.is_doubtful or is_missed_limit(failure.message)):
+            narrow = [self._narrow(failed, failure)]
+            control = self._attempt(TRUE_BODY, narrow, _CONTROL_LIMIT)
+            if not (control.failure or control.is_doubtful):
+                repeat = self._attempt(candidate, narrow, _FIRST_LIMIT)
+                if repeat.failure and repeat.failure.test == failure.test and not repeat.is_doubtful:
+                    return replace(outcome, failure=repeat.failure)
+        confirmed = self._confirm(candidate, replace(failure, at=0), [replace(failed, loader="shared")])
+        return replace(outcome, failure=confirmed, is_doubtful=True)
 
-    def _in_order(self, suite: str, keys: set[ClassKey]) -> list[Selection]:
-        """Return the suite's classes among `keys`, the quickest first unless the build promises an order."""
-        classes, order = [self._whole(key) for key in sorted(keys) if key[0] == suite], self._launches[suite].order
-        if order in ("alphabetical", "reversealphabetical"):
-            return classes if order == "alphabetical" else classes[::-1]
-        return sorted(classes, key=lambda one: one.seconds + self._set_up_cost(one.key))
+    def _in_new_loaders(self, candidate: Candidate, keys: set[ClassKey], covering: Covering, *, whole: bool) -> Outcome:
+        """Run single tests first, since they find most wrong bodies at once."""
+        classes = self._selector.in_new_loaders(keys, covering, whole=whole)
+        quick = self._run(candidate, list(self._selector.quick(covering, classes)))
+        if quick.failure:
+            return quick
+        shares = [classes] if whole else self._selector.shares(classes)
+        rest = self._side_by_side(candidate, shares) if len(shares) > 1 else self._run(candidate, classes)
+        return replace(quick, passed=0) + rest
 
-    def _whole(self, key: ClassKey) -> Selection:
-        return Selection(key, (), self._isolated[key].count, self._isolated[key].seconds)
+    def _side_by_side(self, candidate: Candidate, shares: Sequence[Sequence[Selection]]) -> Outcome:
+        """Run the shares on this tester and on as many others as are idle, which start with the slowest."""
+        waiting, outcomes = deque(shares), list[Outcome]()
 
-    def _set_up_cost(self, key: ClassKey) -> float:
-        """Return the seconds that any launch of the class costs, however few tests it runs."""
-        seconds = self._isolated[key].set_up_seconds
-        return seconds if seconds >= _HEAVY_SET_UP_SECONDS else 0.0
+        def work(helpers: Iterator[bool]) -> None:
+            for is_helper in helpers:
+                with self._borrow_idle() if is_helper else nullcontext(self) as tester:
+                    while tester and not any(one.failure or one.is_doubtful for one in outcomes):
+                        try:
+                            share = waiting.pop() if is_helper else waiting.popleft()
+                        except IndexError:
+                            break
+                        outcomes.append(tester._run(candidate, share))
 
-    def _quick(self, units: Sequence[tuple[ClassKey, Unit]], budget: float) -> Iterator[Selection]:
-        """Yield ever larger batches of the fastest units within the budget, so that the slow ones seldom run."""
-        affordable = []
-        for key, unit in units:
-            budget -= unit.seconds
-            if key in self._isolated and budget >= self._set_up_cost(key):
-                affordable.append((key, unit))
-        start, size = 0, _FIRST_BATCH
-        while batch := affordable[start : start + size]:
-            for key, pairs in groupby(sorted(batch, key=lambda pair: pair[0]), key=lambda pair: pair[0]):
-                own = [unit for _, unit in pairs]
-                yield Selection(key, tuple(u.id for u in own), sum(u.count for u in own), sum(u.seconds for u in own))
-            start, size = start + size, size * 4
+        in_parallel(work, [at > 0 for at in range(len(shares))])
+        return sum(outcomes, Outcome())
 
-    def _confirm(self, candidate: Edits, failure: Failure, run: Sequence[Selection]) -> Failure | None:
+    def _run(self, candidate: Candidate, selections: Sequence[Selection]) -> Outcome:
+        outcome = Outcome()
+        while selections and not (outcome.failure or outcome.is_doubtful):
+            attempt = self._attempt(candidate, selections, _FIRST_LIMIT)
+            failure = attempt.failure and self._confirm(candidate, attempt.failure, selections)
+            outcome += Outcome(failure, attempt.passed, sum(attempt.seconds), attempt.is_doubtful)
+            selections = selections[len(attempt.seconds) :]
+        return outcome
+
+    def _narrow(self, failed: Selection, failure: Failure) -> Selection:
+        narrow = replace(failed, units=(failure.unit,), count=None) if failure.unit else failed
+        return replace(narrow, loader="kept" if failed.loader == "kept" else "shared")
+
+    def _confirm(self, candidate: Candidate, failure: Failure, run: Sequence[Selection]) -> Failure | None:
         """Return the failure if it repeats on a selection that the true body passes, or else None.
 
         Narrow selections are tried first, because they are the quickest.
         """
-        failed, whole = run[failure.at], self._whole(run[failure.at].key)
-        narrow = Selection(failed.key, (failure.unit,), None, failed.seconds) if failure.unit else failed
+        failed, whole = run[failure.at], self._selector.whole(run[failure.at].key)
         # A body may fail only after other classes have run it. A missed time limit is far more often load.
         after_others = failed == whole and failure.verdict is not Verdict.TIMED_OUT
-        ladder = [(narrow,), (whole,), *([tuple(run[: failure.at + 1])] if after_others else [])]
+        earlier = tuple(replace(one, loader="shared") for one in run[: failure.at + 1])
+        ladder = [(self._narrow(failed, failure),), (whole,), *([earlier] if after_others else [])]
         cleared = False
         for rung, selections in enumerate(dict.fromkeys(ladder)):
-            control = self._attempt(_TRUE_BODY, selections, self._limits(selections, _CONTROL_LIMIT))
+            control = self._attempt(TRUE_BODY, selections, _CONTROL_LIMIT)
             if control.failure and selections == (whole,):
-                self._runner.close()  # an earlier candidate may have left something that we cannot see
-                control = self._attempt(_TRUE_BODY, selections, self._limits(selections, _CONTROL_LIMIT))
-                self._restarts[failed.key] += not control.failure
+                self._attempts.restart(selections)  # an earlier candidate may have left something that we cannot see
+                control = self._attempt(TRUE_BODY, selections, _CONTROL_LIMIT)
+                self._attempts.restarts[failed.key] += not control.failure
             if control.failure:
                 continue
             repeat = self._repeat(candidate, selections, control)
@@ -166,92 +175,26 @@ class FastTester:
             raise TrueBodyFailsError(f"the true body no longer passes {failed.key[1]} on its own")
         return None
 
-    def _take_extra_turns(self, candidate: Edits, selections: Sequence[Selection], failure: Failure) -> Failure | None:
+    def _take_extra_turns(
+        self, candidate: Candidate, selections: Sequence[Selection], failure: Failure
+    ) -> Failure | None:
         def turn() -> tuple[bool, bool]:
-            control = self._attempt(_TRUE_BODY, selections, self._limits(selections, _CONTROL_LIMIT))
+            control = self._attempt(TRUE_BODY, selections, _CONTROL_LIMIT)
             return not control.failure, not (control.failure or self._repeat(candidate, selections, control))
 
         return failure if fails_every_extra_turn(turn) else None
 
-    def _repeat(self, candidate: Edits, selections: Sequence[Selection], control: Attempt) -> Failure | None:
-        if control.cold:  # some tests pass only once per JVM, so the candidate gets what the true body had
-            self._runner.close()
-        factor, spare = _REPEAT_LIMIT
-        limits = [time_limit(self._timeout, seconds, factor * seconds + spare) for seconds in control.seconds]
-        return self._attempt(candidate, selections, limits).failure
+    def _repeat(self, candidate: Candidate, selections: Sequence[Selection], control: Attempt) -> Failure | None:
+        # Some tests pass only once per JVM, so the candidate gets what the true body had.
+        if control.cold and not all(self._selector.isolated[one.key].kept for one in selections):
+            self._attempts.restart(selections)
+        (factor, spare), timeout = _REPEAT_LIMIT, _STUB_SECONDS if candidate.is_stub else self._timeout
+        limits = [time_limit(timeout, seconds, factor * seconds + spare) for seconds in control.seconds]
+        return self._attempts.run(candidate, selections, limits).failure
 
-    def _limits(self, selections: Sequence[Selection], limit: tuple[int, int]) -> list[float]:
-        return [limit[0] * (one.seconds + self._isolated[one.key].set_up_seconds) + limit[1] for one in selections]
-
-    def _attempt(self, edits: Edits, selections: Sequence[Selection], limits: Sequence[float]) -> Attempt:
-        """Run the selections in a new class loader, up to the first failure."""
-        workspace = self._sandbox.workspace
-        failure, launches = None, []
-        try:
-            # On disk, so that a test that reads the project's files or starts a JVM of its own meets the candidate too.
-            for path, data in edits.items():
-                workspace.write(Path(workspace.relocate(path)), data)
-            for at, (selection, limit) in enumerate(zip(selections, limits, strict=True)):
-                launches.append(self._launch(selection, limit))
-                if failure := self._failure(selection, at, launches[-1]):
-                    if edits and self._passes_when_repeated(selection, failure, limit):
-                        raise ToolError(f"{failure.test} passes when it is repeated, which the build allows for")
-                    break
-        finally:
-            self._runner.release()
-            workspace.restore()
-        passed = sum(launched.reply["passed"] for launched in launches)
-        return Attempt(failure, passed, tuple(one.seconds for one in launches), any(one.cold for one in launches))
-
-    def _passes_when_repeated(self, selection: Selection, failure: Failure, limit: float) -> bool:
-        suite = selection.key[0]
-        for _ in range(self._launches[suite].reruns if failure.unit else 0):
-            again = self._runner.run(suite, units=[failure.unit or ""], expected=0, limit=limit)
-            if not again.breakdown and not again.reply["failure"]:
-                return True
-        return False
-
-    def _launch(self, selection: Selection, limit: float) -> Launched:
-        suite, kind = selection.key[0], self._isolated[selection.key]
-        if kind.needs_new_jvm or self._restarts[selection.key] > 1:
-            self._runner.close()
-        elif self._launches[suite].forks_per_class:
-            self._runner.release()
-        classes = () if selection.units else kind.members
-        return self._runner.run(
-            suite,
-            classes=classes,
-            units=selection.units,
-            ignore=kind.ignore,
-            may_abort=kind.may_abort,
-            expected=selection.seconds,
-            limit=min(limit, self._launches[suite].time_limit or limit),
-        )
-
-    def _failure(self, selection: Selection, at: int, launched: Launched) -> Failure | None:
-        name = selection.key[1]
-        if launched.breakdown:
-            return Failure(launched.breakdown, name, launched.message, at)
-        if test := launched.reply["failure"]:
-            message = ("aborted: " if test["status"] == "ABORTED" else "") + test["message"]
-            message = stable_name(self._sandbox.workspace.neutral(message))[:LONGEST_MESSAGE]
-            return Failure(Verdict.TESTS_FAILED, label_of(test), message, at, test["unit"])
-        if launched.reply["passed"] < (1 if selection.count is None else selection.count):
-            return Failure(Verdict.TESTS_FAILED, name, "some of its tests were skipped or did not run", at)
-        return None
-
-    def close(self) -> None:
-        self._runner.close()
-
-
-def _judgement(failure: Failure | None, passed: int, seconds: float) -> Judgement:
-    tests = TestEval(
-        success=failure is None,
-        tests_run=passed + bool(failure),
-        tests_passed=passed,
-        tests_failed=int(bool(failure)),
-        failed_test_names=(failure.test,) if failure else (),
-        error_messages=(f"{failure.test}: {failure.message}",) if failure else (),
-        duration_ms=seconds * 1000,
-    )
-    return Judgement(verdict=failure.verdict if failure else Verdict.PASSED, route="fast", test_eval=tests)
+    def _attempt(self, candidate: Candidate, selections: Sequence[Selection], limit: tuple[int, int]) -> Attempt:
+        factor, spare = limit
+        limits = [
+            factor * (one.seconds + self._selector.isolated[one.key].set_up_seconds) + spare for one in selections
+        ]
+        return self._attempts.run(candidate, selections, limits)

@@ -28,7 +28,7 @@ public final class Json {
         return (T) object.get(key);
     }
 
-    /** One line of ASCII. A value of a type that JSON lacks is written as its string. */
+    /** One line of ASCII. Bytes are written in Base64, and a value of any other type that JSON lacks as its string. */
     public static String write(Object value) {
         StringBuilder out = new StringBuilder();
         write(value, out);
@@ -38,6 +38,8 @@ public final class Json {
     private static void write(Object value, StringBuilder out) {
         if (value == null || value instanceof Number || value instanceof Boolean) {
             out.append(value);
+        } else if (value instanceof byte[]) {
+            out.append('"').append(java.util.Base64.getEncoder().encodeToString((byte[]) value)).append('"');
         } else if (value instanceof Map) {
             String separator = "";
             out.append('{');

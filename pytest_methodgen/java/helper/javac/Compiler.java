@@ -9,6 +9,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.BiFunction;
 import javax.tools.Diagnostic;
 import javax.tools.DiagnosticCollector;
 import javax.tools.JavaCompiler;
@@ -22,11 +23,13 @@ public final class Compiler {
     /** Opening jars and loading processors is most of a small compile, so both are kept for the same options. */
     private static final Map<List<String>, MemoryFiles> FILES = new HashMap<>();
 
+    private static BiFunction<Map<String, Object>, Map<String, byte[]>, Object> transplant;
+
     public static void main(String[] args) throws IOException {
         Channel.serve(args, Compiler::compile);
     }
 
-    private static Map<String, Object> compile(Map<String, Object> request, Channel channel) {
+    private static Map<String, Object> compile(Map<String, Object> request, Channel channel) throws Exception {
         List<String> options = Json.get(request, "options");
         MemoryFiles files = FILES.computeIfAbsent(
                 options, key -> new MemoryFiles(JAVAC.getStandardFileManager(null, Locale.ROOT, null)));
@@ -41,6 +44,12 @@ public final class Compiler {
                         "line", message.getLineNumber(),
                         "text", message.getMessage(Locale.ROOT)))
                 .collect(toList());
-        return Json.object("classes", compiled ? files.classes() : null, "messages", messages);
+        Map<String, byte[]> classes = compiled ? files.classes() : null;
+        Map<String, Object> target = compiled ? Json.get(request, "target") : null;
+        if (target != null && transplant == null) {
+            transplant = Bytecode.helper("Transplant", Json.get(target, "bytecode_jars"));
+        }
+        return Json.object("classes", classes, "messages", messages,
+                "compared", target == null ? null : transplant.apply(target, classes));
     }
 }

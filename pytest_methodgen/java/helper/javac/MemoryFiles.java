@@ -4,7 +4,6 @@ import java.io.ByteArrayOutputStream;
 import java.io.OutputStream;
 import java.net.URI;
 import java.nio.file.Paths;
-import java.util.Base64;
 import java.util.HashMap;
 import java.util.Map;
 import javax.tools.FileObject;
@@ -26,11 +25,11 @@ final class MemoryFiles extends ForwardingJavaFileManager<JavaFileManager> {
         classes.clear();
     }
 
-    /** Base64, by binary name. */
-    Map<String, String> classes() {
-        Map<String, String> encoded = new HashMap<>();
-        classes.forEach((name, file) -> encoded.put(name, Base64.getEncoder().encodeToString(file.bytes.toByteArray())));
-        return encoded;
+    /** The keys are binary names. */
+    Map<String, byte[]> classes() {
+        Map<String, byte[]> written = new HashMap<>();
+        classes.forEach((name, file) -> written.put(name, file.bytes.toByteArray()));
+        return written;
     }
 
     @Override

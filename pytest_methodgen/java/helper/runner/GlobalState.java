@@ -3,7 +3,10 @@ package methodgen;
 import java.io.InputStream;
 import java.io.PrintStream;
 import java.lang.management.ManagementFactory;
+import java.util.Arrays;
 import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Properties;
 import java.util.Set;
 import java.util.TimeZone;
@@ -26,10 +29,20 @@ final class GlobalState {
     private final InputStream in = System.in;
     private final Set<Thread> threads = Thread.getAllStackTraces().keySet();
     private long firstMemory;
+    private int contexts;
 
-    /** Puts back what can be put back. False if the JVM is no longer fit for another candidate. */
+    /** Changes with anything that {@link #restore} puts back. */
+    static int digestOfDefaults() {
+        return Objects.hash(TimeZone.getDefault().getID(), System.getProperties(), Locale.getDefault(),
+                Locale.getDefault(Locale.Category.FORMAT), System.out, System.err, System.in);
+    }
+
+    /**
+     * Puts back what can be put back. False if the JVM is no longer fit for another candidate. The contexts of the
+     * {@code kept} loader, if there is one, may have idle threads and take memory.
+     */
     @SuppressWarnings("removal")
-    boolean restore() throws InterruptedException {
+    boolean restore(LoaderState kept) throws InterruptedException {
         if (System.getSecurityManager() != null) {
             return false;
         }
@@ -42,17 +55,26 @@ final class GlobalState {
         System.setErr(err);
         System.setIn(in);
         Thread.setDefaultUncaughtExceptionHandler(null);
-        return noThreadIsLeft() && noProcessIsLeft() && memoryIsFlat();
+        int before = contexts;
+        contexts = kept == null ? 0 : kept.contextCount();
+        firstMemory = contexts > before ? 0 : firstMemory;
+        Map<Thread, StackTraceElement[]> stacks = Thread.getAllStackTraces();
+        boolean isQuiet = contexts > 0 ? noThreadRuns(kept.projectClasses, stacks) : noThreadIsLeft(stacks.keySet());
+        return isQuiet && noProcessIsLeft(stacks) && memoryIsFlat();
+    }
+
+    private static boolean noThreadRuns(Set<String> classes, Map<Thread, StackTraceElement[]> stacks) {
+        return stacks.values().stream().flatMap(Arrays::stream).noneMatch(frame -> classes.contains(frame.getClassName()));
     }
 
     /** The JDK keeps a thread waiting for each process that it has started. */
-    private static boolean noProcessIsLeft() {
-        return Thread.getAllStackTraces().values().stream()
+    private static boolean noProcessIsLeft(Map<Thread, StackTraceElement[]> stacks) {
+        return stacks.values().stream()
                 .noneMatch(stack -> stack.length > 0 && stack[0].getMethodName().startsWith("waitForProcessExit"));
     }
 
-    private boolean noThreadIsLeft() throws InterruptedException {
-        for (Thread thread : Thread.getAllStackTraces().keySet()) {
+    private boolean noThreadIsLeft(Set<Thread> alive) throws InterruptedException {
+        for (Thread thread : alive) {
             boolean pooled = thread instanceof ForkJoinWorkerThread
                     && ((ForkJoinWorkerThread) thread).getPool() == ForkJoinPool.commonPool();
             if (!pooled && !threads.contains(thread) && !thread.getName().matches(THREADS_OF_THE_JDK)) {

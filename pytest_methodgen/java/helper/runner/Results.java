@@ -37,17 +37,26 @@ final class Results implements TestExecutionListener {
 
     final List<Object> tests = new ArrayList<>();
     final List<Object> units = new ArrayList<>();
-    final Set<Integer> entered = new TreeSet<>();
+    final Set<Integer> enteredOutsideUnits = new TreeSet<>();
+    /** The units that left something for later ones. Only a launch that watches each unit notes them. */
+    final Set<String> changers = new TreeSet<>();
     int passed;
+    /** Only a watched loader can tell that the launch left it, or the JVM, in another state. */
+    boolean leftState;
     Map<String, Object> failure;
 
     private final Map<String, Place> places = new HashMap<>();
     private final Set<String> ignored;
     private final Set<String> mayAbort;
     private final boolean survey;
+    private final LoaderState state;
+    private final boolean watchesEachUnit;
     private long unitStart;
+    private int defaults = GlobalState.digestOfDefaults();
 
-    Results(Set<String> ignored, Set<String> mayAbort, boolean survey) {
+    Results(Set<String> ignored, Set<String> mayAbort, boolean survey, LoaderState state, boolean watchesEachUnit) {
+        this.state = state;
+        this.watchesEachUnit = watchesEachUnit;
         this.ignored = ignored;
         this.mayAbort = mayAbort;
         this.survey = survey;
@@ -58,10 +67,18 @@ final class Results implements TestExecutionListener {
         if (failure != null) {
             throw new Stop();
         }
-        if (test.getUniqueId().equals(place(test).unit) && survey) {
-            entered.addAll(Probes.takeEntered());
-            unitStart = System.nanoTime();
+        if (!test.getUniqueId().equals(place(test).unit)) {
+            return;
         }
+        if (state != null) {
+            state.adoptNewContexts();
+        }
+        // What comes before the first unit is the class's set-up, which runs for any choice of units.
+        if (watchesEachUnit && takeChange() && unitStart != 0) {
+            changers.add(test.getUniqueId());
+        }
+        enteredOutsideUnits.addAll(Probes.takeEntered());
+        unitStart = System.nanoTime();
     }
 
     @Override
@@ -73,10 +90,8 @@ final class Results implements TestExecutionListener {
                 tests.add(describe(test, result));
             }
             if (test.getUniqueId().equals(place.unit)) {
-                List<Integer> methods = Probes.takeEntered();
-                entered.addAll(methods);
                 units.add(Json.object("id", place.unit, "owner", place.owner, "method", place.method,
-                        "seconds", (System.nanoTime() - unitStart) / 1e9, "entered", methods));
+                        "seconds", (System.nanoTime() - unitStart) / 1e9, "entered", Probes.takeEntered()));
             }
         } else if (failure == null && !ignored.contains(test.getUniqueId())) {
             // Where an assumption also fails for the true body, the count of passes decides.
@@ -88,6 +103,26 @@ final class Results implements TestExecutionListener {
                 passed++;
             }
         }
+        if (watchesEachUnit && test.getUniqueId().equals(place.unit) && takeChange()) {
+            changers.add(place.unit);
+        }
+    }
+
+    /** This runs on the launch's thread, whose thread-local values count too. */
+    synchronized void finish() {
+        if (state != null) {
+            takeChange();
+        }
+    }
+
+    /** Tells whether the loader's state or a default of the JVM has changed since the last call. */
+    private boolean takeChange() {
+        int before = defaults;
+        defaults = GlobalState.digestOfDefaults();
+        // Spring sets properties as it starts. Its test classes run whole, so no test misses what another one set.
+        boolean changed = state.takeChange() || before != defaults && state.contextCount() == 0;
+        leftState |= changed;
+        return changed;
     }
 
     private Place place(TestIdentifier test) {

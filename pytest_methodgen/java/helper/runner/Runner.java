@@ -3,9 +3,8 @@ package methodgen;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.PrintStream;
-import java.net.URL;
-import java.nio.file.Paths;
-import java.util.ArrayList;
+import java.util.Base64;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -17,23 +16,39 @@ import org.junit.platform.launcher.TagFilter;
 import org.junit.platform.launcher.core.LauncherDiscoveryRequestBuilder;
 import org.junit.platform.launcher.core.LauncherFactory;
 
-/** Runs tests on the JUnit Platform. The project and its libraries are loaded anew after each {@code release}. */
+/**
+ * Runs tests on the JUnit Platform. The project and its libraries are loaded anew after each {@code release}, except in
+ * the kept loader, where a candidate's body is switched in place.
+ */
 public final class Runner {
     private Map<String, Object> setup;
     private GlobalState state;
-    private Launcher launcher;
+    private ProjectLoader kept;
+    private final Map<ProjectLoader, Launcher> launchers = new HashMap<>();
 
     public static void main(String[] args) throws IOException {
         Channel.serve(args, new Runner()::answer);
     }
 
-    private Map<String, Object> answer(Map<String, Object> request, Channel channel) throws IOException, InterruptedException {
-        String operation = Json.get(request, "op");
-        return operation.equals("setup") ? setUp(request) : operation.equals("run") ? run(request) : release();
+    private Map<String, Object> answer(Map<String, Object> request, Channel channel) throws Exception {
+        switch (Json.<String>get(request, "op")) {
+            case "setup":
+                return setUp(request);
+            case "switch":
+                return switchBody(request);
+            case "run":
+                return run(request);
+            default:
+                return release(request);
+        }
     }
 
-    private Map<String, Object> setUp(Map<String, Object> request) {
+    private Map<String, Object> setUp(Map<String, Object> request) throws IOException, ReflectiveOperationException {
         setup = request;
+        List<String> jars = Json.get(setup, "bytecode_jars");
+        if (!jars.isEmpty()) {
+            Agent.instrumentation.addTransformer(new Agent(Bytecode.helper("InitialiserHook", jars)));
+        }
         Json.<Map<String, String>>get(setup, "properties").forEach(System::setProperty);
         System.setOut(sink());
         System.setErr(sink());
@@ -59,22 +74,35 @@ public final class Runner {
         };
     }
 
+    private ProjectLoader newLoader(boolean isWatched) throws IOException {
+        return new ProjectLoader(Bytecode.urls(Json.get(setup, "class_path")), isWatched);
+    }
+
+    private ProjectLoader kept() throws IOException {
+        return kept = kept != null ? kept : newLoader(true);
+    }
+
+    /** The candidate's files are not on disk yet, so the kept loader finds the true classes. */
+    private Map<String, Object> switchBody(Map<String, Object> request) throws Exception {
+        String bytes = Json.get(request, "bytes");
+        kept().switchTo(Json.get(request, "name"), bytes == null ? null : Base64.getDecoder().decode(bytes));
+        return Json.object();
+    }
+
     private Map<String, Object> run(Map<String, Object> request) throws IOException, InterruptedException {
-        if (SystemLoader.project == null) {
-            List<URL> urls = new ArrayList<>();
-            for (String entry : Json.<List<String>>get(setup, "class_path")) {
-                urls.add(Paths.get(entry).toUri().toURL());
-            }
-            Probes.reset(Json.<Double>get(request, "probes").intValue());
-            SystemLoader.project = new ProjectLoader(urls.toArray(new URL[0]));
-        }
         boolean survey = Json.get(request, "survey");
+        boolean watchesEachUnit = Json.get(request, "watch");
+        if (SystemLoader.project == null) {
+            Probes.reset(Json.<Double>get(request, "probes").intValue());
+            SystemLoader.project = Json.<Boolean>get(request, "kept") ? kept() : newLoader(watchesEachUnit);
+        }
+        ProjectLoader loader = SystemLoader.project;
         Results results = new Results(new HashSet<>(Json.<List<String>>get(request, "ignore")),
-                new HashSet<>(Json.<List<String>>get(request, "may_abort")), survey);
+                new HashSet<>(Json.<List<String>>get(request, "may_abort")), survey, loader.state, watchesEachUnit);
         // A thread of its own leaves no thread-local value and no interrupt behind.
         FutureTask<Void> launch = new FutureTask<>(() -> launch(request, results), null);
         Thread thread = new Thread(launch, "main");
-        thread.setContextClassLoader(SystemLoader.project);
+        thread.setContextClassLoader(loader);
         long start = System.nanoTime();
         thread.start();
         String broke = null;
@@ -83,10 +111,13 @@ public final class Runner {
         } catch (ExecutionException e) {
             broke = results.failure != null ? null : Results.message(e.getCause());
         }
-        results.entered.addAll(Probes.takeEntered());
+        results.enteredOutsideUnits.addAll(Probes.takeEntered());
         return Json.object("passed", results.passed, "failure", results.failure, "broke", broke,
                 "seconds", (System.nanoTime() - start) / 1e9, "tests", results.tests, "units", results.units,
-                "entered", results.entered, "lines", Probes.lineBits(), "loaded", survey ? SystemLoader.project.loaded : null);
+                "outside_units", results.enteredOutsideUnits, "in_initialisers", Probes.takeEnteredByInitialisers(),
+                "calls", Probes.calls(), "changers", results.changers, "lines", Probes.lineBits(),
+                "left_state", results.leftState, "contexts", loader.state == null ? 0 : loader.state.contextCount(),
+                "loaded", survey ? loader.loaded : null);
     }
 
     private void launch(Map<String, Object> request, Results results) {
@@ -102,17 +133,26 @@ public final class Runner {
         if (!excluded.isEmpty()) {
             tests.filters(TagFilter.excludeTags(excluded));
         }
-        launcher = launcher != null ? launcher : LauncherFactory.create();
-        launcher.execute(tests.build(), results);
+        ProjectLoader loader = SystemLoader.project;
+        try {
+            launchers.computeIfAbsent(loader, unused -> LauncherFactory.create()).execute(tests.build(), results);
+        } finally {
+            results.finish();
+        }
     }
 
-    private Map<String, Object> release() throws IOException, InterruptedException {
-        boolean clean = state.restore();
-        if (clean && SystemLoader.project != null) {
-            SystemLoader.project.close();
+    /** Drops the loader that was in use, unless it is the kept one, is wanted again and is as it was. */
+    private Map<String, Object> release(Map<String, Object> request) throws IOException, InterruptedException {
+        ProjectLoader loader = SystemLoader.project;
+        boolean stays = loader == kept && Json.<Boolean>get(request, "keep") && !loader.state.hasChanged();
+        kept = loader == kept && !stays ? null : kept;
+        boolean hadContexts = !stays && loader.state != null && loader.state.contextCount() > 0;
+        boolean clean = !hadContexts && state.restore(kept == null ? null : kept.state);
+        if (clean && !stays) {
+            launchers.remove(loader);
+            loader.close();
         }
         SystemLoader.project = null;
-        launcher = null;
         return Json.object("clean", clean);
     }
 }

@@ -1,0 +1,163 @@
+package methodgen;
+
+import java.io.ByteArrayOutputStream;
+import java.io.ObjectOutputStream;
+import java.lang.ref.Reference;
+import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Random;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.regex.Pattern;
+
+/** A hash of all that can be reached from some values. Where that cannot be read, no two digests are equal. */
+final class Digest {
+    static final long OF_DEFAULT_VALUES = 0;
+    private static final int MOST_OBJECTS = 200_000;
+    private static final Pattern INFRASTRUCTURE = Pattern.compile(
+            "(org\\.(springframework|hibernate|slf4j|junit|apache\\.(logging|log4j|commons\\.logging))|ch\\.qos)\\..*");
+    private static final Pattern DEFAULT_VALUE = Pattern.compile("false|0(\\.0)?|\0");
+
+    interface Source {
+        void addTo(Digest digest) throws Exception;
+    }
+
+    private final Map<Object, Integer> seen = new IdentityHashMap<>();
+    private final ProjectLoader loader;
+    private long hash = OF_DEFAULT_VALUES;
+
+    private Digest(ProjectLoader loader) {
+        this.loader = loader;
+    }
+
+    static long of(ProjectLoader loader, Source source) {
+        Digest digest = new Digest(loader);
+        try {
+            source.addTo(digest);
+            return digest.hash;
+        } catch (Exception | LinkageError | StackOverflowError unreadable) {
+            return System.nanoTime();
+        }
+    }
+
+    void addStatics(Class<?> owner) throws Exception {
+        for (Field field : owner == null ? new Field[0] : fieldsOf(owner, true)) {
+            Object value = field.get(null);
+            if (value != null && !(field.getType().isPrimitive() && DEFAULT_VALUE.matcher(value.toString()).matches())) {
+                mix(field.getName().hashCode());
+                addRoot(value);
+            }
+        }
+    }
+
+    /** Mockito keeps the calls of a mock apart from the mock itself. */
+    void addRoot(Object value) throws Exception {
+        Class<?> mockito = loader.find("org.mockito.Mockito");
+        if (mockito != null && !isOfTheJdk(value.getClass())) {
+            Object details = mockito.getMethod("mockingDetails", Object.class).invoke(null, value);
+            if ((Boolean) SpringContexts.call(details, "isMock")) {
+                mix(((Collection<?>) SpringContexts.call(details, "getInvocations")).size());
+                mix(((Collection<?>) SpringContexts.call(details, "getStubbings")).size());
+                return;
+            }
+        }
+        add(value);
+    }
+
+    void add(Object value) throws Exception {
+        if (value == null || value instanceof String || value instanceof Character || value instanceof Integer) {
+            mix(value == null ? -1 : value.hashCode());
+            return;
+        }
+        Class<?> kind = value.getClass();
+        boolean isPlainValue = isOfTheJdk(kind) && (value instanceof Number || value instanceof Boolean);
+        Integer place = isPlainValue ? null : seen.putIfAbsent(value, seen.size());
+        if (seen.size() > MOST_OBJECTS) {
+            throw new IllegalStateException("too much state to compare");
+        } else if (place != null) {
+            mix(place);
+        } else if (kind.isArray() && !(value instanceof Object[])) {
+            mix(Arrays.deepHashCode(new Object[] {value}));
+        } else if (kind.isArray() || isOfTheJdk(kind)) {
+            addContents(value);
+        } else if (value instanceof ClassLoader || loader.isInfrastructure.computeIfAbsent(kind, this::isInfrastructure)) {
+            mix(System.identityHashCode(value));
+        } else {
+            mix(System.identityHashCode(kind));
+            for (; !isOfTheJdk(kind); kind = kind.getSuperclass()) {
+                for (Field field : fieldsOf(kind, false)) {
+                    add(field.get(value));
+                }
+            }
+            boolean inheritsContents = value instanceof Map || value instanceof Collection || value instanceof ThreadLocal;
+            if (inheritsContents && kind != Object.class && !Modifier.isAbstract(kind.getModifiers())) {
+                addContents(value);
+            }
+        }
+    }
+
+    /** The JDK's fields are closed to us, but most of its mutable classes show their state as text. */
+    private void addContents(Object value) throws Exception {
+        if (value instanceof Map) {
+            for (Map.Entry<?, ?> entry : ((Map<?, ?>) value).entrySet()) {
+                add(entry.getKey());
+                add(entry.getValue());
+            }
+        } else if (value instanceof Collection || value instanceof Object[]) {
+            for (Object item : value instanceof Collection ? ((Collection<?>) value).toArray() : (Object[]) value) {
+                add(item);
+            }
+        } else if (value instanceof AtomicReference) {
+            add(((AtomicReference<?>) value).get());
+        } else if (value instanceof Reference) {
+            add(((Reference<?>) value).get());
+        } else if (value instanceof Optional) {
+            add(((Optional<?>) value).orElse(null));
+        } else if (value instanceof ThreadLocal) {
+            add(((ThreadLocal<?>) value).get());
+        } else if (value.getClass() == Random.class) {
+            ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+            try (ObjectOutputStream out = new ObjectOutputStream(bytes)) {
+                out.writeObject(value);
+            }
+            add(bytes.toByteArray());
+        } else {
+            add(value.toString());
+        }
+        mix(value.getClass().hashCode());
+    }
+
+    private boolean isInfrastructure(Class<?> kind) {
+        return INFRASTRUCTURE.matcher(kind.getName()).matches() && !loader.state.projectClasses.contains(kind.getName());
+    }
+
+    private Field[] fieldsOf(Class<?> owner, boolean statics) {
+        return (statics ? loader.staticFields : loader.instanceFields).computeIfAbsent(owner, unused -> {
+            List<Field> fields = new ArrayList<>();
+            for (Field field : owner.getDeclaredFields()) {
+                boolean isConstant = Modifier.isFinal(field.getModifiers())
+                        && (field.getType().isPrimitive() || field.getType() == String.class);
+                // Coverage and javac keep their own caches in synthetic static fields.
+                if (Modifier.isStatic(field.getModifiers()) == statics && !(statics && (isConstant || field.isSynthetic()))) {
+                    field.setAccessible(true);
+                    fields.add(field);
+                }
+            }
+            return fields.toArray(new Field[0]);
+        });
+    }
+
+    private static boolean isOfTheJdk(Class<?> kind) {
+        return kind.getClassLoader() == null || kind.getName().startsWith("java.");
+    }
+
+    private void mix(long value) {
+        hash = Long.rotateLeft((hash + value + 1) * 0x9E3779B97F4A7C15L, 29);
+    }
+}

@@ -1,0 +1,71 @@
+package methodgen;
+
+import java.util.IdentityHashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * Notices when tests change what outlives them in a class loader: the static fields of the project's classes, and the
+ * beans and databases of Spring's contexts. Each is first looked at when its initialisation ends. While none has
+ * changed, a run in this loader starts from the same state as one in a new loader.
+ */
+final class LoaderState {
+    final Set<String> projectClasses = ConcurrentHashMap.newKeySet();
+    volatile boolean isBlind;
+    private final Map<String, Long> classes = new ConcurrentHashMap<>();
+    private final Map<Object, Long> contexts = new IdentityHashMap<>();
+    private final ProjectLoader loader;
+    private boolean hasChanged;
+
+    LoaderState(ProjectLoader loader) {
+        this.loader = loader;
+    }
+
+    void defined(String name, boolean hasInitialiser) {
+        projectClasses.add(name);
+        if (!hasInitialiser) {
+            classes.put(name, Digest.OF_DEFAULT_VALUES);
+        }
+    }
+
+    void initialised(String name) {
+        if (projectClasses.contains(name)) {
+            classes.put(name, Digest.of(loader, digest -> digest.addStatics(loader.find(name))));
+        }
+    }
+
+    /** Spring starts a context before the first test that needs it, so each test's start is the time to look for one. */
+    synchronized void adoptNewContexts() {
+        SpringContexts.of(loader).forEach(context -> contexts.computeIfAbsent(context, this::digestOf));
+    }
+
+    /** Tells whether anything has changed since the last call. */
+    synchronized boolean takeChange() {
+        boolean changed = isBlind || Probes.isInitialising();
+        for (String name : classes.keySet()) {
+            long now = Digest.of(loader, digest -> digest.addStatics(loader.find(name)));
+            changed |= classes.put(name, now) != now;
+        }
+        java.util.List<Object> live = SpringContexts.of(loader);
+        changed |= live.size() != contexts.size();
+        for (Object context : live) {
+            Long now = digestOf(context);
+            changed |= !now.equals(contexts.put(context, now));
+        }
+        hasChanged |= changed;
+        return changed;
+    }
+
+    synchronized boolean hasChanged() {
+        return hasChanged;
+    }
+
+    synchronized int contextCount() {
+        return contexts.size();
+    }
+
+    private long digestOf(Object context) {
+        return Digest.of(loader, digest -> SpringContexts.addState(context, loader, digest));
+    }
+}

@@ -1,0 +1,176 @@
+"""The fast judge's short cuts, on a project made to mislead them. The reference is a new loader and whole classes."""
+
+from contextlib import closing
+
+import pytest
+
+from pytest_methodgen.judge.fast.runner import Runner
+from tests.support.court import Court
+from tests.support.java import JUPITER, TEST_IMPORTS, pom, write_files
+
+pytestmark = pytest.mark.slow
+
+MAIN = {
+    "Sums": """
+        private final int base;
+        Sums(int base) { this.base = base; }
+        static final java.util.function.IntUnaryOperator NEGATE = n -> -n;
+        int plus(int n) { return base + n; }
+        static int twice(int n) { return 2 * n; }
+        static int thrice(int n) { return 3 * n; }
+        static int seed() { return 7; }
+        static int slow(int n) { return n + 1; }
+        static int seen;
+        static void note(int n) { seen = n; }""",
+    "Table": "static final int FIRST = Sums.seed();",
+    "Names": """
+        static final Names ALL = new Names();
+        private final Map<String, String> known = new HashMap<>();
+        String loud(String name) { return known.computeIfAbsent(name, String::toUpperCase); }""",
+    "Leaf": "static int one() { return 1; }",
+}
+TESTS = {
+    "SumsTest": """
+        @Test void plus() { assertEquals(3, new Sums(1).plus(2)); assertEquals(-1, Sums.NEGATE.applyAsInt(1)); }
+        @Test void twice() { assertEquals(4, Sums.twice(2)); }
+        @Test void isClean() { assertEquals(0, Sums.seen); }
+        @Test void thrice() { assertEquals(6, Sums.thrice(2)); assertEquals(7, Sums.seed() > 0 ? 7 : 0); }""",
+    "TableTest": "@Test void first() { assertEquals(7, Table.FIRST); }",
+    "NamesTest": '@Test void loud() { assertEquals("A", Names.ALL.loud("a")); }',
+    "SlowTest": """
+        static int last;
+        @Test void a() { assertEquals(2, Sums.slow(1)); }
+        @Test void b() throws Exception { Thread.sleep(500); last++; assertEquals(0, Sums.seen); }""",
+    "SharedTest": """
+        @TestInstance(TestInstance.Lifecycle.PER_CLASS) @Nested class Steps {
+            int sum;
+            @Test void a() { sum = Sums.thrice(5); }
+            @Test void b() { assertEquals(15, sum); }
+        }""",
+    "LeafTest": "@Test void one() { assertEquals(1, Leaf.one()); }",
+}
+SUITE = """package p; import junit.framework.*;
+public class MadeTest {
+    public static Test suite() {
+        TestSuite suite = new TestSuite();
+        for (int n = 3; n < 5; n++) { suite.addTest(new Check(n)); }
+        return suite;
+    }
+}
+class Check extends TestCase {
+    final int n;
+    Check(int n) { super("doubles" + n); this.n = n; }
+    @Override protected void runTest() { assertEquals(n + n, Sums.twice(n)); }
+}"""
+
+
+def files():
+    made = {f"src/main/java/p/{n}.java": f"package p; import java.util.*; class {n} {{ {t} }}" for n, t in MAIN.items()}
+    made |= {f"src/test/java/p/{n}.java": f"package p; {TEST_IMPORTS} class {n} {{ {t} }}" for n, t in TESTS.items()}
+    vintage = "org.junit.vintage:junit-vintage-engine:5.14.2:test"
+    return made | {"src/test/java/p/MadeTest.java": SUITE, "pom.xml": pom(dependencies=[JUPITER, vintage])}
+
+
+@pytest.fixture(scope="module")
+def root(tmp_path_factory):
+    return write_files(tmp_path_factory.mktemp("x") / "sums", files())
+
+
+@pytest.fixture(scope="module")
+def court(root):
+    with closing(Court(root)) as court:
+        yield court
+
+
+@pytest.fixture
+def launches(monkeypatch):
+    """The loader and the tests of each launch."""
+    seen, run = [], Runner.run
+
+    def noting(runner, suite, *, classes=(), units=(), loader="shared", **options):
+        seen.append((loader, *(name.split("[method:")[-1].removesuffix("]") for name in (*classes, *units))))
+        return run(runner, suite, classes=classes, units=units, loader=loader, **options)
+
+    monkeypatch.setattr(Runner, "run", noting)
+    return seen
+
+
+def test_only_classes_that_leave_nothing_are_kept_and_a_junit3_suite_is_one(court):
+    classes = {green.name: green.isolated for green in court.preparation.baseline.classes}
+
+    assert {name for name, kind in classes.items() if not kind.kept} == {"p.NamesTest", "p.SlowTest"}
+    assert {name for name, kind in classes.items() if not kind.is_divisible} == {"p.MadeTest", "p.SharedTest"}
+    assert classes["p.MadeTest"].count == 2
+
+
+@pytest.mark.parametrize(
+    ("method", "body", "expected"),
+    [
+        ("#plus(int)", "return n + base;", [("kept", "plus()")]),
+        ("#plus(int)", "return Optional.of(n).map(m -> m + base).orElseGet(() -> 0);", [("kept", "plus()")]),
+        ("#<init>(int)", "this.base = -(-base);", [("kept", "plus()")]),
+        (
+            "#plus(int)",
+            "return new Object() { int sum = base + n; }.sum;",
+            [("shared", "plus()"), ("shared", "p.SumsTest")],
+        ),
+        ("#slow(int)", "return 1 + n;", [("watched", "a()")]),
+    ],
+    ids=["plain", "lambdas", "constructor", "anonymous class", "slow class"],
+)
+def test_a_pass_runs_only_what_it_needs(court, launches, method, body, expected):
+    assert court.verdict(f"Sums{method}", body) == "passed"
+    assert launches[-1] == expected[-1]
+    assert set(launches) <= set(expected)
+
+
+CASES = [
+    ("#loud(java.lang.String)", "return known.computeIfAbsent(name, one -> one.toUpperCase());", "passed"),
+    ("#loud(java.lang.String)", "return known.get(name);", "tests_failed"),
+    ("#seed()", "return 3 + Integer.signum(1) * 4;", "passed"),
+    ("#seed()", "return 8;", "tests_failed"),
+    ("#twice(int)", "return n + n;", "passed"),
+    ("#twice(int)", "return n == 4 ? 0 : n + n;", "tests_failed"),
+    ("#thrice(int)", "return n + n + n;", "passed"),
+    ("#thrice(int)", "return n == 5 ? 0 : 3 * n;", "tests_failed"),
+    ("#plus(int)", "note(n); return base + n;", "tests_failed"),
+    ("#plus(int)", "return n + base;", "passed"),
+    ("#slow(int)", "note(n); return n + 1;", "tests_failed"),
+    ("#slow(int)", "return 1 + n;", "passed"),
+]
+
+
+def test_the_verdicts_are_those_of_a_new_loader_in_either_order(court):
+    cases = [*CASES, *CASES[::-1]]
+
+    assert [(method, body, court.verdict(method, body)) for method, body, _ in cases] == cases
+    assert [(method, body, court.judge(method, body, short_cuts=False).verdict) for method, body, _ in CASES] == CASES
+
+
+def test_equal_bytecode_is_judged_once_and_the_true_bodys_never(court, launches):
+    method = court.method("#twice(int)")
+    covering = court.preparation.coverage.covering(method)
+    with closing(court.preparation.new_judge()) as judge:
+        assert (judge.judge(method, "\n\nreturn (2) * n; // twice\n", covering).verdict, launches) == ("passed", [])
+        assert judge.judge(method, "int a = n; return a;", covering).verdict == "tests_failed"
+        launches.clear()
+        assert (judge.judge(method, "int b = n;\nreturn b;", covering).verdict, launches) == ("tests_failed", [])
+
+
+def test_after_an_edit_only_what_it_reaches_is_surveyed_and_admitted_again(root, court, launches):
+    before = court.preparation.task_set
+    launches.clear()
+    leaf = "package p; class Leaf { static int added() { return 2; } static int one() { return added() / 2; } }"
+    write_files(root, {"src/main/java/p/Leaf.java": leaf})
+    with closing(Court(root)) as edited:
+        after, ran = edited.preparation.task_set, {launch[1] for launch in launches}
+
+        assert ran == {"p.LeafTest", "one()"}
+        assert edited.preparation.baseline.identity == court.preparation.baseline.identity
+        facts = [
+            {one.method.method_id: (one.covering, one.coverage) for one in tasks.methods if "Leaf" not in one.task_id}
+            for tasks in (before, after)
+        ]
+        assert facts[0] == facts[1] != {}
+        assert [edited.verdict("#added()", body) for body in ("return 3;", "return 4;")] == ["passed", "tests_failed"]
+        assert edited.verdict("#seed()", "return 8;") == "tests_failed"
