@@ -26,6 +26,10 @@ def harmless(chosen: SampledMethod, number: int) -> str:
     return _with_statement(chosen, f"int harmless{number} = {number};")
 
 
+def with_lambda(chosen: SampledMethod, number: int) -> str:
+    return _with_statement(chosen, f"((java.util.function.IntSupplier) () -> {number}).getAsInt();")
+
+
 def broken(chosen: SampledMethod, number: int) -> str:
     return _with_statement(chosen, f"missing{number}();")
 

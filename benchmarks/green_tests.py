@@ -16,7 +16,8 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import candidates
-from subjects import NO_NETWORK, Subject
+from plain_build import NO_NETWORK
+from subjects import Subject
 
 METHODS = 5
 PLAIN = {

@@ -14,21 +14,18 @@ from typing import Any
 import candidates
 import yaml
 
+from pytest_methodgen.config.settings import ProjectSettings
 from pytest_methodgen.experiment.experiment import ProjectExperiment
 from pytest_methodgen.experiment.extensions import Extensions
-from pytest_methodgen.experiment.task_set import SampledMethod
 from pytest_methodgen.progress import Progress
-from pytest_methodgen.project.extraction import source_of
+from pytest_methodgen.project.build import Project
 
 Bodies = Mapping[tuple[str, str], str]
 """By method id and mode."""
 
-NO_NETWORK = ["bwrap", "--dev-bind", "/", "/", "--unshare-net", "--die-with-parent"]
-MAVEN_AT_ITS_BEST = ["compiler:compile", "surefire:test", "-Dmaven.compiler.useIncrementalCompilation=false"]
-
 
 class Subject:
-    def __init__(self, name: str, project: dict[str, str], methods: int, folder: Path, **sections: Any) -> None:
+    def __init__(self, name: str, project: dict[str, str], methods: int | str, folder: Path, **sections: Any) -> None:
         self.name, self.folder = name, folder / name
         self.folder.mkdir(parents=True, exist_ok=True)
         self._keys = {"project": project, "llm": {"replay_file": "replies.jsonl"}, "dataset": {"sample_count": methods}}
@@ -81,30 +78,29 @@ class Subject:
         measured: list[dict[str, Any]] = json.loads(file.with_suffix(".json").read_text())
         return measured
 
-    def covering_seconds(self, chosen: SampledMethod) -> float:
-        """As the build's own reports give it."""
-        return sum(green.seconds for green in self.preparation.baseline.classes if green.key in chosen.covering.classes)
 
-    def fresh_copy(self) -> None:
-        """A copy with no build output, whose plugins are downloaded. Surefire's JVM ends before any test."""
-        for command in (["mvn", "-B", "-q", "--fail-never", "test", "-Dmaven.surefire.debug=-version"], None):
-            shutil.rmtree(self.folder / "plain", ignore_errors=True)
-            shutil.copytree(self.experiment.project.source, self.folder / "plain")
-            if command:
-                subprocess.run(command, cwd=self.folder / "plain", capture_output=True, check=True)
+PROJECTS = {
+    "commons-cli": ({"artifact": "commons-cli:commons-cli:1.11.0"}, 100),
+    "commons-csv": ({"artifact": "org.apache.commons:commons-csv:1.14.1"}, 12),
+    "commons-lang3": ({"artifact": "org.apache.commons:commons-lang3:3.20.0"}, 100),
+}
+_FURTHER_METHODS = 40
 
-    def maven_seconds(self, chosen: SampledMethod, body: str, *, best: bool = False) -> float:
-        """Plain Maven on that copy after an edit, with nothing of ours in it."""
-        method, path = chosen.method, self.folder / "plain" / chosen.method.file_path
-        tests = "-Dtest=" + ",".join(name for _, name in chosen.covering.classes)
-        goals, untouched = [*MAVEN_AT_ITS_BEST, tests] if best else ["test"], path.read_bytes()
-        path.write_bytes(source_of(self.experiment.project, method).splice(method.body_start, method.body_end, body))
-        started = time.monotonic()
-        done = subprocess.run(
-            [*NO_NETWORK, "mvn", "-B", "-o", *goals], cwd=self.folder / "plain", capture_output=True, check=False
-        )
-        seconds = time.monotonic() - started
-        path.write_bytes(untouched)
-        if b"Tests run:" not in done.stdout and b"COMPILATION ERROR" not in done.stdout:
-            raise RuntimeError(f"Maven neither ran tests nor refused the body:\n{done.stdout.decode()[-3000:]}")
-        return seconds
+
+def projects_named(arguments: Sequence[str]) -> dict[str, tuple[dict[str, str], int]]:
+    """Each argument is the name of one of `PROJECTS`, or a folder with any `,KEY=VALUE` of the section `project`.
+
+    If none is such a name, all of `PROJECTS` come first.
+    """
+    found = {name: PROJECTS[name] for name in arguments if name in PROJECTS} or dict(PROJECTS)
+    for folder, *keys in (argument.split(",") for argument in arguments if argument not in PROJECTS):
+        own = {"path": str(Path(folder).resolve()), "use_wrapper": "false", **dict(key.split("=", 1) for key in keys)}
+        found[Path(folder).resolve().name] = own, _FURTHER_METHODS
+    return found
+
+
+def own_copy(name: str, keys: dict[str, str], folder: Path) -> dict[str, str]:
+    """Return the keys of a copy of the project, which can be edited."""
+    if not (copy := folder / "projects" / name).exists():
+        shutil.copytree(Project(ProjectSettings.model_validate(keys), Progress()).source, copy, symlinks=True)
+    return {key: value for key, value in keys.items() if key != "artifact"} | {"path": str(copy)}

@@ -1,7 +1,7 @@
 """Whether a method's tests can tell a right body from a wrong one."""
 
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from pytest_methodgen.config.settings import ExtractionSettings
@@ -68,14 +68,16 @@ class Admission:
     def decided(self, method: Method) -> Decision | None:
         return load(self._path(method), Decision)
 
-    def decide(self, methods: Sequence[Method]) -> None:
+    def decide(self, methods: Sequence[Method], on_admitted: Callable[[Method, Decision], None]) -> None:
         """Decide on these methods on all cores, and cache the decisions."""
         self._project.progress.expect(len(methods))
 
         def work(own: Iterator[Method]) -> None:
             for method in own:
                 with self._judges.borrow() as judge:
-                    cached(self._path(method), Decision, functools.partial(self._decide, method, judge))
+                    decision = cached(self._path(method), Decision, functools.partial(self._decide, method, judge))
+                if not decision.filter:
+                    on_admitted(method, decision)
                 self._project.progress.advance()
 
         in_parallel(work, methods)
@@ -99,7 +101,7 @@ class Admission:
         )
         # To overlook a test only keeps a method out of the sample, unless untested methods are wanted too.
         may_be_tested = self._coverage.has_unseen_classes if needs_tests else self._coverage.has_blind_spots
-        is_run_by_the_build = judge.is_run_by_the_build(method)
+        is_run_by_the_build = judge.obstacles.is_run_by_the_build(method)
         if not (covering.classes or covering.readers or may_be_tested or is_run_by_the_build):
             return uncovered
         if needs_tests and (least := self._rules.min_coverage_ratio):
@@ -110,7 +112,7 @@ class Admission:
                 )
                 return Decision(filter="extraction.min_coverage_ratio", reason=reason)
         true_body = method.body(source_of(self._project, method))
-        if obstacle := judge.obstacle(method):
+        if obstacle := judge.obstacles.of_method(method):
             self._project.progress.say(
                 f"Some files are judged by the build tool, which is slow: {obstacle}", once="obstacle"
             )

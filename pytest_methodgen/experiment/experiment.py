@@ -112,11 +112,15 @@ class ProjectExperiment:
         """Return enough of a plan to make prompts from. It needs no model's weights."""
         for retrieval in filter(None, (mode.retrieval for mode in self.modes.values())):
             self.library.prepare(retrieval)
+        methods = self.preparation.task_set.methods
+        return self.plan_without_tasks().model_copy(update={"methods": methods})
+
+    def plan_without_tasks(self) -> Plan:
         return Plan(
             file=self.file,
             settings=self.settings,
             project_fingerprint=self.project.fingerprint,
-            methods=self.preparation.task_set.methods,
+            methods=(),
             baseline=self.preparation.baseline,
             provenance=self.project.provenance,
             windows=self.models.windows(list(self.modes.values())),

@@ -28,6 +28,8 @@ from pytest_methodgen.project.methods import Extraction, Method
 from pytest_methodgen.store.files import code_digest, fingerprint
 
 Decide = Callable[[Sequence[Method]], list[Decision]]
+_LONG_ADMISSION = 10
+"""Checking fewer methods than this takes too little time to start other work beside it."""
 
 
 class Preparation:
@@ -48,6 +50,8 @@ class Preparation:
         self._project = project
         self._containment = containment
         self._say = project.progress.say
+        self.on_admitted: Callable[[SampledMethod], None] | None = None
+        """A long admission calls this, from any thread, with each method as soon as it is known to become a task."""
 
     @functools.cached_property
     def extraction(self) -> Extraction:
@@ -181,13 +185,17 @@ class Preparation:
                 lambda: stack.enter_context(project.progress.step("Checking that tests notice a wrong body", "methods"))
             )
 
+            def tell(method: Method, decision: Decision) -> None:
+                if self.on_admitted:
+                    self.on_admitted(self._sampled(method, decision))
+
             def look_up(method: Method) -> Decision | None:
                 return known.get(method.method_id) or checks.decided(method)
 
             def decide(methods: Sequence[Method]) -> list[Decision]:
                 if undecided := [method for method in methods if not look_up(method)]:
                     step()
-                    checks.decide(undecided)
+                    checks.decide(undecided, tell if len(undecided) >= _LONG_ADMISSION else lambda *_: None)
                 return list(filter(None, map(look_up, methods)))
 
             yield decide

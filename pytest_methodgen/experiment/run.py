@@ -2,12 +2,13 @@
 
 import platform
 from collections.abc import Mapping, Sequence, Set
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
 from pytest_methodgen.config.credentials import settings_without_credentials
 from pytest_methodgen.config.settings import Settings
+from pytest_methodgen.experiment.early_requests import EarlyRequests
 from pytest_methodgen.experiment.experiment import ProjectExperiment
 from pytest_methodgen.experiment.plan import ItemStatus, Plan
 from pytest_methodgen.experiment.remote import own_version
@@ -38,10 +39,15 @@ class ProjectRun:
         if is_new or not (self._settings.projects or self._experiment.project.is_built):
             self._experiment.models.check_ready(self._experiment.modes.values())
 
-    def start(self) -> Plan:
-        """Prepare the project, set aside the samples that no longer fit, and give the plan for the workers."""
+    def start(self, early_requests: int = 0) -> Plan:
+        """Prepare the project, set aside the samples that no longer fit, and give the plan for the workers.
+
+        During admission, up to `early_requests` at a time go to the model.
+        """
         experiment, modes = self._experiment, self._settings.experiment.modes
-        plan = experiment.plan()
+        with closing(EarlyRequests(experiment, early_requests)) as early:
+            experiment.preparation.on_admitted = early.add if early_requests else None
+            plan = experiment.plan()
         ids, known = [sampled.task_id for sampled in plan.methods], self._fingerprints(plan)
 
         def is_current(sample: Sample) -> bool:

@@ -1,7 +1,6 @@
 """The one entry to judging: a method and a body in, a verdict out."""
 
 import functools
-import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
@@ -21,6 +20,7 @@ from pytest_methodgen.judge.fast.attempts import Attempts, Candidate
 from pytest_methodgen.judge.fast.compiler import Compiled, Compiler
 from pytest_methodgen.judge.fast.selection import Selector
 from pytest_methodgen.judge.fast.tester import FastTester, Outcome
+from pytest_methodgen.judge.obstacles import Obstacles
 from pytest_methodgen.judge.sandbox import NEEDS_MORE, Sandbox
 from pytest_methodgen.judge.static_state import changes_its_class, changes_the_jvm
 from pytest_methodgen.process.containment import Containment
@@ -28,26 +28,11 @@ from pytest_methodgen.process.cores import one_core
 from pytest_methodgen.project.build import Project
 from pytest_methodgen.project.extraction import source_of
 from pytest_methodgen.project.methods import Method
-from pytest_methodgen.project.model import ERROR_PRONE
-from pytest_methodgen.project.processors import modules_run_by_javac
-from pytest_methodgen.records import Judgement, Record, Verdict
+from pytest_methodgen.records import Judgement, Verdict
 from pytest_methodgen.store.cache import cached
 from pytest_methodgen.store.files import code_digest, fingerprint
 
 _LEAVES_STATE = "The build tool confirms the passes of a method that changes static state, which later tests may see."
-# With these a body can tell our JVM from the build's, and with the second lot our class path from its module path.
-_SEES_THE_JVM = {"getSystemClassLoader", "getModule", "ModuleLayer", "getInputArguments"}
-_SEES_MODULES = {"setAccessible", "ServiceLoader", "ResourceBundle", "getResource", "getResourceAsStream", "forName"}
-# With these a body can leave a thread among those of a kept context, or tell a switched class from a new one.
-_NEEDS_A_NEW_LOADER = {
-    "Thread",
-    "Executors",
-    "Timer",
-    "ThreadPoolExecutor",
-    "ScheduledThreadPoolExecutor",
-    "StackWalker",
-}
-_NEEDS_A_NEW_LOADER |= {"getStackTrace", "getDeclaredMethods", "getDeclaredField", "getClassLoader", "forName"}
 
 
 @dataclass(frozen=True)
@@ -61,11 +46,6 @@ class _Trial:
     reuse: Literal["nothing", "loaders", "bytecode"] = "bytecode"
     """It may reuse kept class loaders, and beyond that the verdict on equal bytecode."""
     is_stub: bool = False
-
-
-class _FileCheck(Record):
-    obstacle: str | None
-    """This says why the fast judge cannot stand in for the build on this source file."""
 
 
 def judge_fingerprint(project: Project, settings: TestEvaluationSettings, baseline: Baseline | None) -> str:
@@ -99,7 +79,6 @@ class Judge:
         self._not_before = not_before
         self._open = ExitStack()
         self._copies = Copies(project)
-        self._obstacles: dict[str, str | None] = {}
         self._folder = project.cache / "verdicts"
         self._folder.mkdir(exist_ok=True)
         self._fingerprint = judge_fingerprint(project, settings, baseline)
@@ -136,8 +115,9 @@ class Judge:
             yield other._tester if other else None
 
     @functools.cached_property
-    def _run_by_javac(self) -> set[str]:
-        return modules_run_by_javac(self._project.model, set(self._project.content))
+    def obstacles(self) -> Obstacles:
+        launches = self._baseline.launches.values() if self._baseline else ()
+        return Obstacles(self._project, launches, lambda: self._compiler)
 
     @functools.cached_property
     def build(self) -> BuildJudge:
@@ -191,7 +171,7 @@ class Judge:
             started = time.monotonic()
             if self._settings.judge == "build" and not trial.is_stub:
                 judgement = self._by_build(edits, covering)
-            elif obstacle := self.obstacle(method) or (covering and self._sees_more(method, body)):
+            elif obstacle := self.obstacles.of_method(method) or (covering and self.obstacles.of_body(method, body)):
                 judgement = self._by_build(edits, covering, [obstacle])
             else:
                 try:
@@ -243,7 +223,7 @@ class Judge:
 
         def test() -> Judgement:
             files = self._copies.with_classes(edits, method, {**compiled.classes, **dict.fromkeys(compiled.gone)})
-            switch = None if self._new_words(method, trial.body, _NEEDS_A_NEW_LOADER) else compiled.switch
+            switch = None if self.obstacles.needs_a_new_loader(method, trial.body) else compiled.switch
             candidate = Candidate(files, switch, trial.is_stub)
             return self._tester.judge(candidate, covering, short_cuts=trial.reuse != "nothing")
 
@@ -268,53 +248,6 @@ class Judge:
             is_stateful = changes_its_class(bodies, source.text)
             classes = [green for green in classes if is_stateful and green.key in covering.neighbours]
         return classes if len(classes) > len(suites) else []
-
-    def _sees_more(self, method: Method, body: str) -> str | None:
-        """Return how `body` could tell our JVM from the build's, or None if it shows no sign of that.
-
-        The survey has shown our JVM to be as good as the build's only for what the true body does.
-        """
-        launches = self._baseline.launches.values() if self._baseline else ()
-        telling = _SEES_THE_JVM | (_SEES_MODULES if any(launch.is_modular for launch in launches) else set())
-        new = self._new_words(method, body, telling)
-        return f"a body uses {min(new)}, by which it can tell our JVM from the build's" if new else None
-
-    def _new_words(self, method: Method, body: str, words: set[str]) -> set[str]:
-        """Return those of the `words` that `body` has and the true body lacks."""
-        own = words.intersection(re.findall(r"\w+", body))
-        return own and own - set(re.findall(r"\w+", method.body(source_of(self._project, method))))
-
-    def is_run_by_the_build(self, method: Method) -> bool:
-        return method.module in self._run_by_javac or method.module in self._project.model.run_by_steps
-
-    def obstacle(self, method: Method) -> str | None:
-        """Return why the method's file must go to the build tool, or None if our compile gives the same classes."""
-        if method.module in self._run_by_javac:
-            return f"the module {method.module} runs inside javac, so a body there can change other modules' classes"
-        if step := self._project.model.run_by_steps.get(method.module):
-            return f"the build's step {step} may run the code of the module {method.module} outside its tests"
-        if (compiler := self._project.model.compilations[method.compilation].compiler) not in ("javac", ERROR_PRONE):
-            return f"the module {method.module} is compiled by {compiler}, and not by javac"
-        if method.file_path not in self._obstacles:
-            key = fingerprint(self._project.fingerprint, method.file_path, code_digest("judge", "java"))
-            try:
-                obstacle = cached(
-                    self._folder / f"file-{key}.json", _FileCheck, lambda: self._check_file(method)
-                ).obstacle
-            except ToolError as error:  # this may pass, so it is not cached
-                obstacle = f"javac broke on {method.file_path} alone: {' '.join(str(error).split())[:300]}"
-            self._obstacles[method.file_path] = obstacle
-        return self._obstacles[method.file_path]
-
-    def _check_file(self, method: Method) -> _FileCheck:
-        compiled = self._compiler.compile(method, (self._project.model.root / method.file_path).read_bytes())
-        if compiled.errors:
-            return _FileCheck(
-                obstacle=f"the untouched file does not compile alone: {compiled.errors[0].splitlines()[0]}"
-            )
-        if differing := compiled.differences():
-            return _FileCheck(obstacle=f"the build's {differing[0]} is not what javac makes of {method.file_path}")
-        return _FileCheck(obstacle=None)
 
     def close(self) -> None:
         self._open.close()

@@ -208,6 +208,8 @@ class _Surveyor:
             coverage = again_if_it_exits(lambda: self._measure_coverage(studies, launches))
         except MethodgenError as error:  # every class is then opaque, and runs for every candidate
             self._fall_back(error)
+            for study in studies:
+                study.probed = study.warm = None
         failed = [study for study in studies if not coverage.probes or study.green_in(study.probed) is None]
         self._observe(failed, launches)
         by_key = {kind.key: kind for kind in coverage.classes}

@@ -62,7 +62,7 @@ def start_controller(session: pytest.Session, files: Sequence[Path]) -> None:
         if writes_results:
             _open_results_folders(config, prepared)
         for file in prepared:
-            file.prepare()
+            file.prepare(_early_requests(config))
         if writes_results:
             config.pluginmanager.register(Recorder(config, prepared), "methodgen-recorder")
         search_plans = [search.plan() for search in searches]
@@ -101,6 +101,20 @@ def worker_count(config: pytest.Config, files: Sequence[Path]) -> int:
         raise pytest.UsageError(str(error)) from error
     llms = [llm for one in all_settings for mode in one.experiment.modes for llm in one.mode(mode).llms]
     return max([core_count(), *(llm.max_concurrent_requests or 1 for llm in llms)])
+
+
+def _early_requests(config: pytest.Config) -> int:
+    """Return how many requests at a time may be made before any item exists, or 0 if some item may never run here."""
+    narrowing = ("keyword", "markexpr", "deselect", "maxfail", "lf", "stepwise")
+    is_narrowed = any(config.getoption(name, None) for name in narrowing) or any("::" in one for one in config.args)
+    modules = (hook.function.__module__ for hook in config.hook.pytest_collection_modifyitems.get_hookimpls())
+    if (
+        is_narrowed
+        or other_hosts(config)
+        or not all(module.startswith(("_pytest.", "_hypothesis")) for module in modules)
+    ):
+        return 0
+    return len(config.getoption("tx", None) or [None])
 
 
 def _overrides(config: pytest.Config) -> list[str]:

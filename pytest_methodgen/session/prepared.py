@@ -23,9 +23,9 @@ class PreparedFile:
     plans: list[tuple[Plan, ProjectExperiment]] = field(default_factory=list)
     failed: dict[str, str] = field(default_factory=dict)
 
-    def prepare(self) -> None:
+    def prepare(self, early_requests: int) -> None:
         done, self.failed = on_each_project(
-            self.experiments, lambda one: self.runs[one.name].start() if self.runs else one.plan()
+            self.experiments, lambda one: self.runs[one.name].start(early_requests) if self.runs else one.plan()
         )
         plans = with_ambiguous_ids([plan for _, plan in done])
         self.plans = [(plan, experiment) for plan, (experiment, _) in zip(plans, done, strict=True)]

@@ -21,6 +21,7 @@ MAIN = {
         static int seed() { return 7; }
         static int slow(int n) { return n + 1; }
         static int seen;
+        static boolean hasNoTime() { return new Date(0).toString().length() == 10; }
         static void note(int n) { seen = n; }""",
     "Table": "static final int FIRST = Sums.seed();",
     "Names": """
@@ -32,7 +33,7 @@ MAIN = {
 TESTS = {
     "SumsTest": """
         @Test void plus() { assertEquals(3, new Sums(1).plus(2)); assertEquals(-1, Sums.NEGATE.applyAsInt(1)); }
-        @Test void twice() { assertEquals(4, Sums.twice(2)); }
+        @Test void twice() { assertEquals(4, Sums.twice(2)); assertFalse(Sums.hasNoTime()); }
         @Test void isClean() { assertEquals(0, Sums.seen); }
         @Test void thrice() { assertEquals(6, Sums.thrice(2)); assertEquals(7, Sums.seed() > 0 ? 7 : 0); }""",
     "TableTest": "@Test void first() { assertEquals(7, Table.FIRST); }",
@@ -145,6 +146,10 @@ def test_the_verdicts_are_those_of_a_new_loader_in_either_order(court):
 
     assert [(method, body, court.verdict(method, body)) for method, body, _ in cases] == cases
     assert [(method, body, court.judge(method, body, short_cuts=False).verdict) for method, body, _ in CASES] == CASES
+
+
+def test_an_import_that_changes_another_method_is_not_lost_in_the_switch(court):
+    assert court.judge("#twice(int)", "return n + n;", imports=["java.sql.Date"]).verdict == "tests_failed"
 
 
 def test_equal_bytecode_is_judged_once_and_the_true_bodys_never(court, launches):

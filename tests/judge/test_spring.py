@@ -22,7 +22,8 @@ public class Shop {
     void sell(int n) { db.update("insert into sold values(?)", n); }
     void note(String text) { log.add(text); }
 }"""
-SETUP = """package p; import org.springframework.context.annotation.*; import org.springframework.jdbc.datasource.embedded.*;
+SETUP = """package p; import org.springframework.context.annotation.*;
+import org.springframework.jdbc.datasource.embedded.*;
 @Configuration(proxyBeanMethods = false) class Setup {
     @Bean javax.sql.DataSource source() {
         return new EmbeddedDatabaseBuilder().setType(EmbeddedDatabaseType.H2).generateUniqueName(true).build();

@@ -19,6 +19,7 @@ from pytest_methodgen.records import Verdict
 _Role = Literal["plain", "contexts", "passing"]
 """A suite has one JVM for most tests and one for its kept Spring contexts. A passing one serves a single class."""
 _MOST_JVMS = 4
+"""This many stay alive between attempts."""
 
 
 @dataclass(frozen=True)
@@ -93,6 +94,8 @@ class Attempts:
         finally:
             for (_, role), runner in self._runners.items():
                 runner.close() if role == "passing" else runner.release()
+            for runner in [one for one in self._runners.values() if one.is_running][:-_MOST_JVMS]:
+                runner.close()
             workspace.restore()
         passed = sum(launched.reply["passed"] for launched in launches)
         seconds = tuple(one.seconds for one in launches)
@@ -127,9 +130,6 @@ class Attempts:
         key = (selection.key[0], self._role(selection))
         new = Runner(self._sandbox, self._baseline.launches, can_watch=self._baseline.can_watch)
         self._runners[key] = self._runners.pop(key, new)
-        if selection.loader != "kept":  # An attempt in place needs all its JVMs at once.
-            for runner in [one for one in self._runners.values() if one.is_running][:-_MOST_JVMS]:
-                runner.close()
         return self._runners[key]
 
     def _launch(self, selection: Selection, limit: float) -> Launched:

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.BiFunction;
+import java.util.function.Predicate;
 import org.objectweb.asm.ClassReader;
 import org.objectweb.asm.ClassWriter;
 import org.objectweb.asm.Handle;
@@ -51,59 +52,66 @@ public final class Transplant implements BiFunction<Map<String, Object>, Map<Str
         }
         String id = new java.math.BigInteger(1, digest.digest()).toString(36);
         byte[] switched = differing.stream().allMatch(owner::equals)
-                ? transplant(Files.readAllBytes(fileOf(folder, owner)), read(classes.get(owner)), method, id) : null;
+                ? transplant(Files.readAllBytes(fileOf(folder, owner)), classes.get(owner), method, id) : null;
         return Json.object("digest", differing.isEmpty() ? "" : id, "switched", switched);
     }
 
-    /** Gives null if the body has changed anything but its method and its lambdas. */
-    private static byte[] transplant(byte[] file, ClassNode candidate, String name, String id) {
-        ClassNode built = read(file);
-        if (!Arrays.equals(whatJavacAdded(built), whatJavacAdded(candidate))) {
+    /** Gives null if the body, or an import that came with it, has changed anything but its method and its lambdas. */
+    private static byte[] transplant(byte[] file, byte[] changed, String name, String id) {
+        if (!Arrays.equals(allBut(name, read(file)), allBut(name, read(changed)))) {
             return null;
         }
-        Map<String, MethodNode> lambdas = new HashMap<>();
-        candidate.methods.stream().filter(Transplant::isLambda).forEach(lambda -> lambdas.put(lambda.name, lambda));
-        List<MethodNode> moved = candidate.methods.stream().filter(method -> method.name.equals(name)).collect(toList());
-        for (MethodNode method : moved) {
-            built.methods.replaceAll(old -> old.name.equals(name) && old.desc.equals(method.desc) ? method : old);
-        }
+        ClassNode built = read(file);
         // Objects of the build's lambdas may be alive, so those stay, and the candidate's get names of their own.
-        for (int at = 0; at < moved.size(); at++) {
-            for (AbstractInsnNode step : moved.get(at).instructions) {
-                Object[] arguments = step instanceof InvokeDynamicInsnNode ? ((InvokeDynamicInsnNode) step).bsmArgs : null;
-                Handle call = arguments != null && arguments.length > 1 && arguments[1] instanceof Handle ? (Handle) arguments[1] : null;
-                MethodNode lambda = call != null && call.getOwner().equals(built.name) ? lambdas.get(call.getName()) : null;
-                if (lambda == null) {
-                    continue;
-                }
-                if (!moved.contains(lambda)) {
-                    lambda.name += "$" + id;
-                    // A JVM lets a class gain a private method only if it is static or final.
-                    lambda.access |= (lambda.access & Opcodes.ACC_STATIC) == 0 ? Opcodes.ACC_FINAL : 0;
-                    moved.add(lambda);
-                    built.methods.add(lambda);
-                }
-                arguments[1] = new Handle(call.getTag(), call.getOwner(), lambda.name, call.getDesc(), call.isInterface());
+        for (MethodNode method : withTheirLambdas(read(changed), method -> method.name.equals(name), id)) {
+            if (!isLambda(method)) {
+                built.methods.replaceAll(old -> old.name.equals(name) && old.desc.equals(method.desc) ? method : old);
+                continue;
             }
+            // A JVM lets a class gain a private method only if it is static or final.
+            boolean isStatic = (method.access & Opcodes.ACC_STATIC) != 0;
+            boolean isInterface = (built.access & Opcodes.ACC_INTERFACE) != 0;
+            if (!isStatic && isInterface || built.methods.stream().anyMatch(old -> old.name.equals("$deserializeLambda$"))) {
+                return null;
+            }
+            method.access |= isStatic ? 0 : Opcodes.ACC_FINAL;
+            built.methods.add(method);
         }
-        boolean renamesSerialisable = moved.stream().anyMatch(Transplant::isLambda)
-                && built.methods.stream().anyMatch(method -> method.name.equals("$deserializeLambda$"));
-        boolean isFinalInInterface = (built.access & Opcodes.ACC_INTERFACE) != 0
-                && moved.stream().anyMatch(method -> (method.access & Opcodes.ACC_FINAL) != 0);
         // The JVM merges the old constant pool with the new, which is quick only if they begin alike.
         ClassWriter writer = new ClassWriter(new ClassReader(file), 0);
         built.accept(writer);
-        return renamesSerialisable || isFinalInInterface ? null : writer.toByteArray();
+        return writer.toByteArray();
     }
 
-    /** A body can add a field, as an assertion does, or change the accessors that nested classes call. */
-    private static byte[] whatJavacAdded(ClassNode kind) {
+    /** Gives a class's fields and its other methods, in a form that the numbering of its lambdas does not change. */
+    private static byte[] allBut(String name, ClassNode kind) {
         ClassWriter writer = new ClassWriter(0);
         writer.visit(kind.version, kind.access, kind.name, null, kind.superName, null);
         kind.fields.forEach(field -> field.accept(writer));
-        kind.methods.stream().filter(method -> (method.access & Opcodes.ACC_SYNTHETIC) != 0 && !isLambda(method))
-                .forEach(method -> method.accept(writer));
+        withTheirLambdas(kind, method -> !isLambda(method) && !method.name.equals(name), "").forEach(one -> one.accept(writer));
         return withoutDebugTables(writer.toByteArray());
+    }
+
+    /** Gives the chosen methods, and then their lambdas, which are numbered anew and marked with {@code id}. */
+    private static List<MethodNode> withTheirLambdas(ClassNode kind, Predicate<MethodNode> isChosen, String id) {
+        Map<String, MethodNode> lambdas = new HashMap<>();
+        kind.methods.stream().filter(Transplant::isLambda).forEach(lambda -> lambdas.put(lambda.name, lambda));
+        List<MethodNode> found = kind.methods.stream().filter(isChosen).collect(toList());
+        for (int at = 0; at < found.size(); at++) {
+            for (AbstractInsnNode step : found.get(at).instructions) {
+                Object[] arguments = step instanceof InvokeDynamicInsnNode ? ((InvokeDynamicInsnNode) step).bsmArgs : new Object[0];
+                Handle call = arguments.length > 1 && arguments[1] instanceof Handle ? (Handle) arguments[1] : null;
+                MethodNode lambda = call != null && call.getOwner().equals(kind.name) ? lambdas.get(call.getName()) : null;
+                if (lambda != null && !found.contains(lambda)) {
+                    lambda.name = "lambda$" + id + "$" + found.size();
+                    found.add(lambda);
+                }
+                if (lambda != null) {
+                    arguments[1] = new Handle(call.getTag(), kind.name, lambda.name, call.getDesc(), call.isInterface());
+                }
+            }
+        }
+        return found;
     }
 
     private static boolean isLambda(MethodNode method) {
