@@ -38,12 +38,15 @@ def pytest_collection_modifyitems(items):
         "test_unseen",
         "test_generated",
         "test_traps",
+        "test_short_cuts",
         "test_kills",
         "test_surroundings",
         "test_flaky",
         "test_testng",
         "test_hosts",
         "test_sealed",
+        "test_spring",
+        "test_early_requests",
     )
     slow = {item.path for item in items if item.get_closest_marker("slow")}
     items.sort(

@@ -13,7 +13,7 @@ from pytest_methodgen.judge.baseline import Baseline, GreenClass, Isolated, Unit
 from pytest_methodgen.judge.coverage import Covering
 from pytest_methodgen.judge.fast.attempts import Attempt, Candidate, Failure
 from pytest_methodgen.judge.fast.runner import Switch
-from pytest_methodgen.judge.fast.selection import needed_units
+from pytest_methodgen.judge.fast.selection import Selector, needed_units
 from pytest_methodgen.judge.fast.tester import FastTester
 from pytest_methodgen.process import cores
 from pytest_methodgen.records import Verdict
@@ -35,16 +35,20 @@ class ScriptedAttempts:
         pass
 
 
-def verdict_of(attempts, *, kept=False, names="T", seconds=1, borrow_idle=nullcontext):
-    flags = {"needs_new_jvm": False, "opaque": False, "kept": kept}
-    alone = Isolated(members=["T"], count=1, ignore=[], may_abort=[], seconds=seconds, set_up_seconds=0, **flags)
+def baseline_with(names, **facts):
+    flags = {"needs_new_jvm": False, "opaque": False}
+    alone = Isolated(members=["T"], count=1, ignore=[], may_abort=[], set_up_seconds=0, **flags, **facts)
     classes = [GreenClass(suite=".", name=name, count=1, left_out=[], seconds=1, isolated=alone) for name in names]
     baseline = Baseline(classes=classes, red=[], flaky=[], seconds=1, log=Path())
-    baseline = baseline.model_copy(update={"launches": {".": SimpleNamespace(order=None)}})
+    return baseline.model_copy(update={"launches": {".": SimpleNamespace(order=None)}})
+
+
+def verdict_of(attempts, *, kept=False, names="T", seconds=1, borrow_idle=nullcontext):
+    baseline = baseline_with(names, seconds=seconds, kept=kept)
     tester = FastTester(attempts, baseline, None, lambda: borrow_idle(baseline))
     candidate = Candidate({Path("T.class"): b""}, Switch("T", ""))
     try:
-        return tester.judge(candidate, Covering(classes=[green.key for green in classes])).verdict
+        return tester.judge(candidate, Covering(classes=[green.key for green in baseline.classes])).verdict
     except TrueBodyFailsError:
         return "not_measured"
 
@@ -99,6 +103,15 @@ def test_an_idle_tester_takes_a_slow_class_and_its_failure_counts(monkeypatch, s
     )
 
     assert (verdict, own.turns, idle.turns) == (expected, [[], []], [[], []])
+
+
+@pytest.mark.parametrize(("leaves_state", "parts"), [(False, [("0",), ("1", "2")]), (True, [()])])
+def test_a_slow_class_is_split_among_cores_only_if_its_tests_share_nothing(leaves_state, parts):
+    times = enumerate([20, 15, 10])
+    units = [Unit(id=str(at), owner="", method="", count=1, seconds=s, leaves_state=leaves_state) for at, s in times]
+    selector = Selector(baseline_with("T", seconds=45, units=units, is_divisible=True))
+
+    assert [share[0].units for share in selector.shares([selector.whole((".", "T"))], cores=2)] == parts
 
 
 @pytest.mark.parametrize(

@@ -66,15 +66,27 @@ class Selector:
                 selections += sorted(own if whole else (self._narrowed(one, covering) for one in own), key=self._cost)
         return selections
 
-    def shares(self, selections: Sequence[Selection]) -> list[list[Selection]]:
+    def shares(self, selections: Sequence[Selection], cores: int) -> list[list[Selection]]:
         """Split a run into parts that can go side by side, the quickest first.
 
-        A slow class is a part, since it has a JVM of its own in any case.
+        A slow class is a part, since it has a JVM of its own in any case. If its tests share nothing, it is several.
         """
         if any(self._promised_order(one.key[0]) for one in selections):
             return [list(selections)]
-        slow = sorted((one for one in selections if one.seconds >= LONG_SECONDS), key=self._cost)
-        return list(filter(None, [[one for one in selections if one not in slow], *([one] for one in slow)]))
+        quick = [one for one in selections if one.seconds < LONG_SECONDS]
+        parts = (part for one in selections if one not in quick for part in self._split(one, cores))
+        return list(filter(None, [quick, *([part] for part in sorted(parts, key=self._cost))]))
+
+    def _split(self, selection: Selection, cores: int) -> list[Selection]:
+        kind, chosen = self.isolated[selection.key], set(selection.units)
+        units = [unit for unit in kind.units if not chosen or unit.id in chosen]
+        count = min(cores, len(units), int(selection.seconds // LONG_SECONDS))
+        if count < 2 or not kind.is_divisible or any(unit.leaves_state for unit in units):
+            return [selection]
+        parts: list[list[Unit]] = [[] for _ in range(count)]
+        for unit in sorted(units, key=lambda unit: -unit.seconds):
+            min(parts, key=lambda part: sum(one.seconds for one in part)).append(unit)
+        return [replace(_of_units(selection.key, part), loader="watched") for part in parts if part]
 
     def quick(self, covering: Covering, before: Sequence[Selection]) -> Iterator[Selection]:
         """Yield ever larger batches of the fastest units that enter the method, so that the slow ones seldom run."""

@@ -12,7 +12,7 @@ from pytest_methodgen.judge.coverage import Covering
 from pytest_methodgen.judge.fast.attempts import TRUE_BODY, Attempt, Attempts, Candidate, Failure
 from pytest_methodgen.judge.fast.selection import Selection, Selector
 from pytest_methodgen.judge.time_limits import fails_every_extra_turn, is_missed_limit, is_near_limit
-from pytest_methodgen.process.cores import in_parallel
+from pytest_methodgen.process.cores import core_count, in_parallel
 from pytest_methodgen.records import Judgement, TestEval, Verdict
 
 # A limit is (factor on the true body's time, seconds to spare). The first is tight, because missing it decides nothing.
@@ -109,7 +109,7 @@ class FastTester:
         quick = self._run(candidate, list(self._selector.quick(covering, classes)))
         if quick.failure:
             return quick
-        shares = [classes] if whole else self._selector.shares(classes)
+        shares = [classes] if whole else self._selector.shares(classes, core_count())
         rest = self._side_by_side(candidate, shares) if len(shares) > 1 else self._run(candidate, classes)
         return replace(quick, passed=0) + rest
 
