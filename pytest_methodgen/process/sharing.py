@@ -3,6 +3,7 @@
 import socket
 import sys
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing import AuthenticationError
@@ -16,6 +17,8 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 _TRIES = 4
+_PAUSE_SECONDS = 0.1
+"""A process that stops serving holds its address a moment longer."""
 
 
 class SharedFunction(Generic[P, R]):
@@ -38,6 +41,7 @@ class SharedFunction(Generic[P, R]):
             with suppress(OSError, EOFError, AuthenticationError), Client(self._address, authkey=self._key) as server:
                 server.send((arguments, options))
                 return cast(R, server.recv())
+            time.sleep(_PAUSE_SECONDS)
         return self._function(*arguments, **options)
 
     def serve(self) -> bool:

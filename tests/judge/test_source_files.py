@@ -56,8 +56,10 @@ def test_a_wrong_body_fails_the_test_of_that_very_method(court, method, old, new
 )
 def test_coverage_matches_every_kind_of_method(court, method, tests):
     coverage = court.preparation.coverage
+    units = {green.key: green.isolated.units for green in court.preparation.baseline.classes}
+    entering = coverage.covering(court.method(method)).entering
 
-    assert sorted(unit.method for _, unit in coverage.covering(court.method(method)).units) == tests.split()
+    assert sorted(units[key][at].method for key, places in entering for at in places) == tests.split()
     assert coverage.ratio(court.method(method)) == (1 if tests else 0)
 
 

@@ -42,7 +42,7 @@ def test_changing_the_judge_costs_no_request(lab):
 def test_n_auto_feeds_the_endpoint_and_judges_each_body_once_on_a_free_core(lab):
     lab.pytester.makeconftest(
         """
-        import time
+        import time, pytest
         from pytest_methodgen.judge.judge import Judge
         from pytest_methodgen.process import cores
 
@@ -55,8 +55,9 @@ def test_n_auto_feeds_the_endpoint_and_judges_each_body_once_on_a_free_core(lab)
                 print(start, time.monotonic(), file=log)
             return result
 
-        def pytest_configure(config):
-            if hasattr(config, "workerinput"):
+        @pytest.hookimpl(trylast=True)
+        def pytest_sessionstart(session):
+            if not hasattr(session.config, "workerinput"):  # The controller judges for all its workers.
                 Judge._fast, cores.core_count = watched, lambda: 1
         """
     )
