@@ -1,8 +1,9 @@
 """Measures how a run grows with its items, and how well workers hide a slow endpoint.
 
-    python benchmarks/scale.py FOLDER [judged] [memory] [endpoint] [endpoint-unjudged]
+    python benchmarks/scale.py FOLDER [judged] [memory] [endpoint] [endpoint-unjudged] [METHODS]
 
-FOLDER gets the cache and the logs. Preparation is done beforehand, and is not in the times.
+FOLDER gets the cache and the logs. Preparation is done beforehand, and is not in the times. METHODS is how many
+methods the endpoint is asked about, 100 by default.
 """
 
 import json
@@ -69,9 +70,10 @@ def judged(folder: Path, name: str = "judged", **sections: Any) -> None:
     )
 
 
-def endpoint(folder: Path, name: str = "endpoint", **sections: Any) -> None:
-    """100 methods of commons-cli in the four default modes. The server sleeps, and then gives a right body."""
-    subject, bodies = Subject("commons-cli", CLI, 100, folder, **sections), {}
+def endpoint(folder: Path, methods: int, name: str = "endpoint", **sections: Any) -> None:
+    """Methods of commons-cli in the four default modes. The server sleeps, and then gives a right body."""
+    subject, bodies = Subject("commons-cli", CLI, methods, folder, **sections), {}
+    sections |= {"dataset": {"sample_count": methods}}
 
     def respond(request: dict[str, Any]) -> str:
         time.sleep(1)
@@ -85,15 +87,16 @@ def endpoint(folder: Path, name: str = "endpoint", **sections: Any) -> None:
         for number, row in enumerate(map(json.loads, file.with_suffix(".jsonl").read_text().splitlines())):
             bodies[row["prompt"]] = candidates.harmless(subject.chosen[row["method_id"]], number) + "}"
         parallel, serial = (timed(file, keys, workers)[0] for workers in (8, 0))
-    print(f"{name}: 400 items at 1 s a reply: serial {serial:.0f} s, -n 8 {parallel:.0f} s: {serial / parallel:.1f} x")
+    print(f"{name}: {4 * methods} items: serial {serial:.0f} s, -n 8 {parallel:.0f} s: {serial / parallel:.1f} x")
 
 
 if __name__ == "__main__":
-    unjudged = partial(endpoint, name="endpoint-unjudged", compilability={"enabled": False})
+    methods = int(sys.argv.pop()) if sys.argv[-1].isdigit() else 100
+    unjudged = partial(endpoint, methods=methods, name="endpoint-unjudged", compilability={"enabled": False})
     parts = {
         "judged": judged,
         "memory": partial(judged, name="memory", compilability={"enabled": False}),
-        "endpoint": endpoint,
+        "endpoint": partial(endpoint, methods=methods),
         "endpoint-unjudged": unjudged,
     }
     if len(sys.argv) < 2 or not parts.keys() >= set(sys.argv[2:]):

@@ -88,6 +88,8 @@ class Isolated(Record):
     """The units share nothing that we do not watch, so those that cannot notice a body need not run."""
     has_contexts: bool = False
     """The class starts a Spring context."""
+    initialised: tuple[str, ...] = ()
+    """The class has these classes of the project run their static initialisers."""
     kept: bool = False
     """The class leaves its loader as it found it and passes there again, so that loader can serve many candidates."""
 

@@ -89,7 +89,7 @@ def run_build(
 
 
 def _is_junit3_suite(model: BuildModel, name: str) -> bool:
-    constants = constants_in(model.test_class_file(name))
+    constants = constants_in(model.class_file(name))
     return b"suite" in constants and not constants.isdisjoint(_SUITE_TYPES)
 
 

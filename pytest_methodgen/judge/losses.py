@@ -117,7 +117,7 @@ def _build_files_name(project: Project, variables: set[bytes]) -> bool:
 
 
 def _names(project: Project, result: ClassResult, variables: set[bytes]) -> bool:
-    return not variables.isdisjoint(constants_in(project.model.test_class_file(result.name)))
+    return not variables.isdisjoint(constants_in(project.model.class_file(result.name)))
 
 
 def _add_modules_that_never_started(losses: Losses, project: Project, first: BuildRun) -> None:

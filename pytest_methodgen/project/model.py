@@ -101,9 +101,9 @@ class BuildModel(Record):
         files = (path.relative_to(step.output) for step in self.compilations for path in step.output.rglob("*.class"))
         return {".".join(file.with_suffix("").parts) for file in files}
 
-    def test_class_file(self, name: str) -> bytes:
-        """Return the bytecode of a class of the tests, or nothing if the project has no such class."""
-        files = (step.output / f"{name.replace('.', '/')}.class" for step in self.compilations if step.is_test)
+    def class_file(self, name: str) -> bytes:
+        """Return the bytecode of a class of the project or of its tests, or nothing if there is no such class."""
+        files = (step.output / f"{name.replace('.', '/')}.class" for step in self.compilations[::-1])
         return next((file.read_bytes() for file in files if file.is_file()), b"")
 
     @property

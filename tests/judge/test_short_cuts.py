@@ -28,6 +28,18 @@ MAIN = {
         static final Names ALL = new Names();
         private final Map<String, String> known = new HashMap<>();
         String loud(String name) { return known.computeIfAbsent(name, String::toUpperCase); }""",
+    "Boot": """
+        static int mode;
+        static class Settings { static final int MODE = mode; }
+        static void mode(int n) { mode = n; }
+        static int boot() { mode(5); int read = Settings.MODE; mode(0); return read; }""",
+    "Lazy": """
+        static class Ninth { static final int VALUE = next(9); }
+        static int next(int n) { return n + 1; }""",
+    "Lists": """
+        static int least(List<Integer> all) { return Collections.min(all); }
+        static int most(List<Integer> all) { return Collections.max(all); }
+        static int width(java.text.SimpleDateFormat format) { return format.toPattern().length(); }""",
     "Leaf": "static int one() { return 1; }",
 }
 TESTS = {
@@ -48,6 +60,22 @@ TESTS = {
             @Test void a() { sum = Sums.thrice(5); }
             @Test void b() { assertEquals(15, sum); }
         }""",
+    "BootTest": "@Test void boots() { assertEquals(5, Boot.boot()); }",
+    "LazyTest": "@Test void next() { assertEquals(2, Lazy.next(1)); }",
+    "FormatTest": """
+        static final java.text.SimpleDateFormat YEAR = new java.text.SimpleDateFormat("yyyy");
+        @Test void a() { assertEquals(4, Lists.width(YEAR)); }
+        @Test void b() { assertTrue(YEAR.isLenient()); }""",
+    "ResolvedTest": """
+        static class Given implements ParameterResolver {
+            final List<Integer> all = new ArrayList<>(List.of(3, 1, 2));
+            public boolean supportsParameter(ParameterContext p, ExtensionContext e) { return true; }
+            public Object resolveParameter(ParameterContext p, ExtensionContext e) { return all; }
+        }
+        @Nested @ExtendWith(Given.class) class Both {
+            @Test void a(List<Integer> all) { assertEquals(3, Lists.most(all)); }
+            @Test void b(List<Integer> all) { assertEquals(3, all.get(0)); }
+        }""",
     "LeafTest": "@Test void one() { assertEquals(1, Leaf.one()); }",
 }
 SUITE = """package p; import junit.framework.*;
@@ -65,9 +93,26 @@ class Check extends TestCase {
 }"""
 
 
+OWN_SUITE = """package p; import java.util.*; import junit.framework.*;
+public class OwnSuiteTest extends TestCase {
+    final List<Integer> all;
+    OwnSuiteTest(String name, List<Integer> all) { super(name); this.all = all; }
+    public void a() { assertEquals(1, Lists.least(all)); }
+    public void b() { assertEquals(3, (int) all.get(0)); }
+    public static Test suite() {
+        TestSuite suite = new TestSuite(OwnSuiteTest.class.getName());
+        List<Integer> all = new ArrayList<>(List.of(3, 1, 2));
+        List.of("a", "b").forEach(name -> suite.addTest(new OwnSuiteTest(name, all)));
+        return suite;
+    }
+}"""
+IMPORTS = f"package p; {TEST_IMPORTS} import java.util.*; import org.junit.jupiter.api.extension.*;"
+
+
 def files():
     made = {f"src/main/java/p/{n}.java": f"package p; import java.util.*; class {n} {{ {t} }}" for n, t in MAIN.items()}
-    made |= {f"src/test/java/p/{n}.java": f"package p; {TEST_IMPORTS} class {n} {{ {t} }}" for n, t in TESTS.items()}
+    made |= {f"src/test/java/p/{n}.java": f"{IMPORTS} class {n} {{ {t} }}" for n, t in TESTS.items()}
+    made["src/test/java/p/OwnSuiteTest.java"] = OWN_SUITE
     vintage = "org.junit.vintage:junit-vintage-engine:5.14.2:test"
     return made | {"src/test/java/p/MadeTest.java": SUITE, "pom.xml": pom(dependencies=[JUPITER, vintage])}
 
@@ -99,8 +144,18 @@ def launches(monkeypatch):
 def test_only_classes_that_leave_nothing_are_kept_and_a_junit3_suite_is_one(court):
     classes = {green.name: green.isolated for green in court.preparation.baseline.classes}
 
-    assert {name for name, kind in classes.items() if not kind.kept} == {"p.NamesTest", "p.SlowTest"}
-    assert {name for name, kind in classes.items() if not kind.is_divisible} == {"p.MadeTest", "p.SharedTest"}
+    assert {name for name, kind in classes.items() if not kind.kept} == {
+        "p.NamesTest",
+        "p.SlowTest",
+        "p.BootTest",
+        "p.FormatTest",
+    }
+    assert {name for name, kind in classes.items() if not kind.is_divisible} == {
+        "p.MadeTest",
+        "p.SharedTest",
+        "p.OwnSuiteTest",
+        "p.ResolvedTest",
+    }
     assert classes["p.MadeTest"].count == 2
 
 
@@ -138,6 +193,13 @@ CASES = [
     ("#plus(int)", "return n + base;", "passed"),
     ("#slow(int)", "note(n); return n + 1;", "tests_failed"),
     ("#slow(int)", "return 1 + n;", "passed"),
+    ("#boot()", "mode(5); try { return Settings.MODE; } finally { mode(0); }", "passed"),
+    ("#boot()", "return Settings.MODE;", "tests_failed"),
+    ("#next(int)", "return n == 9 ? 2 : Ninth.VALUE;", "passed"),
+    ("#next(int)", "return n == 9 ? 3 : Ninth.VALUE;", "tests_failed"),
+    ("#least(java.util.List)", "Collections.sort(all); return all.get(0);", "tests_failed"),
+    ("#most(java.util.List)", "Collections.sort(all); return all.get(2);", "tests_failed"),
+    ("#width(java.text.SimpleDateFormat)", "format.setLenient(false); return 4;", "tests_failed"),
 ]
 
 

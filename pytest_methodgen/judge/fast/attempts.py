@@ -65,6 +65,8 @@ class Attempts:
         self._sandbox = sandbox
         self._baseline = baseline
         self._isolated = {green.key: green.isolated for green in baseline.classes if green.isolated}
+        self._initialised = {name for kind in self._isolated.values() if kind.kept for name in kind.initialised}
+        """The survey has shown what the initialisers of these classes run. Any other may keep a candidate's result."""
         self._runners: dict[tuple[str, _Role], Runner] = {}
         """The one that was used last comes last."""
         self.restarts: Counter[ClassKey] = Counter()
@@ -93,7 +95,7 @@ class Attempts:
                     break
         finally:
             for (_, role), runner in self._runners.items():
-                runner.close() if role == "passing" else runner.release()
+                runner.close() if role == "passing" else runner.release(keep=not is_doubtful)
             for runner in [one for one in self._runners.values() if one.is_running][:-_MOST_JVMS]:
                 runner.close()
             workspace.restore()
@@ -107,7 +109,8 @@ class Attempts:
         if selection.loader == "shared":
             return False
         if selection.loader == "kept":
-            return reply["left_state"] or (wrote_files and kind.is_divisible)
+            is_new = not self._initialised.issuperset(reply["initialised"])
+            return reply["left_state"] or is_new or (wrote_files and kind.is_divisible)
         return wrote_files or not {unit.id for unit in kind.units if unit.leaves_state}.issuperset(reply["changers"])
 
     def _passes_when_repeated(self, selection: Selection, failure: Failure, limit: float) -> bool:

@@ -98,7 +98,7 @@ class ClassStudy:
         libraries, has_contexts = set(reply["loaded"]) - model.class_names, reply["contexts"] > 0
         if not libraries_keep_nothing(libraries, has_contexts=has_contexts):
             return True
-        class_files = (model.test_class_file(name) for name in reply["loaded"] if name in model.class_names)
+        class_files = (model.class_file(name) for name in reply["loaded"] if name in model.class_names)
         is_tied = framework_ties_tests(runner.launches[self.green.suite], class_files)
         are_own = all(unit["owner"].partition("$")[0] == self.green.name for unit in reply["units"])
         self.is_divisible = are_own and not (is_tied or wrote_files or has_contexts)
@@ -173,6 +173,7 @@ class ClassStudy:
             units=units,
             is_divisible=self.is_divisible and not opaque,
             has_contexts=launched.reply["contexts"] > 0,
+            initialised=tuple(launched.reply["initialised"]),
             kept=self.warm is not None and not opaque,
         )
 

@@ -44,6 +44,8 @@ class RunReport(TypedDict):
     left_state: bool
     contexts: int
     """The loader holds this many Spring contexts."""
+    initialised: list[str]
+    """The static initialisers of these classes of the project ran. Only a watched or kept loader notes them."""
     loaded: list[str]
     lines: dict[str, str]
     """These are the coverage bits of each class."""
@@ -61,6 +63,7 @@ def empty_report() -> RunReport:
         changers=[],
         left_state=False,
         contexts=0,
+        initialised=[],
         loaded=[],
         lines={},
     )

@@ -18,8 +18,11 @@ _OTHER_STORES = re.compile(
     r".*\.(mongodb|redis|kafka|jms|amqp|cassandra|couchbase|neo4j|elasticsearch|hazelcast|r2dbc|ldap|wiremock|greenmail"
     r"|mockserver|mockwebserver3?)\..*"
 )
-# These give the tests of a class one instance, common arguments, a common store or an order to rely on.
-_TIES_TESTS = re.compile(rb"PER_CLASS|ParameterizedClass|ExtensionContext\$Store|MethodOrder|runner/RunWith")
+# These give the tests of a class one instance, common arguments, an extension of their own or an order to rely on.
+_TIES_TESTS = re.compile(
+    rb"PER_CLASS|ParameterizedClass|MethodOrder|runner/RunWith|\(\)Ljunit/framework/Test"
+    rb"|jupiter/api/extension/(?!ExtendWith|Extensions|RegisterExtension|ExtensionContext(?!\$))"
+)
 
 
 def libraries_keep_nothing(class_names: Iterable[str], *, has_contexts: bool) -> bool:
@@ -30,7 +33,7 @@ def libraries_keep_nothing(class_names: Iterable[str], *, has_contexts: bool) ->
 
 
 def framework_ties_tests(launch: Launch, class_files: Iterable[bytes]) -> bool:
-    """Tell whether a test class, given by the classes of the tests that it loads, may hand state from test to test."""
+    """Tell whether a test class, given by the project's classes that it loads, may hand state from test to test."""
     files = (entry / "junit-platform.properties" for entry in launch.class_path)
     settings = [*launch.configuration, *launch.properties, *launch.arguments]
     settings += [file.read_text(errors="replace") for file in files if file.is_file()]

@@ -5,9 +5,13 @@ import java.io.ObjectOutputStream;
 import java.lang.ref.Reference;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
+import java.lang.reflect.Proxy;
+import java.nio.charset.Charset;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,6 +26,14 @@ final class Digest {
     private static final int MOST_OBJECTS = 200_000;
     private static final Pattern INFRASTRUCTURE = Pattern.compile(
             "(org\\.(springframework|hibernate|slf4j|junit|apache\\.(logging|log4j|commons\\.logging))|ch\\.qos)\\..*");
+    /** These classes of the JDK have no state that a test could assert on, or show all of it as text. */
+    private static final Pattern SHOWN_AS_TEXT = Pattern.compile(".*\\$\\$Lambda.*|sun\\.(reflect|util\\.calendar)\\..*|java\\.("
+            + "lang\\.(Object|Class|Module|Package|Runtime.*|StringBu(ilder|ffer)|(reflect|invoke)\\..*)|(time|math)\\..*"
+            + "|io\\.(File|StringWriter|ObjectStreamField)|net\\.UR[IL]|security\\.SecureRandom|util\\.("
+            + "Locale|UUID|Currency|Date|GregorianCalendar|SimpleTimeZone|BitSet|Optional\\w+|regex\\.Pattern|logging\\..*"
+            + "|stream\\.Collectors.*|Collections\\$Empty.*|concurrent\\.(Semaphore|CountDownLatch|ThreadLocalRandom"
+            + "|locks\\.Reentrant.*|atomic\\.Atomic(Boolean|IntegerArray|LongArray|.*Updater.*))))");
+    private static final Class<?>[] PLAIN_VALUES = {Number.class, Boolean.class, Enum.class, Charset.class, Path.class, Comparator.class};
     private static final Pattern DEFAULT_VALUE = Pattern.compile("false|0(\\.0)?|\0");
 
     interface Source {
@@ -51,23 +63,9 @@ final class Digest {
             Object value = field.get(null);
             if (value != null && !(field.getType().isPrimitive() && DEFAULT_VALUE.matcher(value.toString()).matches())) {
                 mix(field.getName().hashCode());
-                addRoot(value);
+                add(value);
             }
         }
-    }
-
-    /** Mockito keeps the calls of a mock apart from the mock itself. */
-    void addRoot(Object value) throws Exception {
-        Class<?> mockito = loader.find("org.mockito.Mockito");
-        if (mockito != null && !isOfTheJdk(value.getClass())) {
-            Object details = mockito.getMethod("mockingDetails", Object.class).invoke(null, value);
-            if ((Boolean) SpringContexts.call(details, "isMock")) {
-                mix(((Collection<?>) SpringContexts.call(details, "getInvocations")).size());
-                mix(((Collection<?>) SpringContexts.call(details, "getStubbings")).size());
-                return;
-            }
-        }
-        add(value);
     }
 
     void add(Object value) throws Exception {
@@ -84,26 +82,38 @@ final class Digest {
             mix(place);
         } else if (kind.isArray() && !(value instanceof Object[])) {
             mix(Arrays.deepHashCode(new Object[] {value}));
-        } else if (kind.isArray() || isOfTheJdk(kind)) {
-            addContents(value);
-        } else if (value instanceof ClassLoader || loader.isInfrastructure.computeIfAbsent(kind, this::isInfrastructure)) {
+        } else if (value instanceof ClassLoader || value instanceof Proxy || value == System.out || value == System.err
+                || loader.isInfrastructure.computeIfAbsent(kind, this::isInfrastructure)) {
             mix(System.identityHashCode(value));
-        } else {
+        } else if (kind.isArray() || isOfTheJdk(kind)) {
+            addContents(value, kind);
+        } else if (!addIfMock(value)) {
             mix(System.identityHashCode(kind));
             for (; !isOfTheJdk(kind); kind = kind.getSuperclass()) {
                 for (Field field : fieldsOf(kind, false)) {
                     add(field.get(value));
                 }
             }
-            boolean inheritsContents = value instanceof Map || value instanceof Collection || value instanceof ThreadLocal;
-            if (inheritsContents && kind != Object.class && !Modifier.isAbstract(kind.getModifiers())) {
-                addContents(value);
+            if (!kind.getName().matches("java\\.(lang\\.(Object|Enum|Record|Number)|util\\.Abstract.*|text\\.Format)")) {
+                addContents(value, kind);
             }
         }
     }
 
-    /** The JDK's fields are closed to us, but most of its mutable classes show their state as text. */
-    private void addContents(Object value) throws Exception {
+    /** Mockito keeps the calls of a mock apart from the mock itself. */
+    private boolean addIfMock(Object value) throws Exception {
+        Class<?> mockito = loader.find("org.mockito.Mockito");
+        Object details = mockito == null ? null : mockito.getMethod("mockingDetails", Object.class).invoke(null, value);
+        if (details == null || !(Boolean) SpringContexts.call(details, "isMock")) {
+            return false;
+        }
+        mix(((Collection<?>) SpringContexts.call(details, "getInvocations")).size());
+        mix(((Collection<?>) SpringContexts.call(details, "getStubbings")).size());
+        return !(Boolean) SpringContexts.call(details, "isSpy");
+    }
+
+    /** Adds what a value holds through {@code kind}, a class of the JDK, whose fields are closed to us. */
+    private void addContents(Object value, Class<?> kind) throws Exception {
         if (value instanceof Map) {
             for (Map.Entry<?, ?> entry : ((Map<?, ?>) value).entrySet()) {
                 add(entry.getKey());
@@ -127,10 +137,16 @@ final class Digest {
                 out.writeObject(value);
             }
             add(bytes.toByteArray());
-        } else {
+        } else if (loader.isShownAsText.computeIfAbsent(kind, Digest::isShownAsText)) {
             add(value.toString());
+        } else {
+            throw new IllegalStateException("a state that cannot be read");
         }
         mix(value.getClass().hashCode());
+    }
+
+    private static boolean isShownAsText(Class<?> kind) {
+        return SHOWN_AS_TEXT.matcher(kind.getName()).matches() || Arrays.stream(PLAIN_VALUES).anyMatch(one -> one.isAssignableFrom(kind));
     }
 
     private boolean isInfrastructure(Class<?> kind) {

@@ -1,8 +1,10 @@
 package methodgen;
 
 import java.util.IdentityHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
@@ -16,6 +18,10 @@ final class LoaderState {
     private final Map<String, Long> classes = new ConcurrentHashMap<>();
     private final Map<Object, Long> contexts = new IdentityHashMap<>();
     private final ProjectLoader loader;
+    private final Set<String> newlyInitialised = ConcurrentHashMap.newKeySet();
+    private final int defaults = GlobalState.digestOfDefaults();
+    private final ThreadLocal<Boolean> isLooking = ThreadLocal.withInitial(() -> false);
+    private volatile boolean wasInitialisedAmidChange;
     private boolean hasChanged;
 
     LoaderState(ProjectLoader loader) {
@@ -29,10 +35,28 @@ final class LoaderState {
         }
     }
 
+    /** An initialiser may keep what it reads of a change, even if that is undone before the test ends. */
+    void initialising() {
+        if (!wasInitialisedAmidChange && !isLooking.get()) {
+            isLooking.set(true);
+            wasInitialisedAmidChange = classes.keySet().stream().anyMatch(name -> digestOfClass(name) != classes.get(name))
+                    || !SpringContexts.areInUse(loader) && defaults != GlobalState.digestOfDefaults();
+            isLooking.set(false);
+        }
+    }
+
     void initialised(String name) {
         if (projectClasses.contains(name)) {
-            classes.put(name, Digest.of(loader, digest -> digest.addStatics(loader.find(name))));
+            newlyInitialised.add(name);
+            classes.put(name, digestOfClass(name));
         }
+    }
+
+    /** Gives the classes whose initialisers have run since the last call. */
+    Set<String> takeInitialised() {
+        Set<String> names = new TreeSet<>(newlyInitialised);
+        newlyInitialised.removeAll(names);
+        return names;
     }
 
     /** Spring starts a context before the first test that needs it, so each test's start is the time to look for one. */
@@ -42,12 +66,13 @@ final class LoaderState {
 
     /** Tells whether anything has changed since the last call. */
     synchronized boolean takeChange() {
-        boolean changed = isBlind || Probes.isInitialising();
+        boolean changed = isBlind || wasInitialisedAmidChange || Probes.isInitialising();
+        wasInitialisedAmidChange = false;
         for (String name : classes.keySet()) {
-            long now = Digest.of(loader, digest -> digest.addStatics(loader.find(name)));
+            long now = digestOfClass(name);
             changed |= classes.put(name, now) != now;
         }
-        java.util.List<Object> live = SpringContexts.of(loader);
+        List<Object> live = SpringContexts.of(loader);
         changed |= live.size() != contexts.size();
         for (Object context : live) {
             Long now = digestOf(context);
@@ -63,6 +88,10 @@ final class LoaderState {
 
     synchronized int contextCount() {
         return contexts.size();
+    }
+
+    private long digestOfClass(String name) {
+        return Digest.of(loader, digest -> digest.addStatics(loader.find(name)));
     }
 
     private long digestOf(Object context) {

@@ -27,6 +27,10 @@ public final class Probes {
     }
 
     public static void initialising() {
+        ProjectLoader loader = SystemLoader.project;
+        if (loader != null && loader.state != null) {
+            loader.state.initialising();
+        }
         OPEN_INITIALISERS.incrementAndGet();
     }
 

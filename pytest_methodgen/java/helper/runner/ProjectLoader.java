@@ -24,6 +24,7 @@ public final class ProjectLoader extends URLClassLoader {
     final Map<Class<?>, Field[]> staticFields = new ConcurrentHashMap<>();
     final Map<Class<?>, Field[]> instanceFields = new ConcurrentHashMap<>();
     final Map<Class<?>, Boolean> isInfrastructure = new ConcurrentHashMap<>();
+    final Map<Class<?>, Boolean> isShownAsText = new ConcurrentHashMap<>();
     private Class<?> switched;
 
     ProjectLoader(URL[] classPath, boolean isWatched) {

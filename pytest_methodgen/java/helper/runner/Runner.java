@@ -117,6 +117,7 @@ public final class Runner {
                 "outside_units", results.enteredOutsideUnits, "in_initialisers", Probes.takeEnteredByInitialisers(),
                 "calls", Probes.calls(), "changers", results.changers, "lines", Probes.lineBits(),
                 "left_state", results.leftState, "contexts", loader.state == null ? 0 : loader.state.contextCount(),
+                "initialised", loader.state == null ? new HashSet<>() : loader.state.takeInitialised(),
                 "loaded", survey ? loader.loaded : null);
     }
 

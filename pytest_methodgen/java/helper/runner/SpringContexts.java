@@ -18,6 +18,10 @@ final class SpringContexts {
     private SpringContexts() {
     }
 
+    static boolean areInUse(ProjectLoader loader) {
+        return loader.find(CACHE) != null;
+    }
+
     static List<Object> of(ProjectLoader loader) {
         Class<?> owner = loader.find(CACHE);
         try {
@@ -47,7 +51,7 @@ final class SpringContexts {
                 // Those that have no definition are the server's and the JVM's own properties.
                 digest.add((Boolean) isDefined.invoke(factory, name) ? bean : null);
             } else if (bean != null && isOfTheProject(bean.getClass(), loader)) {
-                digest.addRoot(behindItsProxy(bean, loader));
+                digest.add(behindItsProxy(bean, loader));
             }
         }
     }
