@@ -102,5 +102,6 @@ def projects_named(arguments: Sequence[str]) -> dict[str, tuple[dict[str, str], 
 def own_copy(name: str, keys: dict[str, str], folder: Path) -> dict[str, str]:
     """Return the keys of a copy of the project, which can be edited."""
     if not (copy := folder / "projects" / name).exists():
-        shutil.copytree(Project(ProjectSettings.model_validate(keys), Progress()).source, copy, symlinks=True)
+        source = keys.get("path") or Project(ProjectSettings.model_validate(keys), Progress()).source
+        shutil.copytree(source, copy, symlinks=True)
     return {key: value for key, value in keys.items() if key != "artifact"} | {"path": str(copy)}

@@ -36,7 +36,8 @@ public final class InitialiserHook implements UnaryOperator<byte[]> {
         @Override
         public void visitCode() {
             super.visitCode();
-            visitMethodInsn(Opcodes.INVOKESTATIC, "methodgen/Probes", "initialising", "()V", false);
+            visitLdcInsn(owner);
+            visitMethodInsn(Opcodes.INVOKESTATIC, "methodgen/Probes", "initialising", "(Ljava/lang/String;)V", false);
         }
 
         @Override

@@ -33,7 +33,7 @@ public final class Agent implements ClassFileTransformer {
             }
             byte[] hooked = hook.apply(bytes);
             if (old == null) {
-                state.defined(name.replace('/', '.'), hooked != null);
+                state.defined(name.replace('/', '.'), bytes, hooked != null);
             }
             return hooked;
         } catch (Exception | LinkageError fault) {

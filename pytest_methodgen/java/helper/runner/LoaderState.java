@@ -1,5 +1,11 @@
 package methodgen;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.stream.Collectors.toSet;
+
+import java.util.ArrayDeque;
+import java.util.Collections;
+import java.util.Deque;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
@@ -13,7 +19,10 @@ import java.util.concurrent.ConcurrentHashMap;
  * changed, a run in this loader starts from the same state as one in a new loader.
  */
 final class LoaderState {
-    final Set<String> projectClasses = ConcurrentHashMap.newKeySet();
+    /** These are the class files of the project's loaded classes, as Latin-1 text. */
+    private final Map<String, String> files = new ConcurrentHashMap<>();
+    final Set<String> projectClasses = files.keySet();
+    private final Map<String, Set<String>> changedBefore = new ConcurrentHashMap<>();
     volatile boolean isBlind;
     private final Map<String, Long> classes = new ConcurrentHashMap<>();
     private final Map<Object, Long> contexts = new IdentityHashMap<>();
@@ -28,28 +37,41 @@ final class LoaderState {
         this.loader = loader;
     }
 
-    void defined(String name, boolean hasInitialiser) {
-        projectClasses.add(name);
+    void defined(String name, byte[] file, boolean hasInitialiser) {
+        files.put(name, new String(file, ISO_8859_1));
         if (!hasInitialiser) {
             classes.put(name, Digest.OF_DEFAULT_VALUES);
         }
     }
 
     /** An initialiser may keep what it reads of a change, even if that is undone before the test ends. */
-    void initialising() {
-        if (!wasInitialisedAmidChange && !isLooking.get()) {
+    void initialising(String name) {
+        if (!isLooking.get()) {
             isLooking.set(true);
-            wasInitialisedAmidChange = classes.keySet().stream().anyMatch(name -> digestOfClass(name) != classes.get(name))
-                    || !SpringContexts.areInUse(loader) && defaults != GlobalState.digestOfDefaults();
+            changedBefore.put(name, classes.keySet().stream().filter(one -> digestOfClass(one) != classes.get(one)).collect(toSet()));
+            wasInitialisedAmidChange |= !SpringContexts.areInUse(loader) && defaults != GlobalState.digestOfDefaults();
             isLooking.set(false);
         }
     }
 
     void initialised(String name) {
-        if (projectClasses.contains(name)) {
+        Set<String> changed = changedBefore.remove(name);
+        wasInitialisedAmidChange |= changed != null && !changed.isEmpty() && reachedFrom(name).removeAll(changed);
+        if (files.containsKey(name)) {
             newlyInitialised.add(name);
             classes.put(name, digestOfClass(name));
         }
+    }
+
+    /** Gives the loaded classes of the project that a class names, and so on from there. */
+    private Set<String> reachedFrom(String start) {
+        Set<String> reached = new TreeSet<>();
+        Deque<String> waiting = new ArrayDeque<>(Collections.singleton(start));
+        while (!waiting.isEmpty()) {
+            String file = files.getOrDefault(waiting.pop(), "");
+            files.keySet().stream().filter(name -> file.contains(name.replace('.', '/')) && reached.add(name)).forEach(waiting::push);
+        }
+        return reached;
     }
 
     /** Gives the classes whose initialisers have run since the last call. */

@@ -26,10 +26,10 @@ public final class Probes {
         }
     }
 
-    public static void initialising() {
+    public static void initialising(String name) {
         ProjectLoader loader = SystemLoader.project;
         if (loader != null && loader.state != null) {
-            loader.state.initialising();
+            loader.state.initialising(name);
         }
         OPEN_INITIALISERS.incrementAndGet();
     }
