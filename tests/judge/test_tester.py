@@ -20,7 +20,7 @@ from pytest_methodgen.records import Verdict
 
 
 class ScriptedAttempts:
-    """In a script, a dot passes, x fails, and ? passes but leaves state."""
+    """In a script, a dot passes, x fails, t runs out of time, and ? passes but leaves state."""
 
     def __init__(self, candidate, true_body):
         self.turns, self.loaders, self.restarts = [list(true_body), list(candidate)], [], Counter()
@@ -28,7 +28,8 @@ class ScriptedAttempts:
     def run(self, candidate, selections, limits):
         turn = self.turns[bool(candidate.edits)].pop(0)
         self.loaders += [selections[0].loader] * bool(candidate.edits)
-        failure = Failure(Verdict.TESTS_FAILED, "T.a", "", 0) if turn == "x" else None
+        verdict = {"x": Verdict.TESTS_FAILED, "t": Verdict.TIMED_OUT}.get(turn)
+        failure = verdict and Failure(verdict, "T.a", "", 0)
         return Attempt(failure, 0, (1,) * len(selections), False, is_doubtful=turn == "?")
 
     def restart(self, selections):
@@ -125,3 +126,13 @@ def test_a_pass_needs_the_units_that_enter_and_those_tied_to_them_by_state(units
     ]
 
     assert [int(unit.id) for unit in needed_units(made, {at for at, u in enumerate(units) if u in "eE"})] == needed
+
+
+@pytest.mark.parametrize(("candidate", "true_body", "expected"), [("t.", "t", "passed"), ("tt", "..", "timed_out")])
+def test_a_test_that_is_slow_only_alone_is_left_to_its_class(candidate, true_body, expected):
+    unit = Unit(id="a", owner="T", method="a", count=1, seconds=0.1, leaves_state=False)
+    attempts, key = ScriptedAttempts(candidate, true_body), (".", "T")
+    tester = FastTester(attempts, baseline_with("T", seconds=5, units=[unit]), None)
+    judgement = tester.judge(Candidate({Path("T.class"): b""}), Covering(classes=[key], entering=[(key, [0])]))
+
+    assert (judgement.verdict, attempts.turns) == (expected, [[], []])

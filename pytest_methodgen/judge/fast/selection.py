@@ -12,6 +12,7 @@ _QUICK_SHARE = 0.25
 """This share of the classes' time may go into single tests, which those classes will run again."""
 _FIRST_BATCH = 4
 _MOST_QUICK_UNITS = 100
+_SLOWEST_QUICK_SECONDS = 1
 _HEAVY_SET_UP_SECONDS = 3
 """A set-up this long is real work, such as starting a Spring context.
 
@@ -97,7 +98,7 @@ class Selector:
         affordable = []
         for key, unit in sorted(units, key=lambda pair: pair[1].seconds)[:_MOST_QUICK_UNITS]:
             budget -= unit.seconds
-            if unit.count and budget >= self._set_up_cost(key):
+            if unit.count and budget >= 0 and unit.seconds <= _SLOWEST_QUICK_SECONDS and not self._set_up_cost(key):
                 affordable.append((key, unit))
         start, size = 0, _FIRST_BATCH
         while batch := affordable[start : start + size]:

@@ -20,6 +20,7 @@ _FIRST_LIMIT = (3, 1)
 _REPEAT_LIMIT = (10, 5)
 _CONTROL_LIMIT = (20, 120)
 _STUB_SECONDS = 2
+_WORTH_NOTING_SECONDS = 3
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,8 @@ class FastTester:
         self._attempts = attempts
         self._selector = Selector(baseline)
         self._timeout = timeout
+        self._true_seconds: dict[Selection, float] = {}
+        """The true body has taken this long here, which can be far longer than in the survey's warm JVM."""
 
     def judge(self, candidate: Candidate, covering: Covering, *, short_cuts: bool = True) -> Judgement:
         """Run the classes that allow it in place, and the others in new class loaders.
@@ -106,12 +109,27 @@ class FastTester:
     def _in_new_loaders(self, candidate: Candidate, keys: set[ClassKey], covering: Covering, *, whole: bool) -> Outcome:
         """Run single tests first, since they find most wrong bodies at once."""
         classes = self._selector.in_new_loaders(keys, covering, whole=whole)
-        quick = self._run(candidate, list(self._selector.quick(covering, classes)))
+        quick = self._try_single_tests(candidate, list(self._selector.quick(covering, classes)))
         if quick.failure:
             return quick
         shares = [classes] if whole else self._selector.shares(classes, core_count())
         rest = self._side_by_side(candidate, shares) if len(shares) > 1 else self._run(candidate, classes)
         return replace(quick, passed=0) + rest
+
+    def _try_single_tests(self, candidate: Candidate, selections: Sequence[Selection]) -> Outcome:
+        """Look for a failure among tests whose classes will run anyway.
+
+        A test can take far longer alone, where no earlier one has filled a cache. That ends the search.
+        """
+        if not selections:
+            return Outcome()
+        attempt = self._attempt(candidate, selections, _FIRST_LIMIT)
+        failure = attempt.failure
+        late = [selections[failure.at]] if failure and failure.verdict is Verdict.TIMED_OUT else []
+        if late and self._attempt(TRUE_BODY, late, _FIRST_LIMIT).failure:
+            return Outcome()
+        confirmed = failure and self._confirm(candidate, failure, selections)
+        return Outcome(confirmed, attempt.passed, sum(attempt.seconds), attempt.is_doubtful)
 
     def _side_by_side(self, candidate: Candidate, shares: Sequence[Sequence[Selection]]) -> Outcome:
         """Run the shares on this tester and on as many others as are idle, which start with the slowest."""
@@ -194,7 +212,10 @@ class FastTester:
 
     def _attempt(self, candidate: Candidate, selections: Sequence[Selection], limit: tuple[int, int]) -> Attempt:
         factor, spare = limit
-        limits = [
-            factor * (one.seconds + self._selector.isolated[one.key].set_up_seconds) + spare for one in selections
-        ]
-        return self._attempts.run(candidate, selections, limits)
+        surveyed = {one: one.seconds + self._selector.isolated[one.key].set_up_seconds for one in selections}
+        limits = [factor * max(surveyed[one], self._true_seconds.get(one, 0)) + spare for one in selections]
+        attempt = self._attempts.run(candidate, selections, limits)
+        if candidate is TRUE_BODY and not attempt.failure:
+            took = zip(selections, attempt.seconds, strict=False)
+            self._true_seconds |= {one: seconds for one, seconds in took if seconds > _WORTH_NOTING_SECONDS}
+        return attempt
