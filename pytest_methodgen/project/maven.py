@@ -47,8 +47,11 @@ class Maven(BuildTool):
     )
 
     def environment(self, base: Mapping[str, str] = os.environ, java_home: Path | None = None) -> dict[str, str]:
-        """Maven ends long before optimising its code would pay. The user's own options come later, and so win."""
-        options = f"-XX:TieredStopAtLevel=1 {base.get('MAVEN_OPTS', '')}".strip()
+        """Maven ends long before optimising its code would pay. The user's own options come later, and so win.
+
+        Unoptimised code takes more stack, so that javac would overflow the usual one on a long expression.
+        """
+        options = f"-XX:TieredStopAtLevel=1 -Xss16m {base.get('MAVEN_OPTS', '')}".strip()
         return super().environment(base, java_home) | {"MAVEN_OPTS": options}
 
     def locate(self, root: Path) -> Installation:

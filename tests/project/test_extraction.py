@@ -150,3 +150,10 @@ def test_modules_share_ids_and_one_that_does_not_build_is_named(tmp_path):
     assert calls.keys() == {"p.Twin#one()@a", "p.Twin#one()@b", "p.Box#twice()"}
     assert calls["p.Box#twice()"] == ("p.Box::getSize() -> int",)
     assert sum("do not build" in line and ": broken (log" in line for line in said) == 1
+
+
+def test_a_long_expression_does_not_overflow_the_stack_of_our_maven(tmp_path):
+    source = f"class Long1 {{ static String of(String s) {{ return {' + '.join(['s'] * 2000)}; }} }}"
+    project = open_project(write_files(tmp_path / "long", {"pom.xml": pom(), "src/main/java/Long1.java": source}))
+
+    assert [method.name for method in extract(project).methods] == ["of"]
