@@ -30,9 +30,15 @@ from pytest_methodgen.records import Verdict
 from pytest_methodgen.store.files import fingerprint
 
 STUDY = Path(__file__).parent.parent / "experiments/commons-cli-study.jsonl"
-QUOTAS = {"commons-cli": (900, 20), "commons-csv": (60, 4), "commons-lang3": (450, 2), "spring-petclinic": (40, 5)}
+QUOTAS = {
+    "commons-cli": (900, 20),
+    "commons-csv": (60, 4),
+    "commons-lang3": (450, 2),
+    "geohash-java": (400, 60),
+    "spring-petclinic": (40, 5),
+}
 """These count the compiling candidates of each project, and those of them that the build judges too."""
-USUAL_QUOTA = (300, 35)
+USUAL_QUOTA = (200, 10)
 MOST_SECONDS = 10
 """Methods whose covering classes take longer are left out, since the reference runs those whole."""
 QUICKER_MAVEN = (
