@@ -35,7 +35,7 @@ QUOTAS = {
     "commons-csv": (60, 4),
     "commons-lang3": (450, 2),
     "geohash-java": (400, 60),
-    "spring-petclinic": (40, 5),
+    "spring-petclinic": (20, 4),
 }
 """These count the compiling candidates of each project, and those of them that the build judges too."""
 USUAL_QUOTA = (200, 10)
