@@ -29,7 +29,7 @@ class Subject:
         self.name, self.folder = name, folder / name
         self.folder.mkdir(parents=True, exist_ok=True)
         self._keys = {"project": project, "llm": {"replay_file": "replies.jsonl"}, "dataset": {"sample_count": methods}}
-        self._keys |= sections
+        self._keys |= sections | {"test_evaluation": {"differential": False} | sections.get("test_evaluation", {})}
         file = Extensions().load(self._write("prepare", ["no_augmentation"]))
         self.experiment = ProjectExperiment(
             file.path, file.settings, Extensions(), Progress(lambda line: print(line, flush=True))

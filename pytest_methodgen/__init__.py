@@ -13,7 +13,7 @@ _HOMES = {
     "experiment.judging": ("TaskJudge", "open_judge"),
     "llm.protocol": ("Backend",),
     "metrics.scorers": ("Scorer",),
-    "records": ("Judgement", "Reply", "Request", "Sample", "Task", "Verdict"),
+    "records": ("Behaviour", "Judgement", "Reply", "Request", "Sample", "Task", "Verdict", "Witness"),
     "retrieval.corpus": ("Document",),
     "retrieval.protocol": ("Query",),
     "solvers.protocol": ("Solver", "SolverTools"),
@@ -21,6 +21,7 @@ _HOMES = {
 
 __all__ = [
     "Backend",
+    "Behaviour",
     "CallGraph",
     "ConfigError",
     "Document",
@@ -40,6 +41,7 @@ __all__ = [
     "TaskJudge",
     "ToolError",
     "Verdict",
+    "Witness",
     "load_call_graph",
     "open_judge",
 ]
@@ -59,7 +61,7 @@ if TYPE_CHECKING:
     from pytest_methodgen.experiment.judging import TaskJudge, open_judge
     from pytest_methodgen.llm.protocol import Backend
     from pytest_methodgen.metrics.scorers import Scorer
-    from pytest_methodgen.records import Judgement, Reply, Request, Sample, Task, Verdict
+    from pytest_methodgen.records import Behaviour, Judgement, Reply, Request, Sample, Task, Verdict, Witness
     from pytest_methodgen.retrieval.corpus import Document
     from pytest_methodgen.retrieval.protocol import Query
     from pytest_methodgen.solvers.protocol import Solver, SolverTools

@@ -38,6 +38,48 @@ class Verdict(StrEnum):
         return self not in (Verdict.PASSED, Verdict.COMPILED, Verdict.SCORED, Verdict.NOT_MEASURED)
 
 
+class Behaviour(StrEnum):
+    """A behaviour says how a body that passed its tests compares with the true one."""
+
+    SAME = "same"
+    DIVERGES = "diverges"
+    UNCHECKED = "unchecked"
+
+
+class Witness(Record):
+    """A witness is a call on which a body and the true one differ."""
+
+    call: str
+    """These Java statements make the call. An object that Java cannot write is described in a comment."""
+    where: str
+    """After the call, this expression shows the difference. It is empty if a body throws."""
+    expected: str
+    actual: str
+    built_by: tuple[str, ...]
+    """These tests made the call that this one comes from."""
+    test_source: str | None = None
+    """This test class has passed with the true body and failed with the other."""
+    replay: dict[str, Any] = {}
+    """`methodgen witness` makes the call again from this. Its content may change between releases."""
+
+    @property
+    def text(self) -> str:
+        """Return the call and both outcomes, for a terminal."""
+        subject = f"{self.where} " + ("" if self.expected.startswith("throws") else "is ") if self.where else ""
+        outcomes = [f"True body: {subject}{self.expected}", f"This body: {subject}{self.actual}"]
+        return "\n".join([self.call, *outcomes, f"From: {', '.join(self.built_by)}"])
+
+
+class BehaviourCheck(Record):
+    """This record says what the comparison with the true body showed. Only a body that passed is compared."""
+
+    behaviour: Behaviour | None = None
+    behaviour_reason: str | None = None
+    """One line says why the body is `unchecked`, or on what it is the `same`."""
+    witness: Witness | None = None
+    behaviour_ms: float | None = None
+
+
 class Invocation(Record):
     order_index: int
     signature: str
@@ -163,7 +205,7 @@ class Provenance(Record):
     tests: UsedTests | None = None
 
 
-class Judgement(Record):
+class Judgement(BehaviourCheck):
     """A judgement is the judge's verdict on one body, with its evidence."""
 
     verdict: Verdict
@@ -197,6 +239,8 @@ class MethodCoverage(Record):
     line_coverage: tuple[CoveredLine, ...] | None = None
     test_file_paths: tuple[str, ...] | None = None
     direct_test_methods: tuple[DirectTest, ...] | None = None
+    mutation_score: float | None = None
+    """The tests catch this share of the small changes that admission tried on the true body."""
 
 
 class Metrics(Record):
@@ -213,6 +257,8 @@ class Metrics(Record):
     compile_errors: tuple[str, ...] = ()
     compile_exit_code: int | None = None
     test_pass: bool | None = None
+    strict_pass: bool | None = None
+    """The body passes and does not diverge. This field is ours, and is None if behaviour is not compared."""
     lcs_tokens: list[str] | None = None
     lcs_no_ident_length: int | None = None
     lcs_no_ident_ratio: float | None = None
@@ -336,7 +382,7 @@ class AgentRun(Record):
         return self.model_copy(update=update)
 
 
-class Generation(Record):
+class Generation(BehaviourCheck):
     """A generation is one answer to an item, with its verdict and scores."""
 
     verdict: Verdict

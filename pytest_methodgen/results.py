@@ -7,7 +7,7 @@ import sys
 from dataclasses import dataclass
 from typing import Self
 
-from pytest_methodgen.records import AgentRun, Generation, Sample, Verdict
+from pytest_methodgen.records import AgentRun, Behaviour, Generation, Sample, Verdict
 
 Scores = dict[str, bool | int | float]
 TaskKey = tuple[str, str]
@@ -29,6 +29,7 @@ class GenerationResult:
     judge_route: str | None
     judge_ms: float | None
     agent: AgentRun | None
+    behaviour: Behaviour | None = None
 
     @classmethod
     def of(cls, generation: Generation) -> Self:
@@ -46,6 +47,7 @@ class GenerationResult:
             judge_route=generation.judge_route,
             judge_ms=generation.judge_ms,
             agent=agent.without(prompts=True, replies=True) if agent else None,
+            behaviour=generation.behaviour,
         )
 
 
@@ -74,6 +76,7 @@ class Result:
     project_call_share: float | None
     """This share of the true body's resolved calls goes to the project's own classes."""
     has_javadoc: bool | None
+    mutation_score: float | None = None
 
     @classmethod
     def of(cls, sample: Sample) -> Self:
@@ -96,6 +99,7 @@ class Result:
             call_count=len(sample.invocations_ordered),
             project_call_share=own / len(calls) if calls else None,
             has_javadoc=outline.has_javadoc if outline else None,
+            mutation_score=sample.mutation_score,
         )
 
     @property

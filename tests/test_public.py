@@ -8,7 +8,7 @@ def test_the_public_names_are_these_and_each_can_be_imported():
     )
     added = "ConfigError Judgement MethodgenError ProjectError Scorer Solver SolverTools TaskJudge ToolError Verdict"
 
-    assert set(pytest_methodgen.__all__) == {*released.split(), *added.split(), "open_judge"}
+    assert set(pytest_methodgen.__all__) == {*released.split(), *added.split(), "open_judge", "Behaviour", "Witness"}
     assert all(getattr(pytest_methodgen, name) for name in pytest_methodgen.__all__)
     assert not hasattr(pytest_methodgen, "Experiment")
 

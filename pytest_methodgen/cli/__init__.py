@@ -19,6 +19,7 @@ from pytest_methodgen.cli.report import report
 from pytest_methodgen.cli.schema import schema
 from pytest_methodgen.cli.search import search
 from pytest_methodgen.cli.why import why
+from pytest_methodgen.cli.witness import witness
 from pytest_methodgen.errors import MethodgenError
 from pytest_methodgen.progress import printable
 
@@ -46,6 +47,7 @@ class _Verbs(click.Group):
         export,
         judge,
         audit,
+        witness,
         report,
         compare,
         failures,

@@ -7,8 +7,7 @@ from statistics import fmean
 
 import click
 
-from pytest_methodgen.cli.common import open_file, open_results, set_option
-from pytest_methodgen.errors import ConfigError
+from pytest_methodgen.cli.common import open_file_or_results, set_option
 from pytest_methodgen.experiment import audit as auditing
 from pytest_methodgen.experiment.experiment import ProjectExperiment, on_each_project
 from pytest_methodgen.progress import printable
@@ -28,9 +27,7 @@ from pytest_methodgen.progress import printable
 @set_option
 def audit(path: Path, count: int, as_json: bool, overrides: tuple[str, ...]) -> None:
     """Judge stored bodies again with the real build tool and the whole suite. Exits with 1 on a disagreement."""
-    if path.is_dir() and overrides:
-        raise ConfigError("A results folder is audited with its own settings. Name the experiment file to use --set.")
-    with open_results(path) if path.is_dir() else open_file(path, overrides, needs_model=False) as experiments:
+    with open_file_or_results(path, overrides) as experiments:
         audited, failed = on_each_project(experiments, lambda experiment: list(_checks(experiment, count)))
     checks = [check for _, own in audited for check in own]
     disagreements = [check for check in checks if not check.agrees]

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 import click
@@ -94,6 +94,12 @@ def open_results(folder: Path) -> Iterator[list[ProjectExperiment]]:
         folder / "run.json", settings.model_copy(update=here), Extensions(), progress()
     ) as experiments:
         yield experiments
+
+
+def open_file_or_results(path: Path, overrides: Sequence[str]) -> AbstractContextManager[list[ProjectExperiment]]:
+    if path.is_dir() and overrides:
+        raise ConfigError("A results folder is read with its own settings. Name the experiment file to use --set.")
+    return open_results(path) if path.is_dir() else open_file(path, overrides, needs_model=False)
 
 
 def one_project(experiments: Sequence[ProjectExperiment], name: str | None) -> ProjectExperiment:

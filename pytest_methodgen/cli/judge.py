@@ -80,7 +80,9 @@ def _judged(opened: TaskJudge, llm: LlmSettings, line: str, place: str) -> dict[
         judgement = malformed if cut.body is None else opened.judge(task.task_id, cut.body, cut.imports)
     except ConfigError as error:
         judgement = Judgement(verdict=Verdict.NOT_MEASURED, reason=str(error))
-    return fields | judgement.model_dump(mode="json", include={"verdict", "reason", "compile_errors", "warnings"})
+    compared = ("behaviour", "behaviour_reason", "witness") if judgement.behaviour else ()
+    shown = {"verdict", "reason", "compile_errors", "warnings", *compared}
+    return fields | judgement.model_dump(mode="json", include=shown, exclude={"witness": {"replay"}})
 
 
 def _task_of(row: Row, tasks: Sequence[Task], place: str) -> Task:

@@ -61,7 +61,14 @@ class ExtractionSettings(Section):
     require_test_coverage: bool | None = None
     min_coverage_ratio: float = Field(default=0.0, ge=0, le=1)
     require_strong_tests: bool = True
+    mutants: int = Field(default=0, ge=0)
+    min_mutation_score: float = Field(default=0.0, ge=0, le=1)
     output: Path | None = None
+
+    @property
+    def mutant_count(self) -> int:
+        """Return how many mutants grade each task. A least score needs some, even if none were asked for."""
+        return self.mutants or (8 if self.min_mutation_score else 0)
 
 
 class DatasetSettings(Section):
@@ -240,6 +247,7 @@ class CompilabilitySettings(Section):
 class TestEvaluationSettings(Section):
     enabled: bool = True
     judge: Literal["fast", "build"] = "fast"
+    differential: bool = True
     timeout_seconds: PositiveFloat | None = None
     sandbox: Literal["auto", "required", "off"] = "auto"
     allow_network: bool = False

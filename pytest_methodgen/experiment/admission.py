@@ -2,10 +2,12 @@
 
 import functools
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 
 from pytest_methodgen.config.settings import ExtractionSettings
 from pytest_methodgen.errors import TrueBodyFailsError
+from pytest_methodgen.experiment.mutants import mutants
 from pytest_methodgen.experiment.stubs import throwing_body, trivial_bodies
 from pytest_methodgen.judge.coverage import CoverageIndex
 from pytest_methodgen.judge.judge import Judge
@@ -19,7 +21,7 @@ from pytest_methodgen.records import Record, Verdict
 from pytest_methodgen.store.cache import cached, load
 from pytest_methodgen.store.files import fingerprint
 
-RULES = {"require_test_coverage", "min_coverage_ratio", "require_strong_tests"}
+RULES = {"require_test_coverage", "min_coverage_ratio", "require_strong_tests", "mutants", "min_mutation_score"}
 
 
 class Decision(Record):
@@ -29,6 +31,7 @@ class Decision(Record):
     filter: str | None = None
     """The funnel counts the rejection under this name, which is None if the method is admitted."""
     reason: str | None = None
+    mutation_score: float | None = None
 
 
 class Admission:
@@ -132,4 +135,15 @@ class Admission:
                 return Decision(
                     filter="extraction.require_strong_tests", reason=f"weakly tested: its tests pass with {name}"
                 )
-        return Decision(tested=True)
+        score = self._mutation_score(method, true_body, judge)
+        if score is not None and score < self._rules.min_mutation_score:
+            reason = f"its tests catch {score:.0%} of the small changes that were tried"
+            return Decision(filter="extraction.min_mutation_score", reason=reason, mutation_score=score)
+        return Decision(tested=True, mutation_score=score)
+
+    def _mutation_score(self, method: Method, true_body: str, judge: Judge) -> float | None:
+        """Return the share of some mutants that the tests catch, or None if none was wanted or none compiles."""
+        covering = self._coverage.covering(method)
+        verdicts = (judge.judge(method, body, covering).verdict for body in mutants(true_body, method.method_id))
+        tried = list(islice((one for one in verdicts if one is not Verdict.COMPILE_ERROR), self._rules.mutant_count))
+        return sum(one.is_wrong for one in tried) / len(tried) if tried else None

@@ -64,8 +64,7 @@ def audit(experiment: ProjectExperiment, count: int) -> Iterator[Check]:
     candidates = _candidates(experiment)
     if not candidates:
         raise ProjectError(f"{folder} holds no judged body. Run the experiment first, with output.save_responses on.")
-    if not experiment.project.has_digest(stored_project_digest(folder)):
-        raise ConfigError(f"The project has changed since {folder} was written. Run the experiment again first.")
+    require_same_project(experiment)
     methods = {method.method_id: method for method in preparation.extraction.methods}
     with closing(preparation.new_judge()) as judge:
         for candidate in candidates[:count]:
@@ -100,13 +99,24 @@ def audit(experiment: ProjectExperiment, count: int) -> Iterator[Check]:
             )
 
 
+def require_same_project(experiment: ProjectExperiment) -> None:
+    folder = experiment.settings.output.dir
+    if not experiment.project.has_digest(stored_project_digest(folder)):
+        raise ConfigError(f"The project has changed since {folder} was written. Run the experiment again first.")
+
+
+def stored_samples(experiment: ProjectExperiment) -> Iterator[Sample]:
+    for path in sorted(experiment.settings.output.dir.glob("*/samples/sample_*.json")):
+        if sample := load(path, Sample):
+            yield sample
+        else:
+            experiment.progress.say(f"{path} is damaged, and is left out.")
+
+
 def _candidates(experiment: ProjectExperiment) -> list[_Candidate]:
     """Return the distinct bodies in a fixed order that takes each verdict in turn, so a small audit meets them all."""
     distinct: dict[str, _Candidate] = {}
-    for path in sorted(experiment.settings.output.dir.glob("*/samples/sample_*.json")):
-        if (sample := load(path, Sample)) is None:
-            experiment.progress.say(f"{path} is damaged, and is not audited.")
-            continue
+    for sample in stored_samples(experiment):
         for generation in sample.generations:
             if generation.judge_route and generation.generated:
                 body = generation.generated.removesuffix("}")

@@ -112,10 +112,10 @@ class Evaluator:
         generation = generation_of(self._plan.settings, sampled, task, answer, judgement, scorers)
         return generation.model_copy(update={"agent": self._judged_history(sampled, answer, tools)})
 
-    def _judgement(self, sampled: SampledMethod, cut: Cut) -> Judgement:
+    def _judgement(self, sampled: SampledMethod, cut: Cut, *, verdict_only: bool = False) -> Judgement:
         if cut.body is None:
             return Judgement(verdict=Verdict.MALFORMED, reason=cut.problem)
-        judgement = self._judge.judge(sampled, cut.body, cut.imports)
+        judgement = self._judge.judge(sampled, cut.body, cut.imports, verdict_only=verdict_only)
         if judgement.verdict is Verdict.NOT_MEASURED:
             raise ToolError(judgement.reason)
         return judgement
@@ -124,7 +124,8 @@ class Evaluator:
         """Judge an agent loop's rounds and its tests. That happens only now, so the loop can learn nothing from it."""
         if (run := answer.agent) is None:
             return None
-        verdicts = (self._judgement(sampled, answer.round_cuts[one.answer]).verdict for one in run.rounds)
+        cuts = (answer.round_cuts[one.answer] for one in run.rounds)
+        verdicts = (self._judgement(sampled, cut, verdict_only=True).verdict for cut in cuts)
         rounds = (one.model_copy(update={"verdict": own}) for one, own in zip(run.rounds, verdicts, strict=True))
         tests, output = run.tests, self._plan.settings.output
         if tests and answer.designed_tests:

@@ -146,6 +146,8 @@ class ProjectExperiment:
         return fingerprint(
             self.project.fingerprint,
             settings.compilability.enabled and judge_fingerprint(self.project, settings.test_evaluation, baseline),
+            settings.test_evaluation.differential,
+            settings.extraction.mutant_count,
             [self.models.get(llm).identity() for llm in mode.llms],
             (mode.llm.num_generations, mode.llm.title),
             (mode.context, mode.context == "shuffled_augmentation" and settings.experiment.shuffle_seed),

@@ -35,6 +35,7 @@ class ProjectJudge:
     def __init__(self, experiment: ProjectExperiment, baseline: Baseline | None, secret: str | None = None) -> None:
         self._class_seconds = {green.key: green.seconds for green in (baseline.classes if baseline else ())}
         self._compiles = experiment.settings.compilability.enabled
+        self._compares = experiment.settings.test_evaluation.differential
         self._judges = experiment.judges(baseline)
         self._shared = SharedFunction(self._judge_here, secret) if secret and self._compiles else None
 
@@ -43,14 +44,18 @@ class ProjectJudge:
         if self._shared:
             self._shared.serve()
 
-    def judge(self, sampled: SampledMethod, body: str, imports: Sequence[str] = ()) -> Judgement:
+    def judge(
+        self, sampled: SampledMethod, body: str, imports: Sequence[str] = (), *, verdict_only: bool = False
+    ) -> Judgement:
+        """Judge a body. Unless the settings or `verdict_only` forbid it, a pass is compared with the true body."""
         if sampled.why_unjudgeable:
             return Judgement(verdict=Verdict.NOT_MEASURED, reason=sampled.why_unjudgeable)
         if not stays_inside_braces(body):
             return Judgement(verdict=Verdict.MALFORMED, reason="the body does not stay inside its braces")
         if not self._compiles:
             return Judgement(verdict=Verdict.SCORED)
-        judgement = (self._shared or self._judge_here)(sampled.method, body, sampled.covering, tuple(imports))
+        compares = self._compares and not verdict_only
+        judgement = (self._shared or self._judge_here)(sampled.method, body, sampled.covering, tuple(imports), compares)
         if judgement.verdict is Verdict.NOT_MEASURED:
             return judgement
         _log.debug("%s is %s on the %s route", sampled.task_id, judgement.verdict, judgement.route)
@@ -58,10 +63,15 @@ class ProjectJudge:
         details = (*judgement.compile_errors, *failures, "")[0].partition("\n")[0]
         return judgement.model_copy(update={"reason": _REASONS.get(judgement.verdict) or details or None})
 
-    def _judge_here(self, method: Method, body: str, covering: Covering | None, imports: Sequence[str]) -> Judgement:
+    def _judge_here(
+        self, method: Method, body: str, covering: Covering | None, imports: Sequence[str], compares: bool
+    ) -> Judgement:
         try:
             with self._judges.borrow() as judge:
-                return judge.judge(method, body, covering, imports)
+                judgement = judge.judge(method, body, covering, imports)
+                if compares and covering and judgement.verdict is Verdict.PASSED:
+                    return judgement.model_copy(update=dict(judge.compare(method, body, covering, judgement.imports)))
+                return judgement
         except (MethodgenError, OSError) as error:
             return Judgement(verdict=Verdict.NOT_MEASURED, reason=str(error))
 

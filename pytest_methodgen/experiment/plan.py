@@ -34,6 +34,7 @@ class ItemStatus(Record):
             verdict = Verdict.NOT_MEASURED
             message = f"{len(lost)} of {len(sample.generations)} generations: {lost[0].reason}"
         names = sample.model_dump(mode="json", include={"task_id", "project", "method_id", "mode", "model", "verdict"})
+        names |= sample.model_dump(mode="json", include={"behaviour"}, exclude_none=True)
         return cls(
             verdict=verdict,
             message=printable(f"{verdict}: {message}"),

@@ -127,7 +127,8 @@ class Preparation:
         for difference in differences:
             self._say(f"warning: {self._project.name} is not as it was frozen: {difference}.")
         with self.admitting() as decide:
-            decisions = decide(methods) if differences else [Decision(tested=task.tested) for task in frozen.tasks]
+            as_frozen = [Decision(tested=task.tested) for task in frozen.tasks]
+            decisions = decide(methods) if differences or self._settings.extraction.mutant_count else as_frozen
         sampled = []
         for task, method, decision in zip(frozen.tasks, methods, decisions, strict=True):
             is_lost = decision.filter or (task.tested and self._settings.runs_tests and not decision.tested)
@@ -211,4 +212,5 @@ class Preparation:
         if not self._settings.runs_tests:
             return sampled
         covering = self.coverage.covering(method) if decision.tested else None
-        return sampled.model_copy(update={"covering": covering, "coverage": self.coverage.describe(method)})
+        coverage = self.coverage.describe(method).model_copy(update={"mutation_score": decision.mutation_score})
+        return sampled.model_copy(update={"covering": covering, "coverage": coverage})

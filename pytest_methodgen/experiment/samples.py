@@ -11,7 +11,17 @@ from pytest_methodgen.java.replies import Cut
 from pytest_methodgen.java.tokens import normal_form
 from pytest_methodgen.metrics.scorers import Scorer, with_scores
 from pytest_methodgen.metrics.text import score_text
-from pytest_methodgen.records import Generation, Judgement, LlmResponse, Metrics, Sample, Task, Verdict
+from pytest_methodgen.records import (
+    Behaviour,
+    BehaviourCheck,
+    Generation,
+    Judgement,
+    LlmResponse,
+    Metrics,
+    Sample,
+    Task,
+    Verdict,
+)
 from pytest_methodgen.retrieval.augmentation import Augmentation
 from pytest_methodgen.solvers.protocol import Answer
 
@@ -33,7 +43,10 @@ def generation_of(
     reply, cut = answer.reply, answer.cut
     verdict, keep = judgement.verdict, settings.output.save_responses
     compiles = verdict not in (Verdict.MALFORMED, Verdict.COMPILE_ERROR)
+    is_right = verdict is Verdict.PASSED and judgement.behaviour is not Behaviour.DIVERGES
+    is_compared = sampled.tested and settings.test_evaluation.differential
     generation = Generation(
+        **{name: getattr(judgement, name) for name in BehaviourCheck.model_fields},
         verdict=verdict,
         reason=judgement.reason,
         generated=("" if cut.body is None else cut.body + "}") if keep else None,
@@ -46,6 +59,7 @@ def generation_of(
             compile_errors=judgement.compile_errors,
             compile_exit_code=int(not compiles) if judgement.route else None,
             test_pass=verdict is Verdict.PASSED if sampled.tested else None,
+            strict_pass=is_right if is_compared else None,
         ),
         llm_response=LlmResponse(finish_reason=reply.finish_reason, usage=reply.usage, latency_ms=reply.latency_ms),
         test_eval=judgement.test_eval,

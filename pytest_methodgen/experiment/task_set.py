@@ -93,7 +93,7 @@ class TaskSet(Record):
                     "method_name": sampled.method.name,
                     "statement_count": sampled.method.statement_count,
                     "invocation_count": len(sampled.method.calls),
-                    **sampled.coverage.model_dump(include={"coverage_ratio"}, exclude_none=True),
+                    **sampled.coverage.model_dump(include={"coverage_ratio", "mutation_score"}, exclude_none=True),
                     "tested": sampled.tested,
                 }
                 for sampled in self.methods

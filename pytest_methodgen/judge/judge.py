@@ -11,6 +11,7 @@ from pytest_methodgen.config.settings import TestEvaluationSettings
 from pytest_methodgen.errors import ToolError
 from pytest_methodgen.java.lexing import stays_inside_braces
 from pytest_methodgen.judge.baseline import Baseline, GreenClass
+from pytest_methodgen.judge.behaviour.comparer import Comparer, unchecked
 from pytest_methodgen.judge.build_judge import BuildJudge
 from pytest_methodgen.judge.build_runner import Edits
 from pytest_methodgen.judge.build_visibility import visibility_for_builds
@@ -28,10 +29,11 @@ from pytest_methodgen.process.cores import one_core
 from pytest_methodgen.project.build import Project
 from pytest_methodgen.project.extraction import source_of
 from pytest_methodgen.project.methods import Method
-from pytest_methodgen.records import Judgement, Verdict
+from pytest_methodgen.records import BehaviourCheck, Judgement, Verdict, Witness
 from pytest_methodgen.store.cache import cached
 from pytest_methodgen.store.files import code_digest, fingerprint
 
+_LONGEST_REASON = 400
 _LEAVES_STATE = "The build tool confirms the passes of a method that changes static state, which later tests may see."
 
 
@@ -50,7 +52,8 @@ class _Trial:
 
 def judge_fingerprint(project: Project, settings: TestEvaluationSettings, baseline: Baseline | None) -> str:
     code = code_digest("judge", "java", "process", "project")
-    keys = settings.model_dump(mode="json") | {"readable": len(settings.readable)}  # Paths differ between hosts.
+    keys = settings.model_dump(mode="json", exclude={"differential"})
+    keys["readable"] = len(settings.readable)  # Paths differ between hosts.
     return fingerprint(project.fingerprint, keys, baseline and baseline.identity, code)
 
 
@@ -109,6 +112,12 @@ class Judge:
         assert self._baseline, "tests run only after a baseline"
         return FastTester(self._attempts, self._baseline, self._settings.timeout_seconds, self._idle_tester)
 
+    @functools.cached_property
+    def _comparer(self) -> Comparer:
+        assert self._baseline, "only a body that has passed tests is compared"
+        comparer = Comparer(self._project, self._containment, self._baseline, lambda: self._compiler)
+        return self._open.enter_context(closing(comparer))
+
     @contextmanager
     def _idle_tester(self) -> Iterator[FastTester | None]:
         with self._borrow_idle() as other:
@@ -155,6 +164,27 @@ class Judge:
         """
         return self._measure(_Trial(method, body, covering, imports, "loaders" if short_cuts else "nothing"))
 
+    def compare(self, method: Method, body: str, covering: Covering, imports: Sequence[str] = ()) -> BehaviourCheck:
+        """Compare the behaviour of a body that has passed with the true one's. A fault gives `unchecked`."""
+
+        def measure() -> BehaviourCheck:
+            with one_core():
+                started = time.monotonic()
+                if obstacle := self.obstacles.of_method(method):
+                    return unchecked(obstacle)
+                check = self._comparer.compare(method, self._source(method, body, imports), covering)
+                return check.model_copy(update={"behaviour_ms": (time.monotonic() - started) * 1000})
+
+        key = fingerprint(self._fingerprint, method.method_id, body.strip(" \t\r\n"), imports)
+        try:
+            return cached(self._folder / f"behaviour-{key}.json", BehaviourCheck, measure, not_before=self._not_before)
+        except (ToolError, OSError) as error:
+            return unchecked(" ".join(str(error).split())[:_LONGEST_REASON])
+
+    def rerun(self, method: Method, body: str, imports: Sequence[str], witness: Witness) -> Witness | None:
+        """Make a witness's call again in a new JVM. Return what it shows now, or None if the bodies agree."""
+        return self._comparer.rerun(method, self._source(method, body, imports), witness)
+
     def verdict_on_stub(self, method: Method, body: str, covering: Covering) -> Verdict:
         """Judge a body that throws or returns at once. If the tests hang, they are given up on sooner.
 
@@ -184,8 +214,10 @@ class Judge:
         return judgement.model_copy(update={"duration_ms": (time.monotonic() - started) * 1000})
 
     def edits(self, method: Method, body: str, imports: Sequence[str] = ()) -> Edits:
-        source = source_of(self._project, method).splice(method.body_start, method.body_end, body, imports)
-        return self._copies.of_source(method, source)
+        return self._copies.of_source(method, self._source(method, body, imports))
+
+    def _source(self, method: Method, body: str, imports: Sequence[str]) -> bytes:
+        return source_of(self._project, method).splice(method.body_start, method.body_end, body, imports)
 
     def _by_build(self, edits: Edits, covering: Covering | None, why: Sequence[str] = ()) -> Judgement:
         judgement = self.build.compile(edits) if covering is None else self.build.judge(edits)

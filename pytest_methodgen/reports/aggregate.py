@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from pytest_methodgen.metrics.pass_at_k import pass_at_k
-from pytest_methodgen.records import Provenance, UsedTests, Verdict
+from pytest_methodgen.records import Behaviour, Provenance, UsedTests, Verdict
 from pytest_methodgen.reports.agents import AgentSummary, summarize_agents
 from pytest_methodgen.reports.comparisons import Comparison, Finding, compare, findings, mode_pairs
 from pytest_methodgen.reports.slices import Slice, gains_by_coverage, slices
@@ -56,6 +56,21 @@ class ModeSummary:
     agents: AgentSummary | None
     unshuffled: int
     """For this many methods, the shuffled order could not differ from the true one."""
+    strict_pass_at_k: Mapping[int, Spread] = field(default_factory=dict)
+    behaviours: Mapping[Behaviour, int] = field(default_factory=dict)
+    """Each behaviour that occurred maps to its number of passes."""
+
+    @property
+    def checked_share(self) -> float | None:
+        """Return the share of the passes that could be compared with the true body."""
+        passes = sum(self.behaviours.values())
+        return 1 - self.behaviours.get(Behaviour.UNCHECKED, 0) / passes if passes else None
+
+    @property
+    def higher_rates(self) -> dict[str, Spread]:
+        """Return pass@k for each k above 1, each followed by its strict rate."""
+        kinds = {"pass": self.pass_at_k, "strict pass": self.strict_pass_at_k}
+        return {f"{name}@{k}": own[k] for k in self.pass_at_k if k > 1 for name, own in kinds.items() if k in own}
 
     @property
     def pass_at_1(self) -> float | None:
@@ -113,7 +128,9 @@ def summarize(
     by_mode = {mode: [result for result in results if result.mode == mode] for mode in modes}
     used = [result for own in by_mode.values() for result in own]
     metric, pairs, added = main_metric(used), mode_pairs(by_mode, baseline), plugin_scores(used)
-    summaries = {mode: summarize_mode(own, added) for mode, own in by_mode.items()}
+    is_strict, after = any(values_of(result, "strict_pass") for result in used), METRICS.index("test_pass") + 1
+    names = (*METRICS[:after], *["strict_pass"] * is_strict, *METRICS[after:], *added)
+    summaries = {mode: summarize_mode(own, names) for mode, own in by_mode.items()}
     comparisons = {name: compare(pairs, name) for name in (*TITLES, *added)}
     return Summary(
         baseline=baseline,
@@ -132,17 +149,20 @@ def summarize(
     )
 
 
-def summarize_mode(results: Sequence[Result], added_scores: Sequence[str] = ()) -> ModeSummary:
+def summarize_mode(results: Sequence[Result], metrics: Sequence[str] = METRICS) -> ModeSummary:
     generations = [generation for result in results for generation in result.generations]
     verdicts = Counter(generation.verdict for generation in generations)
+    behaviours = Counter(generation.behaviour for generation in generations)
     return ModeSummary(
         model=results[0].model if results else "",
         approach=results[0].approach if results else "",
         sample_count=sum(bool(result.measured) for result in results),
         stored_count=len(results),
         generation_count=len(generations),
-        metrics={name: spread(by_task(results, name), name) for name in (*METRICS, *added_scores)},
-        pass_at_k=_pass_rates(results),
+        metrics={name: spread(by_task(results, name), name) for name in metrics},
+        pass_at_k=_pass_rates(results, "test_pass"),
+        strict_pass_at_k=_pass_rates(results, "strict_pass"),
+        behaviours={behaviour: behaviours[behaviour] for behaviour in Behaviour if behaviours[behaviour]},
         verdicts={verdict: verdicts[verdict] for verdict in Verdict if verdicts[verdict]},
         cut_off=sum(generation.cut_off for generation in generations),
         oracle=any(result.oracle for result in results),
@@ -152,10 +172,10 @@ def summarize_mode(results: Sequence[Result], added_scores: Sequence[str] = ()) 
     )
 
 
-def _pass_rates(results: Sequence[Result]) -> dict[int, Spread]:
-    passes = {result.key: own for result in results if (own := values_of(result, "test_pass"))}
+def _pass_rates(results: Sequence[Result], metric: str) -> dict[int, Spread]:
+    passes = {result.key: own for result in results if (own := values_of(result, metric))}
     rates = {}
     for k in range(1, max(map(len, passes.values()), default=0) + 1):
         estimates = {task: pass_at_k(len(own), int(sum(own)), k) for task, own in passes.items()}
-        rates[k] = spread({task: rate for task, rate in estimates.items() if rate is not None}, "test_pass")
+        rates[k] = spread({task: rate for task, rate in estimates.items() if rate is not None}, metric)
     return {k: rate for k, rate in rates.items() if rate}

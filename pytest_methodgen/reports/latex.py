@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pytest_methodgen.reports.aggregate import Summary
 from pytest_methodgen.reports.comparisons import Comparison
 from pytest_methodgen.reports.overview import model_table, project_rows
-from pytest_methodgen.reports.table import Rows, difference_rows, mean_rows
+from pytest_methodgen.reports.table import Rows, behaviour_rows, difference_rows, mean_rows
 from pytest_methodgen.reports.values import TITLES, Spread, is_share, title_of
 
 _WORDS = {"\\": "backslash", "^": "asciicircum", "~": "asciitilde", "<": "less", ">": "greater", "|": "bar"}
@@ -38,11 +38,14 @@ Table = tuple[str, Rows]
 def summary_tables(summary: Summary) -> Iterator[Table]:
     rows = [["Metric", *(mode.label(name) for name, mode in summary.modes.items())]]
     for name, *_ in mean_rows(summary)[1:]:
-        k = int(name.removeprefix("pass@")) if name.startswith("pass@") else None
-        spreads = (mode.pass_at_k.get(k) if k else mode.metrics[name] for mode in summary.modes.values())
-        factor, unit = (100, " (%)") if k or is_share(name) else (1, "")
+        spreads = (mode.higher_rates.get(name) or mode.metrics.get(name) for mode in summary.modes.values())
+        factor, unit = (100, " (%)") if "pass@" in name or is_share(name) else (1, "")
         rows.append([_NAMES.get(name, name) + unit, *(_figure(spread, factor) for spread in spreads)])
     yield "Means over methods, with 95% intervals.", rows
+    yield (
+        "The strict rate counts a pass that diverges from the true body as wrong.",
+        behaviour_rows(summary),
+    )
     yield "Each project and the pool, with 95% intervals.", project_rows(summary)
     yield "Models by modes, with 95% intervals.", model_table(summary)
     yield difference_table(summary.comparisons[summary.metric])

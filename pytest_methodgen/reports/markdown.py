@@ -4,12 +4,20 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from pytest_methodgen.records import Behaviour
 from pytest_methodgen.reports.account import left_out_rows
 from pytest_methodgen.reports.aggregate import Summary
 from pytest_methodgen.reports.comparisons import Comparison, sentence
 from pytest_methodgen.reports.overview import model_table, project_rows, subject_lines
 from pytest_methodgen.reports.runs import RunComparison
-from pytest_methodgen.reports.table import agent_table, count_lines, difference_rows, mean_rows, slice_rows
+from pytest_methodgen.reports.table import (
+    agent_table,
+    behaviour_rows,
+    count_lines,
+    difference_rows,
+    mean_rows,
+    slice_rows,
+)
 from pytest_methodgen.results import Result
 
 
@@ -18,6 +26,7 @@ def markdown_report(summary: Summary, results: Sequence[Result]) -> str:
         "Subject": [f"- {_code(line)}" for line in subject_lines(summary)],
         "Findings": [f"- **{finding.question}** {finding.answer}" for finding in summary.findings],
         "Metrics": ["Means over methods, with 95% intervals. `test_pass` is pass@1.", "", *_table(mean_rows(summary))],
+        "Behaviour beyond the tests": _table(behaviour_rows(summary)),
         "Projects": _table(project_rows(summary)),
         "Models": _table(model_table(summary)),
         "Paired differences": _differences(summary.comparisons.values()),
@@ -70,9 +79,10 @@ def _name(result: Result) -> str:
 
 
 def _verdicts(result: Result) -> str:
-    if len(result.generations) == 1:
-        return result.generations[0].verdict
-    counts = Counter(generation.verdict for generation in result.generations)
+    words = [f"{one.verdict}{' but diverges' * (one.behaviour is Behaviour.DIVERGES)}" for one in result.generations]
+    if len(words) == 1:
+        return words[0]
+    counts = Counter(words)
     return ", ".join(f"{count} {verdict}" for verdict, count in counts.items())
 
 

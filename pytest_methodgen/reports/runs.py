@@ -184,7 +184,8 @@ def _notes(
 def _keys(run: StoredRun, section: str) -> dict[str, object]:
     """Return a section of a run's settings without its empty lists, since another release may lack such unused keys."""
     keys = run.settings.get(section)
-    return {key: value for key, value in keys.items() if value != []} if isinstance(keys, dict) else {}
+    own = keys.items() if isinstance(keys, dict) else ()
+    return {key: value for key, value in own if value != [] and key != "differential"}  # It changes no verdict.
 
 
 def _identity(tests: UsedTests) -> object:

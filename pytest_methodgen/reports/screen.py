@@ -15,7 +15,7 @@ from pytest_methodgen.reports.comparisons import (
     verdict,
 )
 from pytest_methodgen.reports.overview import model_table, project_rows, subject_lines
-from pytest_methodgen.reports.table import Rows, caveats
+from pytest_methodgen.reports.table import Rows, behaviour_lines, caveats
 from pytest_methodgen.reports.values import RATES, TITLES, Spread
 
 WIDTH = 100
@@ -27,7 +27,8 @@ def screen_lines(summary: Summary) -> list[str]:
     answers = list(_answers(summary))
     if len(answers) + len(summary.modes) > _MOST_LINES:
         answers = _aligned(_comparison_rows(summary.comparisons[summary.metric]))
-    notes = [line for note in (*subject_lines(summary), *_losses(summary), *caveats(summary)) for line in wrapped(note)]
+    remarks = (*subject_lines(summary), *behaviour_lines(summary), *_losses(summary), *caveats(summary))
+    notes = [line for remark in remarks for line in wrapped(remark)]
     tables = (rows for rows in (project_rows(summary), model_table(summary)) if len(rows) > 1)
     further = [line for rows in tables for line in ("", *_aligned(_for_the_screen(rows)))]
     return [
@@ -56,8 +57,10 @@ def _mode_rows(summary: Summary) -> Rows:
         TITLES[metric]: lambda mode: _percent(mode.metrics[metric]),
         "95% interval": lambda mode: _interval(mode.metrics[metric]),
     }
+    columns["Strict"] = lambda mode: _percent(mode.strict_pass_at_k.get(1))
     if most > 1:
         columns[f"pass@{most}"] = lambda mode: _percent(mode.pass_at_k.get(most))
+        columns[f"Strict@{most}"] = lambda mode: _percent(mode.strict_pass_at_k.get(most))
     if metric == "test_pass":
         columns["Compiles"] = lambda mode: _percent(mode.metrics["compilable"])
     if metric in RATES and most == 1:

@@ -34,11 +34,17 @@ def _javadoc(result: Result) -> int | None:
     return None if result.has_javadoc is None else int(not result.has_javadoc)
 
 
+def _grade(result: Result) -> int | None:
+    score = result.mutation_score
+    return None if score is None else (score >= 0.5) + (score >= 1)
+
+
 _DIMENSIONS: dict[Callable[[Result], int | None], tuple[str, ...]] = {
     _size: ("up to 5 lines", "6 to 15 lines", "over 15 lines"),
     _calls: ("up to 3 calls", "4 to 10 calls", "over 10 calls"),
     _api: ("library API", "mixed API", "project API"),
     _javadoc: ("with Javadoc", "without Javadoc"),
+    _grade: ("under half of mutants caught", "most mutants caught", "all mutants caught"),
 }
 _COVERAGES = ("none", "under half", "half or more", "all")
 

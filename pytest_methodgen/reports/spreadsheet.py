@@ -15,6 +15,7 @@ COLUMNS = (
     *(*METRICS, "gen_token_count", "ref_token_count", "tests_run", "tests_failed"),
     *("prompt_tokens", "prompt_trimmed", "finish_reason", "latency_ms", "judge_route", "judge_ms"),
     *("green_tests", "tests_left_out", "task_id", "project", "revision", "model"),
+    *("strict_pass", "behaviour", "mutation_score"),
 )
 """The scores of plugins follow these columns."""
 

@@ -1,12 +1,14 @@
 """The tables of a summary, as rows of text that every format shares."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 
+from pytest_methodgen.records import Behaviour
 from pytest_methodgen.reports.account import account_line
 from pytest_methodgen.reports.agents import agent_rows
 from pytest_methodgen.reports.aggregate import ModeSummary, Summary
 from pytest_methodgen.reports.comparisons import Comparison, interval_ends, plural
-from pytest_methodgen.reports.overview import model_table, project_rows, subject_lines
+from pytest_methodgen.reports.overview import model_table, percent_with_interval, project_rows, subject_lines
 from pytest_methodgen.reports.values import TITLES, Spread, is_share, title_of
 
 Rows = list[list[str]]
@@ -21,7 +23,11 @@ _FEWEST_TO_SLICE = 10
 def comparison_table(summary: Summary) -> str:
     """Return the original pipeline's grid, with every row."""
     rows = _metric_rows(summary, lambda one: f"{one.mean:.4f} (std={one.std:.4f})")
-    notes = [*subject_lines(summary), *([account_line(summary.tests)] if summary.tests else [])]
+    notes = [
+        *subject_lines(summary),
+        *behaviour_lines(summary),
+        *([account_line(summary.tests)] if summary.tests else []),
+    ]
     return "\n".join([*grid(rows, rule_each_row=True), *notes])
 
 
@@ -30,6 +36,7 @@ def terminal_lines(summary: Summary) -> list[str]:
     is_large = any(mode.sample_count >= _FEWEST_TO_SLICE for mode in summary.modes.values())
     tables = [
         mean_rows(summary),
+        behaviour_rows(summary),
         project_rows(summary),
         model_table(summary),
         slice_rows(summary) if is_large else [],
@@ -49,16 +56,16 @@ def mean_rows(summary: Summary) -> Rows:
     header, *rows = _metric_rows(summary, _with_interval)
     rates = [row[0] for row in rows if row[0].startswith("pass@")]
     unusual = {name for name in rates[:-1] if name not in _USUAL_RATES} if len(rates) > len(_USUAL_RATES) else set()
-    return [header, *(row for row in rows if row[0] not in unusual and any(cell != _MISSING for cell in row[1:]))]
+    usual = (row for row in rows if row[0].removeprefix("strict ") not in unusual)
+    return [header, *(row for row in usual if any(cell != _MISSING for cell in row[1:]))]
 
 
 def _metric_rows(summary: Summary, cell: Callable[[Spread], str]) -> Rows:
     """Return a header and a row for each metric. pass@1 is the `test_pass` row, so only higher k add rows."""
     modes = summary.modes.values()
     rows = {name: [mode.metrics[name] for mode in modes] for name in next(iter(modes)).metrics}
-    rows |= {
-        f"pass@{k}": [m.pass_at_k.get(k) for m in modes] for k in sorted({k for m in modes for k in m.pass_at_k} - {1})
-    }
+    names = max((mode.higher_rates for mode in modes), key=len)
+    rows |= {name: [mode.higher_rates.get(name) for mode in modes] for name in names}
     header = ["Metric", *(f"{name} (degraded)" if mode.degraded else name for name, mode in summary.modes.items())]
     return [header, *([name, *(cell(one) if one else _MISSING for one in row)] for name, row in rows.items())]
 
@@ -96,8 +103,35 @@ def agent_table(summary: Summary) -> Rows:
     return agent_rows({name: mode.agents for name, mode in summary.modes.items() if mode.agents})
 
 
+def behaviour_rows(summary: Summary) -> Rows:
+    """Return each mode's strict rate beside its plain one, with what became of its passes."""
+    header = ["Mode", "pass@1", "strict pass@1", "Passes", *Behaviour, "Checked"]
+    rows = (
+        [
+            mode.label(name),
+            *(percent_with_interval(mode.metrics[metric]) for metric in ("test_pass", "strict_pass")),
+            str(sum(mode.behaviours.values())),
+            *(str(mode.behaviours.get(behaviour, 0)) for behaviour in Behaviour),
+            _MISSING if mode.checked_share is None else f"{mode.checked_share:.0%}",
+        ]
+        for name, mode in summary.modes.items()
+        if mode.strict_pass_at_k
+    )
+    return [header, *rows]
+
+
 def count_lines(summary: Summary) -> list[str]:
     return [*(f"{mode.label(name)}: {_counts(mode)}" for name, mode in summary.modes.items()), *caveats(summary)]
+
+
+def behaviour_lines(summary: Summary) -> list[str]:
+    """Say in one line how many passes were compared with the true body, if there are any."""
+    counts = sum((Counter(mode.behaviours) for mode in summary.modes.values()), Counter[Behaviour]())
+    if not (passes := counts.total()):
+        return []
+    checked, wrong = passes - counts[Behaviour.UNCHECKED], counts[Behaviour.DIVERGES]
+    found = f"{wrong} diverge{'s' * (wrong == 1)}: see `methodgen witness`" if wrong else "none diverges"
+    return [f"Compared with the true body: {checked} of {passes} passes ({checked / passes:.0%}); {found}."]
 
 
 def caveats(summary: Summary) -> list[str]:

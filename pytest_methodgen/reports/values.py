@@ -9,8 +9,14 @@ from pytest_methodgen.metrics.inference import Interval, Observations, mean_inte
 from pytest_methodgen.records import Metrics
 from pytest_methodgen.results import Result, TaskKey
 
-RATES = ("em", "compilable", "test_pass")
-TITLES = {"test_pass": "pass@1", "compilable": "compile rate", "es": "edit similarity", "codebleu": "CodeBLEU"}
+RATES = ("em", "compilable", "test_pass", "strict_pass")
+TITLES = {
+    "test_pass": "pass@1",
+    "strict_pass": "strict pass@1",
+    "compilable": "compile rate",
+    "es": "edit similarity",
+    "codebleu": "CodeBLEU",
+}
 """Modes are compared on these scores and on those of plugins. The first that a run has decides its findings."""
 
 

@@ -32,6 +32,13 @@ class Court:
         method = self.method(id_ending)
         return self._judge.measure(method, body, self.preparation.coverage.covering(method), **options)
 
+    def compare(self, id_ending, body):
+        method = self.method(id_ending)
+        return self._judge.compare(method, body, self.preparation.coverage.covering(method))
+
+    def rerun(self, id_ending, body, witness):
+        return self._judge.rerun(self.method(id_ending), body, (), witness)
+
     def verdict(self, id_ending, body):
         return self.judge(id_ending, body).verdict
 

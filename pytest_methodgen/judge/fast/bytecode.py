@@ -12,6 +12,6 @@ ASM = tuple(f"org.ow2.asm:{part}:9.11.1" for part in ("asm", "asm-commons", "asm
 
 @functools.lru_cache(maxsize=8)
 def bytecode_jars(project: Project, jdk: Jdk) -> tuple[Path, ...]:
-    """Return the class path from which a helper JVM on `jdk` loads `Transplant` and `InitialiserHook`."""
+    """Return the class path from which a helper JVM on `jdk` loads those in `helper/bytecode`."""
     libraries = tuple(project.fetch(ASM))
     return helper_jar("bytecode", jdk, libraries), *libraries

@@ -32,6 +32,7 @@ class JavacResult:
     """Each error is a line number and a text."""
     digest: str | None = None
     switched: str | None = None
+    twin: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -67,12 +68,8 @@ class Compiler:
 
     def compile(self, method: Method, source: bytes, *, compare: bool = False) -> Compiled:
         """Compile `source` in place of the method's file. With `compare`, work out its digest and its switch too."""
-        step = self._project.model.compilations[method.compilation]
-        output, target = step.output, None
-        if compare:
-            jars = bytecode_jars(self._project, self._project.jdk_of(step))
-            target = {"folder": output, "owner": method.binary_class, "method": method.name, "bytecode_jars": jars}
-        result = self.compile_file(method, source, target)
+        output = self._project.model.compilations[method.compilation].output
+        result = self.compile_file(method, source, self._target(method) if compare else None)
         files = ((output / name, data) for name, data in result.classes.items())
         errors = (f"{method.file_path}:{line}: {text}" for line, text in result.errors[:MOST_MESSAGES])
         outermost = output / method.binary_class.partition("$")[0].replace(".", "/")
@@ -82,6 +79,15 @@ class Compiler:
         switch = Switch(method.binary_class, result.switched) if result.switched and not gone else None
         # A body that lacks one of the true body's classes differs in its own, so the digest is not empty.
         return Compiled(changed, tuple(errors), gone, result.digest, switch)
+
+    def twin(self, method: Method, source: bytes) -> JavacResult:
+        """Compile `source`, and make classes that hold both its body of the method and the true one."""
+        return self.compile_file(method, source, self._target(method) | {"parameters": method.erased_parameter_types})
+
+    def _target(self, method: Method) -> dict[str, object]:
+        step = self._project.model.compilations[method.compilation]
+        jars = bytecode_jars(self._project, self._project.jdk_of(step))
+        return {"folder": step.output, "owner": method.binary_class, "method": method.name, "bytecode_jars": jars}
 
     def compile_file(self, method: Method, source: bytes, target: object = None) -> JavacResult:
         step = self._project.model.compilations[method.compilation]
@@ -94,7 +100,7 @@ class Compiler:
         reply = again_if_it_exits(lambda: self._ask(jdk, path=path, text=text, options=options, target=target))
         if (classes := reply["classes"]) is not None:
             files = {f"{name.replace('.', '/')}.class": base64.b64decode(data) for name, data in classes.items()}
-            return JavacResult(files, [], **reply["compared"] or {})
+            return JavacResult(files, [], twin=reply["twin"], **reply["compared"] or {})
         shown = [message for message in reply["messages"] if message["is_error"] or "-Werror" in options]
         return JavacResult({}, [(max(one["line"], 1), one["text"]) for one in shown] or [(1, "javac failed")])
 

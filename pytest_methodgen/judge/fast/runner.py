@@ -1,23 +1,19 @@
 """The warm JVM that runs tests, contained as the build's own would be."""
 
-import os
-import re
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
+from functools import partial
 from typing import Literal, cast
 
 from pytest_methodgen.errors import ToolError
-from pytest_methodgen.java.helpers import helper_jar
 from pytest_methodgen.java.jvm import Jvm, JvmExitedError, JvmTimeoutError, again_if_it_exits
 from pytest_methodgen.judge.baseline import Launch
-from pytest_methodgen.judge.fast.bytecode import bytecode_jars
 from pytest_methodgen.judge.fast.messages import RunReport, empty_report
-from pytest_methodgen.judge.sandbox import Sandbox, paths_in
+from pytest_methodgen.judge.fast.startup import START_SECONDS, start_test_jvm
+from pytest_methodgen.judge.sandbox import Sandbox
 from pytest_methodgen.records import Verdict
 
-_START_SECONDS = 120
 _COLD_SECONDS = 3
 """The first launch in a JVM gets this much extra time, because it loads the test framework."""
 _RELEASE_SECONDS = 10
@@ -26,18 +22,6 @@ _MOST_RELEASES = 1000
 
 LONG_SECONDS = 10
 """A launch this long gets an optimising JVM of its own. Most classes live too briefly for optimising to pay."""
-
-_SMALL_HEAP = re.compile(r"-Xmx(\d{1,2}|1[0-2]\d)[mM]|-Xmx\d+[kK]?|-XX:Max(HeapSize|RAM).*")
-
-# javac's output needs no verifying, again and again.
-_TUNING = (
-    "-XX:+IgnoreUnrecognizedVMOptions",
-    "-XX:+UnlockDiagnosticVMOptions",
-    "-XX:-BytecodeVerificationRemote",
-    "-XX:-UsePerfData",
-    "-XX:-OmitStackTraceInFastThrow",
-    "-XX:+AllowRedefinitionToAddDeleteMethods",  # for a candidate's lambdas
-)
 
 Loader = Literal["shared", "watched", "kept"]
 """A launch's class loader is of one of three kinds.
@@ -97,7 +81,7 @@ class Runner:
         jvm = self._jvm_for(suite, optimise=False)
         try:
             jvm.send(op="switch", name=switch and switch.name, bytes=switch and switch.encoded)
-            jvm.receive(_START_SECONDS)
+            jvm.receive(START_SECONDS)
         except ToolError:
             self.close()
             return False
@@ -164,59 +148,11 @@ class Runner:
     def _jvm_for(self, suite: str, *, optimise: bool) -> Jvm:
         if self._jvm is None or suite != self._suite or optimise or self._optimises:
             self.close()
-            self._jvm = again_if_it_exits(lambda: self._start(self.launches[suite], optimise=optimise))
+            start = partial(start_test_jvm, self._sandbox, self.launches[suite])
+            self._jvm = again_if_it_exits(lambda: start(optimise=optimise, can_watch=self._can_watch))
             self._suite, self._optimises, self._releases, self._is_cold = suite, optimise, 0, True
             self._sandbox.workspace.take_change()  # bubblewrap has made its mount points
         return self._jvm
-
-    def _start(self, launch: Launch, *, optimise: bool) -> Jvm:
-        sandbox, workspace = self._sandbox, self._sandbox.workspace
-        here = workspace.as_seen
-        jdk = sandbox.project.jdk_at(launch.java_home)
-        if jdk is None:
-            raise ToolError(
-                f"The JDK that the tests ran on, {launch.java_home}, is gone. Delete {sandbox.project.cache}."
-            )
-        sandbox.project.fetch(launch.fetched)  # again, if the cache has lost one
-        jar = helper_jar("runner", jdk, launch.framework)
-        rewriters = bytecode_jars(sandbox.project, jdk) if self._can_watch else ()
-        class_path = [here(entry) for entry in launch.class_path]
-        arguments = [here(argument) for argument in launch.arguments]
-        if not optimise:
-            arguments[:0] = ["-XX:TieredStopAtLevel=1"]
-            if not any(argument.startswith("-XX:+Use") and argument.endswith("GC") for argument in arguments):
-                has_room = not any(map(_SMALL_HEAP.fullmatch, arguments))
-                arguments[:0] = ["-XX:+UseSerialGC", *(["-Xms128m"] if has_room else [])]
-        # A temporary folder of the build's is made anew for each run, and is not there now.
-        tmp = [a.partition("=")[2] for a in launch.arguments if a.startswith("-Djava.io.tmpdir=")]
-        own_tmp = launch.folder / tmp[-1] if tmp else Path()
-        if not own_tmp.is_relative_to(workspace.built_top) or not own_tmp.is_dir():
-            arguments.append(f"-Djava.io.tmpdir={'/tmp' if sandbox.containment.sandboxed else workspace.tmp}")
-        command: list[str | Path] = [
-            jdk.tool("java"),
-            *_TUNING,
-            *arguments,
-            "-Djava.system.class.loader=methodgen.SystemLoader",
-            *([f"-javaagent:{jar}"] if self._can_watch else []),
-        ]
-        command += ["-cp", os.pathsep.join(map(str, (jar, *launch.framework))), "methodgen.Runner"]
-        env = sandbox.environment() | {name: here(value) for name, value in launch.environment.items()}
-        env = {name: value for name, value in env.items() if name not in launch.unset}
-        folder = Path(workspace.relocate(launch.folder))
-        folder.mkdir(parents=True, exist_ok=True)
-        workspace.mount_points |= {folder, *folder.parents}
-        needed = [jdk.home, *launch.framework, *launch.class_path, *paths_in(launch.arguments)]
-        jvm = Jvm(sandbox.contained(command, launch.folder, needed), cwd=folder, env=env)
-        properties = {name: here(value) for name, value in launch.properties.items()}
-        properties["java.class.path"] = os.pathsep.join([*class_path, *map(str, launch.framework)])
-        try:
-            settings = launch.model_dump(include={"include_tags", "exclude_tags", "configuration"})
-            jvm.send(op="setup", class_path=class_path, bytecode_jars=rewriters, properties=properties, **settings)
-            jvm.receive(_START_SECONDS)
-        except BaseException:
-            jvm.close()
-            raise
-        return jvm
 
     def close(self) -> None:
         if self._jvm:

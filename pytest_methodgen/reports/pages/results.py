@@ -41,6 +41,7 @@ def write_results_page(
         "forests": [(rows[-1][1].label, Markup(forest_plot(rows))) for rows in forests(summary)],
         "models": model_table(summary),
         "subject": subject_lines(summary),
+        "behaviours": table.behaviour_rows(summary),
         "means": table.mean_rows(summary),
         "slices": table.slice_rows(summary),
         "families": list(_families(summary.comparisons.values())),

@@ -14,6 +14,8 @@ _OF_THE_METHOD = {
     "line_coverage",
     "test_file_paths",
     "outline",
+    "task_id",
+    "mutation_score",
 }
 _OF_THE_MODE = {
     "prompt_tokens",
@@ -23,7 +25,13 @@ _OF_THE_MODE = {
     "retrieval_query",
     "retrieval_results",
 }
-_NOT_CODE = {"verdict", "cut_off", "judge_route", "judge_ms", "metrics", "scores"}
+_NOT_CODE = {"verdict", "cut_off", "judge_route", "judge_ms", "metrics", "scores", "behaviour"}
+
+
+def _marks(sample: Sample) -> list[object]:
+    """Return what the page's filters look at."""
+    behaviours = sorted({one.behaviour for one in sample.generations if one.behaviour})
+    return [sample.verdict, sample.metrics.em, sample.metrics.compilable, behaviours]
 
 
 class SampleData:
@@ -38,7 +46,7 @@ class SampleData:
         for unordered in filter(None, methods):
             samples = sorted(unordered, key=lambda sample: modes.index(sample.mode))
             first = samples[0]
-            marks = {one.mode: [one.verdict, one.metrics.em, one.metrics.compilable] for one in samples}
+            marks = {one.mode: _marks(one) for one in samples}
             # Each project counts its tasks from 0, so in a pool they are counted anew.
             place = (
                 {"number": len(self.index), "project": first.project}
@@ -76,7 +84,9 @@ class SampleData:
                 exclude={"metrics": {"compile_errors", "lcs_tokens", "lcsubstring_no_ident_tokens"}},
                 exclude_none=True,
             )
-        fields = generation.model_dump(mode="json", exclude={"normalized_generated"}, exclude_none=True)
+        fields = generation.model_dump(
+            mode="json", exclude={"normalized_generated": True, "witness": {"replay"}}, exclude_none=True
+        )
         for turn in fields.get("agent", {}).get("turns", ()):
             turn["prompt"] = self._stored(turn.get("prompt") if self._prompts else None)
         return fields

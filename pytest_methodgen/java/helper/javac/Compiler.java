@@ -23,7 +23,7 @@ public final class Compiler {
     /** Opening jars and loading processors is most of a small compile, so both are kept for the same options. */
     private static final Map<List<String>, MemoryFiles> FILES = new HashMap<>();
 
-    private static BiFunction<Map<String, Object>, Map<String, byte[]>, Object> transplant;
+    private static final Map<String, BiFunction<Map<String, Object>, Map<String, byte[]>, Object>> REWRITERS = new HashMap<>();
 
     public static void main(String[] args) throws IOException {
         Channel.serve(args, Compiler::compile);
@@ -46,10 +46,15 @@ public final class Compiler {
                 .collect(toList());
         Map<String, byte[]> classes = compiled ? files.classes() : null;
         Map<String, Object> target = compiled ? Json.get(request, "target") : null;
-        if (target != null && transplant == null) {
-            transplant = Bytecode.helper("Transplant", Json.get(target, "bytecode_jars"));
-        }
         return Json.object("classes", classes, "messages", messages,
-                "compared", target == null ? null : transplant.apply(target, classes));
+                "compared", target == null ? null : rewrite("Transplant", target, classes),
+                "twin", target == null || !target.containsKey("parameters") ? null : rewrite("Twin", target, classes));
+    }
+
+    private static Object rewrite(String helper, Map<String, Object> target, Map<String, byte[]> classes) throws Exception {
+        if (!REWRITERS.containsKey(helper)) {
+            REWRITERS.put(helper, Bytecode.helper(helper, Json.get(target, "bytecode_jars")));
+        }
+        return REWRITERS.get(helper).apply(target, classes);
     }
 }

@@ -13,6 +13,7 @@ import java.util.concurrent.FutureTask;
 import org.junit.platform.engine.discovery.DiscoverySelectors;
 import org.junit.platform.launcher.Launcher;
 import org.junit.platform.launcher.TagFilter;
+import org.junit.platform.launcher.TestExecutionListener;
 import org.junit.platform.launcher.core.LauncherDiscoveryRequestBuilder;
 import org.junit.platform.launcher.core.LauncherFactory;
 
@@ -39,11 +40,11 @@ public final class Runner {
             case "run":
                 return run(request);
             default:
-                return release(request);
+                return release(Json.get(request, "keep"));
         }
     }
 
-    private Map<String, Object> setUp(Map<String, Object> request) throws IOException, ReflectiveOperationException {
+    Map<String, Object> setUp(Map<String, Object> request) throws IOException, ReflectiveOperationException {
         setup = request;
         List<String> jars = Json.get(setup, "bytecode_jars");
         if (!jars.isEmpty()) {
@@ -74,7 +75,7 @@ public final class Runner {
         };
     }
 
-    private ProjectLoader newLoader(boolean isWatched) throws IOException {
+    ProjectLoader newLoader(boolean isWatched) throws IOException {
         return new ProjectLoader(Bytecode.urls(Json.get(setup, "class_path")), isWatched);
     }
 
@@ -122,6 +123,14 @@ public final class Runner {
     }
 
     private void launch(Map<String, Object> request, Results results) {
+        try {
+            execute(request, results);
+        } finally {
+            results.finish();
+        }
+    }
+
+    void execute(Map<String, Object> request, TestExecutionListener listener) {
         LauncherDiscoveryRequestBuilder tests = LauncherDiscoveryRequestBuilder.request()
                 .configurationParameters(Json.get(setup, "configuration"));
         Json.<List<String>>get(request, "classes").forEach(name -> tests.selectors(DiscoverySelectors.selectClass(name)));
@@ -134,18 +143,13 @@ public final class Runner {
         if (!excluded.isEmpty()) {
             tests.filters(TagFilter.excludeTags(excluded));
         }
-        ProjectLoader loader = SystemLoader.project;
-        try {
-            launchers.computeIfAbsent(loader, unused -> LauncherFactory.create()).execute(tests.build(), results);
-        } finally {
-            results.finish();
-        }
+        launchers.computeIfAbsent(SystemLoader.project, unused -> LauncherFactory.create()).execute(tests.build(), listener);
     }
 
     /** Drops the loader that was in use, unless it is the kept one, is wanted again and is as it was. */
-    private Map<String, Object> release(Map<String, Object> request) throws IOException, InterruptedException {
+    Map<String, Object> release(boolean keep) throws IOException, InterruptedException {
         ProjectLoader loader = SystemLoader.project;
-        boolean stays = loader == kept && Json.<Boolean>get(request, "keep") && !loader.state.hasChanged();
+        boolean stays = loader == kept && keep && !loader.state.hasChanged();
         kept = loader == kept && !stays ? null : kept;
         boolean hadContexts = !stays && loader.state != null && loader.state.contextCount() > 0;
         boolean clean = !hadContexts && state.restore(kept == null ? null : kept.state);

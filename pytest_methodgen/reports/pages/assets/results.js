@@ -1,6 +1,6 @@
 const INDEX = JSON.parse($("index").textContent);
 const TABS = Object.keys(VIEWS[INDEX.kind]);
-const FILTERS = ["search", "only", "verdict", "exact", "compiles", "disagree"];
+const FILTERS = ["search", "only", "verdict", "behaviour", "exact", "compiles", "disagree"];
 const IS_PREVIEW = INDEX.kind === "preview";
 
 /** All that is shown follows from this, and it is kept in the address, so that the address is a link to it. */
@@ -9,11 +9,17 @@ let shown = [];
 let paragraphs = null;
 let renderings = 0;
 
-const generationOf = (sample) => sample.generations[Number(state.generation ?? 0)] ?? sample.generations[0];
+const generationOf = (sample) =>
+  sample.generations[state.generation] ??
+  sample.generations.find((one) => state.behaviour && one.behaviour === state.behaviour) ??
+  sample.generations[0];
 const current = () => shown.find((entry) => String(entry.number) === state.sample) ?? shown[0];
 const projectOf = (entry) => (entry.project ? `${entry.project}: ` : "");
 const modesOf = (entry) => INDEX.modes.filter((mode) => Object.hasOwn(entry.modes, mode));
-const modeOf = (entry) => modesOf(entry).find((mode) => mode === state.mode) ?? modesOf(entry)[0];
+const modeOf = (entry) =>
+  modesOf(entry).find((mode) => mode === state.mode) ??
+  modesOf(entry).find((mode) => entry.modes[mode][3].includes(state.behaviour)) ??
+  modesOf(entry)[0];
 
 function go(changes) {
   state = Object.fromEntries(Object.entries({ ...state, ...changes }).filter(([, value]) => value));
@@ -42,8 +48,11 @@ function matches(entry) {
       .every((word) => name.includes(word)) &&
     (!state.disagree || verdicts.size > 1) &&
     marks.some(
-      ([, [verdict, exact, compiles]]) =>
-        (!state.verdict || verdict === state.verdict) && (!state.exact || exact) && (!state.compiles || compiles),
+      ([, [verdict, exact, compiles, behaviours]]) =>
+        (!state.verdict || verdict === state.verdict) &&
+        (!state.behaviour || behaviours.includes(state.behaviour)) &&
+        (!state.exact || exact) &&
+        (!state.compiles || compiles),
     )
   );
 }
@@ -143,6 +152,8 @@ for (const field of FILTERS.map($)) {
     go({
       [field.id]: field.type === "checkbox" ? field.checked && "1" : field.value,
       ...(field.id === "only" && { mode: field.value }),
+      ...(field.id === "behaviour" && { mode: state.only, generation: "" }),
+      ...(field.id === "behaviour" && field.value === "diverges" && { tab: "diff" }),
     });
 }
 for (const button of document.querySelectorAll("[data-view]")) button.onclick = () => go({ view: button.dataset.view });

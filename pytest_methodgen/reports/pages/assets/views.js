@@ -51,6 +51,7 @@ function codeView({ method, mode: chosen }) {
     const one = generationOf(sample);
     const tags = [
       one.metrics.em && tag("exact match", "good"),
+      one.behaviour === "diverges" && tag("diverges", "bad"),
       one.cut_off && tag("cut off"),
       sample.oracle && tag("oracle"),
     ];
@@ -87,12 +88,35 @@ function comparing(key, texts, mode, options) {
   ];
 }
 
-function diffView({ method, mode }) {
+/** The call on which a body differs from the true one, or why none is known. */
+function behaviourOf({ behaviour, behaviour_reason: reason, witness }, method, mode) {
+  if (!witness) return behaviour && note(`Behaviour: ${behaviour}, because ${reason}.`);
+  const outcome = (text) => el("span", { class: "mono" }, text);
+  return el(
+    "section",
+    { id: "witness" },
+    el("h3", {}, "Witness ", tag("diverges", "bad")),
+    code(witness.call),
+    table(
+      ["", outcome(witness.where || "The call")],
+      [
+        ["True body", outcome(witness.expected)],
+        ["This body", outcome(witness.actual)],
+      ],
+    ),
+    note(`From a call in ${witness.built_by.join(" and ")}. To rerun it:`),
+    plain(`methodgen witness RESULTS_FOLDER ${method.task_id} --mode ${mode}`),
+    witness.test_source && fold("A test that the project lacks", code(witness.test_source)),
+  );
+}
+
+function diffView({ method, mode, generation }) {
   const bodies = Object.entries(method.modes).map(([name, sample]) => [
     name,
     inside(generationOf(sample).generated ?? ""),
   ]);
-  return comparing("against", { [TRUE_BODY]: inside(method.ground_truth), ...Object.fromEntries(bodies) }, mode, {});
+  const texts = { [TRUE_BODY]: inside(method.ground_truth), ...Object.fromEntries(bodies) };
+  return [comparing("against", texts, mode, {}), behaviourOf(generation, method, mode)];
 }
 
 function promptView({ method, sample, generation, text }) {
@@ -127,6 +151,7 @@ function checksView({ method, generation }) {
   const all = Object.values(method.modes).map(generationOf);
   const facts = all.map((one) => ({
     verdict: one.verdict,
+    behaviour: one.behaviour,
     ...Object.fromEntries(Object.entries(one.metrics).filter(([, value]) => typeof value !== "object")),
     ...one.scores,
     tests_run: one.test_eval?.tests_run,
@@ -174,6 +199,8 @@ function targetView({ method, sample }) {
   return [
     titled("True body", code(inside(method.ground_truth))),
     titled("Line coverage by the project's tests", lines?.length > 0 && el("table", { class: "lines" }, lines)),
+    method.mutation_score != null &&
+      note(`The tests catch ${Math.round(100 * method.mutation_score)}% of the small changes that were tried.`),
     titled("Invocations", ordered.length > 0 && calls(ordered)),
     titled(
       "In the order that this mode showed",

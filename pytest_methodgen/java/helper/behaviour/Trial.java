@@ -1,0 +1,75 @@
+package methodgen;
+
+import static java.util.stream.Collectors.toList;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
+
+/** A call that either body can be given: inputs for its slots, and a recorded call that gives the state of the class. */
+final class Trial {
+    final Call base;
+    final List<Input> inputs;
+    /** These calls lend their objects. The base comes last. */
+    final List<Call> calls;
+    /** Rounding errors are small beside this number, which is the largest among the inputs. */
+    final double scale;
+    final int size;
+
+    Trial(Call base, List<Input> inputs) {
+        this.base = base;
+        this.inputs = inputs;
+        List<Input> parts = new ArrayList<>(inputs);
+        for (int at = 0; at < parts.size(); at++) {
+            parts.addAll(parts.get(at).items);
+        }
+        calls = parts.stream().map(part -> part.call).filter(call -> call != null && call != base).distinct().collect(toList());
+        calls.add(base);
+        scale = parts.stream().filter(part -> part.value instanceof Number && Scalars.isScalar(part.value))
+                .mapToDouble(part -> Math.abs(((Number) part.value).doubleValue())).filter(Double::isFinite).reduce(1, Math::max);
+        size = parts.size();
+    }
+
+    /** This is the call just as the test made it. */
+    static Trial recorded(Call call) {
+        call.restore();
+        List<Input> inputs = new ArrayList<>();
+        for (int slot = 0; slot < call.slots.length; slot++) {
+            inputs.add(Input.live(call, java.util.Collections.singletonList(slot)));
+        }
+        return new Trial(call, inputs);
+    }
+
+    /** Puts the objects back, and gives the value of each slot. */
+    Object[] prepare() throws ReflectiveOperationException {
+        calls.forEach(Call::restore);
+        if (!calls.subList(0, calls.size() - 1).stream().allMatch(Call::isIntact)) {
+            throw new IllegalStateException("two of the calls share an object");
+        }
+        Object[] slots = new Object[inputs.size()];
+        for (int slot = 0; slot < slots.length; slot++) {
+            slots[slot] = inputs.get(slot).build();
+        }
+        return slots;
+    }
+
+    Stream<Input> liveParts() {
+        return inputs.stream().flatMap(Input::parts).filter(part -> part.form == Input.Form.LIVE);
+    }
+
+    Map<String, Object> toJson() {
+        return Json.object("calls", calls.stream().map(call -> call.key).collect(toList()),
+                "inputs", inputs.stream().map(Input::toJson).collect(toList()));
+    }
+
+    static Trial fromJson(Map<String, Object> json, Map<String, Call> recorded) throws ReflectiveOperationException {
+        List<String> keys = Json.get(json, "calls");
+        List<Input> inputs = new ArrayList<>();
+        for (Map<String, Object> input : Json.<List<Map<String, Object>>>get(json, "inputs")) {
+            inputs.add(Input.fromJson(input, recorded));
+        }
+        return new Trial(Objects.requireNonNull(recorded.get(keys.get(keys.size() - 1))), inputs);
+    }
+}

@@ -1,0 +1,220 @@
+"""Comparing passing bodies with the true ones, on a project whose tests assert little."""
+
+from contextlib import closing
+
+import pytest
+
+from tests.support.court import Court
+from tests.support.java import JUPITER, TEST_IMPORTS, pom, snapshot, write_files
+
+pytestmark = pytest.mark.slow
+
+MAIN = {
+    "Numbers": """
+        public static int clamp(int n) { if (n > 100) { return 100; } return n; }
+        public static int middle(int low, int high) { return (low + high) / 2; }
+        public static long sum(int a, int b) { return (long) a + b; }
+        public static double mean(double[] all) {
+            if (all.length == 0) { throw new IllegalArgumentException("empty"); }
+            double sum = 0; for (double one : all) { sum += one; } return sum / all.length; }
+        public static int first(int[] all) { return all[0]; }
+        /** Finds a key. @param all the values, in ascending order */
+        public static int find(int[] all, int key) {
+            for (int at = 0; at < all.length; at++) { if (all[at] == key) { return at; } } return -1; }
+        /** Adds the numbers up to n. @param n must not be negative */
+        public static int triangle(int n) { return n <= 0 ? 0 : n + triangle(n - 1); }
+        public static int sign(int n) { return n > 0 ? half(n) : 0; }
+        private static int half(int n) { return n / 2; }
+        public static boolean coin() { return Math.random() < 0.5; }
+        public static long now() { return System.nanoTime(); }
+        public static void shuffle(List<Integer> all, Random random) { Collections.shuffle(all, random); }""",
+    "Texts": """
+        public static String shout(String text) { if (text == null) { return ""; } return text.trim() + "!"; }
+        public static List<String> distinct(List<String> all) { return new ArrayList<>(new HashSet<>(all)); }
+        public static <T extends Comparable<T>> T largest(Collection<T> all) { return Collections.max(all); }
+        public static Stream<String> shortOnes(List<String> all) { return all.stream().filter(s -> s.length() < 4); }
+        public static List<String> pair(String a) { return new ArrayList<>(Arrays.asList(a, a)); }
+        public static void greet(java.io.PrintWriter out, String name) { out.print("Hello " + name); }
+        public static int measure(java.util.function.Supplier<String> source) { return source.get().length(); }
+        public static int next(java.io.InputStream in) throws Exception { return in.read(); }""",
+    "Account": """
+        static int opened;
+        private final String owner;
+        private int balance;
+        private int withdrawals;
+        private int known;
+        private final List<String> log = new ArrayList<>();
+        public Account(String owner, int balance) { this.owner = owner; this.balance = Math.max(0, balance); opened++; }
+        public int getBalance() { return balance; }
+        public int getWithdrawals() { return withdrawals; }
+        public boolean withdraw(int amount) {
+            if (amount > balance) { return false; } balance -= amount; withdrawals++; return true; }
+        public void payInto(Account other) { other.balance += balance; balance = 0; }
+        public int code() { if (known == 0) { known = owner.length() + 1; } return known - 1; }
+        public int compareTo(Account other) { return Integer.compare(balance, other.balance); }
+        @Override public int hashCode() { return owner.length(); }""",
+}
+TESTS = {
+    "NumbersTest": """
+        @Test void clamp() { assertEquals(5, Numbers.clamp(5)); assertEquals(100, Numbers.clamp(500)); }
+        @Test void middle() { assertEquals(3, Numbers.middle(2, 4)); assertEquals(3, Numbers.sum(1, 2)); }
+        @Test void mean() { assertEquals(0.2, Numbers.mean(new double[] {0.1, 0.2, 0.3}), 1e-9); }
+        @Test void first() { assertEquals(4, Numbers.first(new int[] {4})); }
+        @Test void find() { assertEquals(1, Numbers.find(new int[] {1, 3, 5}, 3)); }
+        @Test void triangle() { assertEquals(6, Numbers.triangle(3)); }
+        @Test void sign() { assertEquals(2, Numbers.sign(4)); }
+        @Test void chance() { Numbers.coin(); Numbers.now(); }
+        @Test void shuffle() { Numbers.shuffle(new ArrayList<>(List.of(1, 2, 3, 4, 5, 6)), new Random(1)); }""",
+    "TextsTest": """
+        @Test void shout() { assertEquals("a!", Texts.shout("a")); }
+        @Test void distinct() { assertEquals(2, Texts.distinct(List.of("b", "a", "b")).size()); }
+        @Test void largest() { assertEquals(3, Texts.largest(List.of(1, 2, 3))); Texts.largest(Set.of("a")); }
+        @Test void shortOnes() { assertEquals(1, Texts.shortOnes(List.of("a", "abcdefg")).count()); }
+        @Test void pair() { assertEquals(2, Texts.pair("a").size()); }
+        @Test void greet() { Texts.greet(new java.io.PrintWriter(new java.io.StringWriter()), "a"); }
+        @Test void next(@org.junit.jupiter.api.io.TempDir java.nio.file.Path folder) throws Exception {
+            java.io.File file = java.nio.file.Files.writeString(folder.resolve("f"), "ab").toFile();
+            try (var in = new java.io.FileInputStream(file)) { assertEquals('a', Texts.next(in)); } }""",
+    "MockTest": """
+        @Test @SuppressWarnings("unchecked") void measure() {
+            java.util.function.Supplier<String> source = org.mockito.Mockito.mock(java.util.function.Supplier.class);
+            org.mockito.Mockito.when(source.get()).thenReturn("ab", "abc", "abcd");
+            assertEquals(2, Texts.measure(source)); }""",
+    "AccountTest": """
+        @Test void withdraw() { assertTrue(new Account("a", 10).withdraw(3)); }
+        @Test void pay() { Account one = new Account("a", 10); one.withdraw(1); one.payInto(new Account("b", 1)); }
+        @Test void code() { Account one = new Account("ab", 1); assertEquals(one.code(), one.code()); one.hashCode(); }
+        @Test void order() { assertTrue(new Account("a", 1).compareTo(new Account("a", 5)) < 0); }""",
+}
+CONSTRUCTOR = "<init>(java.lang.String,int)"
+WITHDRAW = "if (amount > balance) { return false; } balance -= amount; withdrawals++; return true;"
+MEAN = "double mean = 0; for (double one : all) { mean += one / all.length; } return mean;"
+SEARCH = "int at = Arrays.binarySearch(all, key); return at < 0 ? -1 : at;"
+
+
+@pytest.fixture(scope="module")
+def root(tmp_path_factory):
+    main = "package p; import java.util.*; import java.util.stream.*; public class {} {{ {} }}"
+    files = {f"src/main/java/p/{name}.java": main.format(name, text) for name, text in MAIN.items()}
+    for name, text in TESTS.items():
+        files[f"src/test/java/p/{name}.java"] = (
+            f"package p; {TEST_IMPORTS} import java.util.*; class {name} {{ {text} }}"
+        )
+    files["pom.xml"] = pom(dependencies=[JUPITER, "org.mockito:mockito-core:5.20.0:test"])
+    return write_files(tmp_path_factory.mktemp("x") / "a bank", files)
+
+
+@pytest.fixture(scope="module")
+def court(root):
+    before = snapshot(root)
+    with closing(Court(root)) as opened:
+        yield opened
+    assert snapshot(root) == before
+
+
+def compared(court, method, body):
+    assert court.verdict(method, body) == "passed"
+    return court.compare(method, body)
+
+
+@pytest.mark.parametrize(
+    ("method", "body", "where", "has_test"),
+    [
+        ("clamp(int)", "return n > 101 ? 100 : n;", "result", True),
+        ("sum(int,int)", "return a + b;", "result", True),
+        ("mean(double[])", MEAN, "", True),
+        ("half(int)", "return (n + 1) / 2;", "result", True),
+        ("shout(java.lang.String)", 'return text.trim() + "!";', "", True),
+        (
+            "largest(java.util.Collection)",
+            "T last = null; for (T t : all) last = t; return last;",
+            "result",
+            True,
+        ),
+        ("shortOnes(java.util.List)", "return all.stream().filter(s -> s.length() < 5);", "result", False),
+        ("greet(java.io.PrintWriter,java.lang.String)", 'out.print("Hi " + name);', "argument1.out.toString()", False),
+        ("withdraw(int)", WITHDRAW.replace("withdrawals++;", ""), "receiver.getWithdrawals()", True),
+        ("payInto(p.Account)", "other.balance = balance; balance = 0;", "argument1.getBalance()", True),
+        (CONSTRUCTOR, "this.owner = owner; this.balance = Math.max(0, balance);", "Account.opened", False),
+    ],
+)
+def test_a_wrong_pass_diverges_with_a_witness_that_repeats(court, method, body, where, has_test):
+    check = compared(court, method, body)
+    assert check.behaviour == "diverges", check.behaviour_reason
+    assert check.witness.where == where
+    assert check.witness.expected != check.witness.actual
+    assert check.witness.test_source or not has_test
+
+
+def test_a_witness_names_the_call_and_both_outcomes(court):
+    body = "return n > 101 ? 100 : n;"
+    witness = compared(court, "clamp(int)", body).witness
+    assert witness.text.splitlines() == [
+        "int result = Numbers.clamp(101);",
+        "True body: result is 100",
+        "This body: result is 101",
+        "From: p.NumbersTest#clamp",
+    ]
+    assert "assertEquals(100, result);" in witness.test_source
+    assert court.rerun("clamp(int)", body, witness) == witness
+    assert court.rerun("clamp(int)", "return Math.min(n, 100);", witness) is None
+
+
+@pytest.mark.parametrize(
+    ("method", "body"),
+    [
+        ("clamp(int)", "return new Object() { int of() { return Math.min(n, 100); } }.of();"),
+        ("middle(int,int)", "return (int) (((long) low + high) / 2);"),
+        ("mean(double[])", f'if (all.length < 1) {{ throw new NumberFormatException("none"); }} {MEAN}'),
+        ("first(int[])", "return Arrays.stream(all).findFirst().orElse(0);"),
+        ("find(int[],int)", SEARCH),
+        ("triangle(int)", "return n * (n + 1) / 2;"),
+        ("half(int)", "return n >> 1;"),
+        ("distinct(java.util.List)", "return all.stream().distinct().collect(Collectors.toList());"),
+        ("largest(java.util.Collection)", "return all.stream().max(Comparator.naturalOrder()).orElse(null);"),
+        ("pair(java.lang.String)", "return List.of(a, a);"),
+        ("withdraw(int)", f'log.add("private"); {WITHDRAW}'),
+        ("code()", "return owner.length();"),
+        ("compareTo(p.Account)", "return balance < other.balance ? -7 : balance == other.balance ? 0 : 7;"),
+        (CONSTRUCTOR, "opened += 1; this.balance = balance < 0 ? 0 : balance; this.owner = owner;"),
+    ],
+)
+def test_a_right_body_is_the_same_however_it_is_written(court, method, body):
+    check = compared(court, method, body)
+    assert check.behaviour == "same", check.behaviour_reason or check.witness.text
+
+
+@pytest.mark.parametrize(
+    ("method", "body", "reason"),
+    [
+        ("now()", "return System.nanoTime() + 0 * Math.round(1.0);", "does not repeat itself"),
+        ("shuffle(java.util.List,java.util.Random)", "Collections.shuffle(all);", "does not repeat itself"),
+        ("code()", "if (known == 0) { known = owner.length(); } return known;", "did not repeat in a new JVM"),
+        ("hashCode()", "return 7;", "promises no particular value"),
+        ("measure(java.util.function.Supplier)", "return source.get().toCharArray().length;", "a mock"),
+        ("next(java.io.InputStream)", "return in.readNBytes(1)[0];", "cannot be put back"),
+        ("clamp(int)", "while (n == 0) { } return Math.min(n, 100);", "did not finish"),
+        ("clamp(int)", "if (n == 0) { System.exit(3); } return Math.min(n, 100);", "exited with code 3"),
+    ],
+)
+def test_doubt_is_unchecked_with_its_reason(court, method, body, reason):
+    check = compared(court, method, body)
+    assert check.behaviour == "unchecked"
+    assert reason in check.behaviour_reason
+
+
+def test_a_coin_is_never_a_witness(court):
+    assert compared(court, "coin()", "return new Random().nextBoolean();").behaviour != "diverges"
+
+
+def test_the_true_bytecode_is_the_same_without_a_run(court):
+    check = compared(court, "now()", "return /* as it was */ System.nanoTime();")
+    assert (check.behaviour, check.behaviour_reason) == ("same", "its bytecode is the true body's")
+
+
+def test_what_a_comparison_leaves_reaches_no_later_verdict(court):
+    files = 'new java.io.File("target/classes/p/Texts.class").delete(); Locale.setDefault(Locale.JAPAN);'
+    compared(court, "clamp(int)", f"if (n == 0) {{ {files} }} return Math.min(n, 100);")
+    check = 'if (Locale.getDefault().equals(Locale.JAPAN)) { return "?"; }'
+    right = f'{check} return text == null ? "" : text.trim().concat("!");'
+    assert compared(court, "shout(java.lang.String)", right).behaviour == "same"

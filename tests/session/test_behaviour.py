@@ -1,0 +1,70 @@
+"""Behaviour beyond the tests, from a run to its reports, its page and a rerun of its witness."""
+
+import csv
+import json
+
+import pytest
+
+from pytest_methodgen import open_judge
+from tests.support.lab import CAPITALIZE, COUNT, RIGHT
+
+pytestmark = pytest.mark.slow
+
+IGNORES_CASE = "return (int) word.toLowerCase().chars().filter(c -> c == letter).count(); }"
+REPLIES = [*RIGHT.items(), (COUNT, IGNORES_CASE, "ordered_augmentation")]
+
+
+def test_a_wrong_pass_stays_a_pass_and_lowers_the_strict_rate(lab, page):
+    lab.experiment(replies=REPLIES, extraction={"mutants": 3})
+    result = lab.run("--junitxml=out.xml")
+
+    result.assert_outcomes(passed=6)
+    result.stdout.re_match_lines([r"Mode .* pass@1 .* Strict ", r"ordered_augmentation .* 100.0% .* 50.0% "])
+    result.stdout.fnmatch_lines(["Compared with the true body: 6 of 6 passes (100%); 1 diverges*"])
+    sample = lab.samples()[COUNT, "ordered_augmentation"]
+    assert (sample["verdict"], sample["behaviour"], sample["mutation_score"]) == ("passed", "diverges", 1)
+    assert "Words.count(" in sample["witness"]["test_source"]
+    assert sorted(case["behaviour"] for case in lab.junit("out.xml").values()) == ["diverges", *["same"] * 5]
+    rows = csv.DictReader((lab.results / "results.csv").read_text().splitlines())
+    assert {(row["behaviour"], row["strict_pass"]) for row in rows} == {("same", "1"), ("diverges", "0")}
+
+    rerun = lab.methodgen("witness", "results/e", sample["task_id"], "--mode", "ordered_augmentation")
+    assert rerun.ret == 0
+    rerun.stdout.fnmatch_lines([f"{COUNT} in *: repeats", "*True body: result is *", "Repeated in a new JVM: 1 of 1"])
+    lab.methodgen("witness", "e.yaml", "capitalize").stderr.fnmatch_lines(["*has no witness for that task*"])
+
+    page.goto((lab.results / "report.html").as_uri())
+    page.get_by_role("link", name="those that diverge").click()
+    assert page.inner_text("#count") == "1 of 2"
+    assert sample["witness"]["call"] in page.inner_text("#witness")
+
+    path = next(p for p in lab.results.glob("ordered*/samples/*.json") if json.loads(p.read_text())["witness"])
+    sample["generations"][0]["generated"] = RIGHT[COUNT]
+    path.write_text(json.dumps(sample))
+    rerun = lab.methodgen("witness", "e.yaml")
+    assert rerun.ret == 1
+    rerun.stdout.fnmatch_lines(["*DOES NOT REPEAT"])
+
+
+def test_the_library_compares_unless_it_is_turned_off(lab):
+    lab.experiment(replies=REPLIES)
+    found = {}
+    for setting in ("true", "false"):
+        with open_judge(lab.path / "e.yaml", overrides=[f"test_evaluation.differential={setting}"]) as judge:
+            (task,) = (task for task in judge.tasks if task.method_id == COUNT)
+            found[setting] = judge.judge(task.task_id, IGNORES_CASE.removesuffix("}"))
+            assert judge.judge(task.task_id, "return 9;").behaviour is None
+
+    assert (found["true"].verdict, found["true"].behaviour) == ("passed", "diverges")
+    assert found["true"].witness.built_by == ("words.WordsTest#counts",)
+    assert (found["false"].verdict, found["false"].behaviour) == ("passed", None)
+
+
+def test_tasks_whose_tests_miss_mutants_can_be_left_out(lab):
+    source = lab.path / "maven/src/main/java/words/Words.java"
+    source.write_text(source.read_text().replace("int count = 0;", "int count = word.length() > 99 ? 1 : 0;"))
+    lab.experiment(replies=REPLIES, extraction={"min_mutation_score": 1, "mutants": 20})
+
+    with open_judge(lab.path / "e.yaml") as judge:
+        assert [task.method_id for task in judge.tasks] == [CAPITALIZE]
+    lab.methodgen("why", "e.yaml", "count").stdout.fnmatch_lines(["*its tests catch *% of the small changes*"])
