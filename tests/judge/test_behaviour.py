@@ -134,6 +134,7 @@ def compared(court, method, body):
         ("shortOnes(java.util.List)", "return all.stream().filter(s -> s.length() < 5);", "result", False),
         ("greet(java.io.PrintWriter,java.lang.String)", 'out.print("Hi " + name);', "argument1.out.toString()", False),
         ("withdraw(int)", WITHDRAW.replace("withdrawals++;", ""), "receiver.getWithdrawals()", True),
+        ("withdraw(int)", WITHDRAW.replace("++", " = 1"), "receiver.getWithdrawals()", True),
         ("payInto(p.Account)", "other.balance = balance; balance = 0;", "argument1.getBalance()", True),
         (CONSTRUCTOR, "this.owner = owner; this.balance = Math.max(0, balance);", "Account.opened", False),
     ],

@@ -14,6 +14,7 @@ def declared(javadoc="", signature="int f(int[] values, int n)", name="f"):
         ("Adds things up.\n@param n a number\n@return a positive sum", [[], []]),
         ("@param values the values, must not be {@code null}\n@param n must be non-negative", [[], ["not_negative"]]),
         ("@param values may be null\n@param n a positive count", [["nullable"], ["positive"]]),
+        ("@param values from which n should be removed", [[], []]),
         ("The values must be sorted.", [["sorted"], []]),
         ("@param n the month, from 1 to 12", [[], ["limited"]]),
         ("The result is undefined for odd input.", [["limited"], ["limited"]]),

@@ -13,12 +13,13 @@ _CONDITIONS = {
     "distinct": r"\bdistinct\b|\bunique\b|no duplicates",
 }
 _ANY_CONDITION = re.compile(
-    r"\b(?:must|should|assum\w+|undefined|unspecified|precondition|expect\w*|requires?|guarantee\w*)\b"
+    r"\b(?:must|should)\b(?!\W*$| be \w+ed\b)"  # What "should be removed" is the method's job, and no condition.
+    r"|\b(?:assum\w+|undefined|unspecified|precondition|expects|expected to|requires|guarantee\w*)\b"
     r"|only (?:valid|defined|works|for)"
 )
 _RANGE = re.compile(
-    r"\b(?:between|range|valid|at least|at most|less than|greater than|up to)\b|\d\s*(?:-|to|through|\.\.)\s*\d"
-    r"|[<>≤≥]|&[lg][te];|[\[(]\s*-?\d+\s*,"
+    r"\b(?:between|(?:in|within) (?:the )?range|valid|at least|at most|less than|greater than|up to)\b"
+    r"|\d\s*(?:-|to|through|\.\.)\s*\d|[<>≤≥]|&[lg][te];|[\[(]\s*-?\d+\s*,"
 )
 _HASHED = re.compile(r"\bjava\.util\.(?:concurrent\.Concurrent)?(?:(?:Hash)?(?:Set|Map)|Properties|Hashtable)\b")
 _COLLECTED = re.compile(r"::(?:to(?:Unmodifiable|Concurrent)?(?:Set|Map)|groupingBy|listFiles|getDeclared\w+s)\(")

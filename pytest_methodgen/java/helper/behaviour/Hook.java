@@ -27,7 +27,7 @@ public final class Hook {
     static void start(long steps) {
         stepsLeft = steps;
         previous = 0;
-        entered = overflowed = false;
+        entered = overflowed = isRecursing = false;
     }
 
     /** Subject 0 is the method itself, and the others lead to it. */

@@ -6,6 +6,7 @@ import java.lang.reflect.Array;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Executable;
 import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
@@ -21,7 +22,7 @@ final class Input {
         VALUE,
         /** This is an array, a collection or a map of the items. A map's keys and values take turns. */
         CONTAINER,
-        /** This is what a constructor makes of the items. */
+        /** This is what a constructor or a static factory makes of the items. */
         NEW,
         /** This is the first item, after a method of it has been called with the others. */
         CHANGED,
@@ -29,7 +30,7 @@ final class Input {
         LIVE
     }
 
-    static final Input NULL = value(null);
+    static final Input NULL = new Input(Form.VALUE, void.class, null, Collections.emptyList(), null, null, null);
     private static final List<Class<?>> PRIMITIVES = Arrays.asList(
             int.class, long.class, double.class, float.class, boolean.class, char.class, byte.class, short.class, void.class);
 
@@ -64,7 +65,10 @@ final class Input {
     }
 
     static Input value(Object value) {
-        Class<?> type = value instanceof Enum ? ((Enum<?>) value).getDeclaringClass() : value == null ? void.class : value.getClass();
+        if (value == null) {
+            return NULL;
+        }
+        Class<?> type = value instanceof Enum ? ((Enum<?>) value).getDeclaringClass() : value.getClass();
         return new Input(Form.VALUE, type, value, Collections.emptyList(), null, null, null);
     }
 
@@ -73,7 +77,7 @@ final class Input {
     }
 
     static Input calling(Executable member, List<Input> items) {
-        boolean isNew = member instanceof Constructor;
+        boolean isNew = member instanceof Constructor || Modifier.isStatic(member.getModifiers());
         return new Input(isNew ? Form.NEW : Form.CHANGED, isNew ? member.getDeclaringClass() : items.get(0).type, null, items, member, null, null);
     }
 
@@ -102,7 +106,7 @@ final class Input {
             parts[at] = items.get(at).build();
         }
         if (form == Form.NEW) {
-            return ((Constructor<?>) member).newInstance(parts);
+            return member instanceof Method ? ((Method) member).invoke(null, parts) : ((Constructor<?>) member).newInstance(parts);
         } else if (form == Form.CHANGED) {
             ((Method) member).invoke(parts[0], Arrays.copyOfRange(parts, 1, parts.length));
             return parts[0];

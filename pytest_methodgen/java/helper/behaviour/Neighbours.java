@@ -2,6 +2,7 @@ package methodgen;
 
 import static java.util.stream.Collectors.toList;
 
+import java.lang.reflect.Executable;
 import java.lang.reflect.Method;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.Type;
@@ -11,11 +12,14 @@ import java.util.stream.Stream;
 /** Makes a trial from another by a few small changes. The same seed gives the same trials. */
 final class Neighbours {
     private static final int MOST_ITEMS = 150;
+    private static final int DEEPEST = 3;
 
     final ScalarNeighbours scalars;
     private final Random random = new Random(1);
     private final Recipes recipes;
     private final List<Input> recorded = new ArrayList<>();
+    private final Map<Class<?>, List<Input>> recordedByType = new HashMap<>();
+    private int depth;
 
     Neighbours(Map<String, Object> request, Recipes recipes) {
         this.recipes = recipes;
@@ -41,13 +45,18 @@ final class Neighbours {
             int slot = first + random.nextInt(inputs.size() - first);
             inputs.set(slot, forSlot(subject, slot, inputs));
         }
-        return new Trial(trial.base, inputs);
+        // A call could use up any other kind of argument.
+        boolean canRepeat = subject.method instanceof Method && inputs.stream().skip(1).allMatch(input -> input.form == Input.Form.VALUE)
+                && (subject.hasReceiver() || !Shape.of(subject.owner).statics().isEmpty());
+        return new Trial(trial.base, inputs, !canRepeat ? 0 : random.nextInt(8) == 0 ? random.nextInt(4) : trial.earlier);
     }
 
     private Input forSlot(Subject subject, int slot, List<Input> inputs) {
         Input old = inputs.get(slot);
         int choice = random.nextInt(20);
-        if (choice == 0 && subject.promisesOf(slot).contains("nullable")) {
+        if (choice > 17 && slot == 1 && subject.typeOf(slot) == Object.class && subject.method.getName().equals("equals")) {
+            return choice == 18 ? Input.NULL : Input.value("");
+        } else if (choice == 0 && subject.promisesOf(slot).contains("nullable")) {
             return Input.NULL;
         }
         List<Input> source = choice < 3 ? any(subject.calls).written : choice < 5 ? inputs : null;
@@ -81,15 +90,20 @@ final class Neighbours {
         return old.with(items);
     }
 
+    /** Gives an object of the project after one more of its methods, or else another one. */
     private Input changed(Input old) {
         List<Method> changers = scalars.variesText ? recipes.changersOf(old.type) : Collections.emptyList();
-        if (changers.isEmpty()) {
+        if (changers.isEmpty() || random.nextInt(6) == 0) {
             return anyOf(old.type, old);
         }
-        Method changer = any(changers);
-        List<Input> items = new ArrayList<>(Collections.singletonList(old));
-        Stream.of(changer.getGenericParameterTypes()).forEachOrdered(parameter -> items.add(anyOf(parameter, null)));
-        return items.contains(null) ? old : Input.calling(changer, items);
+        return calling(any(changers), new ArrayList<>(Collections.singletonList(old)), old);
+    }
+
+    private Input calling(Executable member, List<Input> items, Input otherwise) {
+        depth++;
+        Stream.of(member.getGenericParameterTypes()).forEachOrdered(parameter -> items.add(anyOf(parameter, null)));
+        depth--;
+        return items.contains(null) ? otherwise : Input.calling(member, items);
     }
 
     private Input variedSequence(Input old, Type declared) {
@@ -139,8 +153,11 @@ final class Neighbours {
         if (Scalars.isScalarType(type) || type == CharSequence.class) {
             return Input.value(scalars.anyOf(type == CharSequence.class ? String.class : type));
         }
-        List<Input> fitting = recorded.stream().filter(one -> type != Object.class && type.isAssignableFrom(one.type)).limit(200).collect(toList());
-        return !fitting.isEmpty() ? any(fitting) : type.isArray() ? Input.container(type, Collections.emptyList()) : otherwise;
+        List<Input> fitting = recordedByType.computeIfAbsent(type,
+                unused -> recorded.stream().filter(one -> type != Object.class && type.isAssignableFrom(one.type)).collect(toList()));
+        Input found = !fitting.isEmpty() ? any(fitting) : type.isArray() ? Input.container(type, Collections.emptyList()) : otherwise;
+        boolean canMake = scalars.variesText && depth < DEEPEST && Shape.of(type).isMain && !recipes.makersOf(type).isEmpty();
+        return canMake && (fitting.isEmpty() || random.nextBoolean()) ? calling(any(recipes.makersOf(type)), new ArrayList<>(), found) : found;
     }
 
     private static Type argumentOf(Type declared, int at) {

@@ -3,7 +3,6 @@ package methodgen;
 import static java.util.stream.Collectors.toList;
 
 import java.lang.reflect.Array;
-import java.lang.reflect.Constructor;
 import java.lang.reflect.Executable;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
@@ -21,6 +20,7 @@ final class Recipes {
     private static final int MOST_FAILURES = 4;
 
     private final Map<Class<?>, Integer> failures = new HashMap<>();
+    private final Map<Class<?>, List<Executable>> makers = new HashMap<>();
     private final Map<Class<?>, List<Method>> changers = new HashMap<>();
 
     List<Input> of(Call call) {
@@ -77,8 +77,7 @@ final class Recipes {
         List<Field> fields = Shape.of(type).fields;
         Object[] values = isText ? new Object[] {value.toString()} : Snapshot.read(fields, value);
         long wanted = Snapshot.of(isText ? values[0] : value).hash;
-        List<Constructor<?>> constructors = usable(type.getDeclaredConstructors(), type);
-        for (Constructor<?> constructor : constructors) {
+        for (Executable constructor : makersOf(type)) {
             try {
                 Input made = Input.calling(constructor, argumentsFor(constructor, values, depth));
                 made = isText ? made : withSetters(made, fields, values, depth);
@@ -94,7 +93,7 @@ final class Recipes {
         return null;
     }
 
-    private List<Input> argumentsFor(Constructor<?> constructor, Object[] values, int depth) {
+    private List<Input> argumentsFor(Executable constructor, Object[] values, int depth) {
         List<Object> unused = new ArrayList<>(Arrays.asList(values));
         List<Input> arguments = new ArrayList<>();
         for (Class<?> parameter : constructor.getParameterTypes()) {
@@ -121,6 +120,14 @@ final class Recipes {
             }
         }
         return made;
+    }
+
+    /** Gives the constructors and static factories of a class. */
+    List<Executable> makersOf(Class<?> type) {
+        return makers.computeIfAbsent(type, unused -> Stream.<Executable>concat(
+                usable(type.getDeclaredConstructors(), type).stream().filter(one -> !Modifier.isAbstract(type.getModifiers())),
+                usable(type.getDeclaredMethods(), type).stream().filter(one -> Modifier.isStatic(one.getModifiers()) && one.getReturnType() == type))
+                .collect(toList()));
     }
 
     /** Gives the methods by which a caller sets up an object of the project, as far as their names tell. */

@@ -62,7 +62,7 @@ final class Search implements Runnable {
                 if (call.truth != null && call.truth.ended && !call.subject.isPrivate() && !isLate()) {
                     call.written = recipes.of(call);
                     neighbours.learn(call.written);
-                    seeds.add(new Trial(call, call.written));
+                    seeds.add(new Trial(call, call.written, 0));
                 }
             } catch (RuntimeException unreadable) {
                 continue;
@@ -81,7 +81,7 @@ final class Search implements Runnable {
                     : neighbours.of(simplest != null && simplest.base.written != null && at % 4 != 0 ? simplest : neighbours.any(pool));
             work += 30 + trial.size;
             Hook.tookNewPath = false;
-            long hash = Input.hashOf(trial.inputs, trial.base.statics.hash + recorder.subjects.indexOf(trial.base.subject));
+            long hash = Input.hashOf(trial.inputs, trial.base.statics.hash + 31 * trial.earlier + recorder.subjects.indexOf(trial.base.subject));
             if (tried.add(hash) && compare(trial, false).ended && Hook.tookNewPath) {
                 explorers.add(trial);
             }
@@ -144,7 +144,7 @@ final class Search implements Runnable {
 
     /** A reader prefers a call that can be written as Java, and then a short one. */
     private static long costOf(Trial trial) {
-        long cost = trial.base.subject.isPrivate() ? 1_000_000 : 0;
+        long cost = trial.base.subject.isPrivate() ? 1_000_000 : 20 * trial.earlier;
         for (Input input : trial.inputs) {
             cost += input.parts().mapToLong(part -> part.form == Input.Form.LIVE ? 1000 + part.call.state.size
                     : 3 + String.valueOf(part.value).length()).sum();

@@ -31,10 +31,11 @@ final class Source {
         }
         String target = subject.method instanceof Constructor ? "new " + Scalars.nameOf(subject.owner)
                 : (subject.hasReceiver() ? slots.get(0) : Scalars.nameOf(subject.owner)) + "." + subject.method.getName();
+        String call = target + "(" + String.join(", ", slots.subList(1, slots.size())) + ")";
+        source.statements.addAll(java.util.Collections.nCopies(trial.earlier, call + ";"));
         View checked = difference.checked;
         boolean isOfTheCall = difference.expected.expression.isEmpty();
-        return Json.object("trial", trial.toJson(), "set_up", source.statements,
-                "call", target + "(" + String.join(", ", slots.subList(1, slots.size())) + ")",
+        return Json.object("trial", trial.toJson(), "set_up", source.statements, "call", call,
                 "result_type", Scalars.nameOf(subject.resultType()),
                 "where", difference.expected.expression,
                 "expected", isOfTheCall ? ofTheCall(difference.expected) : difference.expected.brief(),
@@ -42,7 +43,7 @@ final class Source {
                 "thrown", checked.form == View.Form.THROWN ? checked.text : null,
                 "checked", checked.expression, "literal", checked.literal,
                 "tolerance", checked.floating == null ? null : Difference.tolerance(checked.floating, trial.scale),
-                "tests", trial.calls.stream().map(call -> call.test).distinct().collect(toList()),
+                "tests", trial.calls.stream().map(one -> one.test).distinct().collect(toList()),
                 "is_written_out", !trial.liveParts().findAny().isPresent() && !subject.isPrivate());
     }
 
@@ -70,7 +71,7 @@ final class Source {
             type = Scalars.nameOf(declared);
             value = "/* " + new Observer().root(input.value, declared, "value").brief().replace("*/", "* /") + " */";
         } else if (input.form == Input.Form.NEW) {
-            value = "new " + type + arguments(input.member, input.items);
+            value = (input.member instanceof Constructor ? "new " + type : type + "." + input.member.getName()) + arguments(input.member, input.items);
         } else {
             Class<?> element = input.type.isArray() ? input.type.getComponentType() : Object.class;
             input.items.forEach(item -> items.add(expression(item, element, null)));

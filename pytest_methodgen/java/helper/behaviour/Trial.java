@@ -17,8 +17,11 @@ final class Trial {
     /** Rounding errors are small beside this number, which is the largest among the inputs. */
     final double scale;
     final int size;
+    /** The same call is made this often beforehand, which leads to states that no test has. */
+    final int earlier;
 
-    Trial(Call base, List<Input> inputs) {
+    Trial(Call base, List<Input> inputs, int earlier) {
+        this.earlier = earlier;
         this.base = base;
         this.inputs = inputs;
         List<Input> parts = new ArrayList<>(inputs);
@@ -39,7 +42,7 @@ final class Trial {
         for (int slot = 0; slot < call.slots.length; slot++) {
             inputs.add(Input.live(call, java.util.Collections.singletonList(slot)));
         }
-        return new Trial(call, inputs);
+        return new Trial(call, inputs, 0);
     }
 
     /** Puts the objects back, and gives the value of each slot. */
@@ -52,6 +55,9 @@ final class Trial {
         for (int slot = 0; slot < slots.length; slot++) {
             slots[slot] = inputs.get(slot).build();
         }
+        for (int round = 0; round < earlier; round++) {
+            base.subject.invoke(slots);
+        }
         return slots;
     }
 
@@ -61,7 +67,7 @@ final class Trial {
 
     Map<String, Object> toJson() {
         return Json.object("calls", calls.stream().map(call -> call.key).collect(toList()),
-                "inputs", inputs.stream().map(Input::toJson).collect(toList()));
+                "inputs", inputs.stream().map(Input::toJson).collect(toList()), "earlier", earlier);
     }
 
     static Trial fromJson(Map<String, Object> json, Map<String, Call> recorded) throws ReflectiveOperationException {
@@ -70,6 +76,6 @@ final class Trial {
         for (Map<String, Object> input : Json.<List<Map<String, Object>>>get(json, "inputs")) {
             inputs.add(Input.fromJson(input, recorded));
         }
-        return new Trial(Objects.requireNonNull(recorded.get(keys.get(keys.size() - 1))), inputs);
+        return new Trial(Objects.requireNonNull(recorded.get(keys.get(keys.size() - 1))), inputs, Json.<Double>get(json, "earlier").intValue());
     }
 }
