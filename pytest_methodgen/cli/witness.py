@@ -35,6 +35,8 @@ def witness(path: Path, task: str, mode: str | None, as_json: bool, overrides: t
                 )
                 click.echo(printable(textwrap.indent(one.witness.text + test, "    ")).rstrip() + "\n")
         folder = experiments[0].settings.pooled_dir
+    if not folder.is_dir():
+        raise ConfigError(f"There are no results in {folder}. Run the experiment first.")
     if not done and (task or mode):
         raise ConfigError(f"{folder} has no witness for that task and mode. Leave them out to see all that it has.")
     repeated = sum(one.repeats for one in done)

@@ -25,6 +25,9 @@ MAIN = {
         public static int triangle(int n) { return n <= 0 ? 0 : n + triangle(n - 1); }
         public static int sign(int n) { return n > 0 ? half(n) : 0; }
         private static int half(int n) { return n / 2; }
+        public static boolean isLate(java.time.Duration d) { return d.getSeconds() > 125; }
+        public static java.math.BigDecimal tenth(java.math.BigDecimal n) { return n.divide(java.math.BigDecimal.TEN); }
+        public static java.util.function.IntPredicate above(int n) { return other -> other > n; }
         public static boolean coin() { return Math.random() < 0.5; }
         public static long now() { return System.nanoTime(); }
         public static void shuffle(List<Integer> all, Random random) { Collections.shuffle(all, random); }""",
@@ -63,6 +66,8 @@ TESTS = {
         @Test void find() { assertEquals(1, Numbers.find(new int[] {1, 3, 5}, 3)); }
         @Test void triangle() { assertEquals(6, Numbers.triangle(3)); }
         @Test void sign() { assertEquals(2, Numbers.sign(4)); }
+        @Test void late() { assertFalse(Numbers.isLate(java.time.Duration.ofSeconds(120))); }
+        @Test void tenth() { Numbers.tenth(java.math.BigDecimal.TEN); Numbers.above(1); }
         @Test void chance() { Numbers.coin(); Numbers.now(); }
         @Test void shuffle() { Numbers.shuffle(new ArrayList<>(List.of(1, 2, 3, 4, 5, 6)), new Random(1)); }""",
     "TextsTest": """
@@ -123,6 +128,7 @@ def compared(court, method, body):
         ("clamp(int)", "return n > 101 ? 100 : n;", "result", True),
         ("sum(int,int)", "return a + b;", "result", True),
         ("mean(double[])", MEAN, "", True),
+        ("isLate(java.time.Duration)", "return d.toMinutes() > 2;", "result", True),
         ("half(int)", "return (n + 1) / 2;", "result", True),
         ("shout(java.lang.String)", 'return text.trim() + "!";', "", True),
         (
@@ -171,6 +177,7 @@ def test_a_witness_names_the_call_and_both_outcomes(court):
         ("find(int[],int)", SEARCH),
         ("triangle(int)", "return n * (n + 1) / 2;"),
         ("half(int)", "return n >> 1;"),
+        ("tenth(java.math.BigDecimal)", "return n.movePointLeft(1);"),
         ("distinct(java.util.List)", "return all.stream().distinct().collect(Collectors.toList());"),
         ("largest(java.util.Collection)", "return all.stream().max(Comparator.naturalOrder()).orElse(null);"),
         ("pair(java.lang.String)", "return List.of(a, a);"),
@@ -191,6 +198,7 @@ def test_a_right_body_is_the_same_however_it_is_written(court, method, body):
         ("now()", "return System.nanoTime() + 0 * Math.round(1.0);", "does not repeat itself"),
         ("shuffle(java.util.List,java.util.Random)", "Collections.shuffle(all);", "does not repeat itself"),
         ("code()", "if (known == 0) { known = owner.length(); } return known;", "did not repeat in a new JVM"),
+        ("above(int)", "return other -> true;", "returns a function"),
         ("hashCode()", "return 7;", "promises no particular value"),
         ("measure(java.util.function.Supplier)", "return source.get().toCharArray().length;", "a mock"),
         ("next(java.io.InputStream)", "return in.readNBytes(1)[0];", "cannot be put back"),

@@ -1,6 +1,6 @@
 import pytest
 
-from pytest_methodgen.judge.behaviour.promises import hints_by_parameter, parameter_names
+from pytest_methodgen.judge.behaviour.promises import hints_by_parameter, leeway_of, parameter_names
 from pytest_methodgen.project.methods import Declaration
 
 
@@ -15,6 +15,8 @@ def declared(javadoc="", signature="int f(int[] values, int n)", name="f"):
         ("@param values the values, must not be {@code null}\n@param n must be non-negative", [[], ["not_negative"]]),
         ("@param values may be null\n@param n a positive count", [["nullable"], ["positive"]]),
         ("@param values from which n should be removed", [[], []]),
+        ("Pairs up two lists of the same length.", [["related"], ["related"]]),
+        ("@param n a decimal digit", [[], ["limited"]]),
         ("The values must be sorted.", [["sorted"], []]),
         ("@param n the month, from 1 to 12", [[], ["limited"]]),
         ("The result is undefined for odd input.", [["limited"], ["limited"]]),
@@ -33,3 +35,17 @@ def test_names_hint_at_order():
 def test_parameters_are_named_whatever_their_types():
     signature = '<T> void f(@Named("a, b") final Map<String, List<T>> map, int counts[], String... rest) throws E'
     assert parameter_names(declared(signature=signature)) == ["map", "counts", "rest"]
+
+
+@pytest.mark.parametrize(
+    ("javadoc", "leeway"),
+    [
+        ("Lists the values in their order.\n@param n a negative number", set()),
+        ("@return the words, in no particular order", {"order"}),
+        ("@return the place, or a negative number if it is absent", {"negative"}),
+        ("@return a negative number, zero or a positive number", {"negative", "positive"}),
+        ("Ties are broken arbitrarily.", {"choice"}),
+    ],
+)
+def test_the_javadoc_can_leave_the_result_open(javadoc, leeway):
+    assert leeway_of(declared(javadoc)) == leeway

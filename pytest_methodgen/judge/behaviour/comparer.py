@@ -13,7 +13,7 @@ from pytest_methodgen.errors import ToolError
 from pytest_methodgen.java.jvm import JvmExitedError, JvmTimeoutError
 from pytest_methodgen.judge.baseline import Baseline
 from pytest_methodgen.judge.behaviour.lab import Lab
-from pytest_methodgen.judge.behaviour.promises import hints_by_parameter, ignores_order
+from pytest_methodgen.judge.behaviour.promises import hints_by_parameter, leeway_of
 from pytest_methodgen.judge.behaviour.recording import Recording, recording_for
 from pytest_methodgen.judge.behaviour.witnesses import Finding, test_class_name, test_source
 from pytest_methodgen.judge.coverage import Covering
@@ -68,6 +68,8 @@ class Comparer:
             return BehaviourCheck(behaviour=Behaviour.SAME, behaviour_reason="its bytecode is the true body's")
         if method.name == "hashCode" and not method.parameter_types:
             return unchecked("hashCode promises no particular value")
+        if "choice" in leeway_of(method):
+            return unchecked("the Javadoc allows more than one answer")
         if isinstance(recording := recording_for(method, covering, self._baseline), str):
             return unchecked(recording)
         try:
@@ -76,7 +78,7 @@ class Comparer:
             for finding in [*findings[-1:], *findings[:-1][:1]]:  # the simplest, and then the first
                 again = self._replay(twins, recording, finding.trial)
                 if again and (again.where, again.expected) == (finding.where, finding.expected):
-                    replay = {"recording": recording.model_dump(mode="json"), "trial": again.trial}
+                    replay: dict[str, object] = {"recording": recording.model_dump(mode="json"), "trial": again.trial}
                     witness = again.witness(replay, self._proven_test(again, method, twins, recording))
                     return BehaviourCheck(behaviour=Behaviour.DIVERGES, witness=witness)
         except JvmExitedError as error:
@@ -100,21 +102,23 @@ class Comparer:
             problem = result.errors[0][1] if result.errors else (result.twin or {}).get("problem")
             raise ToolError(f"the two bodies could not be put into one class: {problem}")
         output, made = self._project.model.compilations[method.compilation].output, result.twin
+        subjects = [one | self._promises(one) for one in made["subjects"]]
         facts = {
-            "subjects": [one | {"promises": self._promises(one)} for one in made["subjects"]],
+            "subjects": subjects,
             "constants": made["constants"],
             "further_constants": made["further_constants"],
             "package": method.package,
-            "ignores_order": ignores_order(method),
+            "ignores_order": any("order" in one["leeway"] for one in subjects),
             "varies_text": self._containment.sandboxed and not self._containment.allow_network,
         }
         return _Twins({output / name: base64.b64decode(data) for name, data in made["files"].items()}, facts)
 
-    def _promises(self, subject: dict[str, Any]) -> list[list[str]]:
+    def _promises(self, subject: dict[str, Any]) -> dict[str, object]:
         types = tuple(name.replace("$", ".") for name in subject["parameters"])
         method = _methods_of(self._project).get((subject["owner"], subject["name"], types))
         hints = dict(enumerate(hints_by_parameter(method))) if method else {}
-        return [hints.get(at, []) + ["nullable"] * (at in subject["null_tested"]) for at in range(len(types))]
+        promises = [hints.get(at, []) + ["nullable"] * (at in subject["null_tested"]) for at in range(len(types))]
+        return {"promises": promises, "leeway": sorted(leeway_of(method)) if method else []}
 
     def _ask(self, op: str, twins: _Twins, recording: Recording, **more: object) -> dict[str, Any]:
         request = {"op": op, "classes": (), "units": recording.units, **twins.facts, **more}

@@ -10,18 +10,30 @@ _CONDITIONS = {
     "positive": r"\bpositive\b|(?:>|&gt;|greater than)\s*(?:0|zero)\b",
     "not_empty": r"non-?\s?empty|(?:not|never|cannot)\s+(?:be\s+)?(?:\S+\s+){0,3}empty|at least one",
     "sorted": r"sorted|ascending|descending|increasing|decreasing|binary\s?search",
+    "related": r"(?:same|equal) (?:length|size|dimension)|[a-z]\s*(?:<=|≤|&lt;=|&le;|\.\.)\s*[a-z]",
     "distinct": r"\bdistinct\b|\bunique\b|no duplicates",
 }
 _ANY_CONDITION = re.compile(
     r"\b(?:must|should)\b(?!\W*$| be \w+ed\b)"  # What "should be removed" is the method's job, and no condition.
     r"|\b(?:assum\w+|undefined|unspecified|precondition|expects|expected to|requires|guarantee\w*)\b"
-    r"|only (?:valid|defined|works|for)"
+    r"|only (?:valid|defined|works|for)|provided that"
 )
 _RANGE = re.compile(
     r"\b(?:between|(?:in|within) (?:the )?range|valid|at least|at most|less than|greater than|up to)\b"
-    r"|\d\s*(?:-|to|through|\.\.)\s*\d|[<>≤≥]|&[lg][te];|[\[(]\s*-?\d+\s*,"
+    r"|\ba (?:\w+ )?(?:digit|letter)\b|[\d']\s*(?:-|to|through|\.\.)\s*[\d']|[<>≤≥]|&[lg][te];|[\[(]\s*-?\d+\s*,"
 )
 _HASHED = re.compile(r"\bjava\.util\.(?:concurrent\.Concurrent)?(?:(?:Hash)?(?:Set|Map)|Properties|Hashtable)\b")
+_SORTS = re.compile(r"::(?:sort|sorted)\(|\bjava\.util\.Tree(?:Set|Map)\b")
+_LEEWAY = {
+    "order": r"(?:no (?:particular|specific|defined|guaranteed)|any|arbitrary|unspecified) order|unordered"
+    r"|order (?:\w+ ){0,3}(?:unspecified|undefined|arbitrary|not (?:guaranteed|specified|defined))",
+    "negative": r"(?<!non-)\ba negative (?:number|integer|value|int)\b|negative,|value less than",
+    "positive": r"\bzero,? or (?:a )?positive\b"
+    r"|, (?:and |or )?(?:a )?positive (?:number |integer |value )?if|value greater than",
+    "choice": r"arbitrarily|an arbitrary (?!order|number)|\bany one of\b"
+    r"|which (?:one )?is (?:\w+ )?(?:unspecified|undefined)"
+    r"|no guarantee which|approximat|format (?:\w+ ){0,4}(?:unspecified|subject to change|may change)",
+}
 _COLLECTED = re.compile(r"::(?:to(?:Unmodifiable|Concurrent)?(?:Set|Map)|groupingBy|listFiles|getDeclared\w+s)\(")
 
 
@@ -31,8 +43,7 @@ def hints_by_parameter(method: Declaration) -> list[list[str]]:
     A hint errs on the side of a precondition, since that costs only a witness. `limited` is a condition that we
     cannot read, and `nullable` says that null is allowed.
     """
-    text = " ".join(re.sub(r"^\s*\*+|</?[a-z]+>|[{}]|(?<=\{)@", " ", method.javadoc, flags=re.M).split())
-    description, *tags = re.split(r"\s?@(?=\w)", text)
+    description, *tags = _parts_of_javadoc(method)
     names = parameter_names(method)
     sentences = [*re.split(r"(?<=[.;])\s", description), method.name]
     found = []
@@ -47,6 +58,12 @@ def hints_by_parameter(method: Declaration) -> list[list[str]]:
             hints.add("nullable")
         found.append(sorted(hints))
     return found
+
+
+def _parts_of_javadoc(method: Declaration) -> list[str]:
+    """Return the description and then each tag, as plain text."""
+    text = " ".join(re.sub(r"^\s*\*+|</?[a-z]+>|[{}]|(?<=\{)@", " ", method.javadoc, flags=re.M).split())
+    return re.split(r"\s?@(?=\w)", text)
 
 
 def parameter_names(method: Declaration) -> list[str]:
@@ -71,6 +88,16 @@ def _hints(sentence: str, *, is_tag: bool) -> set[str]:
     return hints | ({"limited"} if has_range or (has_condition and not is_explained) else set())
 
 
-def ignores_order(method: Method) -> bool:
-    """Tell whether the true body may take the order of its result from a hash table, and so promises none."""
-    return bool(_HASHED.search(" ".join(method.calls)) or _COLLECTED.search(" ".join(method.calls)))
+def leeway_of(method: Declaration) -> set[str]:
+    """Return what the method's result leaves open.
+
+    That is its `order`, the size of a `negative` or a `positive` number, or a `choice` among several right answers.
+    """
+    description, *tags = _parts_of_javadoc(method)
+    text = " ".join([description, *(tag for tag in tags if tag.startswith("return"))]).lower()
+    found = {name for name, pattern in _LEEWAY.items() if re.search(pattern, text)}
+    if re.fullmatch(r"compare(To)?([A-Z].*)?", method.name):
+        found |= {"negative", "positive"}
+    calls = " ".join(method.calls) if isinstance(method, Method) else ""
+    is_hashed = (_HASHED.search(calls) or _COLLECTED.search(calls)) and not _SORTS.search(calls)
+    return found | ({"order"} if is_hashed else set())

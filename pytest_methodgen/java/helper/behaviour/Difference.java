@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** The first place where a candidate's view differs from the true body's in a way that matters. */
 final class Difference {
@@ -39,6 +40,17 @@ final class Difference {
         return agree(truth, other, scale) ? null : new Difference(truth, other, truth);
     }
 
+    /** Tells whether each body has picked an item of an argument, as it would among equals in a hash table. */
+    boolean mayBeATie(Trial trial) {
+        List<Object> items = new ArrayList<>();
+        trial.inputs.stream().flatMap(Input::parts).forEach(part -> {
+            part.items.forEach(item -> items.add(item.value));
+            items.addAll(part.form == Input.Form.LIVE && Shape.isOfTheJdk(part.type) ? Input.elementsOf(part.value) : new ArrayList<>());
+        });
+        return Stream.of(expected, actual).allMatch(view -> items.stream()
+                .anyMatch(item -> item != null && Scalars.isScalar(item) && Scalars.literal(item).equals(view.text)));
+    }
+
     static double tolerance(Number expected, double scale) {
         return (expected instanceof Float ? 1e-3 : 1e-6) * (Math.abs(expected.doubleValue()) + 1e-3 * scale);
     }
@@ -52,6 +64,8 @@ final class Difference {
             return false;
         } else if (truth.form != View.Form.SCALAR || other.form != View.Form.SCALAR) {
             return !truth.text.equals("null") && !other.text.equals("null");
+        } else if (truth.decimal != null && other.decimal != null) {
+            return truth.decimal.compareTo(other.decimal) == 0;
         } else if (truth.floating != null && other.floating != null) {
             double expected = truth.floating.doubleValue();
             return !Double.isFinite(expected) || Math.abs(expected - other.floating.doubleValue()) <= tolerance(truth.floating, scale);

@@ -93,7 +93,11 @@ final class Neighbours {
     /** Gives an object of the project after one more of its methods, or else another one. */
     private Input changed(Input old) {
         List<Method> changers = scalars.variesText ? recipes.changersOf(old.type) : Collections.emptyList();
-        if (changers.isEmpty() || random.nextInt(6) == 0) {
+        List<Method> queries = Shape.of(old.type).isMain ? Observer.QUERIES.get(old.type) : Collections.emptyList();
+        Method query = queries.isEmpty() || random.nextInt(6) != 0 ? null : any(queries);
+        if (query != null && !java.lang.reflect.Modifier.isStatic(query.getModifiers())) {
+            return Input.calling(query, Collections.singletonList(old)); // It may fill a cache, or move on.
+        } else if (changers.isEmpty() || random.nextInt(6) == 0) {
             return anyOf(old.type, old);
         }
         return calling(any(changers), new ArrayList<>(Collections.singletonList(old)), old);
@@ -150,7 +154,7 @@ final class Neighbours {
     /** Gives a recorded or a new value of a type that is not generic, or else {@code otherwise}. */
     private Input anyOf(Type declared, Input otherwise) {
         Class<?> type = declared instanceof Class ? Scalars.boxed((Class<?>) declared) : Object.class;
-        if (Scalars.isScalarType(type) || type == CharSequence.class) {
+        if (Scalars.isScalarType(type) && !type.getName().startsWith("java.time.") || type == CharSequence.class) {
             return Input.value(scalars.anyOf(type == CharSequence.class ? String.class : type));
         }
         List<Input> fitting = recordedByType.computeIfAbsent(type,

@@ -23,9 +23,10 @@ final class Observer {
     private static final int MOST_ITEMS = 200;
     private static final int MOST_VIEWS = 1500;
     private static final Pattern GETTER = Pattern.compile("(get|is|has|to|as)[A-Z].*|size|length|count|values?|name|\\w+Value|iterator");
-    private static final Pattern NOT_PROMISED = Pattern.compile("hashCode|clone|spliterator|parallelStream|.*[cC]apacity");
+    private static final Pattern NOT_PROMISED = Pattern.compile("hashCode|clone|spliterator|parallelStream|.*([cC]apacity|[cC]ache).*");
+    private static final Pattern SCRATCH = Pattern.compile("(?i).*(cache|memo|buf|scratch|te?mp|pool).*");
     private static final Pattern IDENTITY = Pattern.compile("(\\$\\$Lambda[\\w$/]*|(?<=[\\w;]))@[0-9a-f]{5,8}\\b");
-    private static final ClassValue<List<Method>> QUERIES = new ClassValue<List<Method>>() {
+    static final ClassValue<List<Method>> QUERIES = new ClassValue<List<Method>>() {
         @Override
         protected List<Method> computeValue(Class<?> type) {
             return queriesOf(type);
@@ -44,7 +45,7 @@ final class Observer {
 
     View look(Subject subject, Object[] slots, Object result) {
         View view = new View(View.Form.OBJECT, "", "returns");
-        boolean comparesOnly = result instanceof Integer && subject.method.getName().matches("compare(To)?([A-Z].*)?");
+        boolean comparesOnly = subject.promisesOnlyTheSignOf(result);
         if (subject.resultType() != void.class) {
             view.parts.put("result", comparesOnly ? root(Integer.signum((Integer) result), int.class, "Integer.signum(result)")
                     : root(result, subject.resultType(), "result"));
@@ -182,8 +183,9 @@ final class Observer {
     private static View scalar(Object value, Class<?> declared, String expression) {
         String literal = Scalars.literal(value);
         View view = new View(View.Form.SCALAR, expression, value instanceof String ? IDENTITY.matcher(literal).replaceAll("@...") : literal);
+        view.decimal = value instanceof java.math.BigDecimal ? (java.math.BigDecimal) value : null;
         view.floating = Scalars.isFloating(value) ? (Number) value : null;
-        view.literal = declared.isPrimitive() || value == null || value instanceof String || value instanceof Enum || view.floating != null
+        view.literal = declared.isPrimitive() || value == null || value instanceof String || value instanceof Enum || view.floating != null || literal.endsWith(")")
                 ? literal : "(Object) " + (literal.startsWith("-") ? "(" + literal + ")" : literal);
         return view;
     }
@@ -193,7 +195,8 @@ final class Observer {
     }
 
     private static boolean isOpen(Field field) {
-        return (field.getModifiers() & (Modifier.PRIVATE | Modifier.TRANSIENT)) == 0 && !field.isSynthetic();
+        return (field.getModifiers() & (Modifier.PRIVATE | Modifier.TRANSIENT)) == 0 && !field.isSynthetic()
+                && (Modifier.isPublic(field.getModifiers()) || !SCRATCH.matcher(field.getName()).matches());
     }
 
     private static boolean isAccessor(Method query, Shape shape) {

@@ -45,6 +45,8 @@ final class Promises {
             }
         } else if (hint.equals("distinct")) {
             require(slot, input -> input.items.stream().map(item -> item.hash).distinct().count() == input.items.size());
+        } else if (hint.equals("related")) {
+            relate(slot, slots);
         } else if (hint.equals("limited")) {
             limit(slot, slots);
         }
@@ -57,6 +59,11 @@ final class Promises {
         Set<Long> others = parts.stream().map(part -> part.hash).collect(Collectors.toSet());
         require(slot, input -> input.value instanceof Number ? magnitudeOf(input) >= range.getMin() && magnitudeOf(input) <= range.getMax()
                 : others.contains(input.hash));
+        relate(slot, slots);
+    }
+
+    /** Keeps a slot smaller than, equal to or larger than each other one, if it always was. */
+    private void relate(int slot, int slots) {
         for (int other : IntStream.rangeClosed(1, slots).toArray()) {
             for (int sign : new int[] {-1, 0, 1}) {
                 require(inputs -> Math.signum(magnitudeOf(inputs.get(slot)) - magnitudeOf(inputs.get(other))) != sign);

@@ -2,6 +2,10 @@ package methodgen;
 
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.time.Duration;
+import java.time.LocalDate;
+import java.time.temporal.ChronoUnit;
+import java.time.temporal.Temporal;
 import java.util.*;
 
 /**
@@ -64,8 +68,24 @@ final class ScalarNeighbours {
             return old instanceof Boolean ? !(Boolean) old : anyOf(((Enum<?>) old).getDeclaringClass());
         } else if (old instanceof Number) {
             return number((Number) old);
+        } else if (old instanceof Temporal || old instanceof Duration) {
+            return time(old);
         }
         return !variesText ? old : old instanceof String ? text((String) old) : (Object) character(old.toString());
+    }
+
+    private Object time(Object old) {
+        ChronoUnit unit = old instanceof LocalDate ? ChronoUnit.DAYS : any(Arrays.asList(ChronoUnit.SECONDS, ChronoUnit.MINUTES, ChronoUnit.HOURS));
+        int steps = random.nextBoolean() ? random.nextInt(15) - 7 : random.nextInt(800) - 400;
+        if (old instanceof Duration) {
+            Duration moved = ((Duration) old).plus(steps, unit);
+            return moved.isNegative() == ((Duration) old).isNegative() ? moved : Duration.ZERO;
+        }
+        try {
+            return ((Temporal) old).plus(steps, unit);
+        } catch (java.time.DateTimeException atTheEndOfTime) {
+            return old;
+        }
     }
 
     private Object number(Number old) {

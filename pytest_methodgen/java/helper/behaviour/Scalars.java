@@ -3,9 +3,13 @@ package methodgen;
 import java.lang.invoke.MethodType;
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.time.*;
+import java.util.Arrays;
+import java.util.List;
 
-/** The values that Java can write in one piece: null, numbers, truth values, characters, strings and enum constants. */
+/** The values that Java can write in one piece: null, numbers, truth values, characters, strings, times and enum constants. */
 final class Scalars {
+    private static final List<Class<?>> TIMES = Arrays.asList(LocalDate.class, LocalTime.class, LocalDateTime.class, Instant.class, Duration.class);
     /** Names in this package are written without it. */
     static String home = "";
 
@@ -17,7 +21,7 @@ final class Scalars {
     }
 
     static boolean isScalarType(Class<?> type) {
-        return type.isPrimitive() || type.isEnum() || type == String.class || type == Character.class || type == Boolean.class
+        return type.isPrimitive() || type.isEnum() || type == String.class || type == Character.class || type == Boolean.class || TIMES.contains(type)
                 || Number.class.isAssignableFrom(type) && Shape.of(type).kind == Shape.Kind.VALUE;
     }
 
@@ -32,6 +36,8 @@ final class Scalars {
     static Object parse(Class<?> type, String text) throws ReflectiveOperationException {
         if (type == void.class || type == String.class || type == Character.class) {
             return type == void.class ? null : type == String.class ? text : (Object) text.charAt(0);
+        } else if (TIMES.contains(type)) {
+            return type.getMethod("parse", CharSequence.class).invoke(null, text);
         } else if (type == BigDecimal.class || type == BigInteger.class) {
             return type.getConstructor(String.class).newInstance(text);
         }
@@ -47,6 +53,8 @@ final class Scalars {
             return "'" + escaped(value.toString()).replace("'", "\\'") + "'";
         } else if (value instanceof Enum) {
             return nameOf(((Enum<?>) value).getDeclaringClass()) + "." + ((Enum<?>) value).name();
+        } else if (value != null && TIMES.contains(value.getClass())) {
+            return nameOf(value.getClass()) + ".parse(\"" + value + "\")";
         } else if (value instanceof BigDecimal || value instanceof BigInteger) {
             return "new " + nameOf(value.getClass()) + "(\"" + value + "\")";
         } else if (isFloating(value) && !Double.isFinite(((Number) value).doubleValue())) {

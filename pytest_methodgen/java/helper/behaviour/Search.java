@@ -11,7 +11,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 /** Looks for a call on which the two bodies differ: among the recorded ones, and then among their neighbours. */
 final class Search implements Runnable {
     static final long STEPS_OF_A_TEST = 50_000_000;
-    private static final long WORK = 1_000_000;
+    private static final long WORK = 1_600_000;
     private static final long WORK_ON_EXTREMES = WORK / 20;
     private static final long WORK_ON_A_SIMPLER_WITNESS = WORK / 4;
     private static final long MOST_NANOS = 2_000_000_000L;
@@ -77,8 +77,8 @@ final class Search implements Runnable {
         for (int at = 0; !seeds.isEmpty() && work < budget && !isLate(); at++) {
             neighbours.scalars.triesExtremes = findings.isEmpty() && work > WORK - WORK_ON_EXTREMES;
             List<Trial> pool = at % 3 == 0 || explorers.isEmpty() ? seeds : explorers;
-            Trial trial = at < seeds.size() && work < WORK / 4 ? seeds.get(at)
-                    : neighbours.of(simplest != null && simplest.base.written != null && at % 4 != 0 ? simplest : neighbours.any(pool));
+            Trial parent = simplest != null && simplest.base.written != null && at % 4 != 0 ? simplest : neighbours.any(pool);
+            Trial trial = at < seeds.size() && work < WORK / 4 ? seeds.get(at) : neighbours.of(parent);
             work += 30 + trial.size;
             Hook.tookNewPath = false;
             long hash = Input.hashOf(trial.inputs, trial.base.statics.hash + 31 * trial.earlier + recorder.subjects.indexOf(trial.base.subject));
@@ -123,7 +123,12 @@ final class Search implements Runnable {
     private void look(Trial trial, long steps, boolean isRecorded) {
         View truth = run(trial, false, steps, true).view;
         View other = run(trial, true, steps, true).view;
-        if (Difference.find(truth, truth, other, trial.scale) == null) {
+        View result = truth == null ? null : truth.parts.get("result");
+        if (result != null && result.form == View.Form.OBJECT && result.parts.isEmpty() && result.text.endsWith("Lambda")) {
+            doubt = "the method returns a function, which is not called";
+        }
+        Difference seen = Difference.find(truth, truth, other, trial.scale);
+        if (seen == null || Difference.ignoresOrder && seen.expected.expression.matches("result|again") && seen.mayBeATie(trial)) {
             return;
         }
         Difference first = Difference.find(truth, run(trial, false, steps, true).view, other, trial.scale);

@@ -54,6 +54,12 @@ final class Subject {
         return slot == 0 ? new ArrayList<>() : Json.<List<List<String>>>get(facts, "promises").get(slot - 1);
     }
 
+    /** Tells whether only the sign of this result is promised. */
+    boolean promisesOnlyTheSignOf(Object result) {
+        List<String> leeway = Json.get(facts, "leeway");
+        return result instanceof Integer && leeway.contains("negative") && ((Integer) result < 0 || leeway.contains("positive"));
+    }
+
     Object invoke(Object[] slots) throws ReflectiveOperationException {
         Object[] arguments = java.util.Arrays.copyOfRange(slots, 1, slots.length);
         if (method instanceof Constructor) {

@@ -29,6 +29,8 @@ final class View {
     String text;
     /** This is set for a number with rounding errors. */
     Number floating;
+    /** This is set for a decimal number, whose scale is seldom promised. */
+    java.math.BigDecimal decimal;
     /** This is set if an assertion can compare {@code expression} with it. */
     String literal;
     /** For an exception, these are the names of its class and superclasses. */

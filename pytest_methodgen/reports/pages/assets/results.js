@@ -60,7 +60,11 @@ function matches(entry) {
 function listItem(entry, place) {
   const dots = IS_PREVIEW
     ? []
-    : INDEX.modes.map((mode) => dot(entry.modes[mode]?.[0], `${mode}: ${entry.modes[mode]?.[0] ?? "not run"}`));
+    : INDEX.modes.map((mode) => {
+        const [verdict, , , behaviours] = entry.modes[mode] ?? [];
+        const word = verdict === "passed" && behaviours.includes("diverges") ? "passed diverges" : verdict;
+        return dot(word, `${mode}: ${word ?? "not run"}`);
+      });
   const [owner, name] = unqualified(entry.id).split("#");
   const label = el("span", {}, el("span", { class: "muted" }, `${projectOf(entry)}${owner}.`), name);
   Object.assign(entry, {
