@@ -27,6 +27,11 @@ def test_the_javadoc_hints_at_preconditions(javadoc, hints):
     assert hints_by_parameter(declared(javadoc)) == hints
 
 
+def test_a_size_or_a_place_is_not_negative_unless_the_javadoc_says_so():
+    method = declared("@param startPos negative counts as zero", "int f(int width, int startPos)")
+    assert hints_by_parameter(method) == [["not_negative"], []]
+
+
 def test_names_hint_at_order():
     assert hints_by_parameter(declared(signature="int f(int[] sortedKeys, int n)")) == [["sorted"], []]
     assert "sorted" in hints_by_parameter(declared(name="binarySearch"))[0]

@@ -22,6 +22,8 @@ _RANGE = re.compile(
     r"\b(?:between|(?:in|within) (?:the )?range|valid|at least|at most|less than|greater than|up to)\b"
     r"|\ba (?:\w+ )?(?:digit|letter)\b|[\d']\s*(?:-|to|through|\.\.)\s*[\d']|[<>≤≥]|&[lg][te];|[\[(]\s*-?\d+\s*,"
 )
+_MEASURE = re.compile(r"(?i)width|height|len(gth)?$|size|count|capacity|pos(ition)?$|index|^start|^end|pad|indent")
+"""A parameter with such a name is taken to be a size or a place, unless its Javadoc speaks of negative values."""
 _HASHED = re.compile(r"\bjava\.util\.(?:concurrent\.Concurrent)?(?:(?:Hash)?(?:Set|Map)|Properties|Hashtable)\b")
 _SORTS = re.compile(r"::(?:sort|sorted)\(|\bjava\.util\.Tree(?:Set|Map)\b")
 _LEEWAY = {
@@ -56,6 +58,8 @@ def hints_by_parameter(method: Declaration) -> list[list[str]]:
         }
         if any("null" in tag.lower() and not _NOT_NULL.search(tag.lower()) for tag in own):
             hints.add("nullable")
+        if _MEASURE.search(name) and "negative" not in " ".join([*about, *own]).lower():
+            hints.add("not_negative")
         found.append(sorted(hints))
     return found
 
