@@ -42,7 +42,8 @@ public class SeedCalls {
         FutureTask<String[]> task = new FutureTask<>(() -> {
             Random random = new Random(seed);
             Executable member = Stream.of(name.equals("<init>") ? type.getDeclaredConstructors() : type.getDeclaredMethods())
-                    .filter(one -> one.getParameterCount() == count && (one instanceof Constructor || one.getName().equals(name))).findAny().get();
+                    .filter(one -> one.getParameterCount() == count
+                    && (one instanceof Constructor || one.getName().equals(name))).findAny().get();
             boolean hasReceiver = member instanceof Method && !Modifier.isStatic(member.getModifiers());
             Value receiver = hasReceiver ? any(type, random) : new Value(null, type.getSimpleName());
             Value result = invoke(member, receiver, random);
@@ -65,8 +66,10 @@ public class SeedCalls {
         Object[] values = arguments.stream().map(Value::value).toArray();
         String listed = "(" + String.join(", ", arguments.stream().map(Value::source).toList()) + ")";
         member.setAccessible(true);
-        return member instanceof Method method ? new Value(method.invoke(receiver.value, values), receiver.source + "." + member.getName() + listed)
-                : new Value(((Constructor<?>) member).newInstance(values), "new " + member.getDeclaringClass().getSimpleName() + listed);
+        return member instanceof Method method ? new Value(method.invoke(receiver.value, values),
+                receiver.source + "." + member.getName() + listed)
+                : new Value(((Constructor<?>) member).newInstance(values),
+                "new " + member.getDeclaringClass().getSimpleName() + listed);
     }
 
     static Value any(Class<?> type, Random random) throws Exception {
@@ -88,12 +91,14 @@ public class SeedCalls {
             case "double" -> new Value(real, "" + real);
             case "float" -> new Value((float) real, real + "f");
             case "boolean" -> new Value(whole > 0, "" + (whole > 0));
-            default -> invoke(Stream.of(type.getDeclaredConstructors()).max(Comparator.comparing(Executable::getParameterCount)).get(), null, random);
+            default -> invoke(Stream.of(type.getDeclaredConstructors()).max(Comparator.comparing(Executable::getParameterCount))
+                    .get(), null, random);
         };
     }
 
     static String state(Object value) throws Exception {
-        return value == null || value.getClass().getClassLoader() == null ? Arrays.deepToString(new Object[] {value}) : fields(value.getClass(), value);
+        return value == null || value.getClass().getClassLoader() == null ? Arrays.deepToString(new Object[] {value})
+                : fields(value.getClass(), value);
     }
 
     static String fields(Class<?> type, Object owner) throws Exception {

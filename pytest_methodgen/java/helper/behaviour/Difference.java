@@ -45,7 +45,8 @@ final class Difference {
         List<Object> items = new ArrayList<>();
         trial.inputs.stream().flatMap(Input::parts).forEach(part -> {
             part.items.forEach(item -> items.add(item.value));
-            items.addAll(part.form == Input.Form.LIVE && Shape.isOfTheJdk(part.type) ? Input.elementsOf(part.value) : new ArrayList<>());
+            items.addAll(part.form == Input.Form.LIVE && Shape.isOfTheJdk(part.type) ? Input.elementsOf(part.value)
+                    : new ArrayList<>());
         });
         return Stream.of(expected, actual).allMatch(view -> items.stream()
                 .anyMatch(item -> item != null && Scalars.isScalar(item) && Scalars.literal(item).equals(view.text)));
@@ -68,7 +69,8 @@ final class Difference {
             return truth.decimal.compareTo(other.decimal) == 0;
         } else if (truth.floating != null && other.floating != null) {
             double expected = truth.floating.doubleValue();
-            return !Double.isFinite(expected) || Math.abs(expected - other.floating.doubleValue()) <= tolerance(truth.floating, scale);
+            return !Double.isFinite(expected) || Math.abs(expected - other.floating.doubleValue()) <= tolerance(truth.floating,
+                    scale);
         }
         return truth.text.equals(other.text) || ignoresOrder && truth.text.startsWith("\"")
                 && Arrays.equals(truth.text.chars().sorted().toArray(), other.text.chars().sorted().toArray());

@@ -52,7 +52,8 @@ final class Input {
         this.member = member;
         this.call = call;
         this.path = path;
-        long own = form == Form.LIVE ? System.identityHashCode(value) + 31L * call.key.hashCode() : String.valueOf(value).hashCode();
+        long own = form == Form.LIVE ? System.identityHashCode(value) + 31L * call.key.hashCode()
+                : String.valueOf(value).hashCode();
         hash = hashOf(items, own + 31L * (member == null ? type.getName() : member.getName()).hashCode());
     }
 
@@ -78,7 +79,8 @@ final class Input {
 
     static Input calling(Executable member, List<Input> items) {
         boolean isNew = member instanceof Constructor || Modifier.isStatic(member.getModifiers());
-        return new Input(isNew ? Form.NEW : Form.CHANGED, isNew ? member.getDeclaringClass() : items.get(0).type, null, items, member, null, null);
+        return new Input(isNew ? Form.NEW : Form.CHANGED, isNew ? member.getDeclaringClass()
+                : items.get(0).type, null, items, member, null, null);
     }
 
     /** The call's state must be in place. */
@@ -106,14 +108,16 @@ final class Input {
             parts[at] = items.get(at).build();
         }
         if (form == Form.NEW) {
-            return member instanceof Method ? ((Method) member).invoke(null, parts) : ((Constructor<?>) member).newInstance(parts);
+            return member instanceof Method ? ((Method) member).invoke(null, parts)
+                    : ((Constructor<?>) member).newInstance(parts);
         } else if (form == Form.CHANGED) {
             ((Method) member).invoke(parts[0], Arrays.copyOfRange(parts, 1, parts.length));
             return parts[0];
         } else if (form != Form.CONTAINER) {
             return value;
         }
-        Object made = type.isArray() ? Array.newInstance(type.getComponentType(), parts.length) : type.getConstructor().newInstance();
+        Object made = type.isArray() ? Array.newInstance(type.getComponentType(), parts.length)
+                : type.getConstructor().newInstance();
         for (int at = 0; at < parts.length; at++) {
             if (made instanceof Map) {
                 ((Map<Object, Object>) made).put(parts[at], parts[++at]);
@@ -143,7 +147,8 @@ final class Input {
         if (form == Form.LIVE) {
             return Json.object("call", call.key, "path", path);
         } else if (form == Form.VALUE) {
-            return Json.object("type", type.getName(), "text", value instanceof Enum ? ((Enum<?>) value).name() : String.valueOf(value));
+            return Json.object("type", type.getName(), "text", value instanceof Enum ? ((Enum<?>) value).name()
+                    : String.valueOf(value));
         }
         Map<String, Object> json = Json.object("type", (member == null ? type : member.getDeclaringClass()).getTypeName(),
                 "items", items.stream().map(Input::toJson).collect(toList()));

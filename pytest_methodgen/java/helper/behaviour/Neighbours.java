@@ -46,7 +46,8 @@ final class Neighbours {
             inputs.set(slot, forSlot(subject, slot, inputs));
         }
         // A call could use up any other kind of argument.
-        boolean canRepeat = subject.method instanceof Method && inputs.stream().skip(1).allMatch(input -> input.form == Input.Form.VALUE)
+        boolean canRepeat = subject.method instanceof Method
+                && inputs.stream().skip(1).allMatch(input -> input.form == Input.Form.VALUE)
                 && (subject.hasReceiver() || !Shape.of(subject.owner).statics().isEmpty());
         return new Trial(trial.base, inputs, !canRepeat ? 0 : random.nextInt(8) == 0 ? random.nextInt(4) : trial.earlier);
     }
@@ -65,7 +66,8 @@ final class Neighbours {
             Input other = source.get(from);
             Type declared = subject.genericTypeOf(slot);
             // Where the type is generic, only an object of the same class is likely to fit the rest of the call.
-            if (other == Input.NULL ? choice < 3 : declared instanceof Class ? Scalars.boxed((Class<?>) declared).isAssignableFrom(other.type)
+            if (other == Input.NULL ? choice < 3 : declared instanceof Class
+                    ? Scalars.boxed((Class<?>) declared).isAssignableFrom(other.type)
                     : other.type == old.type && declared.equals(subject.genericTypeOf(from))) {
                 return other;
             }
@@ -158,14 +160,18 @@ final class Neighbours {
             return Input.value(scalars.anyOf(type == CharSequence.class ? String.class : type));
         }
         List<Input> fitting = recordedByType.computeIfAbsent(type,
-                unused -> recorded.stream().filter(one -> type != Object.class && type.isAssignableFrom(one.type)).collect(toList()));
-        Input found = !fitting.isEmpty() ? any(fitting) : type.isArray() ? Input.container(type, Collections.emptyList()) : otherwise;
+                unused -> recorded.stream().filter(one -> type != Object.class && type.isAssignableFrom(one.type))
+                        .collect(toList()));
+        Input found = !fitting.isEmpty() ? any(fitting) : type.isArray() ? Input.container(type, Collections.emptyList())
+                : otherwise;
         boolean canMake = scalars.variesText && depth < DEEPEST && Shape.of(type).isMain && !recipes.makersOf(type).isEmpty();
-        return canMake && (fitting.isEmpty() || random.nextBoolean()) ? calling(any(recipes.makersOf(type)), new ArrayList<>(), found) : found;
+        return canMake && (fitting.isEmpty() || random.nextBoolean())
+                ? calling(any(recipes.makersOf(type)), new ArrayList<>(), found) : found;
     }
 
     private static Type argumentOf(Type declared, int at) {
-        Type[] arguments = declared instanceof ParameterizedType ? ((ParameterizedType) declared).getActualTypeArguments() : new Type[0];
+        Type[] arguments = declared instanceof ParameterizedType ? ((ParameterizedType) declared).getActualTypeArguments()
+                : new Type[0];
         return at < arguments.length ? arguments[at] : declared == Properties.class ? String.class : null;
     }
 }

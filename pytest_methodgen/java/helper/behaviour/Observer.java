@@ -96,7 +96,8 @@ final class Observer {
         try {
             value = source.call();
             isNew = around.add(value);
-            return Scalars.isScalar(value) || isNew && depth <= DEEPEST ? viewOf(value, declared, expression, depth) : View.unknown();
+            return Scalars.isScalar(value) || isNew && depth <= DEEPEST ? viewOf(value, declared, expression, depth)
+                    : View.unknown();
         } catch (InvocationTargetException wrapped) {
             return wrapped.getCause() instanceof Error ? View.unknown() : View.ofThrown(expression, wrapped.getCause());
         } catch (Exception | Error unreadable) {
@@ -118,14 +119,17 @@ final class Observer {
             return scalar(value.toString(), String.class, expression + ".toString()");
         } else if (shape.kind != Shape.Kind.PLAIN) {
             return View.unknown();
-        } else if (value.getClass().isArray() || value instanceof Collection || value instanceof Iterator || value instanceof BaseStream) {
+        } else if (value.getClass().isArray() || value instanceof Collection || value instanceof Iterator
+                || value instanceof BaseStream) {
             return sequence(value, declared, expression, depth);
         }
-        View view = new View(View.Form.OBJECT, expression, Scalars.nameOf(value.getClass()).replaceAll("\\.\\.Lambda.*", ".Lambda"));
+        View view = new View(View.Form.OBJECT, expression,
+                Scalars.nameOf(value.getClass()).replaceAll("\\.\\.Lambda.*", ".Lambda"));
         if (value instanceof Map) {
             String map = cast(expression, declared, Map.class);
             view.parts.put("keySet()", ask(((Map<?, ?>) value)::keySet, Set.class, map + ".keySet()", depth + 1));
-            new ArrayList<>(((Map<?, ?>) value).entrySet()).stream().filter(entry -> Scalars.isScalar(entry.getKey())).forEach(entry -> {
+            new ArrayList<>(((Map<?, ?>) value).entrySet()).stream().filter(entry -> Scalars.isScalar(entry.getKey()))
+                    .forEach(entry -> {
                 String step = "get(" + Scalars.literal(entry.getKey()) + ")";
                 view.parts.put(step, ask(entry::getValue, Object.class, map + "." + step, depth + 1));
             });
@@ -136,7 +140,8 @@ final class Observer {
         }
         for (Field field : shape.fields) {
             // What has been written to a stream that the object was given is seen by whoever gave it.
-            boolean isSink = field.getType() == Appendable.class || field.getType() == Writer.class || field.getType() == OutputStream.class
+            boolean isSink = field.getType() == Appendable.class || field.getType() == Writer.class
+                    || field.getType() == OutputStream.class
                     || field.getType().getName().matches("java\\.io\\.Print(Writer|Stream)|sun\\.nio\\.cs\\.StreamEncoder");
             if (isSink || isOpen(field) && Shape.of(field.getDeclaringClass()).isMain) {
                 String step = cast(expression, declared, field.getDeclaringClass()) + "." + field.getName();
@@ -145,7 +150,8 @@ final class Observer {
         }
         for (Method query : QUERIES.get(value.getClass())) {
             boolean isGetter = GETTER.matcher(query.getName()).matches() && query.getReturnType() != value.getClass();
-            if (!Modifier.isStatic(query.getModifiers()) && (isGetter || depth == 0 || !shape.isMain || isAccessor(query, shape))) {
+            if (!Modifier.isStatic(query.getModifiers())
+                    && (isGetter || depth == 0 || !shape.isMain || isAccessor(query, shape))) {
                 String step = cast(expression, declared, query.getDeclaringClass()) + "." + query.getName() + "()";
                 view.parts.put(query.getName() + "()", ask(() -> query.invoke(value), query.getReturnType(), step, depth + 1));
                 if (!isGetter && depth == 0) {
@@ -158,16 +164,20 @@ final class Observer {
 
     private View sequence(Object value, Class<?> declared, String expression, int depth) {
         boolean isArray = value.getClass().isArray();
-        boolean isOrdered = !(value instanceof Collection) || value instanceof List || value instanceof Deque || value instanceof SortedSet;
+        boolean isOrdered = !(value instanceof Collection) || value instanceof List || value instanceof Deque
+                || value instanceof SortedSet;
         isOrdered &= !value.getClass().getName().matches("java\\.util\\.(concurrent\\.Concurrent)?(Hash|Immutable\\w+\\$(Set|Map)).*");
         View view = new View(isOrdered ? View.Form.SEQUENCE : View.Form.BAG, expression, "");
-        String typed = cast(expression, declared, isArray ? value.getClass() : value instanceof List ? List.class : Collection.class);
-        Iterator<?> items = isArray ? Stream.iterate(0, at -> at + 1).limit(Array.getLength(value)).map(at -> Array.get(value, at)).iterator()
+        String typed = cast(expression, declared, isArray ? value.getClass() : value instanceof List ? List.class
+                : Collection.class);
+        Iterator<?> items = isArray ? Stream.iterate(0, at -> at + 1).limit(Array.getLength(value))
+                .map(at -> Array.get(value, at)).iterator()
                 : value instanceof Collection ? ((Collection<?>) value).iterator()
                 : value instanceof BaseStream ? ((BaseStream<?, ?>) value).iterator() : (Iterator<?>) value;
         for (int at = 0; at < MOST_ITEMS && items.hasNext(); at++) {
             Object item = items.next();
-            String step = typed + (isArray ? "[" + at + "]" : value instanceof List ? ".get(" + at + ")" : ".toArray()[" + at + "]");
+            String step = typed + (isArray ? "[" + at + "]" : value instanceof List ? ".get(" + at + ")"
+                    : ".toArray()[" + at + "]");
             boolean isCounted = isArray || value instanceof Collection;
             view.items.add(ask(() -> item, isArray ? value.getClass().getComponentType() : Object.class,
                     isCounted ? step : "item " + at + " of " + expression, depth + 1));
@@ -182,10 +192,12 @@ final class Observer {
 
     private static View scalar(Object value, Class<?> declared, String expression) {
         String literal = Scalars.literal(value);
-        View view = new View(View.Form.SCALAR, expression, value instanceof String ? IDENTITY.matcher(literal).replaceAll("@...") : literal);
+        View view = new View(View.Form.SCALAR, expression, value instanceof String
+                ? IDENTITY.matcher(literal).replaceAll("@...") : literal);
         view.decimal = value instanceof java.math.BigDecimal ? (java.math.BigDecimal) value : null;
         view.floating = Scalars.isFloating(value) ? (Number) value : null;
-        view.literal = declared.isPrimitive() || value == null || value instanceof String || value instanceof Enum || view.floating != null || literal.endsWith(")")
+        view.literal = declared.isPrimitive() || value == null || value instanceof String || value instanceof Enum
+                || view.floating != null || literal.endsWith(")")
                 ? literal : "(Object) " + (literal.startsWith("-") ? "(" + literal + ")" : literal);
         return view;
     }
@@ -219,7 +231,8 @@ final class Observer {
         }
         Set<String> names = new HashSet<>();
         List<Method> queries = found.stream()
-                .filter(method -> method.getParameterCount() == 0 && method.getReturnType() != void.class && !method.isSynthetic())
+                .filter(method -> method.getParameterCount() == 0 && method.getReturnType() != void.class
+                && !method.isSynthetic())
                 .filter(method -> !Modifier.isPrivate(method.getModifiers()) && !NOT_PROMISED.matcher(method.getName()).matches())
                 .filter(method -> names.add(method.getName()))
                 .sorted(Comparator.comparing((Method method) -> !GETTER.matcher(method.getName()).matches())

@@ -51,7 +51,8 @@ final class Outcome {
         if (ran && ended) {
             Snapshot after = Snapshot.of(result, slots);
             Snapshot statics = Snapshot.ofStatics(subject.owner);
-            hash = thrown != null ? thrown.getClass().hashCode() : after.isTooLarge() ? System.nanoTime() : after.hash * 31 + statics.hash;
+            hash = thrown != null ? thrown.getClass().hashCode() : after.isTooLarge() ? System.nanoTime()
+                    : after.hash * 31 + statics.hash;
             work += 2 * (after.size + statics.size);
             Hook.start(STEPS_TO_LOOK + 2 * steps);
             Observer observer = looks ? new Observer(after, statics) : null;

@@ -16,7 +16,8 @@ final class Promises {
     private final List<Predicate<List<Input>>> conditions = new ArrayList<>();
 
     Promises(Subject subject) {
-        good = subject.calls.stream().filter(call -> call.written != null && call.truth.thrown == null).map(call -> call.written).collect(toList());
+        good = subject.calls.stream().filter(call -> call.written != null && call.truth.thrown == null)
+                .map(call -> call.written).collect(toList());
         for (int slot = 1; slot <= subject.method.getParameterCount(); slot++) {
             for (String hint : subject.promisesOf(slot)) {
                 note(hint, slot, subject.method.getParameterCount());
@@ -40,7 +41,8 @@ final class Promises {
             require(slot, input -> isSorted(input, 1));
             require(slot, input -> isSorted(input, -1));
             note("distinct", slot, slots); // A search may find any of several equal elements.
-            if (good.stream().flatMap(inputs -> inputs.get(slot).items.stream()).anyMatch(item -> item.form != Input.Form.VALUE)) {
+            if (good.stream().flatMap(inputs -> inputs.get(slot).items.stream())
+                    .anyMatch(item -> item.form != Input.Form.VALUE)) {
                 limit(slot, slots); // We do not know the order of such elements.
             }
         } else if (hint.equals("distinct")) {
@@ -55,9 +57,11 @@ final class Promises {
     /** We cannot read the limit, so the slot stays within what the tests have shown to be allowed. */
     private void limit(int slot, int slots) {
         List<Input> parts = good.stream().flatMap(inputs -> inputs.get(slot).parts()).collect(toList());
-        DoubleSummaryStatistics range = parts.stream().filter(part -> part.value instanceof Number).mapToDouble(Promises::magnitudeOf).summaryStatistics();
+        DoubleSummaryStatistics range = parts.stream().filter(part -> part.value instanceof Number)
+                .mapToDouble(Promises::magnitudeOf).summaryStatistics();
         Set<Long> others = parts.stream().map(part -> part.hash).collect(Collectors.toSet());
-        require(slot, input -> input.value instanceof Number ? magnitudeOf(input) >= range.getMin() && magnitudeOf(input) <= range.getMax()
+        require(slot, input -> input.value instanceof Number
+                ? magnitudeOf(input) >= range.getMin() && magnitudeOf(input) <= range.getMax()
                 : others.contains(input.hash));
         relate(slot, slots);
     }
@@ -93,7 +97,9 @@ final class Promises {
 
     /** Gives a number's value, or the length of a text or a container, or else NaN. */
     static double magnitudeOf(Input input) {
-        return input.form == Input.Form.CONTAINER ? input.items.size() : input.value instanceof String ? ((String) input.value).length()
-                : input.form == Input.Form.VALUE && input.value instanceof Number ? ((Number) input.value).doubleValue() : Double.NaN;
+        return input.form == Input.Form.CONTAINER ? input.items.size()
+                : input.value instanceof String ? ((String) input.value).length()
+                : input.form == Input.Form.VALUE && input.value instanceof Number ? ((Number) input.value).doubleValue()
+                : Double.NaN;
     }
 }

@@ -101,7 +101,8 @@ final class Recipes {
             while (at < unused.size() && !Scalars.boxed(parameter).isInstance(unused.get(at))) {
                 at++;
             }
-            arguments.add(at == unused.size() ? Input.NULL : Objects.requireNonNull(of(unused.remove(at), parameter, null, null, depth + 1)));
+            arguments.add(at == unused.size() ? Input.NULL
+                    : Objects.requireNonNull(of(unused.remove(at), parameter, null, null, depth + 1)));
         }
         return arguments;
     }
@@ -126,7 +127,8 @@ final class Recipes {
     List<Executable> makersOf(Class<?> type) {
         return makers.computeIfAbsent(type, unused -> Stream.<Executable>concat(
                 usable(type.getDeclaredConstructors(), type).stream().filter(one -> !Modifier.isAbstract(type.getModifiers())),
-                usable(type.getDeclaredMethods(), type).stream().filter(one -> Modifier.isStatic(one.getModifiers()) && one.getReturnType() == type))
+                usable(type.getDeclaredMethods(), type).stream()
+                        .filter(one -> Modifier.isStatic(one.getModifiers()) && one.getReturnType() == type))
                 .collect(toList()));
     }
 
@@ -151,7 +153,8 @@ final class Recipes {
         List<T> found = Stream.of(members)
                 .filter(one -> !one.isSynthetic() && (Modifier.isPublic(one.getModifiers())
                         || !Modifier.isPublic(owner.getModifiers()) && !Modifier.isPrivate(one.getModifiers())))
-                .sorted(Comparator.comparing((T one) -> -one.getParameterCount()).thenComparing(Object::toString)).collect(toList());
+                .sorted(Comparator.comparing((T one) -> -one.getParameterCount()).thenComparing(Object::toString))
+                .collect(toList());
         found.forEach(one -> one.setAccessible(true));
         return found;
     }

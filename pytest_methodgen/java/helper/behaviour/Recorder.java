@@ -59,7 +59,8 @@ final class Recorder implements TestExecutionListener {
     }
 
     synchronized void record(int index, Object receiver, Object[] arguments) {
-        if (wanted == null && (calls.size() >= MOST_CALLS || objects > MOST_OBJECTS || keptOfTest.getOrDefault(test, 0) >= MOST_OF_ONE_TEST)) {
+        if (wanted == null && (calls.size() >= MOST_CALLS || objects > MOST_OBJECTS
+                || keptOfTest.getOrDefault(test, 0) >= MOST_OF_ONE_TEST)) {
             return;
         }
         int number = counts.merge(place + " " + index, 1, Integer::sum);
@@ -91,13 +92,15 @@ final class Recorder implements TestExecutionListener {
         } else if (holdsAMock(call.state) || holdsAMock(call.statics)) {
             return "the tests' calls hold a mock, which does not behave as the real object does";
         } else if (call.state.foreign != null) {
-            return "the tests' calls hold a " + call.state.foreign.getName().replaceAll("\\$(\\$|Mockito|Proxy).*", "")
+            String name = call.state.foreign.getName();
+            return "the tests' calls hold a " + (name.contains("$Proxy") ? "proxy" : name.replaceAll("\\$\\$.*", ""))
                     + ", whose state cannot be put back";
         } else if (call.state.isTooLarge()) {
             return "the tests' calls hold too many objects";
         }
         boolean isHalfMade = !Shape.of(call.subject.owner).statics().isEmpty() && Arrays.stream(new Throwable().getStackTrace())
-                .anyMatch(frame -> frame.getMethodName().equals("<clinit>") && frame.getClassName().equals(call.subject.owner.getName()));
+                .anyMatch(frame -> frame.getMethodName().equals("<clinit>")
+                && frame.getClassName().equals(call.subject.owner.getName()));
         if (isHalfMade) {
             call.statics.forget();
         }

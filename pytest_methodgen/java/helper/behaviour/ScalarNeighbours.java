@@ -75,7 +75,8 @@ final class ScalarNeighbours {
     }
 
     private Object time(Object old) {
-        ChronoUnit unit = old instanceof LocalDate ? ChronoUnit.DAYS : any(Arrays.asList(ChronoUnit.SECONDS, ChronoUnit.MINUTES, ChronoUnit.HOURS));
+        ChronoUnit unit = old instanceof LocalDate ? ChronoUnit.DAYS
+                : any(Arrays.asList(ChronoUnit.SECONDS, ChronoUnit.MINUTES, ChronoUnit.HOURS));
         int steps = random.nextBoolean() ? random.nextInt(15) - 7 : random.nextInt(800) - 400;
         if (old instanceof Duration) {
             Duration moved = ((Duration) old).plus(steps, unit);
@@ -95,14 +96,16 @@ final class ScalarNeighbours {
         BigDecimal step = BigDecimal.valueOf(random.nextInt(3) - 1, hasFractions ? random.nextInt(3) : 0);
         if (triesExtremes && !hasFractions && random.nextBoolean()) {
             long most = old instanceof Long && random.nextBoolean() ? Long.MAX_VALUE : Integer.MAX_VALUE;
-            return as(type, BigDecimal.valueOf((most >> random.nextInt(2) * random.nextInt(16)) * (random.nextInt(3) == 0 ? -1 : 1)));
+            return as(type, BigDecimal.valueOf((most >> random.nextInt(2) * random.nextInt(16)) * (random.nextInt(3) == 0 ? -1
+                    : 1)));
         }
         switch (random.nextInt(11)) {
             case 0:
             case 1:
                 return as(type, value.add(step.signum() == 0 ? BigDecimal.ONE : step));
             case 2:
-                return as(type, value.multiply(any(Arrays.asList(BigDecimal.ONE.negate(), BigDecimal.valueOf(2), BigDecimal.valueOf(0.5)))));
+                return as(type, value.multiply(any(Arrays.asList(BigDecimal.ONE.negate(), BigDecimal.valueOf(2),
+                        BigDecimal.valueOf(0.5)))));
             case 3:
             case 4:
                 return as(type, modest(any(constants)).add(step));
@@ -136,12 +139,13 @@ final class ScalarNeighbours {
         int choice = random.nextInt(6);
         String source = choice == 0 ? around : choice == 1 ? any(words) : choice == 2 ? any(texts) : USUAL_CHARACTERS;
         char one = source.isEmpty() ? 'a' : source.charAt(random.nextInt(source.length()));
-        int code = choice < 4 ? one : any(choice == 4 ? constants : further).intValue() + (random.nextInt(4) == 0 ? random.nextInt(3) - 1 : 0);
+        int code = choice < 4 ? one : any(choice == 4 ? constants : further)
+                .intValue() + (random.nextInt(4) == 0 ? random.nextInt(3) - 1 : 0);
         return code >= ' ' && code <= '~' || "\n\r\t".indexOf(code) >= 0 ? (char) code : Character.isSurrogate(one) ? 'a' : one;
     }
 
     private String text(String old) {
-        int at = old.offsetByCodePoints(0, any(Arrays.asList(0, 1, 2, 3)) == 0 ? 0 : random.nextInt(old.codePointCount(0, old.length()) + 1));
+        int at = old.offsetByCodePoints(0, random.nextInt(4) == 0 ? 0 : random.nextInt(old.codePointCount(0, old.length()) + 1));
         String head = old.substring(0, at);
         String tail = old.substring(at);
         String rest = tail.isEmpty() ? "" : tail.substring(tail.offsetByCodePoints(0, 1));
@@ -157,7 +161,8 @@ final class ScalarNeighbours {
             case 4:
                 return random.nextBoolean() ? any(words) : random.nextBoolean() ? any(texts) : "" + character(old);
             case 5:
-                return any(Arrays.asList(old.toUpperCase(Locale.ROOT), old.toLowerCase(Locale.ROOT), new StringBuilder(old).reverse().toString()));
+                return any(Arrays.asList(old.toUpperCase(Locale.ROOT), old.toLowerCase(Locale.ROOT),
+                        new StringBuilder(old).reverse().toString()));
             case 6:
             case 7:
                 return head + character(old) + tail;
@@ -174,7 +179,8 @@ final class ScalarNeighbours {
                 return both + old + both;
             default:
                 int length = any(constants).intValue() + random.nextInt(3) - 1;
-                return String.join("", Collections.nCopies(length > 0 && length < LONGEST_TEXT ? length : 0, "" + character(old)));
+                return String.join("", Collections.nCopies(length > 0 && length < LONGEST_TEXT ? length
+                        : 0, "" + character(old)));
         }
     }
 

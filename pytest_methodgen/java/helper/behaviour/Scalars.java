@@ -9,7 +9,8 @@ import java.util.List;
 
 /** The values that Java can write in one piece: null, numbers, truth values, characters, strings, times and enum constants. */
 final class Scalars {
-    private static final List<Class<?>> TIMES = Arrays.asList(LocalDate.class, LocalTime.class, LocalDateTime.class, Instant.class, Duration.class);
+    private static final List<Class<?>> TIMES = Arrays.asList(LocalDate.class, LocalTime.class, LocalDateTime.class,
+            Instant.class, Duration.class);
     /** Names in this package are written without it. */
     static String home = "";
 
@@ -21,7 +22,8 @@ final class Scalars {
     }
 
     static boolean isScalarType(Class<?> type) {
-        return type.isPrimitive() || type.isEnum() || type == String.class || type == Character.class || type == Boolean.class || TIMES.contains(type)
+        return type.isPrimitive() || type.isEnum() || type == String.class || type == Character.class || type == Boolean.class
+                || TIMES.contains(type)
                 || Number.class.isAssignableFrom(type) && Shape.of(type).kind == Shape.Kind.VALUE;
     }
 
@@ -75,7 +77,8 @@ final class Scalars {
         StringBuilder out = new StringBuilder();
         for (char one : text.toCharArray()) {
             int special = "\n\r\t\\".indexOf(one);
-            out.append(special >= 0 ? "\\" + "nrt\\".charAt(special) : one < ' ' || one > '~' ? String.format("\\u%04x", (int) one) : one);
+            out.append(special >= 0 ? "\\" + "nrt\\".charAt(special)
+                    : one < ' ' || one > '~' ? String.format("\\u%04x", (int) one) : one);
         }
         return out.toString();
     }

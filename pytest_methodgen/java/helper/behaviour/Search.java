@@ -81,7 +81,8 @@ final class Search implements Runnable {
             Trial trial = at < seeds.size() && work < WORK / 4 ? seeds.get(at) : neighbours.of(parent);
             work += 30 + trial.size;
             Hook.tookNewPath = false;
-            long hash = Input.hashOf(trial.inputs, trial.base.statics.hash + 31 * trial.earlier + recorder.subjects.indexOf(trial.base.subject));
+            long hash = Input.hashOf(trial.inputs, trial.base.statics.hash + 31 * trial.earlier
+                    + recorder.subjects.indexOf(trial.base.subject));
             if (tried.add(hash) && compare(trial, false).ended && Hook.tookNewPath) {
                 explorers.add(trial);
             }
@@ -117,7 +118,8 @@ final class Search implements Runnable {
 
     /** Outside its preconditions, and where its arithmetic overflows, a method promises only what it throws. */
     private boolean isPromised(Trial trial, Outcome truth) {
-        return (!truth.overflowed || trial.base.truth.overflowed) && (truth.thrown != null || promises.get(trial.base.subject).areMetBy(trial));
+        return (!truth.overflowed || trial.base.truth.overflowed)
+                && (truth.thrown != null || promises.get(trial.base.subject).areMetBy(trial));
     }
 
     private void look(Trial trial, long steps, boolean isRecorded) {
@@ -128,7 +130,8 @@ final class Search implements Runnable {
             doubt = "the method returns a function, which is not called";
         }
         Difference seen = Difference.find(truth, truth, other, trial.scale);
-        if (seen == null || Difference.ignoresOrder && seen.expected.expression.matches("result|again") && seen.mayBeATie(trial)) {
+        if (seen == null || Difference.ignoresOrder && seen.expected.expression.matches("result|again")
+                && seen.mayBeATie(trial)) {
             return;
         }
         Difference first = Difference.find(truth, run(trial, false, steps, true).view, other, trial.scale);

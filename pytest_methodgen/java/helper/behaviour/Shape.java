@@ -95,9 +95,11 @@ final class Shape {
     private static List<Field> fieldsOf(Class<?> owner, boolean statics) {
         List<Field> found = new ArrayList<>();
         for (Field field : owner.getDeclaredFields()) {
-            boolean isConstant = Modifier.isFinal(field.getModifiers()) && (field.getType().isPrimitive() || field.getType() == String.class);
+            boolean isConstant = Modifier.isFinal(field.getModifiers())
+                    && (field.getType().isPrimitive() || field.getType() == String.class);
             boolean isTrace = owner == Throwable.class && !field.getName().matches("cause|detailMessage");
-            if (Modifier.isStatic(field.getModifiers()) == statics && !isTrace && !(statics && (isConstant || field.isSynthetic()))) {
+            if (Modifier.isStatic(field.getModifiers()) == statics && !isTrace
+                    && !(statics && (isConstant || field.isSynthetic()))) {
                 field.setAccessible(true);
                 found.add(field);
             }

@@ -59,7 +59,8 @@ final class Source {
         }
         if (input.form == Input.Form.CHANGED) {
             String variable = expression(input.items.get(0), declared, name);
-            statements.add(variable + "." + input.member.getName() + arguments(input.member, input.items.subList(1, input.items.size())) + ";");
+            statements.add(variable + "." + input.member.getName()
+                    + arguments(input.member, input.items.subList(1, input.items.size())) + ";");
             return variable;
         }
         String type = Scalars.nameOf(input.type);
@@ -71,12 +72,14 @@ final class Source {
             type = Scalars.nameOf(declared);
             value = "/* " + new Observer().root(input.value, declared, "value").brief().replace("*/", "* /") + " */";
         } else if (input.form == Input.Form.NEW) {
-            value = (input.member instanceof Constructor ? "new " + type : type + "." + input.member.getName()) + arguments(input.member, input.items);
+            value = (input.member instanceof Constructor ? "new " + type : type + "." + input.member.getName())
+                    + arguments(input.member, input.items);
         } else {
             Class<?> element = input.type.isArray() ? input.type.getComponentType() : Object.class;
             input.items.forEach(item -> items.add(expression(item, element, null)));
             value = input.type.isArray() ? items.stream().collect(joining(", ", "{", "}"))
-                    : "new " + type + (isMap || items.isEmpty() ? "()" : items.stream().collect(joining(", ", "(java.util.Arrays.asList(", "))")));
+                    : "new " + type + (isMap || items.isEmpty() ? "()"
+                    : items.stream().collect(joining(", ", "(java.util.Arrays.asList(", "))")));
         }
         String variable = name != null ? name : "part" + (statements.size() + 1);
         statements.add(type + " " + variable + " = " + value + ";");

@@ -76,6 +76,7 @@ final class Trial {
         for (Map<String, Object> input : Json.<List<Map<String, Object>>>get(json, "inputs")) {
             inputs.add(Input.fromJson(input, recorded));
         }
-        return new Trial(Objects.requireNonNull(recorded.get(keys.get(keys.size() - 1))), inputs, Json.<Double>get(json, "earlier").intValue());
+        return new Trial(Objects.requireNonNull(recorded.get(keys.get(keys.size() - 1))), inputs,
+                Json.<Double>get(json, "earlier").intValue());
     }
 }

@@ -64,7 +64,8 @@ final class View {
                 : form == Form.SEQUENCE || form == Form.BAG ? items.stream().map(View::brief).collect(joining(", ", "[", "]"))
                 : form != Form.OBJECT ? text
                 : parts.containsKey("toString()") ? text + " " + parts.get("toString()").brief()
-                : parts.entrySet().stream().map(part -> part.getKey() + "=" + part.getValue().brief()).collect(joining(", ", text + "{", "}"));
+                : parts.entrySet().stream().map(part -> part.getKey() + "=" + part.getValue().brief())
+                .collect(joining(", ", text + "{", "}"));
         return whole.length() <= LONGEST_TEXT ? whole : whole.substring(0, LONGEST_TEXT) + "...";
     }
 }

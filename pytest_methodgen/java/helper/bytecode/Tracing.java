@@ -66,7 +66,8 @@ final class Tracing implements Opcodes {
     static List<Integer> nullTested(MethodNode method) {
         List<Integer> places = new ArrayList<>();
         Type[] parameters = Type.getArgumentTypes(method.desc);
-        for (int at = 0, slot = (method.access & ACC_STATIC) == 0 ? 1 : 0; at < parameters.length; slot += parameters[at++].getSize()) {
+        for (int at = 0, slot = (method.access & ACC_STATIC) == 0 ? 1
+                : 0; at < parameters.length; slot += parameters[at++].getSize()) {
             for (AbstractInsnNode step : method.instructions) {
                 int next = step.getNext() == null ? NOP : step.getNext().getOpcode();
                 if (step.getOpcode() == ALOAD && ((VarInsnNode) step).var == slot && (next == IFNULL || next == IFNONNULL)) {
@@ -92,11 +93,13 @@ final class Tracing implements Opcodes {
         } else if (step instanceof LookupSwitchInsnNode) {
             return ((LookupSwitchInsnNode) step).keys.stream();
         } else if (step instanceof TableSwitchInsnNode) {
-            return Stream.iterate(((TableSwitchInsnNode) step).min, key -> key + 1).limit(((TableSwitchInsnNode) step).labels.size());
+            return Stream.iterate(((TableSwitchInsnNode) step).min, key -> key + 1)
+                    .limit(((TableSwitchInsnNode) step).labels.size());
         } else if (step.getOpcode() == BIPUSH || step.getOpcode() == SIPUSH) {
             return Stream.of(((IntInsnNode) step).operand);
         }
-        return step.getOpcode() >= ICONST_2 && step.getOpcode() <= ICONST_5 ? Stream.of(step.getOpcode() - ICONST_0) : Stream.empty();
+        return step.getOpcode() >= ICONST_2 && step.getOpcode() <= ICONST_5 ? Stream.of(step.getOpcode() - ICONST_0)
+                : Stream.empty();
     }
 
     private static MethodInsnNode hook(String name, String descriptor) {

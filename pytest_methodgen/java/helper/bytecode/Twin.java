@@ -62,7 +62,8 @@ public final class Twin implements BiFunction<Map<String, Object>, Map<String, b
         List<Object> constants = Tracing.constantsOf(Stream.of(truth, other));
         List<Object> further = Tracing.constantsOf(merged.values().stream().flatMap(kind -> kind.methods.stream()));
 
-        merged.values().stream().filter(kind -> !candidate.containsValue(kind)).forEach(kind -> kind.methods.forEach(Tracing::watchOverflow));
+        merged.values().stream().filter(kind -> !candidate.containsValue(kind))
+                .forEach(kind -> kind.methods.forEach(Tracing::watchOverflow));
         join(owner, truth, other);
         candidate.values().forEach(kind -> adopt(merged.get(kind.name), kind));
         for (MethodNode method : subjects) {
@@ -103,19 +104,22 @@ public final class Twin implements BiFunction<Map<String, Object>, Map<String, b
         List<String> wanted = Json.<List<String>>get(target, "parameters").stream().map(Twin::dotted).collect(toList());
         return kind.methods.stream()
                 .filter(method -> method.name.equals(target.get("method")) && (method.access & Opcodes.ACC_SYNTHETIC) == 0)
-                .filter(method -> Collections.indexOfSubList(parametersOf(method).stream().map(Twin::dotted).collect(toList()), wanted) >= 0)
+                .filter(method -> Collections.indexOfSubList(parametersOf(method).stream().map(Twin::dotted).collect(toList()),
+                wanted) >= 0)
                 .min(Comparator.comparing(method -> parametersOf(method).size()))
                 .orElseThrow(() -> new IllegalStateException("the method is not in its class"));
     }
 
     /** Gives the method and, if it is private, the nearest methods that are not and that lead to it. */
-    private static List<MethodNode> withCallers(MethodNode target, Map<String, ClassNode> kinds, Map<MethodNode, ClassNode> owners) {
+    private static List<MethodNode> withCallers(MethodNode target, Map<String, ClassNode> kinds, Map<MethodNode,
+            ClassNode> owners) {
         List<MethodNode> reached = new ArrayList<>(Collections.singletonList(target));
         for (int at = 0; at < reached.size(); at++) {
             MethodNode callee = reached.get(at);
             String name = owners.get(callee).name + callee.name + callee.desc;
             kinds.values().stream().flatMap(kind -> kind.methods.stream())
-                    .filter(method -> isHidden(callee) && !reached.contains(method) && calls(method, name)).forEachOrdered(reached::add);
+                    .filter(method -> isHidden(callee) && !reached.contains(method) && calls(method, name))
+                    .forEachOrdered(reached::add);
         }
         return reached.stream().filter(method -> method == target || !isHidden(method) && !method.name.equals("<clinit>"))
                 .limit(MOST_SUBJECTS).collect(toList());
@@ -155,7 +159,8 @@ public final class Twin implements BiFunction<Map<String, Object>, Map<String, b
     /** Adds what javac has made for the candidate: lambdas, accessors, the flag for assertions, and local classes. */
     private static void adopt(ClassNode built, ClassNode candidate) {
         built.methods.addAll(candidate.methods.stream().filter(method -> (method.access & Opcodes.ACC_SYNTHETIC) != 0
-                && built.methods.stream().noneMatch(own -> own.name.equals(method.name) && own.desc.equals(method.desc))).collect(toList()));
+                && built.methods.stream().noneMatch(own -> own.name.equals(method.name) && own.desc.equals(method.desc)))
+                .collect(toList()));
         for (FieldNode field : new ArrayList<>(candidate.fields)) {
             if (built.fields.stream().noneMatch(own -> own.name.equals(field.name))) {
                 if ((field.access & Opcodes.ACC_STATIC) == 0) {
