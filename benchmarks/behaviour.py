@@ -6,7 +6,8 @@ The arguments are those of judge.py. Each result is noted in FOLDER/behaviour.js
 goes on where it stopped. behaviour-bodies.jsonl, beside this file, holds the bodies by their kind:
 
 - `harmless` stands for the true body with an unused variable, for each task of a sample.
-- `wrong` and `equivalent` name a mutant that passes its tests, by its number. They are model-labelled.
+- `wrong` and `equivalent` name a mutant that passes its tests, by its number. They are model-labelled. One that
+  changes only a message, a capacity or a hash code counts as equivalent.
 - `rewrite` holds a right body that a model wrote.
 """
 
@@ -41,7 +42,8 @@ Row = dict[str, Any]
 
 class Bench:
     def __init__(self, name: str, project: dict[str, str], folder: Path) -> None:
-        keys = {"project": project, "llm": {"replay_file": folder / "none"}, "output": {"dir": folder / "none"}}
+        own = project | {"build_args": project.get("build_args", "").split()}
+        keys = {"project": own, "llm": {"replay_file": folder / "none"}, "output": {"dir": folder / "none"}}
         settings = Settings.model_validate(keys)
         self._experiment = ProjectExperiment(folder / "none", settings, Extensions(), Progress(print))
         self._name, self._notes = name, Notes(folder / "behaviour.jsonl")

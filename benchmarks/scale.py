@@ -25,6 +25,7 @@ sys.path.append(str(Path(__file__).parent.parent))
 from tests.support.scripted_server import ScriptedServer
 
 CLI = {"artifact": "commons-cli:commons-cli:1.11.0"}
+VERDICTS_ONLY = {"test_evaluation": {"differential": False}}
 
 
 def timed(file: Path, keys: dict[str, Any], workers: int) -> tuple[float, float]:
@@ -60,7 +61,7 @@ def judged(folder: Path, name: str = "judged", **sections: Any) -> None:
         ]
         write_rows(subject.folder / "judged.jsonl", rows)
         keys = {"project": CLI, "llm": {"replay_file": "judged.jsonl"}, "modes": {mode: {} for mode in modes}}
-        keys |= sections
+        keys |= sections | VERDICTS_ONLY
         results.append(timed(subject.folder / f"{name}{count}.yaml", keys | {"experiment": {"modes": list(modes)}}, 2))
     small, large = results
     print(
@@ -73,7 +74,7 @@ def judged(folder: Path, name: str = "judged", **sections: Any) -> None:
 def endpoint(folder: Path, methods: int, name: str = "endpoint", **sections: Any) -> None:
     """Methods of commons-cli in the four default modes. The server sleeps, and then gives a right body."""
     subject, bodies = Subject("commons-cli", CLI, methods, folder, **sections), {}
-    sections |= {"dataset": {"sample_count": methods}}
+    sections |= {"dataset": {"sample_count": methods}} | VERDICTS_ONLY
 
     def respond(request: dict[str, Any]) -> str:
         time.sleep(1)

@@ -17,7 +17,7 @@ def declared(javadoc="", signature="int f(int[] values, int n)", name="f"):
         ("@param values from which n should be removed", [[], []]),
         ("Pairs up two lists of the same length.", [["related"], ["related"]]),
         ("@param n a decimal digit", [[], ["limited"]]),
-        ("The values must be sorted.", [["sorted"], []]),
+        ("Finds n in the sorted array.", [["sorted"], ["sorted"]]),
         ("@param n the month, from 1 to 12", [[], ["limited"]]),
         ("The result is undefined for odd input.", [["limited"], ["limited"]]),
         ("@param values must not be null or empty\n@throws Error if n is not between 1 and 2", [["not_empty"], []]),

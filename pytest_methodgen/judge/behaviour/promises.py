@@ -58,6 +58,8 @@ def hints_by_parameter(method: Declaration) -> list[list[str]]:
         }
         if any("null" in tag.lower() and not _NOT_NULL.search(tag.lower()) for tag in own):
             hints.add("nullable")
+        # "The key's place in the sorted array" names the key, and says something of the array.
+        hints |= _hints(description.lower(), is_tag=False) & {"sorted", "distinct", "not_empty"}
         if _MEASURE.search(name) and "negative" not in " ".join([*about, *own]).lower():
             hints.add("not_negative")
         found.append(sorted(hints))

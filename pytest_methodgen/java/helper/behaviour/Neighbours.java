@@ -39,7 +39,7 @@ final class Neighbours {
         Subject subject = trial.base.subject;
         List<Input> inputs = new ArrayList<>(trial.inputs);
         int first = subject.hasReceiver() ? 0 : 1;
-        scalars.near(inputs);
+        scalars.call = trial.inputs;
         int changes = 1 + (random.nextBoolean() ? 0 : random.nextInt(inputs.size() + 1));
         for (; changes > 0 && first < inputs.size(); changes--) {
             int slot = first + random.nextInt(inputs.size() - first);

@@ -20,10 +20,11 @@ final class ScalarNeighbours {
     final boolean variesText;
     /** The ends of a type's range come last, since they can take a body very long. */
     boolean triesExtremes;
+    /** The call that is being varied lends its numbers and lengths. */
+    List<Input> call;
     private final Random random;
     private final List<BigDecimal> constants = new ArrayList<>(Arrays.asList(BigDecimal.ZERO, BigDecimal.ONE));
     private final List<BigDecimal> further = new ArrayList<>(constants);
-    private final List<BigDecimal> near = new ArrayList<>();
     private final List<String> words = new ArrayList<>(Arrays.asList("", "a"));
     private final List<String> texts = new ArrayList<>(words);
 
@@ -48,10 +49,9 @@ final class ScalarNeighbours {
         }
     }
 
-    /** Notes the numbers and lengths of the call that is being varied. */
-    void near(List<Input> inputs) {
-        near.clear();
-        inputs.stream().map(Promises::magnitudeOf).filter(Double::isFinite).map(BigDecimal::valueOf).forEachOrdered(near::add);
+    private BigDecimal near(BigDecimal otherwise) {
+        double[] numbers = call.stream().mapToDouble(Promises::magnitudeOf).filter(Double::isFinite).toArray();
+        return numbers.length == 0 ? otherwise : BigDecimal.valueOf(numbers[random.nextInt(numbers.length)]);
     }
 
     Object anyOf(Class<?> type) {
@@ -112,7 +112,7 @@ final class ScalarNeighbours {
             case 5:
                 return as(type, modest(any(further)).add(step));
             case 6:
-                return as(type, (near.isEmpty() ? value : any(near)).add(step));
+                return as(type, near(value).add(step));
             case 7:
                 return as(type, modest(any(constants)).multiply(BigDecimal.valueOf(random.nextInt(7) - 2)).add(step));
             case 8:

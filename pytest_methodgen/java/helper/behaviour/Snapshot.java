@@ -30,8 +30,8 @@ final class Snapshot {
     private Snapshot(List<Field> statics, Object[] roots) {
         this.statics = statics;
         staticValues = read(statics, null);
-        Arrays.stream(staticValues).forEach(this::add);
-        Arrays.stream(roots).forEach(this::add);
+        Arrays.asList(staticValues).forEach(this::add);
+        Arrays.asList(roots).forEach(this::add);
         for (int at = 0; at < objects.size() && !isTooLarge(); at++) {
             states.add(save(objects.get(at)));
         }
@@ -92,15 +92,21 @@ final class Snapshot {
     }
 
     private void add(Object value) {
-        boolean isIgnored = value == null || value == System.out || value == System.err || value == System.in;
-        Shape.Kind kind = isIgnored ? Shape.Kind.IGNORED : Shape.of(value.getClass()).kind;
         if (value instanceof Long || value instanceof Integer) {
             mix(((Number) value).longValue());
         } else if (value instanceof String || value instanceof Boolean || value instanceof Double || value instanceof Float) {
             mix(value.hashCode());
             size += value instanceof String ? ((String) value).length() / 256 : 0;
-        } else if (kind == Shape.Kind.VALUE) {
-            mix(value.toString().hashCode());
+        } else if (value == null || value == System.out || value == System.err || value == System.in) {
+            mix(value == null ? Long.MIN_VALUE : -3);
+        } else {
+            addObject(value, Shape.of(value.getClass()).kind);
+        }
+    }
+
+    private void addObject(Object value, Shape.Kind kind) {
+        if (kind == Shape.Kind.VALUE) {
+            mix((value instanceof Class ? ((Class<?>) value).getName() : value.toString()).hashCode());
         } else if (kind == Shape.Kind.PLAIN) {
             Integer place = places.putIfAbsent(value, objects.size());
             mix(place != null ? place : value instanceof Enum ? ((Enum<?>) value).name().hashCode() : -2);
@@ -110,7 +116,7 @@ final class Snapshot {
             }
         } else {
             foreign = kind == Shape.Kind.FOREIGN && foreign == null ? value.getClass() : foreign;
-            mix(value == null ? Long.MIN_VALUE : -3);
+            mix(-3);
         }
     }
 

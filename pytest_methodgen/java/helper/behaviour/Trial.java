@@ -24,14 +24,20 @@ final class Trial {
         this.earlier = earlier;
         this.base = base;
         this.inputs = inputs;
+        calls = new ArrayList<>();
+        double largest = 1;
         List<Input> parts = new ArrayList<>(inputs);
         for (int at = 0; at < parts.size(); at++) {
-            parts.addAll(parts.get(at).items);
+            Input part = parts.get(at);
+            parts.addAll(part.items);
+            if (part.call != null && part.call != base && !calls.contains(part.call)) {
+                calls.add(part.call);
+            }
+            double number = part.value instanceof Number && Scalars.isScalar(part.value) ? ((Number) part.value).doubleValue() : 0;
+            largest = Double.isFinite(number) ? Math.max(largest, Math.abs(number)) : largest;
         }
-        calls = parts.stream().map(part -> part.call).filter(call -> call != null && call != base).distinct().collect(toList());
         calls.add(base);
-        scale = parts.stream().filter(part -> part.value instanceof Number && Scalars.isScalar(part.value))
-                .mapToDouble(part -> Math.abs(((Number) part.value).doubleValue())).filter(Double::isFinite).reduce(1, Math::max);
+        scale = largest;
         size = parts.size();
     }
 
@@ -48,8 +54,10 @@ final class Trial {
     /** Puts the objects back, and gives the value of each slot. */
     Object[] prepare() throws ReflectiveOperationException {
         calls.forEach(Call::restore);
-        if (!calls.subList(0, calls.size() - 1).stream().allMatch(Call::isIntact)) {
-            throw new IllegalStateException("two of the calls share an object");
+        for (Call lender : calls) {
+            if (lender != base && !lender.isIntact()) {
+                throw new IllegalStateException("two of the calls share an object");
+            }
         }
         Object[] slots = new Object[inputs.size()];
         for (int slot = 0; slot < slots.length; slot++) {
