@@ -15,7 +15,7 @@ REPLIES = [*RIGHT.items(), (COUNT, IGNORES_CASE, "ordered_augmentation")]
 
 
 def test_a_wrong_pass_stays_a_pass_and_lowers_the_strict_rate(lab, page):
-    lab.experiment(replies=REPLIES, extraction={"mutants": 3})
+    lab.experiment(replies=REPLIES, extraction={"mutants": 3}, test_evaluation={"differential": True})
     result = lab.run("--junitxml=out.xml")
 
     result.assert_outcomes(passed=6)

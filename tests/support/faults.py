@@ -14,7 +14,7 @@ from tests.support.lab import right_answer
 
 PYTEST = [sys.executable, "-m", "pytest", "-p", "no:hypothesispytest", "-p", "no:cacheprovider"]
 # Which test is the first to fail follows their measured times.
-_MAY_DIFFER = ("llm_response", "judge_ms", "test_eval", "reason", "generations")
+_MAY_DIFFER = ("llm_response", "judge_ms", "behaviour_ms", "test_eval", "reason", "generations")
 
 
 def mixed_answer(request):
