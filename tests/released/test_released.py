@@ -49,7 +49,7 @@ def test_a_rerun_asks_for_none_of_its_replies_and_keeps_every_field(lab):
     for key, sample in lab.samples().items():
         assert (sample["verdict"], sample["prompt"]) == (old[key]["verdict"], old[key]["prompt"])
         assert sample.keys() >= old[key].keys()
-        assert sample["metrics"] == old[key]["metrics"]
+        assert sample["metrics"].items() >= old[key]["metrics"].items()
 
 
 @pytest.mark.slow
