@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from pytest_methodgen.judge.fast.runner import Runner
+from pytest_methodgen.judge.fast import runner
 from tests.support.court import Court
 from tests.support.java import TEST_IMPORTS, pom, write_files
 
@@ -67,7 +67,7 @@ def test_a_context_is_kept_only_if_its_tests_leave_no_row_and_change_no_bean(cou
 
 def test_one_context_serves_right_and_wrong_bodies(court, monkeypatch):
     assert court.verdict("#price(int)", "return n * rate;") == "passed"
-    monkeypatch.setattr(Runner, "_start", lambda *_, **__: pytest.fail("a JVM was started"))
+    monkeypatch.setattr(runner, "start_test_jvm", lambda *_, **__: pytest.fail("a JVM was started"))
 
     bodies = ["return n;", "return java.util.stream.IntStream.range(0, n).map(one -> rate).sum();", "return rate;"]
     assert [court.verdict("#price(int)", body) for body in bodies] == ["tests_failed", "passed", "tests_failed"]
