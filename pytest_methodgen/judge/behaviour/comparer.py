@@ -2,7 +2,6 @@
 
 import base64
 import functools
-import os
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
@@ -135,10 +134,7 @@ class Comparer:
         if not (framework := framework_of(launch)) or not (source := test_source(finding, method, framework)):
             return None
         output = self._project.model.compilations[method.compilation].output
-        class_path = os.pathsep.join(map(str, (*launch.class_path, *launch.framework)))
-        options = ["-classpath", class_path, "-sourcepath", "", "-proc:none", "-nowarn", "-d", str(output)]
-        jdk = self._project.jdk_at(launch.java_home) or self._project.jdk
-        compiled = self._compiler().javac(jdk, output / f"{name.rpartition('.')[2]}.java", source, options)
+        compiled = self._compiler().compile_test(launch, output / f"{name.rpartition('.')[2]}.java", source)
         if compiled.errors:
             return None
         files = twins.files | {output / file: data for file, data in compiled.classes.items()}

@@ -1,7 +1,6 @@
 """The executor: it compiles a body, runs designed tests on it, and words what it saw for a model."""
 
 import functools
-import os
 import re
 import tempfile
 import time
@@ -177,12 +176,9 @@ class MethodExecutor:
         return self._jvms.compiler.compile_file(method, source), lines
 
     def _compile_tests(self, suite: Suite) -> JavacResult:
-        sandbox = self._sandbox
-        jdk = self._project.jdk_at(sandbox.launch.java_home) or self._project.jdk
-        class_path = os.pathsep.join(map(str, (*sandbox.launch.class_path, *sandbox.launch.framework)))
-        options = ["-classpath", class_path, "-sourcepath", "", "-proc:none", "-nowarn", "-d", str(sandbox.tests)]
-        options += ["--enable-preview", "--release", str(jdk.major)] if "--enable-preview" in self._step.options else []
-        return self._jvms.compiler.javac(jdk, sandbox.tests / f"{CLASS_NAME}.java", suite.source, options)
+        sandbox, preview = self._sandbox, "--enable-preview" in self._step.options
+        path = sandbox.tests / f"{CLASS_NAME}.java"
+        return self._jvms.compiler.compile_test(sandbox.launch, path, suite.source, preview=preview)
 
     def _execute(self, body: str, suite: Suite | None, imports: Sequence[str]) -> Execution:
         compiled, lines = self._compile(body, imports)

@@ -13,6 +13,7 @@ from pytest_methodgen.java.classfile import constants_in
 from pytest_methodgen.java.jdk import Jdk
 from pytest_methodgen.java.jvm import Jvm, again_if_it_exits, with_kept_release
 from pytest_methodgen.java.source import SourceFile
+from pytest_methodgen.judge.baseline import Launch
 from pytest_methodgen.judge.build_judge import MOST_MESSAGES
 from pytest_methodgen.judge.fast.bytecode import bytecode_jars
 from pytest_methodgen.judge.fast.runner import Switch
@@ -94,6 +95,14 @@ class Compiler:
         text = SourceFile.decode(source, step.encoding).text
         path = self._project.model.root / method.file_path
         return self.javac(self._project.jdk_of(step), path, text, _options(step), target)
+
+    def compile_test(self, launch: Launch, path: Path, text: str, *, preview: bool = False) -> JavacResult:
+        """Compile a test class that is no part of the project, against all that the tests of `launch` can see."""
+        jdk = self._project.jdk_at(launch.java_home) or self._project.jdk
+        class_path = os.pathsep.join(map(str, (*launch.class_path, *launch.framework)))
+        options = ["-classpath", class_path, "-sourcepath", "", "-proc:none", "-nowarn", "-d", str(path.parent)]
+        options += ["--enable-preview", "--release", str(jdk.major)] if preview else []
+        return self.javac(jdk, path, text, options)
 
     def javac(self, jdk: Jdk, path: Path, text: str, options: Sequence[str], target: object = None) -> JavacResult:
         options = with_kept_release(jdk, options)
