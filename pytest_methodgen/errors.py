@@ -29,5 +29,9 @@ class ModelUnavailableError(ModelError):
     """No request can succeed, so the run stops."""
 
 
+class MissingApiError(ModelUnavailableError):
+    """The server lacks the API that a coding agent speaks, which is a usage error."""
+
+
 class ContextOverflowError(ModelError):
     """The prompt does not fit the model's window."""

@@ -15,6 +15,33 @@ TaskKey = tuple[str, str]
 
 
 @dataclass(frozen=True, slots=True)
+class Effort:
+    """An effort says what one generation took, whichever solver made it."""
+
+    steps: int = 0
+    """This many requests went to a model."""
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost: float | None = None
+    solver_ms: float = 0.0
+    stop: str | None = None
+    """The stop says why a coding agent ended."""
+
+    @classmethod
+    def of(cls, generation: Generation) -> Self:
+        loop, agent, response = generation.agent, generation.coding_agent, generation.llm_response
+        if loop:
+            tokens = sum(one.prompt_tokens for one in loop.turns), sum(one.completion_tokens for one in loop.turns)
+            waited = sum(one.latency_ms for one in loop.turns) + loop.executor_ms
+            return cls(len(loop.turns), *tokens, generation.cost, waited)
+        given, written = (response.usage.get(key) for key in ("prompt_tokens", "completion_tokens"))
+        counts = given if type(given) is int else None, written if type(written) is int else None
+        if agent:
+            return cls(len(agent.steps), *counts, generation.cost, agent.duration_ms, agent.stop)
+        return cls(response.usage.get("requests", 1), *counts, generation.cost, response.latency_ms)
+
+
+@dataclass(frozen=True, slots=True)
 class GenerationResult:
     """A generation's result says what became of one of the model's answers."""
 
@@ -30,6 +57,7 @@ class GenerationResult:
     judge_ms: float | None
     agent: AgentRun | None
     behaviour: Behaviour | None = None
+    effort: Effort = Effort()
 
     @classmethod
     def of(cls, generation: Generation) -> Self:
@@ -48,6 +76,7 @@ class GenerationResult:
             judge_ms=generation.judge_ms,
             agent=agent.without(prompts=True, replies=True) if agent else None,
             behaviour=generation.behaviour,
+            effort=Effort.of(generation),
         )
 
 
@@ -77,6 +106,7 @@ class Result:
     """This share of the true body's resolved calls goes to the project's own classes."""
     has_javadoc: bool | None
     mutation_score: float | None = None
+    labels: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, sample: Sample) -> Self:
@@ -100,6 +130,7 @@ class Result:
             project_call_share=own / len(calls) if calls else None,
             has_javadoc=outline.has_javadoc if outline else None,
             mutation_score=sample.mutation_score,
+            labels=sample.labels,
         )
 
     @property

@@ -59,6 +59,12 @@ def refuse_to_overwrite(path: Path | None) -> None:
         raise ConfigError(f"{path} is neither a table nor a plot, and would be lost. Name another file.")
 
 
+def refuse_inside_a_project(output: Path, experiments: Sequence[ProjectExperiment]) -> None:
+    paths = filter(None, (experiment.settings.project.path for experiment in experiments))
+    if any(map(output.resolve().is_relative_to, paths)):
+        raise ConfigError(f"{output} is inside the project, which is only ever read. Choose a path outside it.")
+
+
 def progress() -> Progress:
     """Return a `Progress` that writes to standard error, which keeps JSON output clean."""
     return Progress(lambda line: click.echo(line, err=True), StatusLine.on(sys.stderr))

@@ -7,20 +7,39 @@ from pathlib import Path
 
 import click
 
-from pytest_methodgen.cli.common import FILE_TO_WRITE, experiment_argument, open_file, set_option
-from pytest_methodgen.errors import ConfigError, ContextOverflowError
+from pytest_methodgen.cli.common import experiment_argument, open_file, refuse_inside_a_project, set_option
+from pytest_methodgen.errors import ConfigError, ContextOverflowError, ProjectError
 from pytest_methodgen.experiment.experiment import ProjectExperiment, on_each_project
+from pytest_methodgen.experiment.harbor.export import export_tasks
+from pytest_methodgen.reports.comparisons import plural
 from pytest_methodgen.reports.reading import StoredRun
-from pytest_methodgen.store.files import open_whole, write_text
+from pytest_methodgen.store.files import open_whole, remove, write_text
 
 
 @click.command()
 @experiment_argument
-@click.option("-o", "--output", type=FILE_TO_WRITE, required=True, help="The JSON Lines file to write.")
+@click.option(
+    "-o", "--output", type=click.Path(path_type=Path), required=True, help="The file to write, or Harbor's folder."
+)
+@click.option(
+    "--format",
+    "kind",
+    type=click.Choice(["jsonl", "harbor"], case_sensitive=False),
+    default="jsonl",
+    help="JSON Lines, or a sealed Harbor task for each method.  [default: jsonl]",
+)
 @click.option("--replies", is_flag=True, help="Write the last run's replies instead, as a replay file.")
+@click.option("--visible-tests", is_flag=True, help="Leave the project's tests in each Harbor task's copy.")
 @set_option
-def export(file: Path, output: Path, replies: bool, overrides: tuple[str, ...]) -> None:
-    """Write each method's prompts, for generating elsewhere. Calls no model."""
+def export(file: Path, output: Path, kind: str, replies: bool, visible_tests: bool, overrides: tuple[str, ...]) -> None:
+    """Write each method's prompts, or its task for Harbor, for generating elsewhere. Calls no model."""
+    if replies if kind == "harbor" else visible_tests:
+        raise click.UsageError("--replies goes with --format jsonl, and --visible-tests with --format harbor.")
+    if kind == "harbor":
+        _export_harbor(file, output.resolve(), overrides, shows_tests=visible_tests)
+        return
+    if output.is_dir():
+        raise click.BadParameter(f"{output} is a folder. Name a file, or add --format harbor.", param_hint="-o")
     if output.is_file() and b'"completion":' in output.read_bytes().replace(b"\0", b"").replace(b" ", b""):
         raise ConfigError(f"{output} holds completions, which would be lost. Name another file with -o, or remove it.")
     with open_file(file, overrides) as experiments:
@@ -36,6 +55,23 @@ def export(file: Path, output: Path, replies: bool, overrides: tuple[str, ...]) 
     click.echo(
         f"Wrote {count} prompts to {output}. Add a `completion` to each row, and name that file in llm.replay_file."
     )
+
+
+def _export_harbor(file: Path, output: Path, overrides: tuple[str, ...], *, shows_tests: bool) -> None:
+    if output.exists() and (output.is_file() or any(output.iterdir())):
+        raise ConfigError(f"{output} is not an empty folder. Name a new one with -o, or remove it.")
+    with open_file(file, overrides, needs_model=False) as experiments:
+        refuse_inside_a_project(output, experiments)
+        if not experiments[0].settings.runs_tests:
+            raise ConfigError(f"A Harbor task is judged by tests, but they are off in {file}. Turn them on.")
+        try:
+            done, _ = on_each_project(experiments, lambda one: export_tasks(one, output, shows_tests=shows_tests))
+        except BaseException:
+            remove(output)
+            raise
+    if not (count := sum(count for _, count in done)):
+        raise ProjectError("No task could be written. The warnings above say why.")
+    click.echo(f"Wrote {plural(count, 'task')} to {output}. Run them with `harbor run --path {output}`.")
 
 
 def _prompt_rows(experiment: ProjectExperiment) -> Iterator[dict[str, object]]:
@@ -73,7 +109,7 @@ def _export_replies(experiment: ProjectExperiment, output: Path) -> None:
             | generation.model_dump(include={"reasoning"}, exclude_none=True)
             | generation.llm_response.model_dump()
             for generation in sample.generations
-            if generation.agent is None
+            if not (generation.agent or generation.coding_agent)
         ]
     if all(row["completion"] is None for row in rows):
         raise ConfigError(

@@ -4,7 +4,13 @@ from pathlib import Path
 
 import click
 
-from pytest_methodgen.cli.common import FILE_TO_WRITE, experiment_argument, open_file, set_option
+from pytest_methodgen.cli.common import (
+    FILE_TO_WRITE,
+    experiment_argument,
+    open_file,
+    refuse_inside_a_project,
+    set_option,
+)
 from pytest_methodgen.errors import ConfigError, ProjectError
 from pytest_methodgen.experiment.experiment import ProjectExperiment, on_each_project
 from pytest_methodgen.experiment.frozen import Environment, FrozenProject, FrozenSet, FrozenTask
@@ -21,9 +27,7 @@ def freeze(file: Path, output: Path, overrides: tuple[str, ...]) -> None:
     if output.exists() and output.stat().st_size and "made_by" not in read_json(output):
         raise ConfigError(f"{output} is not a frozen task set, and would be lost. Name another file with -o.")
     with open_file(file, overrides, needs_model=False) as experiments:
-        paths = filter(None, (experiment.settings.project.path for experiment in experiments))
-        if any(map(output.resolve().is_relative_to, paths)):
-            raise ConfigError(f"{output} is inside the project, which is only ever read. Choose a path outside it.")
+        refuse_inside_a_project(output, experiments)
         done, failed = on_each_project(experiments, _frozen)
     if failed:
         raise ProjectError(

@@ -303,6 +303,8 @@ class Checker:
                 raise self._error(f"{section}.{name}", f"the {llm.backend} back end needs this key. Add it.")
         if llm.backend == "local" and own.get("model_name"):
             own["model_name"] = self.path_or_name(own["model_name"], f"{section}.model_name")
+        if (llm.price.input is None) != (llm.price.output is None):
+            raise self._error(f"{section}.price", "needs both `input` and `output`, per million tokens. Add the other.")
         if llm.context_window and llm.max_tokens >= llm.context_window:
             raise self._error(
                 f"{section}.{'max_tokens' if 'max_tokens' in own else 'context_window'}",

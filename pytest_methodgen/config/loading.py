@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from pytest_methodgen.config.agent_checks import check_agents_models, check_coding_agents
 from pytest_methodgen.config.checks import Checker
 from pytest_methodgen.config.document import Node, Origin, read_document, read_override
 from pytest_methodgen.config.schema import FileKeys, fold_original_keys
@@ -50,6 +51,7 @@ def load_experiment(
     checker.projects(keys)
     checker.prompts(keys)
     checker.retrievers(keys)
+    check_coding_agents(keys, root)
     checker.modes(keys)
     if needs_model or keys.get("llm"):
         checker.models(keys)
@@ -62,6 +64,7 @@ def load_experiment(
     settings = Settings.model_validate(keys)
     if needs_model:
         checker.strategies(settings)
+        check_agents_models(settings, root)
 
     notes = (f"{path.name}: not needed here, and ignored: {', '.join(ignored)}",) if ignored else ()
     return ExperimentFile(root.origin.folder / path.name, settings, notes)

@@ -16,9 +16,9 @@ def choose(typed: str, valid: Collection[str], *, what: str, key: str, origin: O
     raise origin.error(key, f"unknown {what} {typed!r}. {suggestion(typed, valid)}")
 
 
-def nearest(typed: str, valid: Collection[str]) -> str:
+def nearest(typed: str, valid: Collection[str], cutoff: float = 0.6) -> str:
     """Suggest the nearest name where there are too many to list, or return the empty string if none is close."""
-    return "".join(f"Did you mean {name!r}? " for name in difflib.get_close_matches(typed[:200], valid, n=1))
+    return "".join(f"Did you mean {name!r}? " for name in difflib.get_close_matches(typed[:200], valid, 1, cutoff))
 
 
 def suggestion(typed: str, valid: Collection[str]) -> str:

@@ -40,6 +40,7 @@ class ModeKeys(settings.Section):
     strategy: str = "single"
     llm: settings.LlmSettings
     prompt: settings.PromptSettings
+    agent: settings.CodingAgentSettings
 
 
 class RoleKeys(settings.Section):

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, model_validator
 
 from pytest_methodgen.config.families import format_by_name
+from pytest_methodgen.config.presets import PresetName
 from pytest_methodgen.config.providers import PROVIDERS, UNKNOWN, Provider, ProviderName, provider_at
 
 Category = Literal["NORMAL", "GETTER", "SETTER", "DELEGATOR", "GENERATED", "TEST"]
@@ -22,6 +23,8 @@ RAG = "rag_"
 CONTEXTS = (*DEFAULT_MODES, *(RAG + name for name in (*RETRIEVER_NAMES, "default")))
 STRATEGIES = ("agentcoder", "single_agent", "compile_repair", "resample")
 SOLVERS = ("single", *STRATEGIES)
+CODING_AGENT = "coding agent"
+"""This solver is chosen by a mode's `agent` section. No plugin's can have a name with a space."""
 PROJECTS_FOLDER = "projects"
 BACKENDS = ("http", "local", "replay")
 PROMPT_FORMATS = (
@@ -81,6 +84,17 @@ class DatasetSettings(Section):
     output: Path | None = None
 
 
+class PriceSettings(Section):
+    input: float | None = Field(default=None, ge=0)
+    output: float | None = Field(default=None, ge=0)
+
+    def cost(self, prompt_tokens: float, completion_tokens: float) -> float | None:
+        """Return what these tokens cost, or None if no price is given."""
+        if self.input is None or self.output is None:
+            return None
+        return (prompt_tokens * self.input + completion_tokens * self.output) / 1e6
+
+
 class LlmSettings(Section):
     backend: str
     provider: ProviderName | None = None
@@ -102,6 +116,7 @@ class LlmSettings(Section):
     replay_file: Path | None = None
     stream: bool | None = None
     label: str | None = None
+    price: PriceSettings = PriceSettings()
 
     @model_validator(mode="before")
     @classmethod
@@ -117,6 +132,8 @@ class LlmSettings(Section):
         keys = {**self.model_dump(), **self._left_behind(overrides), **overrides}
         if overrides.keys() & {"model_name", "replay_file"}:
             keys["label"] = overrides.get("label")
+        if overrides.get("model_name", self.model_name) != self.model_name:
+            keys["price"] = overrides.get("price", {})
         if "backend" not in overrides:
             sources = [key for key in ("replay_file", "endpoint_url", "provider") if overrides.get(key)]
             # A plugin's back end that takes an address or a file keeps running with another one.
@@ -215,11 +232,25 @@ class PromptSettings(Section):
     user: str | None = None
 
 
+class CodingAgentSettings(Section):
+    preset: PresetName | None = None
+    command: tuple[str, ...] = ()
+    env: dict[str, str] = {}
+    timeout_seconds: PositiveFloat = 600
+    tests: Literal["hidden", "visible"] = "hidden"
+    readable: tuple[Path, ...] = ()
+
+    @property
+    def title(self) -> str:
+        return self.preset or Path(self.command[0]).name
+
+
 class ModeSettings(Section):
     context: str = "no_augmentation"
     solver: str = Field(default="single", validation_alias=AliasChoices("solver", "strategy"))
     llm: dict[str, Any] = {}
     prompt: PromptSettings = PromptSettings()
+    agent: CodingAgentSettings | None = None
 
 
 class RoleSettings(Section):
@@ -281,6 +312,7 @@ class Mode:
     """This model writes tests, for the solvers that have a test designer."""
     retrieval: RetrievalSettings | None
     prompt: PromptSettings
+    agent: CodingAgentSettings | None = None
 
     @property
     def llms(self) -> list[LlmSettings]:
@@ -289,6 +321,8 @@ class Mode:
     @property
     def approach(self) -> str:
         """Name the mode apart from its model, for a table of models by modes."""
+        if self.agent:
+            return self.agent.preset or self.name
         if self.solver == "single":
             return self.context
         return self.solver if self.context == "no_augmentation" else f"{self.solver}+{self.context}"
@@ -339,11 +373,13 @@ class Settings(Section):
         """Resolve a mode. Its own `llm` keys win over the programmer's, and the test designer's win over its own."""
         own = self.modes.get(name) or ModeSettings.model_validate({"solver" if name in STRATEGIES else "context": name})
         programmer = self.agents.programmer.llm if own.solver in STRATEGIES else {}
+        llm = self.llm.overridden(programmer).overridden(own.llm)
         return Mode(
             name=name,
-            solver=own.solver,
+            solver=CODING_AGENT if own.agent else own.solver,
             context=own.context,
-            llm=self.llm.overridden(programmer).overridden(own.llm),
+            llm=llm.overridden({"api": "chat"}) if own.agent and not llm.is_chat else llm,
+            agent=own.agent,
             designer_llm=self._designer(own) if own.solver in ("agentcoder", "resample") else None,
             retrieval=self._retrieval(own.context),
             prompt=self.prompt.model_copy(update=own.prompt.model_dump(exclude_none=True)),

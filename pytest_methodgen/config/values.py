@@ -25,6 +25,8 @@ def convert(node: Node, model: type[BaseModel], section: str = "") -> dict[str, 
         kind: Any = Annotated[field.annotation, *field.metadata] if field.metadata else field.annotation
         if not _is_empty(child):
             keys[name] = _value(child, kind, key)
+        elif name == "agent":  # A mode without its agent would silently be a single request.
+            keys[name] = {}
         elif NoneType in _alternatives(kind):
             keys[name] = None
     return keys
@@ -102,7 +104,7 @@ def _items(node: Node, key: str) -> list[Node]:
         return node.value
     if isinstance(node.value, dict):
         raise node.origin.error(key, "expected a list. Write it as [a, b], or as lines that start with `- `.")
-    if not key.endswith(".build_args"):
+    if not key.endswith((".build_args", ".command")):
         return [node]
     try:
         return [Node(word, node.origin) for word in shlex.split(node.value or "")]
@@ -120,7 +122,7 @@ def _scalar(node: Node, kind: Any, key: str) -> Any:
         found = "list" if isinstance(node.value, list) else "section"
         raise node.origin.error(key, f"expected {expected}, not a {found}. Quote text that holds brackets or `: `.")
     # White space means something in a stop sequence and in a prompt template.
-    text = node.value if key.endswith((".stop_sequences", ".prompt_format")) else node.value.strip()
+    text = node.value if key.endswith((".stop_sequences", ".prompt_format", ".command")) else node.value.strip()
     if kinds == [str]:
         return text
     if kinds == [Path]:

@@ -3,7 +3,7 @@
 import traceback
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pytest_methodgen.config.settings import Mode
 from pytest_methodgen.errors import MethodgenError, ModelUnavailableError, ProjectError, ToolError
@@ -16,7 +16,7 @@ from pytest_methodgen.experiment.solver_tools import Tools, request_for
 from pytest_methodgen.experiment.task_set import SampledMethod
 from pytest_methodgen.java.replies import Cut
 from pytest_methodgen.judge.designed.executor import ExecutorJvms
-from pytest_methodgen.records import AgentRun, Generation, Judgement, Request, Sample, Task, Verdict
+from pytest_methodgen.records import AgentRun, Generation, Judgement, LlmResponse, Reply, Request, Sample, Task, Verdict
 from pytest_methodgen.solvers.built_in import BUILT_IN
 from pytest_methodgen.solvers.protocol import Answer, BuiltInSolver
 
@@ -41,6 +41,8 @@ class Evaluator:
         self._executor_jvms: ExecutorJvms | None = None
         self.fatal: str | None = None
         """Once set, this message says why no further item can be measured."""
+        self.is_misused = False
+        """The flag is set if the cause of `fatal` is a usage error."""
         self.upcoming_items: set[tuple[int, str]] = set()
         """The set holds the index and mode of each selected item that this process has not evaluated."""
 
@@ -74,7 +76,12 @@ class Evaluator:
                 self._upcoming_requests(index, mode),
             )
             try:
-                generations.append(self._generation(sampled, task, mode, tools))
+                if self.fatal:
+                    raise ModelUnavailableError(self.fatal)
+                if mode.agent:
+                    generations.append(self._agents_generation(sampled, task, mode, repeat))
+                else:
+                    generations.append(self._generation(sampled, task, mode, tools))
             except (MethodgenError, OSError) as error:
                 self.fatal = str(error) if isinstance(error, ModelUnavailableError) else self.fatal
                 generations.append(unmeasured(str(error)))
@@ -94,8 +101,6 @@ class Evaluator:
         return self._experiment.prompter.first_question(sampled, mode, self._plan.windows[mode.name])
 
     def _generation(self, sampled: SampledMethod, task: Task, mode: Mode, tools: Tools) -> Generation:
-        if self.fatal:
-            raise ModelUnavailableError(self.fatal)
         try:
             answer = self._solvers[mode.solver](task, tools)
         except Exception as error:
@@ -111,6 +116,27 @@ class Evaluator:
         scorers = self._experiment.extensions.scorers
         generation = generation_of(self._plan.settings, sampled, task, answer, judgement, scorers)
         return generation.model_copy(update={"agent": self._judged_history(sampled, answer, tools)})
+
+    def _agents_generation(self, sampled: SampledMethod, task: Task, mode: Mode, repeat: int) -> Generation:
+        outcome, settings = (
+            self._experiment.coding_agents.run(self._plan, sampled, task, mode, repeat),
+            self._plan.settings,
+        )
+        run = outcome.run.without(prompts=not settings.output.save_prompts, replies=not settings.output.save_responses)
+        usage = {key: sum(getattr(step, key) for step in run.steps) for key in ("prompt_tokens", "completion_tokens")}
+        if fault := outcome.fault:
+            self.fatal = fault.reason if fault.reach != "item" else None
+            self.is_misused = fault.reach == "usage"
+            kept = {"coding_agent": run, "llm_response": LlmResponse(usage=usage)}
+            return unmeasured(fault.reason).model_copy(update=kept)
+        judgement = self._judgement(sampled, outcome.cut)
+        if judgement.verdict.is_wrong and outcome.remark:
+            judgement = judgement.model_copy(update={"reason": f"{outcome.remark} {judgement.reason or ''}".strip()})
+        latency = sum(step.latency_ms for step in run.steps)
+        reply = Reply(text=outcome.cut.body or "", usage=usage, latency_ms=latency, warnings=outcome.warnings)
+        answer = Answer(reply, replace(outcome.cut, declared_outside=()))
+        generation = generation_of(settings, sampled, task, answer, judgement, self._experiment.extensions.scorers)
+        return generation.model_copy(update={"coding_agent": run})
 
     def _judgement(self, sampled: SampledMethod, cut: Cut, *, verdict_only: bool = False) -> Judgement:
         if cut.body is None:

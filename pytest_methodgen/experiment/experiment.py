@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pytest_methodgen.config.settings import STRATEGIES, Mode, Settings
 from pytest_methodgen.errors import ProjectError, ToolError
+from pytest_methodgen.experiment.coding_agents import CodingAgents, check_agent
 from pytest_methodgen.experiment.extensions import Extensions, plugin_digest
 from pytest_methodgen.experiment.filters import idle_patterns
 from pytest_methodgen.experiment.models import Models
@@ -101,10 +102,17 @@ class ProjectExperiment:
         seed = self.settings.experiment.shuffle_seed
         return Prompter(self.project, self.library, self.models, self.extensions.modes, seed)
 
+    @functools.cached_property
+    def coding_agents(self) -> CodingAgents:
+        return CodingAgents(self.settings, self.project, lambda: self.containment, self.models)
+
     def check_settings(self) -> None:
         """Raise for a wrong model or retriever. A usage error must come before any build."""
         for mode in self.modes.values():
-            self.models.check_settings(mode)
+            if mode.agent:
+                check_agent(mode, self.settings)
+            else:
+                self.models.check_settings(mode)
             if mode.retrieval:
                 self.library.check(mode.retrieval)
 
@@ -135,7 +143,15 @@ class ProjectExperiment:
             "designer_windows": {name: model.context_window() for name, model in designers.items()},
             "fingerprints": {mode.name: self.fingerprint_of(mode, draft.baseline) for mode in modes},
         }
-        return draft.model_copy(update=known)
+        return draft.model_copy(update=known | self.sealing())
+
+    def sealing(self) -> dict[str, Any]:
+        """Return the fields of a plan that say what its coding agents can read on this host."""
+        names, agents = [mode.name for mode in self.modes.values() if mode.agent], self.coding_agents
+        return {
+            "releases": {name: agents.releases(name) for name in names},
+            "labels": {name: agents.labels(name) for name in names},
+        }
 
     def fingerprint_of(self, mode: Mode, baseline: Baseline | None) -> str:
         """Return a digest of all that shapes a mode's samples, apart from the prompt.
@@ -154,6 +170,7 @@ class ProjectExperiment:
             mode.retrieval and (mode.retrieval, self.library.identity(mode.retrieval)),
             (mode.solver, plugin_digest(extensions.solvers.get(mode.solver))),
             mode.solver in STRATEGIES and settings.agents.model_dump(exclude={"programmer", "test_designer"}),
+            mode.agent and self.coding_agents.identity(mode.name),
             (settings.metrics, {name: plugin_digest(scorer) for name, scorer in extensions.scorers.items()}),
             (settings.output.save_prompts, settings.output.save_responses),
             code_digest("experiment", "solvers", "java", "metrics", "retrieval"),

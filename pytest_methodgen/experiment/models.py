@@ -54,7 +54,7 @@ class Models:
     def windows(self, modes: Sequence[Mode]) -> dict[str, int | None]:
         """Return the context window of each mode's model."""
         windows = {mode.name: self.get(mode.llm).context_window() for mode in modes}
-        unknown = (mode.llm for mode in modes if windows[mode.name] is None)
+        unknown = (mode.llm for mode in modes if windows[mode.name] is None and not mode.agent)
         if any(llm.context_window is None and llm.backend != "replay" for llm in unknown):
             self._progress.say(
                 "The model's context window is unknown, so no prompt is trimmed. Set llm.context_window."

@@ -6,6 +6,7 @@ from typing import Self
 
 from pydantic import Field
 
+from pytest_methodgen.coding.releases import Releases
 from pytest_methodgen.config.settings import Settings
 from pytest_methodgen.experiment.task_set import SampledMethod
 from pytest_methodgen.judge.baseline import Baseline
@@ -34,7 +35,8 @@ class ItemStatus(Record):
             verdict = Verdict.NOT_MEASURED
             message = f"{len(lost)} of {len(sample.generations)} generations: {lost[0].reason}"
         names = sample.model_dump(mode="json", include={"task_id", "project", "method_id", "mode", "model", "verdict"})
-        names |= sample.model_dump(mode="json", include={"behaviour"}, exclude_none=True)
+        names |= sample.model_dump(mode="json", include={"behaviour", "cost"}, exclude_none=True)
+        names |= {"labels": ", ".join(sample.labels)} if sample.labels else {}
         return cls(
             verdict=verdict,
             message=printable(f"{verdict}: {message}"),
@@ -58,6 +60,9 @@ class Plan(Record):
     designer_windows: dict[str, int | None] = {}
     fingerprints: dict[str, str]
     """Each mode maps to a digest of all that shapes its samples, apart from the prompt."""
+    labels: dict[str, tuple[str, ...]] = {}
+    releases: dict[str, Releases] = {}
+    """Each coding agent's mode maps to the copies of the project that lie on this host."""
     stored: dict[str, dict[int, ItemStatus]] = {}
     """These samples, by mode and index, need no work if their prompt is unchanged."""
     ambiguous_ids: frozenset[str] = frozenset()

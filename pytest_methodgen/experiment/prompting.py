@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
+from pytest_methodgen.coding.instruction import instruction_for
 from pytest_methodgen.config.settings import LlmSettings, Mode
 from pytest_methodgen.experiment.models import Models
 from pytest_methodgen.experiment.task_set import SampledMethod
@@ -11,7 +12,7 @@ from pytest_methodgen.prompts.builder import BuiltPrompt, Frame
 from pytest_methodgen.prompts.choosing import format_for
 from pytest_methodgen.prompts.contexts import ContextBlock, built_in_block
 from pytest_methodgen.prompts.formats import Instructions, Related
-from pytest_methodgen.records import Task
+from pytest_methodgen.records import Prompt, Task
 from pytest_methodgen.retrieval.augmentation import Augmentation, augment
 from pytest_methodgen.retrieval.excerpts import Files
 from pytest_methodgen.retrieval.library import Library
@@ -43,6 +44,11 @@ class Prompter:
     shuffle_seed: int
 
     def first_question(self, sampled: SampledMethod, mode: Mode, window: int | None) -> Question:
+        if mode.agent:
+            task = sampled.task(self.project)
+            text = instruction_for(task, self.project.tool.command, shows_tests=mode.agent.tests == "visible")
+            built = BuiltPrompt(Prompt(text=text), self.models.get(mode.llm).count_tokens(text), False, None)
+            return Question(task, ContextBlock(None), built)
         return self.question(sampled, mode, mode.llm, first_instructions(mode.solver), window)
 
     def question(

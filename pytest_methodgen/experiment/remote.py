@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from pytest_methodgen.errors import ConfigError, ModelError, ProjectError
+from pytest_methodgen.experiment.coding_agents import check_agent
 from pytest_methodgen.experiment.experiment import ProjectExperiment
 from pytest_methodgen.experiment.extensions import Extensions
 from pytest_methodgen.experiment.models import Models
@@ -65,6 +66,8 @@ class RemotePlan(Record):
         )
         self._check_project(experiment)
         for mode in experiment.modes.values():
+            if mode.agent:
+                check_agent(mode, settings)
             for llm in (llm for llm in mode.llms if llm.backend == "http"):
                 # This host's cache must learn which server it is. If it is down, the items will say so.
                 with suppress(ModelError):
@@ -76,7 +79,11 @@ class RemotePlan(Record):
                 )
         baseline = plan.baseline and on_this_host(plan.baseline, experiment.project, experiment.containment)
         here = {"settings": settings, "baseline": baseline, "not_before": experiment.not_before}
-        return plan.model_copy(update=here), experiment
+        if (sealing := experiment.sealing())["labels"] != plan.labels:
+            raise ProjectError(
+                "Its JDK or build tool shows a coding agent more or less than the controller's. Use the same."
+            )
+        return plan.model_copy(update=here | sealing), experiment
 
     @property
     def not_before(self) -> float:

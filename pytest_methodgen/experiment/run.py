@@ -12,6 +12,7 @@ from pytest_methodgen.experiment.early_requests import EarlyRequests
 from pytest_methodgen.experiment.experiment import ProjectExperiment
 from pytest_methodgen.experiment.plan import ItemStatus, Plan
 from pytest_methodgen.experiment.remote import own_version
+from pytest_methodgen.experiment.samples import repriced
 from pytest_methodgen.llm.reply_cache import may_be_withheld
 from pytest_methodgen.progress import Progress
 from pytest_methodgen.project.export import write_methods
@@ -67,7 +68,9 @@ class ProjectRun:
         stored: dict[str, dict[int, ItemStatus]] = {mode: {} for mode in modes}
         for sample in self.folder.keep_only(is_current):
             if sample.mode in stored and sample.is_measured:
-                stored[sample.mode][sample.index] = ItemStatus.of(sample)
+                if (current := repriced(sample, experiment.modes[sample.mode])) != sample:
+                    self.folder.save(current)
+                stored[sample.mode][sample.index] = ItemStatus.of(current)
         self._write_inputs(plan)
         return plan.model_copy(update={"stored": stored})
 
@@ -84,7 +87,7 @@ class ProjectRun:
         replies = (
             Reply(text=one.reply, reasoning=one.reasoning, **dict(one.llm_response))
             for one in sample.generations
-            if one.reply is not None
+            if one.reply is not None and not one.coding_agent
         )
         return any(map(may_be_withheld, replies)) and self._settings.mode(sample.mode).llm.backend == "http"
 

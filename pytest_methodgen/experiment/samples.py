@@ -22,6 +22,7 @@ from pytest_methodgen.records import (
     Task,
     Verdict,
 )
+from pytest_methodgen.results import Effort
 from pytest_methodgen.retrieval.augmentation import Augmentation
 from pytest_methodgen.solvers.protocol import Answer
 
@@ -104,7 +105,7 @@ def sample_of(
     found = question.retrieved if question else None
     if found:
         generations = [_with_retrieval(generation, found) for generation in generations]
-    method = sampled.method
+    method, generations = sampled.method, [priced(generation, mode) for generation in generations]
     truth = normal_form(sampled.body)
     if settings.metrics.unify_identifiers:
         truth = score_text(None, sampled.body, unify_identifiers=True).normalized_truth
@@ -119,6 +120,7 @@ def sample_of(
         mode=mode.name,
         model=mode.llm.title,
         approach=mode.approach,
+        labels=plan.labels.get(mode.name, ()),
         method_signature=method.signature,
         ground_truth=sampled.body + "}",
         normalized_ground_truth=truth,
@@ -146,6 +148,25 @@ def sample_of(
             "retrieval_degraded": found.degraded,
         }
     return sample.model_copy(update=shown)
+
+
+def priced(generation: Generation, mode: Mode) -> Generation:
+    """Return a generation with what its tokens cost at the mode's prices."""
+    designer = mode.designer_llm or mode.llm
+    prices, effort = {"programmer": mode.llm.price, "test_designer": designer.price}, Effort.of(generation)
+    if generation.agent:
+        costs = [prices[turn.role].cost(turn.prompt_tokens, turn.completion_tokens) for turn in generation.agent.turns]
+    elif effort.input_tokens is not None and effort.output_tokens is not None:
+        costs = [mode.llm.price.cost(effort.input_tokens, effort.output_tokens)]
+    else:
+        costs = [None]
+    return generation.model_copy(update={"cost": None if None in costs else sum(filter(None, costs), 0.0)})
+
+
+def repriced(sample: Sample, mode: Mode) -> Sample:
+    """Return a stored sample at today's prices, which are no reason to measure it again."""
+    generations = tuple(priced(generation, mode) for generation in sample.generations)
+    return sample.model_copy(update={"generations": generations, "cost": generations[0].cost})
 
 
 def _with_retrieval(generation: Generation, found: Augmentation) -> Generation:

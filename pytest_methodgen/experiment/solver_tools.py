@@ -92,8 +92,9 @@ class Tools:
         replies = [reply for _, reply in self.asked]
         source = next((reply for reply in replies if reply.text == text), Reply(text=text))
         counts = {key: [reply.usage.get(key) for reply in replies] for key in ("prompt_tokens", "completion_tokens")}
+        usage = {key: sum(n for n in own if isinstance(n, int)) for key, own in counts.items() if any(own)}
         totals = {
-            "usage": {key: sum(n for n in own if isinstance(n, int)) for key, own in counts.items() if any(own)},
+            "usage": usage | ({} if len(replies) == 1 else {"requests": len(replies)}),
             "latency_ms": sum(reply.latency_ms for reply in replies),
             "warnings": tuple(dict.fromkeys(warning for reply in replies for warning in reply.warnings)),
         }

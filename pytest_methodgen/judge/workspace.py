@@ -35,7 +35,7 @@ class Workspace:
         self.built_top = built.parents[depth - 1] if depth else built
         self._overlay = overlay
         pool.mkdir(exist_ok=True)
-        self._lock, self.folder = _first_free(pool.resolve())
+        self._lock, self.folder = first_free(pool.resolve())
         self.top = self.folder / "copy" / self.built_top.name
         self.root = self.top / built.relative_to(self.built_top)
         self.seen_top = self.top
@@ -176,7 +176,8 @@ def _is_copy(path: Path, original: os.stat_result) -> bool:
     )
 
 
-def _first_free(pool: Path) -> tuple[FileLock, Path]:
+def first_free(pool: Path) -> tuple[FileLock, Path]:
+    """Lock the first numbered folder of a pool that no process holds."""
     for number in itertools.count():
         lock = lock_for(pool / str(number))
         try:

@@ -7,10 +7,10 @@ from typing import Any
 from pytest_methodgen.config.providers import PROVIDERS, Provider
 from pytest_methodgen.config.settings import LlmSettings
 from pytest_methodgen.errors import ConfigError, ModelError
-from pytest_methodgen.llm.apis import anthropic, completions, ollama, responses
-from pytest_methodgen.llm.apis.common import Api, Draft, mapping
+from pytest_methodgen.llm.apis import APIS, ollama
+from pytest_methodgen.llm.apis.common import Draft, mapping
 from pytest_methodgen.llm.discovery import Discovery, Served
-from pytest_methodgen.llm.endpoint import ApiName, Endpoint
+from pytest_methodgen.llm.endpoint import Endpoint
 from pytest_methodgen.llm.faults import RefusedError, fault, late_fault
 from pytest_methodgen.llm.protocol import IsComplete
 from pytest_methodgen.llm.replies import read_stream, reply_of
@@ -20,12 +20,6 @@ from pytest_methodgen.records import Reply, Request
 from pytest_methodgen.store.cache import cache_dir, load
 from pytest_methodgen.store.files import fingerprint, write_text
 
-_APIS: dict[ApiName, Api] = {
-    "completions": completions,
-    "responses": responses,
-    "anthropic": anthropic,
-    "ollama": ollama,
-}
 _OWN_FIELDS = ("prompt", "messages", "suffix", "stream", "echo")
 
 
@@ -94,7 +88,7 @@ class _Client:
         self._settings, self.provider, self._window = settings, provider, window
         self.endpoint = Endpoint.of(settings, provider)
         self.transport = Transport(settings, self.endpoint)
-        self._api = _APIS[self.endpoint.api]
+        self._api = APIS[self.endpoint.api]
         self._fields = RequestFields(settings, provider, self._api)
 
     def generate(self, request: Request, is_complete: IsComplete | None) -> Reply:

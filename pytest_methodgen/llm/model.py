@@ -106,7 +106,7 @@ class Model:
         self, request: Request, cache: ReplyCache, is_complete: IsComplete | None, upcoming: Iterable[Request]
     ) -> Reply:
         backend, requests = self._backend, [request]
-        with ExitStack() as claims, self._turn():
+        with ExitStack() as claims, self.turn():
             if isinstance(backend, Batching):
                 unanswered = (
                     other
@@ -124,7 +124,8 @@ class Model:
                 cache.store(asked, reply)
         return replies[0]
 
-    def _turn(self) -> AbstractContextManager[object]:
+    def turn(self) -> AbstractContextManager[object]:
+        """Return a context that waits until llm.max_concurrent_requests allows one more request."""
         limit = self.settings.max_concurrent_requests
         return one_of(cache_dir("requests", self._queue), limit) if limit else nullcontext()
 

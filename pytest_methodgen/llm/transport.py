@@ -5,7 +5,7 @@ import json
 import math
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -68,7 +68,8 @@ class Transport:
     It creates its HTTP client on first use, and `close` releases it.
     """
 
-    def __init__(self, settings: LlmSettings, endpoint: Endpoint) -> None:
+    def __init__(self, settings: LlmSettings, endpoint: Endpoint, headers: Mapping[str, str] | None = None) -> None:
+        self._more_headers = dict(headers or {})
         self._settings = settings
         self._endpoint = endpoint
 
@@ -110,7 +111,11 @@ class Transport:
             client.close()
 
     def _exchange(self, url: httpx.URL, body: dict[str, Any] | None, read: Callable[[HttpAnswer], T]) -> T:
-        client, headers, method = self._client, self._headers(url), "GET" if body is None else "POST"
+        client, headers, method = (
+            self._client,
+            self._more_headers | self._headers(url),
+            "GET" if body is None else "POST",
+        )
         started = time.monotonic()
         with (
             Deadline(self._settings.timeout_seconds) as deadline,
@@ -140,9 +145,12 @@ class Transport:
     def _headers(self, url: httpx.URL) -> dict[str, str]:
         # Anthropic's copy of OpenAI's API takes a bearer key, but its list of models does not.
         lists_anthropic = self._settings.service.api == "anthropic" and url != self._endpoint.generate
+        bearer = {"Authorization": f"Bearer {self._key}"} if self._key else {}
         if self._endpoint.api == "anthropic" or lists_anthropic:
-            return {"anthropic-version": _ANTHROPIC_VERSION} | ({"x-api-key": self._key} if self._key else {})
-        return {"Authorization": f"Bearer {self._key}"} if self._key else {}
+            own = {"anthropic-version": _ANTHROPIC_VERSION} | ({"x-api-key": self._key} if self._key else {})
+            # Another provider's copy of Anthropic's API may take only the key that its other routes do.
+            return own if self._settings.service.name in ("", "anthropic") else own | bearer
+        return bearer
 
     @cached_property
     def _client(self) -> httpx.Client:

@@ -16,7 +16,7 @@ _HARMLESS = re.compile(r"PATH|HOME|USER|LOGNAME|SHELL|TZ|LANG|LANGUAGE|LC_[A-Z]+
 JVM_OPTIONS = ("MAVEN_OPTS", "GRADLE_OPTS", "JAVA_OPTS", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS")
 _CREDENTIAL = re.compile(r"pass|secret|token|key|credential|auth|proxy", re.IGNORECASE)
 _LARGEST_FILE_BLOCKS = 1 << 21
-_INSTALL = "Install it (`sudo apt-get install bubblewrap`) and allow user namespaces"
+HOW_TO_INSTALL = "Install it (`sudo apt-get install bubblewrap`) and allow user namespaces"
 
 
 @dataclass(frozen=True)
@@ -39,12 +39,13 @@ class Containment:
         sandboxed = settings.sandbox != "off" and bubblewrap_works()
         if settings.sandbox == "required" and not sandboxed:
             raise ConfigError(
-                f"test_evaluation.sandbox is `required`, but bubblewrap does not work here. {_INSTALL}, or use `auto`."
+                f"test_evaluation.sandbox is `required`, but bubblewrap does not work here. "
+                f"{HOW_TO_INSTALL}, or use `auto`."
             )
         if settings.sandbox == "auto" and not sandboxed:
             progress.say(
                 "warning: bubblewrap does not work here, so generated code can use the network, read the true bodies "
-                f"and write to your files. {_INSTALL}, or set test_evaluation.sandbox to `off` to accept that."
+                f"and write to your files. {HOW_TO_INSTALL}, or set test_evaluation.sandbox to `off` to accept that."
             )
         return cls(sandboxed, settings.allow_network, settings.pass_env, settings.readable, tuple(secret))
 

@@ -40,6 +40,11 @@ class Mounts:
             if path.is_absolute() and path.exists():
                 self._places |= dict.fromkeys((path, path.resolve()), ("readable", path.resolve()))
 
+    def shows(self, path: Path) -> bool:
+        """Tell whether a path is, or lies in, a place that was made readable."""
+        real = path.resolve()
+        return any(self._places.get(place, ("",))[0] == "readable" for place in (real, *real.parents))
+
     def hide(self, paths: Iterable[Path]) -> None:
         """Make these folders look empty, and these files unreadable."""
         for path in map(Path.resolve, paths):

@@ -82,9 +82,10 @@ class Project:
         if not self.depth and (top := enclosing_repository(self.source, self.content)):
             self.top, self._surroundings = top, content_among(top, tracked_files(top), [*leave_out, self.source])
         below = self.source.relative_to(self.top)
-        self._copied = [*self._surroundings, *(f"{below}/{name}" if self.depth else name for name in self.content)]
+        self.copied = [*self._surroundings, *(f"{below}/{name}" if self.depth else name for name in self.content)]
+        """These files and empty folders, by their paths under `top`, make a copy of the project."""
         try:
-            inert = inert_files(self.top, self._copied)
+            inert = inert_files(self.top, self.copied)
         except OSError as error:
             raise ProjectError(f"Cannot read {error.filename}: {error.strerror}. Check its permissions.") from error
         self.digest = self._digest(without=inert)
@@ -93,9 +94,9 @@ class Project:
         self._settings = settings
         self.name = settings.name or self.source.name
         self._recipe = (self.digest, self.tool.command, settings.build_args, test_task, self.jdk.major)
-        self._links = links_among(self.top, self._copied)
+        self._links = links_among(self.top, self.copied)
         local = (self.top.name, settings.use_wrapper, code_digest("project", "java"))
-        kinds = (self._links, executables_among(self.top, [name for name in self._copied if name not in inert]))
+        kinds = (self._links, executables_among(self.top, [name for name in self.copied if name not in inert]))
         self.cache = mark_used(cache_dir("projects", fingerprint(self._recipe, local, kinds)))
         self._model: BuildModel | None = None
         self._fetched: set[str] = set()
@@ -182,7 +183,7 @@ class Project:
         with self.progress.step(f"Building a copy of {self.source.name} with {self.tool.command}"):
             self.forget_build()
             shutil.rmtree(top.parent, ignore_errors=True)
-            copy_content(self.top, self._copied, top)
+            copy_content(self.top, self.copied, top)
             restore_links(self.top, top, self._links)
             if copy_git_folder(self.top, self.git_folder):
                 (top / ".git").symlink_to(self.git_folder)
@@ -191,7 +192,7 @@ class Project:
                 model = self.tool.build(root, self.cache / "exchange", self.log)
             except ProjectError as error:
                 raise ProjectError(str(error).replace(str(top), str(self.top))) from error
-        write_checksums(top, [*filter(Path.is_file, (top / name for name in self._copied)), *model.products])
+        write_checksums(top, [*filter(Path.is_file, (top / name for name in self.copied)), *model.products])
         write_text(self.cache / "model.json", model.model_dump_json())
         return model
 

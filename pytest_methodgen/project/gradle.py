@@ -23,6 +23,7 @@ _FAILED_TASK = re.compile(r"^> Task (\S*):(\w+) FAILED", re.M)
 _DIAGNOSTIC = re.compile(r"^(?:\S.*\.java:\d+: (?:error|warning): .*|error: .*)(?:\n[ \t].*)*", re.M)
 _COMPILED_SCRIPTS = ("jars-9", "{version}/generated-gradle-jars", "{version}/groovy-dsl", "{version}/kotlin-dsl")
 _NEEDS_A_LATER_JDK = re.compile(r"requires JVM (\d+) or later")
+_SCRIPT = SOURCES / "gradle/init.gradle"
 _USER_SETTINGS = ("gradle.properties", "init.d", "init.gradle", "init.gradle.kts")
 
 
@@ -40,6 +41,10 @@ class Gradle(BuildTool):
 
         If Gradle has a `java_home` of its own, the project's JDK becomes the toolchain of modules that name none.
         """
+        alone = ("--no-daemon", "--no-build-cache", "--no-watch-fs", "--console=plain", "--continue")
+        return [*self._with_script(java_home, exchange.folder, _SCRIPT), *alone, *arguments]
+
+    def _with_script(self, java_home: Path | None, exchange: Path, script: Path) -> list[str]:
         toolchain = (
             f"-Pmethodgen.toolchain={self.jdk.major}",
             f"-Porg.gradle.java.installations.paths={self.jdk.home}",
@@ -47,11 +52,18 @@ class Gradle(BuildTool):
         return [
             *(toolchain if java_home else ()),
             *self.settings.build_args,
-            *("--no-daemon", "--no-build-cache", "--no-watch-fs", "--console=plain", "--continue"),
             *("-Dorg.gradle.configuration-cache=false", "-Dorg.gradle.unsafe.isolated-projects=false"),
-            *("--init-script", str(SOURCES / "gradle/init.gradle"), f"-Pmethodgen.exchange={exchange.folder}"),
-            *arguments,
+            *("--init-script", str(script), f"-Pmethodgen.exchange={exchange}"),
         ]
+
+    def extension(self, tool: Installation) -> Path:
+        return _SCRIPT
+
+    def plain_arguments(self, tool: Installation, exchange: Path, extension: Path) -> list[str]:
+        return [*self._with_script(tool.java_home, exchange, extension), "--offline"]
+
+    def libraries_loaded(self, tool: Installation, exchange: Exchange, output: str) -> list[Path]:
+        return [Path(path) for event in exchange.events("libraries") for path in event["paths"]]
 
     def build(self, root: Path, scratch: Path, log: Path) -> BuildModel:
         exchange, launcher = self.exchange(scratch), self.launcher(root)

@@ -61,10 +61,27 @@ class Maven(BuildTool):
             raise ToolError(f"Maven does not start. Check that `mvn --version` works.\n{banner[-1000:]}")
         return Installation(system="maven", home=Path(found[2]), version=found[1], repository=Path())
 
+    def extension(self, tool: Installation) -> Path:
+        return helper_jar("maven", self.jdk, tuple(sorted((tool.home / "lib").glob("*.jar"))))
+
+    def _arguments(self, exchange: Path, extension: Path) -> list[str]:
+        ours = [f"-Dmaven.ext.class.path={extension}", f"-Dmethodgen.exchange={exchange}"]
+        return ["-B", *self.settings.build_args, *ours]
+
     def _command(self, tool: Installation, exchange: Exchange, *arguments: str) -> list[str | Path]:
-        extension = helper_jar("maven", self.jdk, tuple(sorted((tool.home / "lib").glob("*.jar"))))
-        ours = [f"-Dmaven.ext.class.path={extension}", f"-Dmethodgen.exchange={exchange.folder}"]
-        return [tool.home / "bin/mvn", "-B", *self.settings.build_args, *ours, *arguments]
+        return [tool.home / "bin/mvn", *self._arguments(exchange.folder, self.extension(tool)), *arguments]
+
+    def plain_arguments(self, tool: Installation, exchange: Path, extension: Path) -> list[str]:
+        return [*self._arguments(exchange, extension), "--offline", f"-Dmaven.repo.local={tool.repository}"]
+
+    def libraries_loaded(self, tool: Installation, exchange: Exchange, output: str) -> list[Path]:
+        included = re.findall(r"Included: ([\w.-]+):([\w.-]+):jar:(?:([\w.-]+):)?([\w.-]+)", output)
+        plugins = [
+            tool.repository.joinpath(*group.split("."), name, version, f"{name}-{version}{kind and '-'}{kind}.jar")
+            for group, name, kind, version in included
+        ]
+        surefire = " ".join(re.findall(r"(?i)\[DEBUG] (?:provider|test)\S* classpath: .*", output))
+        return [*plugins, *map(Path, re.findall(rf"{re.escape(str(tool.repository))}/\S+\.jar", surefire))]
 
     def build(self, root: Path, scratch: Path, log: Path) -> BuildModel:
         tool, exchange = self.locate(root), self.exchange(scratch)

@@ -94,6 +94,8 @@ class BuildModel(Record):
     """This maps each module whose code a build step may run outside the tests to the name of such a step."""
     published: tuple[tuple[str, str], ...] = ()
     """These are the group and name of each module, under which a repository may hold a copy of it."""
+    tool_libraries: tuple[Path, ...] = ()
+    """The build's plugins, and the tests when they run, load these jars."""
 
     @functools.cached_property
     def class_names(self) -> set[str]:

@@ -87,6 +87,21 @@ class BuildTool(ABC):
     def error_of(self, output: str) -> str:
         """Return the part of a failed build's output that says why it failed."""
 
+    @abstractmethod
+    def libraries_loaded(self, tool: Installation, exchange: Exchange, output: str) -> list[Path]:
+        """List the jars that the first build's plugins loaded, and those that its tests would."""
+
+    @abstractmethod
+    def plain_arguments(self, tool: Installation, exchange: Path, extension: Path) -> list[str]:
+        """Return the arguments for an offline build that we do not steer, but that leaves the linters out.
+
+        The linters were never downloaded. The two paths lead to a request with `plain` set, and to `extension`.
+        """
+
+    @abstractmethod
+    def extension(self, tool: Installation) -> Path:
+        """Return the file of ours that the tool loads to report on a build and to steer it."""
+
     def read_only_environment(self, tool: Installation, home: Path) -> dict[str, str]:
         """Return the variables that let the tool run when it can write to `home` but not to its own folders."""
         return {}
@@ -138,6 +153,7 @@ class BuildTool(ABC):
             notes=tuple(dict.fromkeys(self.notes)),
             run_by_steps=self.steps_that_may_run_code(exchange),
             published=tuple((module["group"], module["name"]) for module in exchange.events("module")),
+            tool_libraries=tuple(sorted(set(self.libraries_loaded(tool, exchange, build.output)))),
         )
 
     def cannot_build(self, build: Finished, log: Path) -> ProjectError:

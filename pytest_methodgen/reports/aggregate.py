@@ -8,6 +8,7 @@ from pytest_methodgen.metrics.pass_at_k import pass_at_k
 from pytest_methodgen.records import Behaviour, Provenance, UsedTests, Verdict
 from pytest_methodgen.reports.agents import AgentSummary, summarize_agents
 from pytest_methodgen.reports.comparisons import Comparison, Finding, compare, findings, mode_pairs
+from pytest_methodgen.reports.effort import EffortSummary, summarize_effort
 from pytest_methodgen.reports.slices import Slice, gains_by_coverage, slices
 from pytest_methodgen.reports.values import TITLES, Spread, by_task, main_metric, plugin_scores, spread, values_of
 from pytest_methodgen.results import Result
@@ -59,6 +60,8 @@ class ModeSummary:
     strict_pass_at_k: Mapping[int, Spread] = field(default_factory=dict)
     behaviours: Mapping[Behaviour, int] = field(default_factory=dict)
     """Each behaviour that occurred maps to its number of passes."""
+    labels: tuple[str, ...] = ()
+    effort: EffortSummary | None = None
 
     @property
     def checked_share(self) -> float | None:
@@ -81,7 +84,16 @@ class ModeSummary:
         return self.verdicts.get(Verdict.NOT_MEASURED, 0)
 
     def label(self, name: str) -> str:
-        return f"{name} (oracle)" if self.oracle else f"{name} (degraded)" if self.degraded else name
+        return labelled(name, ("oracle",) if self.oracle else self.limits)
+
+    @property
+    def limits(self) -> tuple[str, ...]:
+        """Return the words that go with the mode's name even in the original pipeline's table."""
+        return ("degraded",) if self.degraded else self.labels
+
+
+def labelled(name: str, labels: Sequence[str]) -> str:
+    return f"{name} ({', '.join(labels)})" if labels else name
 
 
 @dataclass(frozen=True)
@@ -168,6 +180,8 @@ def summarize_mode(results: Sequence[Result], metrics: Sequence[str] = METRICS) 
         oracle=any(result.oracle for result in results),
         degraded=any(result.retrieval_degraded for result in results),
         agents=summarize_agents(results),
+        labels=tuple(sorted({label for result in results for label in result.labels})),
+        effort=summarize_effort(results),
         unshuffled=sum(result.shuffle_differs is False for result in results),
     )
 

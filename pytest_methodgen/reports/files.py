@@ -57,6 +57,8 @@ def _aggregate(name: str, summary: Summary) -> dict[str, Any]:
         "cut_off": mode.cut_off,
         "oracle": mode.oracle,
         "degraded": mode.degraded,
+        "labels": mode.labels,
+        "effort": mode.effort,
         "model": mode.model,
         "projects": [project.model_dump(exclude={"tests"}) for project in summary.projects],
         **(

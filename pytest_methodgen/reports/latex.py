@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pytest_methodgen.reports.aggregate import Summary
 from pytest_methodgen.reports.comparisons import Comparison
 from pytest_methodgen.reports.overview import model_table, project_rows
-from pytest_methodgen.reports.table import Rows, behaviour_rows, difference_rows, mean_rows
+from pytest_methodgen.reports.table import Rows, behaviour_rows, difference_rows, effort_table, mean_rows
 from pytest_methodgen.reports.values import TITLES, Spread, is_share, title_of
 
 _WORDS = {"\\": "backslash", "^": "asciicircum", "~": "asciitilde", "<": "less", ">": "greater", "|": "bar"}
@@ -46,6 +46,7 @@ def summary_tables(summary: Summary) -> Iterator[Table]:
         "The strict rate counts a pass that diverges from the true body as wrong.",
         behaviour_rows(summary),
     )
+    yield "What a generation took, on average.", effort_table(summary)
     yield "Each project and the pool, with 95% intervals.", project_rows(summary)
     yield "Models by modes, with 95% intervals.", model_table(summary)
     yield difference_table(summary.comparisons[summary.metric])

@@ -15,6 +15,7 @@ from pytest_methodgen.reports.table import (
     behaviour_rows,
     count_lines,
     difference_rows,
+    effort_table,
     mean_rows,
     slice_rows,
 )
@@ -32,6 +33,7 @@ def markdown_report(summary: Summary, results: Sequence[Result]) -> str:
         "Paired differences": _differences(summary.comparisons.values()),
         "Verdicts": [f"- {line}" for line in count_lines(summary)],
         "Tests left out": _left_out_table(summary),
+        "Steps, tokens, cost and time": _table(effort_table(summary)),
         "Agents": _table(agent_table(summary)),
         "Slices": _table(slice_rows(summary)),
         "Methods": _method_table(list(summary.modes), results),

@@ -98,6 +98,41 @@ def rate_plot(summary: Summary, subject: str = "") -> str:
     return _svg(left + _WIDTH + 72, bottom + 44, caption, parts, subject)
 
 
+def cost_plot(summary: Summary) -> str | None:
+    """Draw each mode's main score against its mean cost, or against its tokens if a mode has no price."""
+    modes = {
+        m.label(name): (m.effort, rate)
+        for name, m in summary.modes.items()
+        if m.effort and (rate := m.metrics[summary.metric])
+    }
+    is_priced = all(effort.cost for effort, _ in modes.values())
+    tokens = {name: (effort.input_tokens or 0) + (effort.output_tokens or 0) for name, (effort, _) in modes.items()}
+    costs = {name: cost for name, (one, _) in modes.items() if (cost := one.cost if is_priced else tokens[name])}
+    if not costs:
+        return None
+    # Agents cost a hundred times what one request does, so the axis is logarithmic.
+    low, high = math.floor(math.log10(min(costs.values()))), math.floor(math.log10(max(costs.values()))) + 1
+
+    def place(cost: float, rate: float) -> tuple[float, float]:
+        return 64 + (math.log10(cost) - low) / (high - low) * 340, 190 - rate * 176
+
+    parts = []
+    for share in (0, 0.25, 0.5, 0.75, 1):
+        y = place(1, share)[1]
+        parts += [_line(56, y, 412, y, opacity=0.12), _text(50, y + 4, f"{share:.0%}", "end")]
+    for power in range(low, high + 1):
+        parts.append(_text(place(10.0**power, 0)[0], 210, f"{10.0**power:,.{max(-power, 0)}f}", "middle"))
+    for at, (name, cost) in enumerate(costs.items()):
+        colour, rate = _SERIES[at % len(_SERIES)], modes[name][1]
+        ends = [end for share in rate.interval or (rate.mean, rate.mean) for end in place(cost, share)]
+        parts += [_line(*ends, colour=colour, width=2, opacity=0.5), _dot(*place(cost, rate.mean), colour, filled=True)]
+        parts += [_dot(440, 18 + at * 22, colour, filled=True), _text(452, 22 + at * 22, name, "start")]
+    axis = f"{'Cost' if is_priced else 'Tokens'} per generation"
+    parts.append(_text(234, 230, axis, "middle"))
+    size = 462 + max(map(len, costs)) * _CHARACTER, max(238, len(costs) * 22 + 16)
+    return _svg(*size, f"{title_of(summary.metric)} against {axis.lower()}", parts)
+
+
 def round_plot(curves: Mapping[str, Sequence[float]]) -> str:
     return _curve_plot(curves, "pass@1 by round", "Round", 0)
 

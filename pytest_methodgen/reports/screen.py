@@ -15,7 +15,7 @@ from pytest_methodgen.reports.comparisons import (
     verdict,
 )
 from pytest_methodgen.reports.overview import model_table, project_rows, subject_lines
-from pytest_methodgen.reports.table import Rows, behaviour_lines, caveats
+from pytest_methodgen.reports.table import Rows, behaviour_lines, caveats, effort_table
 from pytest_methodgen.reports.values import RATES, TITLES, Spread
 
 WIDTH = 100
@@ -31,6 +31,9 @@ def screen_lines(summary: Summary) -> list[str]:
     notes = [line for remark in remarks for line in wrapped(remark)]
     tables = (rows for rows in (project_rows(summary), model_table(summary)) if len(rows) > 1)
     further = [line for rows in tables for line in ("", *_aligned(_for_the_screen(rows)))]
+    if effort := effort_table(summary):
+        kept = [at for at, title in enumerate(effort[0]) if title not in ("Stopped by", "Cost")]
+        further += ["", *_aligned([[row[at] for at in kept] for row in effort])]
     return [
         *_aligned(_mode_rows(summary)),
         *further,
@@ -87,6 +90,11 @@ def _losses(summary: Summary) -> Iterator[str]:
     modes = summary.modes
     if counts := [f"{mode.not_measured} in {name}" for name, mode in modes.items() if mode.not_measured]:
         yield f"Not measured, and left out: {', '.join(counts)}."
+    for name, effort in ((name, mode.effort) for name, mode in modes.items() if mode.effort):
+        if limits := [
+            f"{count} by the {stop.replace('_', ' ')}" for stop, count in effort.stops.items() if stop != "exited"
+        ]:
+            yield f"Runs of {name} that were stopped: {', '.join(limits)}."
     if count := sum(mode.cut_off for mode in modes.values()):
         total = plural(sum(mode.generation_count for mode in modes.values()), "generation")
         yield f"Cut off at llm.max_tokens: {count} of {total}."

@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import TextIO
 
 from pytest_methodgen.progress import printable
@@ -17,17 +18,21 @@ COLUMNS = (
     *("green_tests", "tests_left_out", "task_id", "project", "revision", "model"),
     *("strict_pass", "behaviour", "mutation_score"),
 )
-"""The scores of plugins follow these columns."""
+"""The scores of plugins follow these columns, and cannot have their names."""
+_LATER_COLUMNS = ("labels", "steps", "input_tokens", "output_tokens", "cost", "solver_ms")
+"""These come last, and give way to a plugin's score of the same name."""
 
 
 def write_csv(stream: TextIO, results: Sequence[Result], projects: Sequence[Provenance]) -> None:
-    columns, facts = [*COLUMNS, *plugin_scores(results)], {project.name: _facts(project) for project in projects}
+    columns = list(dict.fromkeys([*COLUMNS, *plugin_scores(results), *_LATER_COLUMNS]))
+    facts = {project.name: _facts(project) for project in projects}
     # Quoting all text keeps a `;=` inside a cell where the spreadsheet also splits at semicolons.
     writer = csv.writer(stream, quoting=csv.QUOTE_NONNUMERIC)
     csv.writer(stream).writerow(columns)
     for result in results:
         for number, generation in enumerate(result.generations):
-            named = {**generation.scores, **facts.get(result.project, {}), "generation": number}
+            later = asdict(generation.effort) | {"labels": ", ".join(result.labels)}
+            named = {**later, **generation.scores, **facts.get(result.project, {}), "generation": number}
             fields = {name: getattr(generation, name, getattr(result, name, None)) for name in COLUMNS} | named
             writer.writerow(_cell(fields.get(name)) for name in columns)
 

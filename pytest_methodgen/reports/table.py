@@ -6,8 +6,9 @@ from collections.abc import Callable, Sequence
 from pytest_methodgen.records import Behaviour
 from pytest_methodgen.reports.account import account_line
 from pytest_methodgen.reports.agents import agent_rows
-from pytest_methodgen.reports.aggregate import ModeSummary, Summary
+from pytest_methodgen.reports.aggregate import ModeSummary, Summary, labelled
 from pytest_methodgen.reports.comparisons import Comparison, interval_ends, plural
+from pytest_methodgen.reports.effort import effort_rows
 from pytest_methodgen.reports.overview import model_table, percent_with_interval, project_rows, subject_lines
 from pytest_methodgen.reports.values import TITLES, Spread, is_share, title_of
 
@@ -15,6 +16,11 @@ Rows = list[list[str]]
 """The first row is the header."""
 
 _MISSING = "N/A"
+_LABELS = {
+    "tests visible": "With `tests visible`, the agent could read and run the tests that judged it.",
+    "release visible": "With `release visible`, the agent could read the project's bytecode in a tool that needs it.",
+    "unsealed": "An `unsealed` agent ran without a sandbox, and so could have found the true bodies.",
+}
 _USUAL_RATES = {f"pass@{k}" for k in (2, 3, 4, 5, 10, 20, 25, 50, 100)}
 _FEWEST_TO_SLICE = 10
 """The terminal shows slices only if a mode has this many methods. The files always have them."""
@@ -40,6 +46,7 @@ def terminal_lines(summary: Summary) -> list[str]:
         project_rows(summary),
         model_table(summary),
         slice_rows(summary) if is_large else [],
+        effort_table(summary),
         agent_table(summary),
         difference_rows(summary.comparisons[summary.metric]),
     ]
@@ -66,7 +73,7 @@ def _metric_rows(summary: Summary, cell: Callable[[Spread], str]) -> Rows:
     rows = {name: [mode.metrics[name] for mode in modes] for name in next(iter(modes)).metrics}
     names = max((mode.higher_rates for mode in modes), key=len)
     rows |= {name: [mode.higher_rates.get(name) for mode in modes] for name in names}
-    header = ["Metric", *(f"{name} (degraded)" if mode.degraded else name for name, mode in summary.modes.items())]
+    header = ["Metric", *(labelled(name, mode.limits) for name, mode in summary.modes.items())]
     return [header, *([name, *(cell(one) if one else _MISSING for one in row)] for name, row in rows.items())]
 
 
@@ -101,6 +108,12 @@ def difference_rows(comparisons: Sequence[Comparison]) -> Rows:
 
 def agent_table(summary: Summary) -> Rows:
     return agent_rows({name: mode.agents for name, mode in summary.modes.items() if mode.agents})
+
+
+def effort_table(summary: Summary) -> Rows:
+    return effort_rows(
+        {labelled(name, mode.labels): mode.effort for name, mode in summary.modes.items() if mode.effort}
+    )
 
 
 def behaviour_rows(summary: Summary) -> Rows:
@@ -154,6 +167,7 @@ def caveats(summary: Summary) -> list[str]:
             lines.append(f"{name} against {summary.baseline}: no method has a {TITLES[summary.metric]} in both")
     if any(mode.oracle for mode in summary.modes.values()):
         lines.append("An oracle mode is shown the calls of the true body, which a real user would not have.")
+    lines += [meaning for label, meaning in _LABELS.items() if any(label in m.labels for m in summary.modes.values())]
     if summary.tests:
         lines.append(account_line(summary.tests))
     return lines

@@ -46,7 +46,9 @@ def header_lines(file: PreparedFile) -> Iterator[str]:
     yield f"  modes:   {', '.join(modes)}; shuffle_seed {settings.experiment.shuffle_seed}"
     models: dict[str, list[str]] = {}
     for name, mode in experiment.modes.items():
-        models.setdefault(_model(experiment.models.get(mode.llm), plan.windows[name]), []).append(name)
+        through_proxy = f"{mode.llm.model_name} (at {without_credentials(mode.llm.url)}), through the agents' proxy"
+        model = through_proxy if mode.agent else _model(experiment.models.get(mode.llm), plan.windows[name])
+        models.setdefault(model, []).append(name)
         if mode.designer_llm:
             designer = _model(experiment.models.get(mode.designer_llm), plan.designer_windows[name])
             models.setdefault(designer, []).append(f"{name}'s test designer")
@@ -54,6 +56,9 @@ def header_lines(file: PreparedFile) -> Iterator[str]:
         yield f"  model:   {model}" + (f" (in {', '.join(users)})" if len(models) > 1 else "")
     if any(mode.solver in STRATEGIES for mode in experiment.modes.values()):
         yield f"  agents:  max_rounds {settings.agents.max_rounds}, token_budget {settings.agents.token_budget}"
+    for name, agent in ((name, mode.agent) for name, mode in experiment.modes.items() if mode.agent):
+        limits = f"timeout_seconds {agent.timeout_seconds:g}, token_budget {settings.agents.token_budget}"
+        yield f"  agent:   {agent.title} (in {name}), tests {agent.tests}; {limits}"
     yield f"  results: {settings.output.dir}"
 
 

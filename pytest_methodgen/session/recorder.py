@@ -45,11 +45,13 @@ class Recorder:
     def __init__(self, config: pytest.Config, files: Sequence[PreparedFile]) -> None:
         self._config = config
         self._tallies = {str(file.path): _Tally(file) for file in files}
+        self._is_misused = False
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if payload := receive(report, SAMPLE):
             message = json.loads(payload)
             tally, project = self._tallies[message["plan"][0]], message["plan"][1]
+            self._is_misused |= message["is_misused"]
             if message["sample"] is None:
                 tally.reused += 1
                 setattr(report, REUSED, True)
@@ -96,6 +98,8 @@ class Recorder:
             tally.problems += self._below_the_bar(tally)
             if tally.problems and session.exitstatus == pytest.ExitCode.OK:
                 session.exitstatus = pytest.ExitCode.TESTS_FAILED
+        if self._is_misused:
+            session.exitstatus = pytest.ExitCode.USAGE_ERROR
 
     def _below_the_bar(self, tally: _Tally) -> Iterator[str]:
         bar = self._config.option.methodgen_fail_under

@@ -84,7 +84,9 @@ class ScriptedServer:
         models: Sequence[str] | Response | None = None,
         window: int | None = None,
         port: int = 0,
+        routes: Sequence[str] = ("/v1/completions", "/v1/chat/completions"),
     ) -> None:
+        self.routes = routes
         self.respond = respond
         self.models = models
         self.window = window
@@ -119,7 +121,7 @@ class ScriptedServer:
         route = (request.method, request.path.partition("?")[0])
         if route == ("GET", "/v1/models") and (self.models is not None or self.window):
             return self._listing()
-        if route not in (("POST", "/v1/completions"), ("POST", "/v1/chat/completions")):
+        if route not in (("POST", path) for path in self.routes):
             return fault(404, "File Not Found")
         try:
             reply = self.respond(request.body)

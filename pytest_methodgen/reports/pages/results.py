@@ -16,7 +16,7 @@ from pytest_methodgen.reports.comparisons import Comparison, plural, sentence
 from pytest_methodgen.reports.overview import forests, model_table, project_rows, subject_lines
 from pytest_methodgen.reports.pages.rendering import write_page
 from pytest_methodgen.reports.pages.samples import SampleData
-from pytest_methodgen.reports.plots import difference_plot, forest_plot, round_plot
+from pytest_methodgen.reports.plots import cost_plot, difference_plot, forest_plot, round_plot
 from pytest_methodgen.reports.reading import StoredRun
 from pytest_methodgen.reports.runs import Flip, RunComparison
 from pytest_methodgen.reports.values import title_of
@@ -47,6 +47,8 @@ def write_results_page(
         "families": list(_families(summary.comparisons.values())),
         "funnel": list(_funnel({name: sum(one[name] for one in funnels) for funnel in funnels for name in funnel})),
         "agents": table.agent_table(summary),
+        "effort": table.effort_table(summary),
+        "cost_plot": Markup(cost_plot(summary) or ""),
         "rounds": Markup(round_plot(curves)) if curves else None,
         "gains": Markup(difference_plot(gains, tested=False)) if gains else None,
         "searches": list(_searches(run.folder, project)),

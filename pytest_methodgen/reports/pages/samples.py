@@ -21,11 +21,12 @@ _OF_THE_MODE = {
     "prompt_tokens",
     "prompt_trimmed",
     "oracle",
+    "labels",
     "invocations_as_used",
     "retrieval_query",
     "retrieval_results",
 }
-_NOT_CODE = {"verdict", "cut_off", "judge_route", "judge_ms", "metrics", "scores", "behaviour"}
+_NOT_CODE = {"verdict", "cut_off", "judge_route", "judge_ms", "metrics", "scores", "behaviour", "cost"}
 
 
 def _marks(sample: Sample) -> list[object]:
@@ -87,7 +88,7 @@ class SampleData:
         fields = generation.model_dump(
             mode="json", exclude={"normalized_generated": True, "witness": {"replay"}}, exclude_none=True
         )
-        for turn in fields.get("agent", {}).get("turns", ()):
+        for turn in (*fields.get("agent", {}).get("turns", ()), *fields.get("coding_agent", {}).get("steps", ())):
             turn["prompt"] = self._stored(turn.get("prompt") if self._prompts else None)
         return fields
 

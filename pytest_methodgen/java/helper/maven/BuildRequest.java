@@ -30,6 +30,11 @@ final class BuildRequest {
         return Json.get(fields, key);
     }
 
+    /** A coding agent's build loses its linters, and otherwise runs as the project has it. */
+    boolean isPlain() {
+        return fields.containsKey("plain");
+    }
+
     void report(Object... pairs) {
         try {
             byte[] line = (Json.write(Json.object(pairs)) + "\n").getBytes(UTF_8);

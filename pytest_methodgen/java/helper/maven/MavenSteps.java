@@ -15,6 +15,9 @@ public final class MavenSteps implements MojoExecutionListener {
     public void beforeMojoExecution(MojoExecutionEvent event) {
         Step step = new Step(event);
         BuildRequest request = new BuildRequest(event.getSession());
+        if (request.isPlain()) {
+            return;
+        }
         request.report("event", "step", "module", step.module(), "plugin", step.plugin(), "goal", event.getExecution().getGoal());
         if (step.plugin().equals("maven-surefire-plugin")) {
             new SurefireStep(event, request).steer();
@@ -26,7 +29,7 @@ public final class MavenSteps implements MojoExecutionListener {
     @Override
     public void afterMojoExecutionSuccess(MojoExecutionEvent event) {
         Step step = new Step(event);
-        if (step.isCompile()) {
+        if (step.isCompile() && !new BuildRequest(event.getSession()).isPlain()) {
             // javac's options appear in the debug log only, so this goes beside them.
             System.out.println("[methodgen] compiled " + Json.write(Json.object(
                     "module", step.module(),

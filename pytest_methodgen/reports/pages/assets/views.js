@@ -54,6 +54,7 @@ function codeView({ method, mode: chosen }) {
       one.behaviour === "diverges" && tag("diverges", "bad"),
       one.cut_off && tag("cut off"),
       sample.oracle && tag("oracle"),
+      sample.labels.map((label) => tag(label)),
     ];
     const heading = el("h3", {}, dot(one.verdict), mode, el("span", { class: "muted" }, one.verdict), tags);
     return el("div", { class: mode === chosen ? "chosen" : null }, heading, bodyOf(one));
@@ -157,6 +158,7 @@ function checksView({ method, generation }) {
     tests_run: one.test_eval?.tests_run,
     prompt_tokens: one.llm_response?.usage.prompt_tokens,
     completion_tokens: one.llm_response?.usage.completion_tokens,
+    cost: one.cost?.toPrecision(3),
     finish_reason: one.llm_response?.finish_reason,
     latency_ms: one.llm_response && Math.round(one.llm_response.latency_ms),
     judge_route: one.judge_route,
@@ -296,7 +298,54 @@ function blockView({ method, sample, text }) {
   );
 }
 
+const STOPS = {
+  exited: "It exited",
+  time_limit: "Its time was up",
+  token_budget: "Its token budget was spent",
+  fault: "A fault ended it",
+};
+
+function patch(diff) {
+  const kinds = [
+    [/^(---|\+\+\+|@@|Binary) /, "gap"],
+    [/^\+/, "added"],
+    [/^-/, "removed"],
+  ];
+  const row = (line) => el("tr", { class: kinds.find(([start]) => start.test(line))?.[1] }, el("td", {}, line || " "));
+  return el("table", { class: "lines", id: "patch" }, diff.trimEnd().split("\n").map(row));
+}
+
+function codingAgentView({ coding_agent: run, cost, reason }, text) {
+  const steps = run.steps.map((step, at) =>
+    fold(
+      [
+        `Step ${at + 1}`,
+        step.status === 200
+          ? tag(`${step.is_estimated ? "about " : ""}${step.prompt_tokens} + ${step.completion_tokens} tokens`)
+          : tag(`refused with ${step.status}`, "bad"),
+        tag(`${(step.latency_ms / 1000).toFixed(1)} s`),
+        el("span", { class: "muted mono" }, ` ${(step.reply ?? "").replace(/\s+/g, " ").slice(0, 80)}`),
+      ],
+      titled("New in the prompt", step.prompt && el("pre", {}, text(step.prompt))),
+      titled("Reply", step.reply != null && plain(step.reply)),
+    ),
+  );
+  const facts = [
+    `${STOPS[run.stop]}${run.exit_code == null ? "" : ` with code ${run.exit_code}`} after ${(run.duration_ms / 1000).toFixed(1)} s.`,
+    cost != null && `It cost ${Number(cost.toPrecision(3))}.`,
+    reason,
+  ];
+  return [
+    note(facts.filter(Boolean).join(" ")),
+    titled("Edits", run.diff ? patch(run.diff) : note(run.diff == null ? "They were not saved." : "It changed no file.")),
+    listed("Edits that were dropped", run.dropped),
+    titled("Transcript", steps.length ? steps : note("It asked the model nothing.")),
+    run.output && titled("Output", fold("What the agent printed", plain(run.output))),
+  ];
+}
+
 function agentsView({ generation, text }) {
+  if (generation.coding_agent) return codingAgentView(generation, text);
   const run = generation.agent;
   if (!run) return note("This mode has no agents.");
   const outcome = (round) =>

@@ -1,0 +1,142 @@
+"""A coding agent as a solver: one run in a sealed copy for each generation."""
+
+import functools
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from pytest_methodgen.coding.build_tool import dependency_caches, install_build_tool, redirect_wrapper
+from pytest_methodgen.coding.installation import Installation
+from pytest_methodgen.coding.instruction import instruction_for
+from pytest_methodgen.coding.launch import Launch, needed_to_open_the_port, run_agent
+from pytest_methodgen.coding.outcome import Outcome, outcome_of
+from pytest_methodgen.coding.releases import ReleaseFinder, Releases, jdk_homes
+from pytest_methodgen.coding.sealing import Sealer
+from pytest_methodgen.config.settings import CodingAgentSettings
+from pytest_methodgen.java.source import SourceFile
+from pytest_methodgen.judge.workspace import first_free
+from pytest_methodgen.llm.model import Model
+from pytest_methodgen.llm.proxy.relay import Relay
+from pytest_methodgen.process.containment import Containment
+from pytest_methodgen.process.mounts import SYSTEM_FOLDERS, TMP, Mounts
+from pytest_methodgen.project.build import Project
+from pytest_methodgen.project.extraction import source_of
+from pytest_methodgen.project.methods import Method
+from pytest_methodgen.project.repository import git_folders
+from pytest_methodgen.records import Task
+from pytest_methodgen.store.cache import cache_dir, require_space
+from pytest_methodgen.store.files import remove
+
+_INSIDE = Path("/sealed")
+_PRIVATE = tuple(map(Path, ("/usr/src", "/etc/shadow", "/etc/gshadow", "/etc/ssh", "/etc/ssl/private")))
+
+
+def never_readable(project: Project, containment: Containment) -> list[Path]:
+    histories = [folder for work_tree in (project.top, *project.top.parents) for folder in git_folders(work_tree)]
+    return [*_PRIVATE, project.top, *histories, cache_dir(), *containment.secret]
+
+
+class CodingAgent:
+    """This object runs one mode's agent on the tasks of one project. Each run has folders of its own."""
+
+    def __init__(
+        self, mode: str, settings: CodingAgentSettings, project: Project, containment: Containment, threshold: float
+    ) -> None:
+        self._mode, self._settings, self._project = mode, settings, project
+        self._shows_tests = settings.tests == "visible"
+        readable = (*settings.readable, *(containment.readable if self._shows_tests else ()))
+        self._containment = replace(containment, allow_network=False, readable=readable)
+        self._sealer = Sealer(project, shows_tests=self._shows_tests, threshold=threshold)
+
+    @functools.cached_property
+    def _installation(self) -> Installation:
+        return Installation.of(self._settings, self._mode)
+
+    @functools.cached_property
+    def _readable(self) -> list[Path]:
+        project, top = self._project, self._project.built_top
+        # A JDK from conda takes some of its libraries from the environment around it.
+        jdks = [next((up for up in home.parents if (up / "conda-meta").is_dir()), home) for home in jdk_homes(project)]
+        libraries = [path for path in project.model.libraries if not path.is_relative_to(top)]
+        build = [*jdks, project.model.tool.home, *dependency_caches(project), *libraries]
+        agent = [*needed_to_open_the_port(), *self._installation.folders, *self._containment.readable]
+        return [*SYSTEM_FOLDERS, *build, *agent]
+
+    def releases(self, finder: ReleaseFinder) -> Releases:
+        """Search all that the agent could read for the project's code."""
+        if not self._containment.sandboxed:
+            return Releases()
+        found = finder.among(path for path in self._readable if path.exists() and path != Path("/sys"))
+        return found.model_copy(update={"needed": (*found.needed, *self._sealer.needed_releases())})
+
+    def labels(self, releases: Releases) -> tuple[str, ...]:
+        holds = {
+            "tests visible": self._shows_tests,
+            "release visible": releases.needed,
+            "unsealed": not self._containment.sandboxed,
+        }
+        return tuple(label for label, value in holds.items() if value)
+
+    def run(self, method: Method, task: Task, model: Model, token_budget: int, releases: Releases) -> Outcome:
+        project, relay = self._project, Relay(model, token_budget)
+        with self._empty_folder() as folder:
+            sealed, room, name = folder / "as-sealed", folder / "room", self._sealer.name_of(method.file_path)
+            brace = self._sealer.seal(method, sealed)
+            redirect_wrapper(project, sealed / self._sealer.name_of(""))
+            left = Path(shutil.copytree(sealed, room / "project", copy_function=shutil.copy))
+            ended = run_agent(self._launch(room, task, model, releases), relay, self._settings.timeout_seconds)
+            require_space(folder)
+            source = SourceFile.read(sealed / name, source_of(project, method).encoding)
+            return outcome_of(ended, relay, self._settings.timeout_seconds, (sealed, left), name, source, brace)
+
+    @contextmanager
+    def _empty_folder(self) -> Iterator[Path]:
+        """Yield a folder that holds nothing of an earlier run, whose copy had this task's true body."""
+        lock, folder = first_free(cache_dir("projects", self._project.cache.name, "workspaces", "agents"))
+        try:
+            remove(folder)
+            yield folder
+        finally:
+            remove(folder)
+            lock.release()
+
+    def _launch(self, room: Path, task: Task, model: Model, releases: Releases) -> Launch:
+        project, containment, installation = self._project, self._containment, self._installation
+        seen, below = _INSIDE if containment.sandboxed else room, Path("project", self._sealer.name_of(""))
+        for name in ("home", "tmp", "tools"):
+            (room / name).mkdir()
+        instruction = instruction_for(task, project.tool.command, shows_tests=self._shows_tests)
+        env = containment.environment() | install_build_tool(project, room / "tools", seen / "tools")
+        programs = (seen / "tools/bin", project.jdk.home / "bin", Path(installation.command[0]).parent)
+        env |= {
+            "PATH": os.pathsep.join([*map(str, programs[:2]), env.get("PATH", os.defpath), str(programs[2])]),
+            "HOME": str(seen / "home"),
+            "TMPDIR": str(TMP if containment.sandboxed else room / "tmp"),
+            "METHODGEN_INSTRUCTION": instruction,
+            "METHODGEN_METHOD_ID": task.method_id,
+            "METHODGEN_FILE": task.file_path,
+        }
+        mounts = self._mounts(room, releases) if containment.sandboxed else Mounts()
+        return Launch(
+            command=installation.command,
+            placeholders={"instruction": instruction, "file": task.file_path, "model": model.settings.model_name or ""},
+            env=env,
+            own_env=installation.env,
+            folder=room / below,
+            contain=lambda argv: containment.command(argv, mounts, seen / below),
+            is_sandboxed=containment.sandboxed,
+        )
+
+    def _mounts(self, room: Path, releases: Releases) -> Mounts:
+        mounts = Mounts()
+        mounts.show(self._readable)
+        # Hiding a place that is not there would show its path.
+        mounts.hide(filter(mounts.shows, (*never_readable(self._project, self._containment), *releases.hidden)))
+        for place, source in releases.stand_ins.items():
+            mounts.stand_in(place, source)
+        mounts.writable(TMP, room / "tmp")
+        mounts.writable(_INSIDE, room)
+        return mounts

@@ -1,0 +1,14 @@
+"""What a coding agent is told."""
+
+from pytest_methodgen.coding.sealing import STUB
+from pytest_methodgen.records import Task
+
+
+def instruction_for(task: Task, build_command: str, *, shows_tests: bool) -> str:
+    tests = "You can read and run the project's tests." if shows_tests else "The project's tests are withheld."
+    return (
+        f"Implement `{' '.join(task.signature.split())}` of the class {task.class_fqn}, in the file {task.file_path}. "
+        f"Its body is now `{STUB}`. Replace that with a correct body, and add any imports that it needs. "
+        "Only this body and its imports are kept, so change nothing else and add no helper outside it. "
+        f"There is no network, but `{build_command}` works offline. {tests}"
+    )

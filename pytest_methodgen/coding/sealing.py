@@ -1,0 +1,170 @@
+"""A copy of the project in which no file holds one method's true body."""
+
+import functools
+import re
+import shutil
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+
+from pytest_methodgen.coding.leaks import Classes, TrueBody, contents, letters, squeezed
+from pytest_methodgen.errors import ProjectError
+from pytest_methodgen.java.blocks import body_spans
+from pytest_methodgen.java.lexing import lex
+from pytest_methodgen.java.source import SourceFile
+from pytest_methodgen.project.build import Project
+from pytest_methodgen.project.extraction import source_of
+from pytest_methodgen.project.methods import Method
+from pytest_methodgen.retrieval.copies import Copies
+
+STUB = 'throw new UnsupportedOperationException("TODO");'
+_TESTS = re.compile(r"(^|/)src/(test\w*|[\w-]+[Tt]ests?|it)/")
+_HISTORY = re.compile(r"(^|/)(\.svn|\.hg|\.bzr|\.jj|_darcs|\.history|[^/]+\.git)/")
+_OPAQUE = re.compile(r"\.(bundle|pack|7z|rar|zst|lz4|dex|pdf)$")
+"""We cannot look into these files, so they stay only among a module's resources."""
+_NAMESAKE = re.compile(r"([\w$]+)\.java(?!$)")
+
+Span = tuple[int, int]
+
+
+class Sealer:
+    """A sealer makes the sealed copies of one project. It reads the project for the first, and remembers it.
+
+    Outside the method's own file, a body that holds the share `threshold` of the true one counts as a copy.
+    """
+
+    def __init__(self, project: Project, *, shows_tests: bool, threshold: float) -> None:
+        self._project, self._shows_tests, self._threshold = project, shows_tests, threshold
+        self._below = PurePosixPath(project.source.relative_to(project.top))
+
+    def name_of(self, path: str) -> str:
+        """Return the path under the copy's top of a file that is named from the build's own folder."""
+        return str(self._below / path)
+
+    @functools.cached_property
+    def _files(self) -> dict[str, bytes]:
+        """Return the letters of each file that a copy may hold."""
+        model, top = self._project.model, self._project.built_top
+        classes, files = Classes(model), {}
+        hidden = set() if self._shows_tests else self._sources(tests=True)
+        for name in self._project.copied:
+            is_test = name in hidden or (not self._shows_tests and _TESTS.search(name))
+            is_test = is_test and name not in self._main_sources
+            is_opaque = _OPAQUE.search(name) and "/resources/" not in name
+            if not (is_test or is_opaque or _HISTORY.search(name)) and (top / name).is_file():
+                with (top / name).open("rb") as stream:
+                    parts = list(contents(name, stream))
+                packed = [entry for entry, _ in parts if entry != name or name.endswith(".class")]
+                if top / name in self._needed_archives or not classes.are_among(packed):
+                    files[name] = b" ".join(found for _, found in parts)
+        return files
+
+    @functools.cached_property
+    def _needed_archives(self) -> set[Path]:
+        """Return the jars inside the project that its build reads."""
+        model = self._project.model
+        return {path for path in (*model.products, *model.tool_libraries) if path.suffix == ".jar"}
+
+    def needed_releases(self) -> Iterator[Path]:
+        """Yield the user's paths of the needed jars that hold classes of the project."""
+        project = self._project
+        for name in (name for name in project.copied if project.built_top / name in self._needed_archives):
+            with (project.built_top / name).open("rb") as stream:
+                if Classes(project.model).are_among(entry for entry, _ in contents(name, stream)):
+                    yield project.top / name
+
+    @functools.cached_property
+    def _main_sources(self) -> set[str]:
+        return self._sources(tests=False)
+
+    def _sources(self, *, tests: bool) -> set[str]:
+        steps = (step for step in self._project.model.compilations if step.is_test == tests)
+        return {self.name_of(path) for step in steps for path in step.sources}
+
+    @functools.cached_property
+    def _encodings(self) -> dict[str, str | None]:
+        return {self.name_of(path): step.encoding for step in self._project.model.compilations for path in step.sources}
+
+    def _source(self, name: str) -> SourceFile:
+        return SourceFile.read(self._project.built_top / name, self._encodings.get(name))
+
+    @functools.cached_property
+    def _bodies(self) -> tuple[list[tuple[str, Span]], Copies]:
+        texts = {name: self._source(name).text for name in self._files if name.endswith(".java")}
+        places = [(name, span) for name, text in texts.items() for span in body_spans(text)]
+        return places, Copies.build(texts[name][start:end] for name, (start, end) in places)
+
+    def seal(self, method: Method, top: Path) -> int:
+        """Write the copy for a method into the new folder `top`. Return where the stub's brace is in its file."""
+        own, source = self.name_of(method.file_path), source_of(self._project, method)
+        if own not in self._files:
+            raise ProjectError(f"{method.file_path} is made by the build, so it cannot be sealed. Exclude its methods.")
+        target = (method.body_start, method.body_end)
+        header = source.text[source.text.rfind(method.name, 0, method.body_start) : method.body_start]
+        truth = TrueBody(f"{header}{{", method.body(source))
+        twins, brace = self._twins(own, target, source, truth), 0
+        for folder in {(top / name).parent for name in self._files}:
+            folder.mkdir(parents=True, exist_ok=True)
+        for name, found in self._files.items():
+            holds = truth.is_among(found)
+            if name in twins or (holds and name.endswith(".java")):
+                file = self._source(name)
+                text = _without_quotes(file.text, truth) if holds else file.text
+                spans = sorted(twins.get(name, ()))
+                brace = len(_stubbed(text[: target[0]], spans, target)) if name == own else brace
+                if truth.stands_in(text := _stubbed(text, spans, target if name == own else None)):
+                    raise ProjectError(f"{name} holds a copy of the body that cannot be taken out. Exclude the method.")
+                (top / name).write_bytes(text.encode(file.encoding))
+            elif not (holds or _is_backup(name, twins)):
+                shutil.copy(self._project.built_top / name, top / name)
+        return brace
+
+    def _twins(self, own: str, target: Span, source: SourceFile, truth: TrueBody) -> dict[str, set[Span]]:
+        """Return the bodies to stub out, by file. In its own file, which prompts show, only whole copies go."""
+        places, copies = self._bodies
+        body, found = source.text[slice(*target)], defaultdict[str, set[Span]](set)
+        whole = set(copies.of(body, 1.0).tolist())
+        for at in copies.of(body, self._threshold).tolist() if truth.is_distinctive else whole:
+            name, span = places[at]
+            is_copy = truth.is_distinctive or squeezed(self._source(name).text[slice(*span)]) == squeezed(body)
+            if is_copy and (name != own or (at in whole and not _overlap(span, target))):
+                found[name].add(span)
+        found[own].add(target)
+        return {name: set(_innermost(spans)) for name, spans in found.items()}
+
+
+def _overlap(one: Span, other: Span) -> bool:
+    return one[0] < other[1] and other[0] < one[1]
+
+
+def _innermost(spans: set[Span]) -> Iterator[Span]:
+    return (span for span in spans if not any(span[0] < other[0] < span[1] for other in spans))
+
+
+def _is_backup(name: str, sources: dict[str, set[Span]]) -> bool:
+    """Tell whether a file is such as `Cart.java.orig`, which may hold another version of the body."""
+    found = _NAMESAKE.search(PurePosixPath(name).name)
+    return found is not None and any(PurePosixPath(source).stem == found[1] for source in sources)
+
+
+def _stubbed(text: str, spans: list[Span], target: Span | None) -> str:
+    for start, end in reversed(spans[: bisect_right(spans, len(text), key=lambda span: span[1])]):
+        line = text[text.rfind("\n", 0, start) + 1 : start]
+        margin, newline = line[: len(line) - len(line.lstrip())], "\r\n" if "\r\n" in text else "\n"
+        stub = STUB if (start, end) == target else STUB.replace("TODO", "not available")
+        step = "\t" if "\t" in margin else "    "
+        text = f"{text[:start]}{{{newline}{margin}{step}{stub}{newline}{margin}}}{text[end:]}"
+    return text
+
+
+def _without_quotes(text: str, truth: TrueBody) -> str:
+    """Blank the comments that quote the body, if together they hold it. Every position stays as it was."""
+    comments = [span for span in lex(text).spans if span.kind == "comment"]
+    found = [letters(re.sub(r"\\[nrt]", "", text[span.start : span.end])) for span in comments]
+    if not truth.is_among(b"".join(found)):
+        return text
+    for span, own in zip(comments, found, strict=True):
+        if text.startswith("//", span.start) or truth.is_among(own) or any(line in own for line in truth.lines):
+            text = text[: span.start] + re.sub(r"\S", " ", text[span.start : span.end]) + text[span.end :]
+    return text

@@ -1,0 +1,62 @@
+"""The rules on a mode that runs a coding agent."""
+
+import re
+from typing import Any
+
+from pytest_methodgen.config.document import Node
+from pytest_methodgen.config.names import nearest
+from pytest_methodgen.config.presets import PLACEHOLDERS, PRESETS
+from pytest_methodgen.config.settings import Settings
+from pytest_methodgen.config.values import absolute_path
+from pytest_methodgen.errors import ConfigError
+
+_SCRIPT = re.compile(r"[^\s{}=]+\.(py|sh|js|mjs|cjs|ts|rb|pl)")
+
+
+def _error(root: Node, key: str, problem: str) -> ConfigError:
+    return root.origin_of(key).error(key, problem)
+
+
+def check_coding_agents(keys: dict[str, Any], root: Node) -> None:
+    """Check each mode's `agent`, and make the paths at the start of its command absolute."""
+    for name, mode in keys.get("modes", {}).items():
+        if (agent := mode.get("agent")) is None:
+            continue
+        section = f"modes.{name}.agent"
+        for other in mode.keys() & {"solver", "strategy", "context", "prompt"}:
+            raise _error(root, f"modes.{name}.{other}", "cannot be given with `agent`, which writes its own prompts.")
+        if bool(agent.get("preset")) == bool(agent.get("command")):
+            raise _error(root, section, f"needs either `command` or `preset`. The presets are {', '.join(PRESETS)}.")
+        for at, path in enumerate(agent.get("readable", ())):
+            if not path.exists():
+                raise _error(root, f"{section}.readable.{at}", f"{path} does not exist. Correct the path.")
+        for variable in (name for name in agent.get("env", {}) if not name.isidentifier()):
+            raise _error(root, f"{section}.env", f"{variable!r} is not the name of a variable. Write `NAME: value`.")
+        if command := agent.get("command"):
+            agent["command"] = _checked_command(command, f"{section}.command", root)
+
+
+def _checked_command(command: tuple[str, ...], key: str, root: Node) -> tuple[str, ...]:
+    # Other braces may belong to a shell or to JSON, so only a near miss is taken for a mistake.
+    for word in set(re.findall(r"(?<![$\w])\{(\w+)\}", " ".join(command))).difference(PLACEHOLDERS):
+        if hint := nearest(word.lower(), PLACEHOLDERS, cutoff=0.85):
+            raise _error(root, key, f"unknown placeholder {word!r}. {hint}".strip())
+    words, origin = list(command), root.origin_of(key)
+    for at, word in enumerate(command[:2]):
+        if _SCRIPT.fullmatch(word) if at else "/" in word:
+            # Links are kept, since a virtual environment's Python is one.
+            folder, _, name = word.rpartition("/")
+            path = absolute_path(folder or ("/" if "/" in word else "."), key, origin) / name
+            words[at] = str(path) if path.exists() or not at else word
+    return tuple(words)
+
+
+def check_agents_models(settings: Settings, root: Node) -> None:
+    for mode in map(settings.mode, settings.experiment.modes):
+        if mode.agent and mode.llm.backend != "http":
+            raise _error(
+                root,
+                f"modes.{mode.name}.agent",
+                f"a coding agent needs a model server, but its `llm` has the {mode.llm.backend} back end. "
+                f"Give modes.{mode.name}.llm a provider or an endpoint_url, with a model_name.",
+            )

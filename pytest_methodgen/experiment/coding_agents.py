@@ -1,0 +1,91 @@
+"""The coding agents of an experiment, and the cache that keeps any of their runs from being paid for twice."""
+
+import functools
+from collections.abc import Callable
+from contextlib import suppress
+
+from pytest_methodgen.coding.agent import CodingAgent, never_readable
+from pytest_methodgen.coding.installation import Installation
+from pytest_methodgen.coding.outcome import Outcome
+from pytest_methodgen.coding.releases import ReleaseFinder, Releases
+from pytest_methodgen.config.settings import Mode, Settings
+from pytest_methodgen.errors import ConfigError
+from pytest_methodgen.experiment.models import Models
+from pytest_methodgen.experiment.plan import Plan
+from pytest_methodgen.experiment.task_set import SampledMethod
+from pytest_methodgen.process.containment import HOW_TO_INSTALL, Containment
+from pytest_methodgen.process.mounts import bubblewrap_works
+from pytest_methodgen.project.build import Project
+from pytest_methodgen.records import Task
+from pytest_methodgen.store.cache import cache_dir, load
+from pytest_methodgen.store.files import code_digest, fingerprint, write_text
+
+
+def check_agent(mode: Mode, settings: Settings) -> None:
+    """Raise unless the mode's agent is installed, and can be sealed in or is allowed to run without that."""
+    assert mode.agent
+    if settings.test_evaluation.sandbox != "off" and not bubblewrap_works():
+        raise ConfigError(
+            f"The mode {mode.name} runs a coding agent, but bubblewrap does not work here, so the agent could read the "
+            f"true bodies and your files. {HOW_TO_INSTALL}, or set test_evaluation.sandbox to `off` to accept that."
+        )
+    Installation.of(mode.agent, mode.name)
+
+
+class CodingAgents:
+    """This object makes each mode's agent for one project on first use, and runs it."""
+
+    def __init__(
+        self, settings: Settings, project: Project, containment: Callable[[], Containment], models: Models
+    ) -> None:
+        self._settings, self._project, self._containment, self._models = settings, project, containment, models
+        self._agent = functools.cache(self._new_agent)
+        self.identity = functools.cache(self._identity)
+        self.releases = functools.cache(self._releases)
+
+    def _new_agent(self, name: str) -> CodingAgent:
+        agent, threshold = self._settings.mode(name).agent, self._settings.retrieval.near_duplicate_threshold
+        assert agent
+        return CodingAgent(name, agent, self._project, self._containment(), threshold)
+
+    def _identity(self, name: str) -> str:
+        """Return a digest of all that shapes a run of a mode's agent, apart from its task."""
+        settings, mode, installed = self._settings, self._settings.mode(name), None
+        assert mode.agent
+        with suppress(ConfigError):  # A mode that is only among the stored results need not be installed.
+            installed = Installation.of(mode.agent, name).identity()
+        return fingerprint(
+            (self._project.fingerprint, installed, mode.agent.model_dump(include={"timeout_seconds", "tests"})),
+            (self._models.get(mode.llm).identity()["backend"], mode.llm.model_name, mode.llm.extra_body),
+            (settings.agents.token_budget, settings.retrieval.near_duplicate_threshold),
+            (settings.test_evaluation.sandbox == "off", code_digest("coding")),
+        )
+
+    @functools.cached_property
+    def _finder(self) -> ReleaseFinder:
+        return ReleaseFinder(self._project, never_readable(self._project, self._containment()))
+
+    def _releases(self, name: str) -> Releases:
+        progress = self._project.progress
+        with progress.step(f"Looking for copies of {self._project.name} that {name} could read"):
+            found = self._agent(name).releases(self._finder)
+        if found.needed:
+            progress.say(
+                f"warning: the build tool or the JDK itself needs a release of {self._project.name}, so {name} can "
+                f"read its bytecode and is labelled `release visible`: {', '.join(map(str, found.needed[:3]))}"
+                + (f" and {len(found.needed) - 3} more." if found.needed[3:] else ".")
+            )
+        return found
+
+    def labels(self, name: str) -> tuple[str, ...]:
+        return self._agent(name).labels(self.releases(name))
+
+    def run(self, plan: Plan, sampled: SampledMethod, task: Task, mode: Mode, repeat: int) -> Outcome:
+        key = fingerprint(self.identity(mode.name), plan.labels[mode.name], sampled.method.method_id, repeat)
+        path = cache_dir("replies", key[:2]) / f"{key}.json"
+        if (outcome := load(path, Outcome, not_before=plan.not_before)) is None:
+            model, budget = self._models.get(mode.llm), self._settings.agents.token_budget
+            outcome = self._agent(mode.name).run(sampled.method, task, model, budget, plan.releases[mode.name])
+            if not outcome.fault:
+                write_text(path, outcome.model_dump_json())
+        return outcome

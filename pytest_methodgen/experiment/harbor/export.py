@@ -1,0 +1,116 @@
+"""Writing each task as a folder: a sealed copy for the agent, and our judge for a container of its own."""
+
+import functools
+import importlib.metadata
+import json
+import re
+import shlex
+import shutil
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import yaml
+
+from pytest_methodgen.coding.build_tool import redirect_wrapper
+from pytest_methodgen.coding.instruction import instruction_for
+from pytest_methodgen.coding.releases import ReleaseFinder
+from pytest_methodgen.coding.sealing import Sealer
+from pytest_methodgen.errors import ProjectError
+from pytest_methodgen.experiment.experiment import ProjectExperiment
+from pytest_methodgen.experiment.harbor.verifier import Target
+from pytest_methodgen.experiment.task_set import SampledMethod
+from pytest_methodgen.project.extraction import source_of
+from pytest_methodgen.project.tree import copy_content
+from pytest_methodgen.store.files import remove, write_json, write_text
+
+_PACKAGE = Path(__file__).parents[2]
+_TEMPLATES = {
+    "task.toml": "task.toml",
+    "environment/Dockerfile": "agent.Dockerfile",
+    "environment/launcher": "launcher",
+    "solution/solve.sh": "solve.sh",
+    "tests/Dockerfile": "verifier.Dockerfile",
+    "tests/test.sh": "test.sh",
+}
+
+
+@functools.cache
+def _templates() -> jinja2.Environment:
+    loader = jinja2.FileSystemLoader(Path(__file__).with_name("templates"))
+    options = {"trim_blocks": True, "keep_trailing_newline": True}
+    environment = jinja2.Environment(loader=loader, undefined=jinja2.StrictUndefined, **options)  # type: ignore[arg-type]
+    environment.filters |= {"quote": shlex.quote, "toml": functools.partial(json.dumps, ensure_ascii=False)}
+    return environment
+
+
+def export_tasks(experiment: ProjectExperiment, folder: Path, *, shows_tests: bool) -> int:
+    """Write a project's tasks into `folder`, and return their number. One that cannot be used is named and left out."""
+    project, settings, count = experiment.project, experiment.settings, 0
+    if project.model.tool.java_home:
+        raise ProjectError(f"{project.name} needs one JDK for Gradle and another for its code. An image has only one.")
+    sealer = Sealer(project, shows_tests=shows_tests, threshold=settings.retrieval.near_duplicate_threshold)
+    if needed := [*ReleaseFinder(project).needed(), *sealer.needed_releases()]:
+        label = "so its tasks are labelled `release visible`"
+        experiment.progress.say(f"warning: the build needs a release of {project.name}, {label}: {needed[0].name}")
+    labels = [*["tests visible"] * shows_tests, *["release visible"] * bool(needed)]
+    for sampled in experiment.preparation.task_set.methods:
+        own = folder / re.sub(r"[^A-Za-z0-9_-]+", "-", sampled.task_id).strip("-_").lower()
+        try:
+            if sampled.why_unjudgeable or not sampled.tested:
+                raise ProjectError(sampled.why_unjudgeable or "No test judges it.")
+            _write_task(experiment, sampled, sealer, labels, own)
+            count += 1
+        except ProjectError as error:
+            remove(own)
+            experiment.progress.say(f"warning: {sampled.method.method_id} is left out. {error}")
+    return count
+
+
+def _write_task(
+    experiment: ProjectExperiment, sampled: SampledMethod, sealer: Sealer, labels: list[str], folder: Path
+) -> None:
+    project, method, copy = experiment.project, sampled.method, folder / "environment/project"
+    task, file, below = sampled.task(project), sealer.name_of(method.file_path), sealer.name_of("")
+    brace = sealer.seal(method, copy)
+    redirect_wrapper(project, copy / below)
+    instruction = instruction_for(task, project.tool.command, shows_tests="tests visible" in labels)
+    write_text(folder / "instruction.md", f"The build is in {Path('/app', below)}.\n\n{instruction}\n")
+    values = {
+        **{"name": f"methodgen/{folder.name}", "task": task, "file": file, "below": below, "labels": labels},
+        **{"project": project.provenance, "java": project.jdk.major, "tool": project.model.tool},
+        **{"command": project.tool.command, "test_task": project.tool.test_task},
+        "build_args": shlex.join(project.tool.settings.build_args),
+    }
+    for name, template in _TEMPLATES.items():
+        write_text(folder / name, text := _templates().get_template(f"{template}.jinja").render(values))
+        (folder / name).chmod(0o755 if text.startswith("#!") else 0o644)
+    shutil.copyfile(project.built_top / file, folder / "solution/true.java")
+    target = Target(method_id=method.method_id, file=file, brace=brace, encoding=source_of(project, method).encoding)
+    _write_verifier(experiment, target, copy / file, folder / "tests")
+
+
+def _write_verifier(experiment: ProjectExperiment, target: Target, sealed_file: Path, folder: Path) -> None:
+    project = experiment.project
+    copy_content(project.top, project.copied, folder / "project")
+    shutil.copytree(_PACKAGE, folder / _PACKAGE.name, ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copyfile(sealed_file, folder / "sealed.java")
+    write_json(folder / "target.json", target)
+    write_text(folder / "experiment.yaml", yaml.safe_dump(_experiment_keys(experiment, target)))
+    required = (line for line in importlib.metadata.requires("pytest-methodgen") or () if "extra ==" not in line)
+    write_text(folder / "requirements.txt", "".join(f"{line}\n" for line in required))
+
+
+def _experiment_keys(experiment: ProjectExperiment, target: Target) -> dict[str, Any]:
+    """Return the keys with which the verifier admits and judges this one method, without any path of this machine."""
+    settings, project = experiment.settings, experiment.project
+    build = settings.project.model_dump(mode="json", include={"build_system", "build_args"}, exclude_none=True)
+    below = {"subfolder": str(project.source.relative_to(project.top))} if project.depth else {}
+    tests = settings.test_evaluation.model_dump(mode="json", include={"judge", "timeout_seconds", "task"})
+    return {
+        "project": {"path": "project", "use_wrapper": False, **build, **below},
+        "dataset": {"include": [target.method_id]},
+        "extraction": {"exclude_categories": [], "min_statements": 0, "min_invocations": 0, "require_resolved": False}
+        | settings.extraction.model_dump(include={"require_strong_tests"}),
+        "test_evaluation": tests | {"differential": False},
+    }

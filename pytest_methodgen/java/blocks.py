@@ -1,0 +1,66 @@
+"""Finding the bodies in a Java file, and finding one of them again after the file was edited."""
+
+import re
+from collections.abc import Iterator
+
+import tree_sitter
+
+from pytest_methodgen.java.lexing import closing_brace, lex
+from pytest_methodgen.java.trees import JAVA, parse
+
+_BODIES = tree_sitter.Query(
+    JAVA,
+    """(method_declaration body: (block) @body) (constructor_declaration body: (_) @body)
+    (compact_constructor_declaration body: (_) @body) (lambda_expression body: (block) @body)""",
+)
+
+
+def _bodies(text: str) -> Iterator[tuple[int, tree_sitter.Node]]:
+    """Yield the node of each body in the order of the file, with the index of its opening brace."""
+    source, passed, index = text.encode(errors="replace"), 0, 0
+    nodes = tree_sitter.QueryCursor(_BODIES).captures(parse(source)).get("body", [])
+    for node in sorted(nodes, key=lambda node: node.start_byte):
+        index += len(source[passed : node.start_byte].decode())
+        passed = node.start_byte
+        yield index, node
+
+
+def body_spans(text: str) -> list[tuple[int, int]]:
+    """Return where the body of each method, constructor and lambda starts and ends, braces included."""
+    return [(start, start + len((node.text or b"").decode())) for start, node in _bodies(text)]
+
+
+def find_again(old: str, brace: int, new: str) -> tuple[int, int] | None:
+    """Return the span in `new` of the body that opens at `brace` in `old`, or None if it is gone or never closes."""
+    old_code, code = lex(old).code, lex(new).code
+    start = _by_its_header(old_code, brace, code) or _by_its_place(old, brace, new)
+    end = start and closing_brace(code, start + 1)
+    return (start, end + 1) if start and end else None
+
+
+def _by_its_header(old_code: str, brace: int, code: str) -> int | None:
+    """Look for the same header. This needs no parser, and so works in a file with syntax errors."""
+    header = old_code[max(old_code.rfind(mark, 0, brace) for mark in ";{}") + 1 : brace + 1]
+    pattern = re.compile(r"(?<![\w$])" + r"\s*".join(map(re.escape, re.findall(r"[\w$]+|\S", header))))
+    found = list(pattern.finditer(code))
+    return found[0].end() - 1 if len(found) == len(pattern.findall(old_code)) == 1 else None
+
+
+def _by_its_place(old: str, brace: int, new: str) -> int | None:
+    places = {start: _place(node) for start, node in _bodies(old)}
+    alike = [start for start, place in places.items() if place == places.get(brace)]
+    found = [start for start, node in _bodies(new) if _place(node) == places.get(brace)]
+    return found[alike.index(brace)] if alike and len(found) == len(alike) else None
+
+
+def _place(body: tree_sitter.Node) -> list[bytes]:
+    """Name a body by the declarations around it, with the types of their parameters."""
+    words, node = [], body.parent
+    while node:
+        listed = node.child_by_field_name("parameters")
+        parameters = listed.named_children if listed else []
+        types = (one.child_by_field_name("type") or one for one in parameters if one.type.endswith("parameter"))
+        parts = (node.child_by_field_name("name"), *types) if node.type != "method_invocation" else ()
+        words += [b"".join((part.text or b"").split()) for part in parts if part]
+        node = node.parent
+    return words

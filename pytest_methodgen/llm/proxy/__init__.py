@@ -1,0 +1,1 @@
+"""The proxy through which a coding agent reaches its model."""

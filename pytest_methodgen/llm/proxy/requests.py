@@ -1,0 +1,57 @@
+"""What a coding agent may ask of a server. Anything that would have the provider fetch from the web is kept back."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from pytest_methodgen.config.settings import LlmSettings
+from pytest_methodgen.llm.apis.common import mapping, mappings, string
+from pytest_methodgen.llm.endpoint import ApiName
+
+ROUTES: dict[str, ApiName] = {
+    "/chat/completions": "completions",
+    "/responses": "responses",
+    "/messages": "anthropic",
+}
+_RUN_BY_THE_AGENT = re.compile(r"function|custom|namespace|local_shell|apply_patch|(bash|text_editor|memory)_\d+")
+_REACHING_OUT = (
+    *("web_search_options", "search_parameters", "enable_search", "mcp_servers", "container", "data_sources"),
+    *("plugins", "models", "fallbacks", "preset", "prompt", "background", "api_base", "base_url"),
+)
+"""These fields turn on a provider's own search or tools, or choose another model."""
+_ATTACHMENTS = ("image_url", "input_image", "input_file", "image", "document", "file", "video_url", "audio_url")
+
+
+def confined(body: dict[str, Any], llm: LlmSettings) -> tuple[dict[str, Any], list[str]]:
+    """Return the request as the server gets it, and the names of what was taken out."""
+    removed = [name for name in _REACHING_OUT if name in body]
+    sent = {name: value for name, value in body.items() if name not in removed}
+    if "tools" in sent:
+        tools = mappings(sent.pop("tools"))
+        removed += [string(tool.get("type")) or "/".join(tool) for tool in tools if not _is_the_agents(tool)]
+        if own := list(filter(_is_the_agents, tools)):
+            sent["tools"] = own
+        else:
+            sent.pop("tool_choice", None)
+    whole = sent | llm.extra_body | {"model": llm.model_name}
+    return {name: value for name, value in whole.items() if value is not None or name not in llm.extra_body}, removed
+
+
+def _is_the_agents(tool: dict[str, Any]) -> bool:
+    kind = string(tool.get("type"))
+    return bool(_RUN_BY_THE_AGENT.fullmatch(kind)) if kind else "name" in tool or "function" in tool
+
+
+def links_an_attachment(body: dict[str, Any]) -> bool:
+    """Tell whether a message names a file or an image by its address, which the server would download."""
+    parts = _mappings_in([body.get(key) for key in ("messages", "input", "system")])
+    attachments = (part for part in parts if part.get("type") in _ATTACHMENTS)
+    values = (value for part in attachments for inner in _mappings_in(part) for value in inner.values())
+    return any(re.match(r"\s*(https?|ftp|file|gs|s3)://", string(value), re.IGNORECASE) for value in values)
+
+
+def _mappings_in(value: Any) -> Iterator[dict[str, Any]]:
+    if isinstance(value, dict):
+        yield value
+    for child in value if isinstance(value, list) else mapping(value).values():
+        yield from _mappings_in(child)

@@ -1,0 +1,85 @@
+"""A task, and the requests and replies that pass between a solver and a model."""
+
+from typing import Any, Literal
+
+from pytest_methodgen.records.base import Record
+
+
+class Invocation(Record):
+    order_index: int
+    signature: str
+    resolution_mode: Literal["EXACT", "UNRESOLVED"]
+
+
+class Task(Record):
+    """A task is a method with its body masked, and is all that a prompt may be built from.
+
+    `before` is the file up to the body's opening brace, and `after` follows its closing brace; neither holds
+    those braces. Positions are indices into `before`.
+    """
+
+    method_id: str
+    file_path: str
+    class_fqn: str
+    method_name: str
+    signature: str
+    before: str
+    after: str
+    declaration_start: int
+    """The declaration starts at the method's Javadoc, or else at its first annotation or modifier."""
+    class_headers: tuple[tuple[int, int], ...]
+    """Each pair spans an enclosing type's header through its opening brace. The outermost type comes first."""
+    task_id: str = ""
+    """The id is the same on every machine and in every run, until the method's file changes."""
+    project: str = ""
+
+
+class Message(Record):
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+class Prompt(Record):
+    """A model reads `messages` in a chat, and otherwise `text`, with `suffix` if the server builds the FIM prompt."""
+
+    text: str = ""
+    suffix: str | None = None
+    messages: tuple[Message, ...] = ()
+    stop: tuple[str, ...] = ()
+
+    @property
+    def display(self) -> str:
+        """Return the whole prompt as one text."""
+        if self.messages:
+            return "\n\n".join(f"[{message.role}]\n{message.content}" for message in self.messages)
+        return self.text if self.suffix is None else f"{self.text}[suffix]{self.suffix}"
+
+
+class Request(Record):
+    """A request asks a model for one reply to a prompt, and names the task and the mode that it is for."""
+
+    method_id: str
+    mode: str
+    prompt: Prompt
+    repeat: int = 0
+    task_id: str = ""
+    project: str = ""
+    is_ambiguous: bool = False
+    """Another project of the experiment has a task with this `method_id`."""
+
+
+class Reply(Record):
+    """A reply holds what a model wrote for one request, with its cost and the reason that it ended."""
+
+    text: str
+    reasoning: str | None = None
+    finish_reason: str | None = None
+    usage: dict[str, Any] = {}
+    latency_ms: float = 0.0
+    warnings: tuple[str, ...] = ()
+    hung_up: bool = False
+    """The flag is set if we stopped reading because the body had closed."""
+
+    @property
+    def is_cut_off(self) -> bool:
+        return self.finish_reason in ("length", "model_length")

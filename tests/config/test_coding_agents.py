@@ -1,0 +1,39 @@
+import pytest
+
+from pytest_methodgen.config.settings import CODING_AGENT
+
+SERVED = "llm: {endpoint_url: 'http://localhost:1/v1/completions', model_name: m, price: {input: 1, output: 2}}\n"
+
+
+def test_a_command_may_be_one_string_and_its_script_is_found_beside_the_file(load, folder):
+    (folder / "agent.py").touch()
+
+    mode = load(SERVED + """modes: {a: {agent: {command: "python agent.py --task '{instruction} ${file}'"}}}""").mode(
+        "a"
+    )
+
+    assert mode.agent.command == ("python", str(folder / "agent.py"), "--task", "{instruction} ${file}")
+    assert (mode.solver, mode.llm.is_chat, mode.agent.tests) == (CODING_AGENT, True, "hidden")
+
+
+def test_another_model_does_not_inherit_the_price(load):
+    settings = load(SERVED + "modes: {a: {llm: {model_name: other}}, b: {llm: {temperature: 1}}}")
+
+    assert [settings.mode(name).llm.price.cost(1e6, 1e6) for name in "ab"] == [None, 3]
+
+
+@pytest.mark.parametrize(
+    ("mode", "said"),
+    [
+        ("{agent: }", "either `command` or `preset`"),
+        ("{agent: {preset: aider, command: x}}", "either `command` or `preset`"),
+        ("{agent: {preset: mini}}", "Did you mean 'mini-swe-agent'?"),
+        ("{agent: {command: [x, '{instructions}']}}", "Did you mean 'instruction'?"),
+        ("{agent: {command: x, readable: nowhere}}", "nowhere does not exist"),
+        ("{agent: {command: x}, solver: agentcoder}", "cannot be given with `agent`"),
+        ("{agent: {command: x}, llm: {backend: local}}", "needs a model server"),
+        ("{llm: {price: {input: 1}}}", "needs both `input` and `output`"),
+    ],
+)
+def test_a_mistake_is_named(refusal, mode, said):
+    assert said in refusal(SERVED + f"modes: {{a: {mode}}}")

@@ -1,0 +1,202 @@
+"""The proxy between a coding agent and a scripted server."""
+
+import json
+import socket
+import threading
+from contextlib import ExitStack, closing
+
+import httpx
+import pytest
+
+from pytest_methodgen.errors import ContextOverflowError, MissingApiError, ModelUnavailableError
+from pytest_methodgen.llm.proxy.relay import Relay
+from pytest_methodgen.llm.proxy.server import ProxyServer
+from tests.support.scripted_server import DROP, Completion, Response, ScriptedServer, fault, in_turn, stream
+
+KEY = "sk-the-real-key-4711"
+ROUTES = ("/v1/chat/completions", "/v1/responses", "/v1/messages")
+ASK = {"model": "another", "messages": [{"role": "user", "content": "Write it."}]}
+CALL = {"name": "bash", "arguments": '{"command": "ls"}'}
+CHAT_USAGE = {"prompt_tokens": 70, "completion_tokens": 7}
+USAGE = {"input_tokens": 70, "output_tokens": 7}
+RESPONSE = {"status": "completed", "output": [{"type": "function_call", **CALL}], "usage": USAGE}
+WHOLE = {
+    "/v1/chat/completions": {
+        "choices": [{"message": {"tool_calls": [{"function": CALL}]}, "finish_reason": "tool_calls"}],
+        "usage": CHAT_USAGE,
+    },
+    "/v1/responses": RESPONSE,
+    "/v1/messages": {
+        "content": [{"type": "tool_use", "name": "bash", "input": {"command": "ls"}}],
+        "stop_reason": "tool_use",
+        "usage": USAGE,
+    },
+}
+STREAMED = {
+    "/v1/chat/completions": [
+        {"choices": [{"delta": {"tool_calls": [{"function": {"name": "bash", "arguments": '{"command"'}}]}}]},
+        {"choices": [{"delta": {"tool_calls": [{"function": {"arguments": ': "ls"}'}}]}, "finish_reason": "stop"}]},
+        {"choices": [], "usage": CHAT_USAGE},
+        "[DONE]",
+    ],
+    "/v1/responses": [
+        {"type": "response.function_call_arguments.delta", "delta": CALL["arguments"]},
+        {"type": "response.completed", "response": RESPONSE},
+    ],
+    "/v1/messages": [
+        {"type": "message_start", "message": {"content": [], "usage": {"input_tokens": 70}}},
+        {"type": "content_block_start", "content_block": {"type": "tool_use", "name": "bash", "input": {}}},
+        {"type": "content_block_delta", "delta": {"partial_json": CALL["arguments"]}},
+        {"type": "message_delta", "delta": {"stop_reason": "tool_use"}, "usage": {"output_tokens": 7}},
+    ],
+}
+
+
+@pytest.fixture
+def proxied(open_model, monkeypatch):
+    """Gives the scripted server, the relay, and a client of the proxy."""
+    monkeypatch.setenv("MY_KEY", KEY)
+    with ExitStack() as stack:
+
+        def start(respond, *, budget=10_000, routes=ROUTES, **llm):
+            server = stack.enter_context(ScriptedServer(respond, routes=routes))
+            relay = Relay(open_model(server.chat_url, api_key_env="MY_KEY", **llm), budget)
+            listener = socket.create_server(("127.0.0.1", 0))
+            url = f"http://127.0.0.1:{listener.getsockname()[1]}/secret"
+            stack.enter_context(closing(ProxyServer(listener, relay, "/secret")))
+            return server, relay, stack.enter_context(httpx.Client(base_url=url, trust_env=False))
+
+        yield start
+
+
+def events_of(response):
+    data = (line.removeprefix("data: ") for line in response.text.splitlines() if line.startswith("data: "))
+    return [text if text == "[DONE]" else json.loads(text) for text in data]
+
+
+@pytest.mark.parametrize("route", ROUTES)
+@pytest.mark.parametrize("streams", [False, True])
+def test_each_api_passes_through_to_the_modes_model_and_is_counted(proxied, route, streams):
+    server, relay, client = proxied(lambda _: stream(STREAMED[route]) if streams else Response(200, WHOLE[route]))
+    asked = ASK | {"stream": streams, "stream_options": {"include_usage": True}, "tools": [{"name": "bash"}]}
+
+    response = client.post(route, json=asked, headers={"Authorization": "Bearer stand-in", "anthropic-beta": "b"})
+
+    assert (events_of(response) == STREAMED[route]) if streams else (response.json() == WHOLE[route])
+    assert ("event: message_start\n" in response.text) == (streams and route == "/v1/messages")
+    (request,) = server.requests
+    assert (request.path, request.body) == (route, asked | {"model": "coder"})
+    assert KEY in request.headers["x-api-key" if route == "/v1/messages" else "authorization"]
+    assert request.headers["anthropic-beta"] == "b"
+    (step,) = relay.steps
+    assert (step.prompt, step.reply) == ("[user]\nWrite it.", '[call bash] {"command": "ls"}')
+    assert (step.prompt_tokens, step.completion_tokens, step.is_estimated) == (70, 7, False)
+
+
+def test_a_stream_reaches_the_agent_before_it_ends_and_without_usage_that_it_did_not_ask_for(proxied):
+    first, *rest = STREAMED[ROUTES[0]]
+    has_arrived = threading.Event()
+
+    def events():
+        yield first
+        yield from rest if has_arrived.wait(30) else ()
+
+    _, relay, client = proxied(lambda _: stream(events()))
+    with client.stream("POST", ROUTES[0], json=ASK | {"stream": True}) as response:
+        lines = [has_arrived.set() or line for line in response.iter_lines() if line]
+
+    assert (len(lines), "usage" in "".join(lines)) == (3, False)
+    assert relay.steps[0].prompt_tokens == 70
+
+
+def test_the_transcript_shows_each_message_once_and_counts_where_the_server_does_not(proxied):
+    _, relay, client = proxied(lambda _: "Done.")
+    later = [{"role": "assistant", "content": "Done."}, {"role": "tool", "content": [{"type": "text", "text": "ok"}]}]
+    for messages in (ASK["messages"], ASK["messages"] + later):
+        client.post(ROUTES[0], json={"messages": messages})
+
+    assert [step.prompt for step in relay.steps] == ["[user]\nWrite it.", "[tool]\nok"]
+    assert all(step.is_estimated and step.prompt_tokens > step.completion_tokens > 0 for step in relay.steps)
+
+
+def test_no_request_can_make_the_provider_fetch_from_the_web(proxied):
+    server, relay, client = proxied(lambda _: Response(200, RESPONSE))
+    own = {"type": "function", "name": "fetch", "parameters": {"url": "https://example.invalid"}}
+    hosted = [
+        {"type": "web_search"},
+        {"type": "mcp"},
+        {"type": "web_fetch_20250910", "name": "w"},
+        {"google_search": {}},
+    ]
+    linked = {"type": "input_file", "file_url": "https://example.invalid/Words.java"}
+
+    client.post("/v1/responses", json={"input": "x", "tools": [own, *hosted], "web_search_options": {}, "plugins": []})
+    refused = client.post("/v1/responses", json={"input": [{"role": "user", "content": [linked]}]})
+
+    assert server.posts == [{"input": "x", "tools": [own], "model": "coder"}]
+    assert (len(relay.removed), refused.status_code) == (6, 400)
+
+
+@pytest.mark.parametrize("path", ["/v1/files", "/v1/completions", "/v1/../../v1/chat/completions", "/v1/responses/x"])
+def test_nothing_else_of_the_server_is_reached(proxied, path):
+    server, _, client = proxied(lambda _: "x")
+
+    assert client.post(path, json=ASK).status_code == 404
+    assert client.get("/v1/models").json()["data"][0]["id"] == "coder"
+    assert server.requests == []
+
+
+def test_the_key_reaches_neither_the_agent_nor_the_transcript(proxied):
+    echo = {"choices": [{"delta": {"content": KEY}, "finish_reason": "stop"}]}
+    _, relay, client = proxied(in_turn(fault(400, f"bad field with {KEY}"), stream([echo]), KEY))
+
+    texts = [client.post(ROUTES[0], json=ASK).text for _ in range(3)]
+
+    assert len(relay.steps) == 3
+    assert KEY not in str([texts, relay.steps])
+
+
+def test_the_budget_ends_the_run_before_a_request_that_would_exceed_it(proxied):
+    server, relay, client = proxied(lambda _: Completion("x", usage=CHAT_USAGE), budget=160)
+
+    statuses = [client.post(ROUTES[0], json=ASK).status_code for _ in range(4)]
+
+    assert (statuses, len(server.posts)) == ([200, 200, 400, 400], 2)
+    assert (relay.ended.is_set(), relay.fault) == (True, None)
+
+
+def test_a_passing_fault_is_hidden_and_an_overflow_is_left_to_the_agent(proxied):
+    _, relay, client = proxied(in_turn(fault(503), DROP, "x", fault(400, "maximum context length exceeded")))
+
+    assert [client.post(ROUTES[0], json=ASK).status_code for _ in range(2)] == [200, 400]
+    assert (relay.ended.is_set(), type(relay.refusal)) == (False, ContextOverflowError)
+
+
+@pytest.mark.parametrize(
+    ("reply", "said"),
+    [
+        (lambda: fault(503), "Gave up"),
+        (lambda: fault(401), "key is missing or refused"),
+        (lambda: Completion("x", "content_filter"), "withheld"),
+        (lambda: Response(200, {}), "not a completion"),
+        (lambda: stream(STREAMED[ROUTES[0]][:1]), "broke off"),
+        (lambda: stream([STREAMED[ROUTES[0]][0], {"error": {"code": 500}}]), "answered 500"),
+    ],
+)
+def test_an_outage_ends_the_run_as_a_fault(proxied, reply, said):
+    _, relay, client = proxied(lambda _: reply())
+
+    client.post(ROUTES[0], json=ASK)
+
+    assert relay.ended.is_set()
+    assert said in str(relay.fault)
+    assert isinstance(relay.fault, ModelUnavailableError) == ("key" in said)
+
+
+def test_an_api_that_the_server_lacks_is_named(proxied):
+    _, relay, client = proxied(lambda _: "x", routes=ROUTES[:1])
+
+    client.post("/v1/messages", json=ASK)
+
+    assert isinstance(relay.fault, MissingApiError)
+    assert "/v1/messages" in str(relay.fault)
