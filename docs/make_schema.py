@@ -15,6 +15,7 @@ Schema = dict[str, Any]
 
 _SECTIONS = {
     "AgentKeys": "agents",
+    "CodingAgentSettings": "agent",
     "ComparisonSettings": "experiment",
     "ModeKeys": "modes.NAME",
     "TestEvaluationKeys": "test_evaluation",

@@ -37,7 +37,7 @@ class Outcome(Record):
     @property
     def remark(self) -> str | None:
         """Say what else a reader must know about a wrong verdict on this body."""
-        if squeezed(self.cut.body or "") == squeezed(STUB):
+        if _is_the_stub(self.cut):
             return f"The agent had not replaced the stub when {_STOPS[self.run.stop]}."
         if names := ", ".join(f"`{name}`" for name in self.cut.declared_outside):
             return f"The body depends on a dropped edit, which adds or changes {names}."
@@ -66,9 +66,15 @@ def outcome_of(
         dropped=tuple(edit.name for edit in dropped),
     )
     warnings = [f"The proxy took `{tool}` out of the agent's requests, as a way to the web." for tool in relay.removed]
+    if _is_the_stub(cut) and not fault:
+        warnings.append("The agent left the stub in place. That fails the tests, but it counts as compiling.")
     if isinstance(relay.refusal, ContextOverflowError) and not fault:
         warnings.append("The agent's conversation outgrew the model's window. What it had left by then was judged.")
     return Outcome(run=run, cut=cut, fault=fault, warnings=tuple(sorted(warnings)))
+
+
+def _is_the_stub(cut: Cut) -> bool:
+    return squeezed(cut.body or "") == squeezed(STUB)
 
 
 def _stop(ended: Ended) -> Literal["exited", "time_limit"]:

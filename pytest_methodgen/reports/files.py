@@ -58,7 +58,7 @@ def _aggregate(name: str, summary: Summary) -> dict[str, Any]:
         "oracle": mode.oracle,
         "degraded": mode.degraded,
         "labels": mode.labels,
-        "effort": mode.effort,
+        "effort": mode.effort and mode.effort.model_dump(exclude=set() if mode.effort.stops else {"solver_ms"}),
         "model": mode.model,
         "projects": [project.model_dump(exclude={"tests"}) for project in summary.projects],
         **(
