@@ -78,7 +78,8 @@ def _prompt_rows(experiment: ProjectExperiment) -> Iterator[dict[str, object]]:
     say, methods, shown = experiment.progress.say, experiment.preparation.task_set.methods, set[str]()
     windows = experiment.models.windows(list(experiment.modes.values()))
     for mode in (mode for mode in experiment.modes.values() if mode.solver != "single"):
-        say(f"{mode.name} is left out, because its later prompts depend on the replies.")
+        hint = " --format harbor writes tasks for coding agents." * bool(mode.agent)
+        say(f"{mode.name} is left out, because its later prompts depend on the replies.{hint}")
         del windows[mode.name]
     for sampled in methods:
         for name, window in windows.items():

@@ -30,7 +30,7 @@ class Edit:
 
     @property
     def texts(self) -> tuple[str, str]:
-        return self.before.decode(errors="replace"), self.after.decode(errors="replace")
+        return SourceFile.decode(self.before, None).text, SourceFile.decode(self.after, None).text
 
 
 def read_left(top: Path, name: str) -> bytes:
@@ -74,9 +74,15 @@ def cut_from(sealed: SourceFile, brace: int, left: bytes) -> tuple[Cut, Edit]:
     body, stub_end = new[span[0] + 1 : span[1] - 1], old.index("}", brace) + 1
     rests = (f"{old[:brace]}{{}}{old[stub_end:]}", f"{new[: span[0]]}{{}}{new[span[1] :]}")
     imports = wanted_imports(imports_in(lex(new).code), body, rests[0])
-    before, after = (re.sub(r"\bimport\s[\w\s.*$]+;", "", rest) for rest in rests)
+    before, after = (_with_imports_first(rest, imports) for rest in rests)
     after = before if squeezed(after) == squeezed(before) else after
     return Cut(body, imports=imports), Edit("", before.encode(errors="replace"), after.encode(errors="replace"))
+
+
+def _with_imports_first(text: str, left_out: Sequence[str]) -> str:
+    """Sort a file's imports, whose order means nothing, and take some out."""
+    kept = sorted(set(imports_in(lex(text).code)).difference(left_out))
+    return "".join(f"import {name};" for name in kept) + re.sub(r"\bimport\s[\w\s.*$]+;", "", text)
 
 
 def names_from(edits: Sequence[Edit], body: str) -> tuple[str, ...]:
@@ -94,6 +100,12 @@ def _new_declarations(before: str, after: str) -> Iterator[str]:
         *others, header = re.findall(r"[^;{}]*[;{}]", code[end:start] + "{")
         yield from (piece for piece in others if squeezed(piece) not in known)
         if squeezed(header + code[start + 1 : stop]) not in known:
-            is_the_target = stop - start == len("{}")
-            yield header if is_the_target else header.partition("(")[0] + "("
+            name, _, parameters = header.partition("(")
+            if stop - start > len("{}"):
+                yield f"{name}("
+            else:  # This is the method itself, whose body was taken out.
+                old = {
+                    word for own in re.findall(r"([^;{}]*)\{\}", lex(before).code) for word in re.findall(r"\w+", own)
+                }
+                yield from (f"Type {word}," for word in re.findall(r"(\w+)\s*[,)]", parameters) if word not in old)
         end = stop

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from pytest_methodgen.config.agent_checks import script_in
 from pytest_methodgen.config.presets import PRESETS
 from pytest_methodgen.config.settings import CodingAgentSettings
 from pytest_methodgen.errors import ConfigError
@@ -29,7 +30,9 @@ class Installation:
         own = (folder / part for folder in agent.readable for part in ("bin", "node_modules/.bin", ""))
         path = os.pathsep.join([*map(str, filter(Path.is_dir, own)), os.environ.get("PATH", "")])
         if not (program := shutil.which(name, path=path)):
-            remedy = f"Install it with `{preset.install}`" if preset else "Check that it exists and is executable"
+            if Path(name).is_absolute():
+                raise ConfigError(f"The mode {mode} runs {name}, which is not executable. Use `chmod +x` on it.")
+            remedy = f"Install it with `{preset.install}`" if preset else "Install it"
             raise ConfigError(
                 f"The mode {mode} runs `{name}`, which is not found. {remedy}, and put it on the PATH or name its "
                 f"folder in modes.{mode}.agent.readable."
@@ -39,8 +42,8 @@ class Installation:
     @property
     def _files(self) -> list[Path]:
         """Return the program, and the script that it is given first, if any."""
-        script = (word for word in self.command[1:2] if re.fullmatch(r"/\S.*\.(py|sh|[mc]?js|ts|rb|pl)", word))
-        return [Path(word) for word in (self.command[0], *script) if Path(word).is_file()]
+        places = [0, *filter(None, [script_in(self.command)])]
+        return [Path(self.command[at]) for at in places]
 
     @property
     def folders(self) -> list[Path]:

@@ -6,9 +6,10 @@ from pytest_methodgen.records import Task
 
 def instruction_for(task: Task, build_command: str, *, shows_tests: bool) -> str:
     tests = "You can read and run the project's tests." if shows_tests else "The project's tests are withheld."
+    first = " It may have to start with `this(...)` or `super(...)` to compile." * (task.method_name == "<init>")
     return (
         f"Implement `{' '.join(task.signature.split())}` of the class {task.class_fqn}, in the file {task.file_path}. "
-        f"Its body is now `{STUB}`. Replace that with a correct body, and add any imports that it needs. "
+        f"Its body is now `{STUB}`. Replace that with a correct body, and add any imports that it needs.{first} "
         "Only this body and its imports are kept, so change nothing else and add no helper outside it. "
         f"There is no network, but `{build_command}` works offline. {tests}"
     )

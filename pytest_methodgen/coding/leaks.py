@@ -31,8 +31,9 @@ _SHARE_OF_LINES = 0.8
 
 
 def letters(text: bytes | str) -> bytes:
-    """Keep the letters alone. That undoes indentation, line numbers, the marks of a diff or comment, and UTF-16."""
-    return (text if isinstance(text, bytes) else text.encode(errors="ignore")).translate(None, _NOT_LETTERS)
+    """Keep the letters alone. That undoes indentation, line numbers, the marks of a diff, escapes and UTF-16."""
+    data = text if isinstance(text, bytes) else text.encode(errors="ignore")
+    return re.sub(rb"\\+(?:[nrt]|u[0-9a-fA-F]{4})", b"", data).translate(None, _NOT_LETTERS)
 
 
 def squeezed(text: str) -> str:
@@ -57,7 +58,7 @@ def contents(name: str, stream: IO[bytes], depth: int = 0) -> Iterator[tuple[str
         text = (
             html.unescape(re.sub(r"</?[A-Za-z][^<>]*>", "", data.decode("latin-1"))) if name.endswith(_MARKUP) else ""
         )
-        yield name, letters(re.sub(rb"\\[nrt]", b"", data) + text.encode(errors="ignore"))
+        yield name, letters(data + text.encode(errors="ignore"))
 
 
 class TrueBody:
@@ -70,9 +71,9 @@ class TrueBody:
         self.is_distinctive = len(re.findall(r'\w+|"+|\S', bare.code)) >= _FEWEST_TOKENS
         """A shorter body stands in too many other places, so it counts only whole, or behind its header."""
         before = "" if self.is_distinctive else header
-        self._forms = {letters(re.sub(r"\\[nrt]", "", before + text)) for text in (body, bare.text)}
+        self._forms = {letters(before + text) for text in (body, bare.text)}
         self._exact = squeezed(before + bare.text)
-        lines = {letters(re.sub(r"\\[nrt]", "", line)) for line in body.splitlines()}
+        lines = {letters(line) for line in body.splitlines()}
         self.lines = [line for line in lines if len(line) >= _FEWEST_LETTERS_IN_A_LINE]
 
     def is_among(self, found: bytes) -> bool:

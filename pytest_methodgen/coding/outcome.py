@@ -67,7 +67,10 @@ def outcome_of(
     )
     warnings = [f"The proxy took `{tool}` out of the agent's requests, as a way to the web." for tool in relay.removed]
     if _is_the_stub(cut) and not fault:
-        warnings.append("The agent left the stub in place. That fails the tests, but it counts as compiling.")
+        idle = "" if relay.steps else " It asked the model nothing, so look at its output in the report."
+        warnings.append(f"The agent left the stub in place, which as a rule counts as compiling.{idle}")
+    if around.before != around.after and not fault:
+        warnings.append("The agent changed more of the method's file than its body. Only the body was judged.")
     if isinstance(relay.refusal, ContextOverflowError) and not fault:
         warnings.append("The agent's conversation outgrew the model's window. What it had left by then was judged.")
     return Outcome(run=run, cut=cut, fault=fault, warnings=tuple(sorted(warnings)))

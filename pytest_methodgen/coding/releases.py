@@ -17,7 +17,8 @@ from pytest_methodgen.store.files import code_digest, fingerprint, write_text
 
 _ARCHIVES = (".jar", ".zip", ".jmod", ".war", ".ear", ".aar")
 _HISTORIES = {".git", ".hg", ".svn"}
-_RESULTS = {"run.json", "dataset.json"}
+_OUR_OUTPUT = ({"run.json", "dataset.json"}, {"task.toml", "instruction.md"})
+"""A folder with these files holds results, or a task for Harbor with its solution."""
 
 
 class Releases(Record):
@@ -85,7 +86,7 @@ class ReleaseFinder:
         for folder, folders, files in [(str(root.parent), [], [root.name])] if root.is_file() else os.walk(root):
             yield from (Path(folder, name) for name in _HISTORIES.intersection(folders))
             folders[:] = [n for n in folders if n not in _HISTORIES and f"{folder}/{n}" not in self._passed_over]
-            if _RESULTS.issubset(files):
+            if any(signs.issubset(files) for signs in _OUR_OUTPUT):
                 folders.clear()
                 yield Path(folder)
                 continue

@@ -161,7 +161,7 @@ def _stubbed(text: str, spans: list[Span], target: Span | None) -> str:
 def _without_quotes(text: str, truth: TrueBody) -> str:
     """Blank the comments that quote the body, if together they hold it. Every position stays as it was."""
     comments = [span for span in lex(text).spans if span.kind == "comment"]
-    found = [letters(re.sub(r"\\[nrt]", "", text[span.start : span.end])) for span in comments]
+    found = [letters(text[span.start : span.end]) for span in comments]
     if not truth.is_among(b"".join(found)):
         return text
     for span, own in zip(comments, found, strict=True):

@@ -1,6 +1,7 @@
 """The rules on a mode that runs a coding agent."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from pytest_methodgen.config.document import Node
@@ -10,7 +11,7 @@ from pytest_methodgen.config.settings import Settings
 from pytest_methodgen.config.values import absolute_path
 from pytest_methodgen.errors import ConfigError
 
-_SCRIPT = re.compile(r"[^\s{}=]+\.(py|sh|js|mjs|cjs|ts|rb|pl)")
+_SCRIPT = re.compile(r"[^{}=]+\.(py|sh|js|mjs|cjs|ts|rb|pl)")
 
 
 def _error(root: Node, key: str, problem: str) -> ConfigError:
@@ -41,14 +42,22 @@ def _checked_command(command: tuple[str, ...], key: str, root: Node) -> tuple[st
     for word in set(re.findall(r"(?<![$\w])\{(\w+)\}", " ".join(command))).difference(PLACEHOLDERS):
         if hint := nearest(word.lower(), PLACEHOLDERS, cutoff=0.85):
             raise _error(root, key, f"unknown placeholder {word!r}. {hint}".strip())
+    if operator := next((word for word in command if word in ("|", ">", ">>", "<", "&&", "||")), None):
+        raise _error(root, key, f"no shell reads this, so `{operator}` would be an argument. Write [sh, -c, '...'].")
     words, origin = list(command), root.origin_of(key)
-    for at, word in enumerate(command[:2]):
-        if _SCRIPT.fullmatch(word) if at else "/" in word:
-            # Links are kept, since a virtual environment's Python is one.
-            folder, _, name = word.rpartition("/")
-            path = absolute_path(folder or ("/" if "/" in word else "."), key, origin) / name
-            words[at] = str(path) if path.exists() or not at else word
+    for at in [0] * ("/" in command[0]) + list(filter(None, [script_in(command)])):
+        # Links are kept, since a virtual environment's Python is one.
+        folder, slash, name = command[at].rpartition("/")
+        if not (path := absolute_path(folder or slash or ".", key, origin) / name).exists():
+            raise _error(root, key, f"{path} does not exist. Correct the path.")
+        words[at] = str(path)
     return tuple(words)
+
+
+def script_in(command: Sequence[str]) -> int | None:
+    """Return the place of the script that a program is given after its options, if it is given one."""
+    at = next((at for at, word in enumerate(command) if at and not word.startswith("-")), None)
+    return at if at and "-c" not in command[:at] and _SCRIPT.fullmatch(command[at]) else None
 
 
 def check_agents_models(settings: Settings, root: Node) -> None:

@@ -63,7 +63,8 @@ def _entries(node: Node, key: str) -> dict[str, Node]:
     if _is_empty(node):
         return {}
     if not isinstance(node.value, dict):
-        raise node.origin.error(key, "expected a section. Write `key: value` lines, indented, below it.")
+        example = " For example: `agent: {preset: aider}`." * key.endswith(".agent")
+        raise node.origin.error(key, f"expected a section. Write `key: value` lines, indented, below it.{example}")
     return node.value
 
 

@@ -13,6 +13,7 @@ _BODIES = tree_sitter.Query(
     """(method_declaration body: (block) @body) (constructor_declaration body: (_) @body)
     (compact_constructor_declaration body: (_) @body) (lambda_expression body: (block) @body)""",
 )
+_UNNAMED = ("lambda_expression", "object_creation_expression")
 
 
 def _bodies(text: str) -> Iterator[tuple[int, tree_sitter.Node]]:
@@ -47,20 +48,31 @@ def _by_its_header(old_code: str, brace: int, code: str) -> int | None:
 
 
 def _by_its_place(old: str, brace: int, new: str) -> int | None:
-    places = {start: _place(node) for start, node in _bodies(old)}
-    alike = [start for start, place in places.items() if place == places.get(brace)]
-    found = [start for start, node in _bodies(new) if _place(node) == places.get(brace)]
-    return found[alike.index(brace)] if alike and len(found) == len(alike) else None
+    """Look for the same names. Among overloads, the types of the parameters decide, or else their number."""
+    before, after = ({start: _place(node) for start, node in _bodies(text)} for text in (old, new))
+    for detail in (3, 2, 1) if brace in before else ():
+        alike, found = (
+            [at for at, own in side.items() if own[:detail] == before[brace][:detail]] for side in (before, after)
+        )
+        if len(found) == len(alike):
+            return found[alike.index(brace)]
+    return None
 
 
-def _place(body: tree_sitter.Node) -> list[bytes]:
-    """Name a body by the declarations around it, with the types of their parameters."""
-    words, node = [], body.parent
+def _place(body: tree_sitter.Node) -> tuple[list[bytes], int, list[bytes]]:
+    """Return the names of the declarations around a body, and the number and the erased types of its parameters."""
+    names, node = [], body.parent
+    listed = node and node.child_by_field_name("parameters")
     while node:
-        listed = node.child_by_field_name("parameters")
-        parameters = listed.named_children if listed else []
-        types = (one.child_by_field_name("type") or one for one in parameters if one.type.endswith("parameter"))
-        parts = (node.child_by_field_name("name"), *types) if node.type != "method_invocation" else ()
-        words += [b"".join((part.text or b"").split()) for part in parts if part]
+        name = node.child_by_field_name("name") if node.type != "method_invocation" else None
+        names += [name.text or b""] if name else [node.type.encode()] * (node.type in _UNNAMED)
         node = node.parent
-    return words
+    parameters = [
+        one.text or b"" for one in (listed.named_children if listed else ()) if one.type.endswith("parameter")
+    ]
+    return names, len(parameters), [_erased(parameter) for parameter in parameters]
+
+
+def _erased(parameter: bytes) -> bytes:
+    plain = re.sub(rb"<.*>|@[\w.]+(\(.*?\))?|\bfinal\b", b" ", parameter.replace(b"...", b"[]"), flags=re.S)
+    return b"".join(re.findall(rb"[\w$]+", plain)[-2:-1]) + b"[]" * plain.count(b"[")

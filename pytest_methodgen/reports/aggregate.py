@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pytest_methodgen.metrics.pass_at_k import pass_at_k
 from pytest_methodgen.records import Behaviour, Provenance, UsedTests, Verdict
 from pytest_methodgen.reports.agents import AgentSummary, summarize_agents
-from pytest_methodgen.reports.comparisons import Comparison, Finding, compare, findings, mode_pairs
+from pytest_methodgen.reports.comparisons import Comparison, Finding, compare, findings, labelled, labels_of, mode_pairs
 from pytest_methodgen.reports.effort import EffortSummary, summarize_effort
 from pytest_methodgen.reports.slices import Slice, gains_by_coverage, slices
 from pytest_methodgen.reports.values import TITLES, Spread, by_task, main_metric, plugin_scores, spread, values_of
@@ -90,10 +90,6 @@ class ModeSummary:
     def limits(self) -> tuple[str, ...]:
         """Return the words that go with the mode's name even in the original pipeline's table."""
         return ("degraded",) if self.degraded else self.labels
-
-
-def labelled(name: str, labels: Sequence[str]) -> str:
-    return f"{name} ({', '.join(labels)})" if labels else name
 
 
 @dataclass(frozen=True)
@@ -180,7 +176,7 @@ def summarize_mode(results: Sequence[Result], metrics: Sequence[str] = METRICS) 
         oracle=any(result.oracle for result in results),
         degraded=any(result.retrieval_degraded for result in results),
         agents=summarize_agents(results),
-        labels=tuple(sorted({label for result in results for label in result.labels})),
+        labels=labels_of(results),
         effort=summarize_effort(results),
         unshuffled=sum(result.shuffle_differs is False for result in results),
     )

@@ -35,6 +35,8 @@ class Comparison(Record):
     losses: int
     ties: int
     detectable: float | None
+    labels: tuple[tuple[str, ...], tuple[str, ...]] = ((), ())
+    """These are the labels of the two sides."""
 
     @property
     def is_significant(self) -> bool:
@@ -51,7 +53,15 @@ class Comparison(Record):
 
     @property
     def label(self) -> str:
-        return f"{self.mode} against {self.against}"
+        return " against ".join(map(labelled, (self.mode, self.against), self.labels))
+
+
+def labelled(name: str, labels: Sequence[str]) -> str:
+    return f"{name} ({', '.join(labels)})" if labels else name
+
+
+def labels_of(results: Sequence[Result]) -> tuple[str, ...]:
+    return tuple(sorted({label for result in results for label in result.labels}))
 
 
 @dataclass(frozen=True)
@@ -96,6 +106,7 @@ def compare(pairs: Sequence[Pair], metric: str) -> list[Comparison]:
             losses=sum(gap < 0 for gap in own.values()),
             ties=sum(gap == 0 for gap in own.values()),
             detectable=test.detectable(ALPHA / len(family)) if is_share(metric) else None,
+            labels=(labels_of(pair.ours), labels_of(pair.theirs)),
         )
         for (pair, ours, theirs), own, test, p_value, level in zip(
             family, gaps, tests, holm(p_values), holm_levels(p_values), strict=True

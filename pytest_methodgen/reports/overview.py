@@ -47,7 +47,10 @@ def forests(summary: Summary) -> Iterator[list[tuple[str, Comparison]]]:
     """Yield, for each paired difference, that of every project and last the pooled one."""
     for pooled in summary.comparisons[summary.metric] if summary.by_project else ():
         parts = ((name, one) for name, part in summary.by_project.items() for one in part.comparisons[summary.metric])
-        yield [*((name, one) for name, one in parts if one.label == pooled.label), (POOLED, pooled)]
+        yield [
+            *((name, one) for name, one in parts if (one.mode, one.against) == (pooled.mode, pooled.against)),
+            (POOLED, pooled),
+        ]
 
 
 def cells_of(modes: Mapping[str, ModeSummary], label: str | None = None) -> dict[Cell, str]:

@@ -115,12 +115,6 @@ def compare_runs(
     if not comparisons:
         raise ConfigError("No method was measured in two of these runs. Run them again to finish them.")
     table = {cell: summaries[name].modes[mode] for cell, (name, mode) in places.items()}
-    notes += [
-        f"{name}: {mode} is labelled {', '.join(own.labels)}."
-        for name, summary in summaries.items()
-        for mode, own in summary.modes.items()
-        if own.labels
-    ]
     subjects = [f"{name}: {line}" for name, summary in summaries.items() for line in subject_lines(summary)]
     return RunComparison(comparisons, notes, subjects, model_rows(table, next(iter(comparisons))), flips)
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from pytest_methodgen.records import Behaviour
 from pytest_methodgen.reports.account import account_line
 from pytest_methodgen.reports.agents import agent_rows
-from pytest_methodgen.reports.aggregate import ModeSummary, Summary, labelled
-from pytest_methodgen.reports.comparisons import Comparison, interval_ends, plural
+from pytest_methodgen.reports.aggregate import ModeSummary, Summary
+from pytest_methodgen.reports.comparisons import Comparison, interval_ends, labelled, plural
 from pytest_methodgen.reports.effort import effort_rows
 from pytest_methodgen.reports.overview import model_table, percent_with_interval, project_rows, subject_lines
 from pytest_methodgen.reports.values import TITLES, Spread, is_share, title_of
@@ -17,9 +17,9 @@ Rows = list[list[str]]
 
 _MISSING = "N/A"
 _LABELS = {
-    "tests visible": "With `tests visible`, the agent could read and run the tests that judged it.",
-    "release visible": "With `release visible`, the agent could read the project's bytecode in a tool that needs it.",
-    "unsealed": "An `unsealed` agent ran without a sandbox, and so could have found the true bodies.",
+    "tests visible": "With tests visible, the agent could read and run the tests that judged it.",
+    "release visible": "With a release visible, the agent could read the project's bytecode in a tool that needs it.",
+    "unsealed": "An unsealed agent ran without a sandbox, and so could have found the true bodies.",
 }
 _USUAL_RATES = {f"pass@{k}" for k in (2, 3, 4, 5, 10, 20, 25, 50, 100)}
 _FEWEST_TO_SLICE = 10

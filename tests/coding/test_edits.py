@@ -31,6 +31,8 @@ def cut(text):
         SOLVED,
         SOLVED.replace("\n", "\r\n"),
         SOLVED.replace("    int size(List", "@Override public int\n size (final List"),
+        SOLVED.replace("    int size(List<String>", "    <E> int size(java.util.List<E>"),
+        SOLVED.replace("    int size(List<String>", "    int size(Collection<String>"),
         SOLVED.replace("    int size(String text) { return 1; }\n", ""),
         SOLVED.replace("class Inner { int size(List<String> items) { return 2; } }", ""),
         SOLVED.replace("// é", f"// int size(List<String> items) {{ {STUB} }}"),
@@ -40,13 +42,31 @@ def test_the_body_is_found_however_the_file_around_it_changed(text):
     assert cut(text)[0].body.strip() == BODY
 
 
-@pytest.mark.parametrize("text", ["", SOLVED.replace("    int size(List<String>", "int size(String[]"), SOLVED[:-60]])
+@pytest.mark.parametrize(
+    "text", ["", SOLVED.replace("    int size(List<String>", "int length(List<String>"), SOLVED[:-60]]
+)
 def test_a_method_that_is_gone_gives_no_body(text):
     assert cut(text)[0].body is None
 
 
-def test_only_the_imports_that_the_body_needs_are_kept_and_they_are_no_dropped_edit():
-    text = SEALED.replace(STUB, "return Set.of().size();").replace("class C", "import a.Set; import a.Map; class C")
+def test_a_replaced_import_is_a_dropped_edit():
+    found, around = cut(SOLVED.replace("java.util.List", "java.awt.List"))
+
+    assert (found.imports, around.before == around.after) == ((), False)
+
+
+def test_a_compact_constructor_may_be_spelt_out():
+    sealed = f"record Span(int to) {{ Span {{ {STUB} }} }}"
+
+    found, _ = cut_from(
+        SourceFile(sealed, "utf-8"), sealed.index(STUB) - 2, b"record Span(int to) { Span(int to) {x;} }"
+    )
+
+    assert found.body == "x;"
+
+
+def test_an_import_that_the_body_needs_is_kept_and_is_no_dropped_edit():
+    text = SEALED.replace(STUB, "return Set.of().size();").replace("class C", "import a.Set; class C")
 
     found, around = cut(text)
 
@@ -58,6 +78,7 @@ def test_only_the_imports_that_the_body_needs_are_kept_and_they_are_no_dropped_e
     [
         ("return 3;", "return 4;", ("limit",)),
         ("return 1;", "int items = 4; return items;", ("size",)),
+        ("    int size(List<String> items)", "    int size(List<String> limit)", ("limit",)),
         ("// é", "int unused() { int limit = 0; return limit; }", ()),
     ],
 )

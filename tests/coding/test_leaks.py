@@ -43,7 +43,7 @@ def holds(name, data, body=BODY):
         ("fix.patch", BODY.replace("\n", "\n+")),
         ("notes.txt", BODY.replace(" // Lines.", "").encode("utf-16")),
         (".swap", "\0".join(reversed(BODY.splitlines()))),
-        ("rows.jsonl", json.dumps({"body": BODY})),
+        ("rows.jsonl", json.dumps({"body": BODY}).replace("=", "\\u003d").replace("<", "\\u003c")),
         ("A.html", "".join(f'<span class="n">{n}</span>{html.escape(x)}' for n, x in enumerate(BODY.splitlines()))),
         ("a.dat", zipped("inner.jar", zipped("x", BODY))),
         ("a.gz", gzip.compress(BODY.encode())),

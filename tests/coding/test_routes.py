@@ -78,6 +78,7 @@ def hide_answers(home, release, system):
     subprocess.run(git, shell=True, cwd=root, check=True)
     for checkout in ("private", "shown/checkout"):
         subprocess.run(["git", "clone", "-q", root, home / checkout], check=True)
+    write_files(home / "shown/harbor", {"task.toml": "", "instruction.md": "", "solution/true.java": SAFE})
     return root
 
 
