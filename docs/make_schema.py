@@ -9,7 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from pytest_methodgen.config.schema import FileKeys
-from pytest_methodgen.config.settings import BACKENDS, CONTEXTS, PROMPT_FORMATS, RETRIEVER_NAMES, SOLVERS, STRATEGIES
+from pytest_methodgen.config.settings import (
+    BACKENDS,
+    CONTEXTS,
+    PROMPT_FORMATS,
+    RETRIEVER_NAMES,
+    SOLVERS,
+    STRATEGIES,
+    YIELDING_CONTEXTS,
+)
 
 Schema = dict[str, Any]
 
@@ -24,9 +32,9 @@ _SECTIONS = {
 _OFFERED = {
     "llm.backend": BACKENDS,
     "llm.prompt_format": PROMPT_FORMATS,
-    "experiment.modes": (*CONTEXTS, *STRATEGIES),
+    "experiment.modes": (*CONTEXTS, *YIELDING_CONTEXTS, *STRATEGIES),
     "experiment.baseline": (*CONTEXTS, *STRATEGIES),
-    "modes.NAME.context": CONTEXTS,
+    "modes.NAME.context": (*CONTEXTS, *YIELDING_CONTEXTS),
     "modes.NAME.solver": SOLVERS,
     "retrieval.retriever_type": RETRIEVER_NAMES,
 }

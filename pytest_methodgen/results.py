@@ -7,7 +7,7 @@ import sys
 from dataclasses import dataclass
 from typing import Self
 
-from pytest_methodgen.records import AgentRun, Behaviour, Generation, Sample, Verdict
+from pytest_methodgen.records import AgentRun, Behaviour, Cause, Generation, Sample, Verdict
 
 Scores = dict[str, bool | int | float]
 TaskKey = tuple[str, str]
@@ -58,6 +58,9 @@ class GenerationResult:
     agent: AgentRun | None
     behaviour: Behaviour | None = None
     effort: Effort = Effort()
+    cause: Cause | None = None
+    right_name_in_prompt: bool | None = None
+    verbatim: bool | None = None
 
     @classmethod
     def of(cls, generation: Generation) -> Self:
@@ -77,6 +80,9 @@ class GenerationResult:
             agent=agent.without(prompts=True, replies=True) if agent else None,
             behaviour=generation.behaviour,
             effort=Effort.of(generation),
+            cause=generation.cause,
+            right_name_in_prompt=generation.unknown_name.right_name_in_prompt if generation.unknown_name else None,
+            verbatim=generation.verbatim,
         )
 
 
@@ -107,6 +113,9 @@ class Result:
     has_javadoc: bool | None
     mutation_score: float | None = None
     labels: tuple[str, ...] = ()
+    renamed: bool = False
+    body_date: str | None = None
+    after_cutoff: bool | None = None
 
     @classmethod
     def of(cls, sample: Sample) -> Self:
@@ -131,6 +140,9 @@ class Result:
             has_javadoc=outline.has_javadoc if outline else None,
             mutation_score=sample.mutation_score,
             labels=sample.labels,
+            renamed=sample.renamed,
+            body_date=sample.body_date,
+            after_cutoff=sample.after_cutoff,
         )
 
     @property

@@ -13,10 +13,10 @@ from typing import Any
 import click
 
 from pytest_methodgen.cli.common import experiment_argument, open_file, set_option
-from pytest_methodgen.config.settings import LlmSettings
 from pytest_methodgen.errors import ConfigError
+from pytest_methodgen.experiment.experiment import ProjectExperiment
 from pytest_methodgen.experiment.judging import TaskJudge, judge_of
-from pytest_methodgen.java.replies import cut_body
+from pytest_methodgen.java.replies import Cut, cut_body
 from pytest_methodgen.llm.replay import Row, read_row
 from pytest_methodgen.process.cores import core_count
 from pytest_methodgen.records import Judgement, Task, Verdict
@@ -32,12 +32,12 @@ def judge(file: Path, overrides: tuple[str, ...]) -> None:
     """Judge replay rows from standard input, and print each with its verdict. Exits with 1 if one is not measured."""
     with open_file(file, overrides, needs_model=False) as experiments, judge_of(experiments) as opened:
         lines = codecs.iterdecode(sys.stdin.buffer, "utf-8-sig")
-        is_complete = _judge_lines(opened, experiments[0].settings.llm, lines)
+        is_complete = _judge_lines(opened, experiments, lines)
     if not is_complete:
         raise SystemExit(1)
 
 
-def _judge_lines(opened: TaskJudge, llm: LlmSettings, lines: Iterable[str]) -> bool:
+def _judge_lines(opened: TaskJudge, experiments: Sequence[ProjectExperiment], lines: Iterable[str]) -> bool:
     """Judge and print each row, and return whether all were measured.
 
     Reading goes on in its own thread, since a caller may wait for a verdict before it sends more.
@@ -49,7 +49,7 @@ def _judge_lines(opened: TaskJudge, llm: LlmSettings, lines: Iterable[str]) -> b
         try:
             for number, line in enumerate(lines, 1):
                 if text := line.strip().removeprefix("\ufeff"):
-                    waiting.put(pool.submit(_judged, opened, llm, text, f"line {number}"))
+                    waiting.put(pool.submit(_judged, opened, experiments, text, f"line {number}"))
         except UnicodeDecodeError:
             waiting.put(unreadable := Future[dict[str, Any]]())
             unreadable.set_exception(ConfigError("Standard input is not UTF-8 text. Convert it, with iconv say."))
@@ -66,7 +66,7 @@ def _judge_lines(opened: TaskJudge, llm: LlmSettings, lines: Iterable[str]) -> b
     return is_complete
 
 
-def _judged(opened: TaskJudge, llm: LlmSettings, line: str, place: str) -> dict[str, Any]:
+def _judged(opened: TaskJudge, experiments: Sequence[ProjectExperiment], line: str, place: str) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     try:
         row = read_row(line, place)
@@ -75,7 +75,7 @@ def _judged(opened: TaskJudge, llm: LlmSettings, line: str, place: str) -> dict[
         fields = {"task_id": task.task_id, "method_id": task.method_id} | fields
         if row.completion is None or row.is_lost:
             raise ConfigError(f"{place}: the completion is null, was withheld or broke off. Generate it again.")
-        cut = cut_body(row.completion, task, chat=llm.is_chat, stops=llm.stop_sequences or ())
+        cut = _cut(row.completion, row.mode or "", task, next(one for one in experiments if one.name == task.project))
         malformed = Judgement(verdict=Verdict.MALFORMED, reason=cut.problem)
         judgement = malformed if cut.body is None else opened.judge(task.task_id, cut.body, cut.imports)
     except ConfigError as error:
@@ -83,6 +83,17 @@ def _judged(opened: TaskJudge, llm: LlmSettings, line: str, place: str) -> dict[
     compared = ("behaviour", "behaviour_reason", "witness") if judgement.behaviour else ()
     shown = {"verdict", "reason", "compile_errors", "warnings", *compared}
     return fields | judgement.model_dump(mode="json", include=shown, exclude={"witness": {"replay"}})
+
+
+def _cut(completion: str, mode: str, task: Task, experiment: ProjectExperiment) -> Cut:
+    """Cut the body from a reply. One to a prompt of the `renamed` mode gets the true names back."""
+    settings, llm = experiment.settings, experiment.settings.llm
+    named = next((name for name in settings.known_modes if name.casefold() == mode.strip().casefold()), None)
+    renaming = experiment.prompter.renaming(settings.mode(named)) if named else None
+    cut = cut_body(
+        completion, renaming.task(task) if renaming else task, chat=llm.is_chat, stops=llm.stop_sequences or ()
+    )
+    return renaming.cut_back(cut) if renaming else cut
 
 
 def _task_of(row: Row, tasks: Sequence[Task], place: str) -> Task:

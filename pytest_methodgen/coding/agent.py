@@ -80,8 +80,8 @@ class CodingAgent:
         }
         return tuple(label for label, value in holds.items() if value)
 
-    def run(self, method: Method, task: Task, model: Model, token_budget: int, releases: Releases) -> Outcome:
-        project, relay = self._project, Relay(model, token_budget)
+    def run(self, method: Method, task: Task, relay: Relay, releases: Releases) -> Outcome:
+        project, model = self._project, relay.model
         with self._empty_folder() as folder:
             sealed, room, name = folder / "as-sealed", folder / "room", self._sealer.name_of(method.file_path)
             brace = self._sealer.seal(method, sealed)

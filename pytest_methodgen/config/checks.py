@@ -17,9 +17,11 @@ from pytest_methodgen.config.settings import (
     DEFAULT_MODES,
     PROMPT_FORMATS,
     RAG,
+    RENAMED,
     RETRIEVER_NAMES,
     SOLVERS,
     STRATEGIES,
+    YIELDING_CONTEXTS,
     LlmSettings,
     Settings,
 )
@@ -154,6 +156,13 @@ class Checker:
                     f"agents.{role}.llm an endpoint_url that ends in /chat/completions.",
                 )
 
+    def prices(self, settings: Settings) -> None:
+        llms = (llm for mode in settings.experiment.modes for llm in settings.mode(mode).llms)
+        unpriced = (llm for llm in llms if llm.price.input is None and llm.backend not in ("local", "replay"))
+        if settings.experiment.max_cost is not None and (llm := next(unpriced, None)):
+            remedy = "Give its `llm` a `price: {input: 3, output: 15}`, per million tokens."
+            raise self._error("experiment.max_cost", f"cannot be kept, since {llm.title} has no price. {remedy}")
+
     def retrievers(self, keys: dict[str, Any]) -> None:
         for name, section in keys.get("retrievers", {}).items():
             if not _MODE_NAME.fullmatch(RAG + name):
@@ -179,14 +188,21 @@ class Checker:
         contexts = list(dict.fromkeys([*CONTEXTS, *added]))
         own = keys.get("modes", {})
         known = [*contexts, *STRATEGIES, *self.extra_solvers]
-        for name, mode in own.items():
+        for name in own:
             self._check_mode_name(name, known)
             known.append(name)
+        known += _not_taken(YIELDING_CONTEXTS, known)
+        contexts += _not_taken(YIELDING_CONTEXTS, [*contexts, *self.extra_solvers])
+        for name, mode in own.items():
             if mode.get("context") in (*STRATEGIES, *self.extra_solvers):
                 raise self._error(f"modes.{name}.context", f"{mode['context']} is a solver. Give it as `solver`.")
             self._spell_solver(mode, f"modes.{name}")
             if "context" in mode:
                 mode["context"] = self._mode(mode["context"], contexts, f"modes.{name}.context")
+            if mode.get("context") == RENAMED not in self.extra_modes and mode.get("solver", "single") != "single":
+                raise self._error(
+                    f"modes.{name}.context", "`renamed` goes with a single request only. Remove `solver`."
+                )
         experiment = keys.setdefault("experiment", {})
         listed = experiment.get("modes", (*DEFAULT_MODES, *configured, *own))
         chosen = tuple(dict.fromkeys(self._mode(name, known, "experiment.modes", i) for i, name in enumerate(listed)))
@@ -335,6 +351,10 @@ class Checker:
 
     def _mode(self, name: str, valid: list[str], key: str, index: int = 0) -> str:
         return choose(name, valid, what="mode", key=key, origin=self.root.origin_of(f"{key}.{index}"))
+
+
+def _not_taken(names: Collection[str], taken: Collection[str]) -> list[str]:
+    return [name for name in names if name not in map(str.casefold, taken)]
 
 
 def _leave_room_to_think(base: LlmSettings, own: dict[str, Any]) -> None:

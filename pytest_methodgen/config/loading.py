@@ -64,6 +64,7 @@ def load_experiment(
     settings = Settings.model_validate(keys)
     if needs_model:
         checker.strategies(settings)
+        checker.prices(settings)
         check_agents_models(settings, root)
 
     notes = (f"{path.name}: not needed here, and ignored: {', '.join(ignored)}",) if ignored else ()

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NewType
 from urllib.parse import urlsplit
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, model_validator
@@ -14,6 +14,8 @@ from pytest_methodgen.config.providers import PROVIDERS, UNKNOWN, Provider, Prov
 
 Category = Literal["NORMAL", "GETTER", "SETTER", "DELEGATOR", "GENERATED", "TEST"]
 BuildSystem = Literal["maven", "gradle"]
+Date = NewType("Date", str)
+"""A date is YYYY-MM-DD, or YYYY-MM for a whole month."""
 
 DEFAULT_MODES = ("no_augmentation", "ordered_augmentation", "shuffled_augmentation", "retrieval_augmentation")
 RETRIEVERS = ("structural", "symbol", "hybrid", "api", "grep")
@@ -21,6 +23,9 @@ RETRIEVER_NAMES = (*RETRIEVERS, "lucene")
 """`lucene` is the original pipeline's name for `structural`."""
 RAG = "rag_"
 CONTEXTS = (*DEFAULT_MODES, *(RAG + name for name in (*RETRIEVER_NAMES, "default")))
+RENAMED, COMBINED = "renamed", "combined"
+YIELDING_CONTEXTS = (RENAMED, RAG + COMBINED)
+"""These built-in modes give way to a user's or a plugin's of the same name."""
 STRATEGIES = ("agentcoder", "single_agent", "compile_repair", "resample")
 SOLVERS = ("single", *STRATEGIES)
 CODING_AGENT = "coding agent"
@@ -80,6 +85,9 @@ class DatasetSettings(Section):
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     max_per_class: PositiveInt | None = None
+    changed_after: Date | None = None
+    changed_before: Date | None = None
+    changed_since: str | None = None
     frozen: Path | None = None
     output: Path | None = None
 
@@ -117,6 +125,7 @@ class LlmSettings(Section):
     stream: bool | None = None
     label: str | None = None
     price: PriceSettings = PriceSettings()
+    training_cutoff: Date | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -133,7 +142,7 @@ class LlmSettings(Section):
         if overrides.keys() & {"model_name", "replay_file"}:
             keys["label"] = overrides.get("label")
         if overrides.get("model_name", self.model_name) != self.model_name:
-            keys["price"] = overrides.get("price", {})
+            keys |= {"price": overrides.get("price", {}), "training_cutoff": overrides.get("training_cutoff")}
         if "backend" not in overrides:
             sources = [key for key in ("replay_file", "endpoint_url", "provider") if overrides.get(key)]
             # A plugin's back end that takes an address or a file keeps running with another one.
@@ -269,6 +278,7 @@ class ComparisonSettings(Section):
     modes: tuple[str, ...] = DEFAULT_MODES
     baseline: str | None = None
     shuffle_seed: int = 42
+    max_cost: float | None = Field(default=None, ge=0)
 
 
 class CompilabilitySettings(Section):
@@ -355,7 +365,8 @@ class Settings(Section):
     @property
     def known_modes(self) -> list[str]:
         """List the built-in modes and the file's own, whether they are run or not."""
-        return list(dict.fromkeys([*CONTEXTS, *STRATEGIES, *(RAG + name for name in self.retrievers), *self.modes]))
+        own = [*(RAG + name for name in self.retrievers), *self.modes]
+        return list(dict.fromkeys([*CONTEXTS, *STRATEGIES, *own, *YIELDING_CONTEXTS]))
 
     def by_project(self) -> list["Settings"]:
         """Return the settings of each project. One of several has its own folder inside the experiment's results."""

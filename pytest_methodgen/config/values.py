@@ -8,10 +8,19 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
+from pytest_methodgen.config.dates import read_date
 from pytest_methodgen.config.document import Node, Origin
 from pytest_methodgen.config.names import choose, suggestion
+from pytest_methodgen.config.settings import Date
 
-_EXPECTED = {int: "a whole number", float: "a number", bool: "true or false", str: "text", Path: "a path"}
+_EXPECTED = {
+    int: "a whole number",
+    float: "a number",
+    bool: "true or false",
+    str: "text",
+    Path: "a path",
+    Date: "a date",
+}
 
 
 def convert(node: Node, model: type[BaseModel], section: str = "") -> dict[str, Any]:
@@ -126,6 +135,11 @@ def _scalar(node: Node, kind: Any, key: str) -> Any:
     text = node.value if key.endswith((".stop_sequences", ".prompt_format", ".command")) else node.value.strip()
     if kinds == [str]:
         return text
+    if kinds == [Date]:
+        try:
+            return read_date(text)
+        except ValueError as error:
+            raise node.origin.error(key, str(error)) from error
     if kinds == [Path]:
         return absolute_path(text, key, node.origin)
     if get_origin(kinds[0]) is Literal or text.casefold() in words:

@@ -13,6 +13,8 @@ from pytest_methodgen.errors import ConfigError
 from pytest_methodgen.experiment.models import Models
 from pytest_methodgen.experiment.plan import Plan
 from pytest_methodgen.experiment.task_set import SampledMethod
+from pytest_methodgen.llm.proxy.relay import Relay
+from pytest_methodgen.llm.spending import Spending
 from pytest_methodgen.process.containment import HOW_TO_INSTALL, Containment
 from pytest_methodgen.process.mounts import bubblewrap_works
 from pytest_methodgen.project.build import Project
@@ -84,8 +86,8 @@ class CodingAgents:
         key = fingerprint(self.identity(mode.name), plan.labels[mode.name], sampled.method.method_id, repeat)
         path = cache_dir("replies", key[:2]) / f"{key}.json"
         if (outcome := load(path, Outcome, not_before=plan.not_before)) is None:
-            model, budget = self._models.get(mode.llm), self._settings.agents.token_budget
-            outcome = self._agent(mode.name).run(sampled.method, task, model, budget, plan.releases[mode.name])
+            relay = Relay(self._models.get(mode.llm), self._settings.agents.token_budget, Spending.of(self._settings))
+            outcome = self._agent(mode.name).run(sampled.method, task, relay, plan.releases[mode.name])
             if not outcome.fault:
                 write_text(path, outcome.model_dump_json())
         return outcome

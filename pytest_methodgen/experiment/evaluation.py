@@ -16,7 +16,20 @@ from pytest_methodgen.experiment.solver_tools import Tools, request_for
 from pytest_methodgen.experiment.task_set import SampledMethod
 from pytest_methodgen.java.replies import Cut
 from pytest_methodgen.judge.designed.executor import ExecutorJvms
-from pytest_methodgen.records import AgentRun, Generation, Judgement, LlmResponse, Reply, Request, Sample, Task, Verdict
+from pytest_methodgen.metrics.causes import cause_of, unknown_name
+from pytest_methodgen.metrics.recall import is_verbatim
+from pytest_methodgen.records import (
+    AgentRun,
+    Cause,
+    Generation,
+    Judgement,
+    LlmResponse,
+    Reply,
+    Request,
+    Sample,
+    Task,
+    Verdict,
+)
 from pytest_methodgen.solvers.built_in import BUILT_IN
 from pytest_methodgen.solvers.protocol import Answer, BuiltInSolver
 
@@ -81,7 +94,7 @@ class Evaluator:
                 if mode.agent:
                     generations.append(self._agents_generation(sampled, task, mode, repeat))
                 else:
-                    generations.append(self._generation(sampled, task, mode, tools))
+                    generations.append(self._generation(sampled, question, mode, tools))
             except (MethodgenError, OSError) as error:
                 self.fatal = str(error) if isinstance(error, ModelUnavailableError) else self.fatal
                 generations.append(unmeasured(str(error)))
@@ -100,7 +113,8 @@ class Evaluator:
     def _first_question(self, sampled: SampledMethod, mode: Mode) -> Question:
         return self._experiment.prompter.first_question(sampled, mode, self._plan.windows[mode.name])
 
-    def _generation(self, sampled: SampledMethod, task: Task, mode: Mode, tools: Tools) -> Generation:
+    def _generation(self, sampled: SampledMethod, question: Question, mode: Mode, tools: Tools) -> Generation:
+        task = question.task
         try:
             answer = self._solvers[mode.solver](task, tools)
         except Exception as error:
@@ -112,10 +126,24 @@ class Evaluator:
             answer = tools.answer_from(answer)
         elif not isinstance(answer, Answer):
             raise ToolError(f"The solver {mode.solver} gave {type(answer).__name__}. It must give its answer as text.")
+        if question.renaming:
+            answer = replace(answer, cut=question.renaming.cut_back(answer.cut))
+            task = sampled.task(self._experiment.project)
         judgement = self._judgement(sampled, answer.cut)
         scorers = self._experiment.extensions.scorers
         generation = generation_of(self._plan.settings, sampled, task, answer, judgement, scorers)
-        return generation.model_copy(update={"agent": self._judged_history(sampled, answer, tools)})
+        prompts = "\n".join(asked.with_true_names for asked, _ in tools.asked)
+        explained = self._explained(sampled, answer, judgement, prompts)
+        return generation.model_copy(update={"agent": self._judged_history(sampled, answer, tools), **explained})
+
+    def _explained(
+        self, sampled: SampledMethod, answer: Answer, judgement: Judgement, prompts: str
+    ) -> dict[str, object]:
+        """Return the fields of a generation that say why it is wrong, and whether it repeats the true body."""
+        body, is_a_class = answer.cut.body or "", self._experiment.names.is_a_class
+        cause = cause_of(judgement, body, sampled.body, cut_off=answer.reply.is_cut_off, is_a_class=is_a_class)
+        unknown = unknown_name(judgement, body, sampled.body, prompts) if cause is Cause.INVENTED_NAME else None
+        return {"cause": cause, "unknown_name": unknown, "verbatim": is_verbatim(body, sampled.body, prompts)}
 
     def _agents_generation(self, sampled: SampledMethod, task: Task, mode: Mode, repeat: int) -> Generation:
         outcome, settings = (
@@ -136,7 +164,11 @@ class Evaluator:
         reply = Reply(text=outcome.cut.body or "", usage=usage, latency_ms=latency, warnings=outcome.warnings)
         answer = Answer(reply, replace(outcome.cut, declared_outside=()))
         generation = generation_of(settings, sampled, task, answer, judgement, self._experiment.extensions.scorers)
-        return generation.model_copy(update={"coding_agent": run})
+        explained = self._explained(
+            sampled, answer, judgement, "\n".join(one.prompt or "" for one in outcome.run.steps)
+        )
+        explained |= {"cause": Cause.NO_BODY} if outcome.left_the_stub and judgement.verdict.is_wrong else {}
+        return generation.model_copy(update={"coding_agent": run, **explained})
 
     def _judgement(self, sampled: SampledMethod, cut: Cut, *, verdict_only: bool = False) -> Judgement:
         if cut.body is None:

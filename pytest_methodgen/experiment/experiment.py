@@ -13,6 +13,7 @@ from pytest_methodgen.experiment.coding_agents import CodingAgents, check_agent
 from pytest_methodgen.experiment.extensions import Extensions, plugin_digest
 from pytest_methodgen.experiment.filters import idle_patterns
 from pytest_methodgen.experiment.models import Models
+from pytest_methodgen.experiment.names import ProjectNames
 from pytest_methodgen.experiment.plan import Plan
 from pytest_methodgen.experiment.preparation import Preparation
 from pytest_methodgen.experiment.prompting import Prompter
@@ -98,9 +99,13 @@ class ProjectExperiment:
         return Library(lambda: index_of(self.project, with_tests=False), retrievers, self.file.parent, self.progress)
 
     @functools.cached_property
+    def names(self) -> ProjectNames:
+        return ProjectNames(self.project, lambda: self.preparation.extraction)
+
+    @functools.cached_property
     def prompter(self) -> Prompter:
         seed = self.settings.experiment.shuffle_seed
-        return Prompter(self.project, self.library, self.models, self.extensions.modes, seed)
+        return Prompter(self.project, self.library, self.models, self.extensions.modes, seed, self.names)
 
     @functools.cached_property
     def coding_agents(self) -> CodingAgents:
@@ -121,6 +126,12 @@ class ProjectExperiment:
         for retrieval in filter(None, (mode.retrieval for mode in self.modes.values())):
             self.library.prepare(retrieval)
         methods = self.preparation.task_set.methods
+        for mode in self.modes.values():
+            self.prompter.renaming(mode)  # This fills the cache, and fails once if it must.
+        if any(mode.llm.training_cutoff for mode in self.modes.values()) and (
+            why := self.preparation.history.why_undated
+        ):
+            self.progress.say(f"warning: llm.training_cutoff is given, but {self.name} {why}.")
         return self.plan_without_tasks().model_copy(update={"methods": methods})
 
     def plan_without_tasks(self) -> Plan:

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from pytest_methodgen.config.settings import Settings
+from pytest_methodgen.config.dates import is_after
+from pytest_methodgen.config.settings import DatasetSettings, Settings
+from pytest_methodgen.project.history import History
 from pytest_methodgen.project.methods import Method, is_unresolved
 
 Filter = tuple[str, Callable[[Method], bool]]
@@ -31,6 +33,15 @@ def static_filters(settings: Settings, file_tokens: Callable[[Method], int]) -> 
         yield "extraction.require_non_void", lambda method: method.return_type not in (None, "void")
     if rules.require_parameters:
         yield "extraction.require_parameters", lambda method: bool(method.parameter_types)
+
+
+def history_filters(dataset: DatasetSettings, history: History) -> Iterator[Filter]:
+    if ref := dataset.changed_since:
+        yield "dataset.changed_since", lambda method: history.has_changed(method, ref)
+    if first := dataset.changed_after:
+        yield "dataset.changed_after", lambda method: is_after(history.date_of(method) or "", first)
+    if last := dataset.changed_before:
+        yield "dataset.changed_before", lambda method: (history.date_of(method) or last) < last
 
 
 def idle_patterns(settings: Settings, methods: Sequence[Method]) -> Iterator[str]:

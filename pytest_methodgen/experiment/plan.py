@@ -35,7 +35,7 @@ class ItemStatus(Record):
             verdict = Verdict.NOT_MEASURED
             message = f"{len(lost)} of {len(sample.generations)} generations: {lost[0].reason}"
         names = sample.model_dump(mode="json", include={"task_id", "project", "method_id", "mode", "model", "verdict"})
-        names |= sample.model_dump(mode="json", include={"behaviour", "cost"}, exclude_none=True)
+        names |= sample.model_dump(mode="json", include={"behaviour", "cause", "cost"}, exclude_none=True)
         names |= {"labels": ", ".join(sample.labels)} if sample.labels else {}
         return cls(
             verdict=verdict,

@@ -10,7 +10,7 @@ from pytest_methodgen.config.settings import Settings
 from pytest_methodgen.errors import ProjectError
 from pytest_methodgen.experiment import admission
 from pytest_methodgen.experiment.admission import Admission, Decision
-from pytest_methodgen.experiment.filters import Filter, static_filters
+from pytest_methodgen.experiment.filters import Filter, history_filters, static_filters
 from pytest_methodgen.experiment.frozen import Environment, FrozenProject, body_digest, frozen_project
 from pytest_methodgen.experiment.task_set import Funnel, SampledMethod, TaskSet, choose, stored_decisions
 from pytest_methodgen.judge.baseline import Baseline, baseline_notes
@@ -24,6 +24,7 @@ from pytest_methodgen.llm.tokens import estimate_tokens
 from pytest_methodgen.process.containment import Containment
 from pytest_methodgen.project.build import Project
 from pytest_methodgen.project.extraction import extract, source_of
+from pytest_methodgen.project.history import History
 from pytest_methodgen.project.methods import Extraction, Method
 from pytest_methodgen.store.files import code_digest, fingerprint
 
@@ -102,7 +103,22 @@ class Preparation:
                 sizes[method.file_path] = estimate_tokens(source_of(self._project, method).text)
             return sizes[method.file_path]
 
-        return list(static_filters(self._settings, file_tokens))
+        static = list(static_filters(self._settings, file_tokens))
+        dated = list(history_filters(self._settings.dataset, self.history))
+        if self._settings.dataset.changed_after or self._settings.dataset.changed_before:
+            if why := self.history.why_undated:
+                self._say(f"warning: {self._project.name} {why}, and a choice by date leaves those out.")
+            with self._project.progress.step("Dating the methods"):
+                self.history.read(one for one in self.extraction.methods if all(keeps(one) for _, keeps in static))
+        return [*static, *dated]
+
+    @functools.cached_property
+    def history(self) -> History:
+        return History(self._project)
+
+    def _dated(self, methods: Sequence[SampledMethod]) -> tuple[SampledMethod, ...]:
+        self.history.read(sampled.method for sampled in methods)
+        return tuple(sampled.model_copy(update={"date": self.history.date_of(sampled.method)}) for sampled in methods)
 
     @functools.cached_property
     def task_set(self) -> TaskSet:
@@ -114,7 +130,7 @@ class Preparation:
             admitted, rejected = choose(funnel, self._settings.dataset, decide)
         self._say(f"{funnel}; {len(admitted)} sampled")
         return TaskSet(
-            methods=tuple(self._sampled(method, decision) for method, decision in admitted),
+            methods=self._dated([self._sampled(method, decision) for method, decision in admitted]),
             funnel={"methods": funnel.total, **funnel.dropped, "sampled": len(admitted)},
             rejected=rejected,
             admission_fingerprint=self._admission_key,
@@ -138,7 +154,7 @@ class Preparation:
         self._say(f"{len(sampled)} tasks of {self._project.name} come from {self._settings.dataset.frozen}")
         total = len(self.extraction.methods)
         funnel = {"methods": total, "dataset.frozen": total - len(sampled), "sampled": len(sampled)}
-        return TaskSet(methods=tuple(sampled), funnel=funnel, rejected={}, admission_fingerprint="frozen")
+        return TaskSet(methods=self._dated(sampled), funnel=funnel, rejected={}, admission_fingerprint="frozen")
 
     def _methods_of(self, frozen: FrozenProject) -> list[Method]:
         by_id, problems = {method.method_id: method for method in self.extraction.methods}, []

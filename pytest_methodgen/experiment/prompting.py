@@ -4,14 +4,16 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from pytest_methodgen.coding.instruction import instruction_for
-from pytest_methodgen.config.settings import LlmSettings, Mode
+from pytest_methodgen.config.settings import RENAMED, LlmSettings, Mode
 from pytest_methodgen.experiment.models import Models
+from pytest_methodgen.experiment.names import ProjectNames
 from pytest_methodgen.experiment.task_set import SampledMethod
 from pytest_methodgen.project.build import Project
 from pytest_methodgen.prompts.builder import BuiltPrompt, Frame
 from pytest_methodgen.prompts.choosing import format_for
 from pytest_methodgen.prompts.contexts import ContextBlock, built_in_block
 from pytest_methodgen.prompts.formats import Instructions, Related
+from pytest_methodgen.prompts.renaming import Renaming
 from pytest_methodgen.records import Prompt, Task
 from pytest_methodgen.retrieval.augmentation import Augmentation, augment
 from pytest_methodgen.retrieval.excerpts import Files
@@ -28,6 +30,13 @@ class Question:
     context: ContextBlock
     built: BuiltPrompt
     retrieved: Augmentation | None = None
+    renaming: Renaming | None = None
+    """If there is one, the task and the prompt have its new names."""
+
+    @property
+    def with_true_names(self) -> str:
+        text = self.built.prompt.display
+        return self.renaming.words_back(text) if self.renaming else text
 
     def fingerprint(self, *, tested: bool) -> str:
         return fingerprint(self.built.prompt, tested)
@@ -42,6 +51,10 @@ class Prompter:
     models: Models
     plugin_contexts: Mapping[str, Callable[[Task], str | None]]
     shuffle_seed: int
+    names: ProjectNames
+
+    def renaming(self, mode: Mode) -> Renaming | None:
+        return self.names.renaming if mode.context == RENAMED not in self.plugin_contexts else None
 
     def first_question(self, sampled: SampledMethod, mode: Mode, window: int | None) -> Question:
         if mode.agent:
@@ -56,6 +69,8 @@ class Prompter:
     ) -> Question:
         project, method, model = self.project, sampled.method, self.models.get(llm)
         task, prompt_format = sampled.task(project), format_for(llm, model.is_token)
+        if renaming := self.renaming(mode):
+            task = renaming.task(task)
         step = project.model.compilations[method.compilation]
         worded = instructions.reworded(mode.prompt.system, mode.prompt.user)
         frame = Frame(
@@ -76,6 +91,8 @@ class Prompter:
 
             found = augment(self.library, mode.retrieval, task, room=frame.room(), size=size)
             return Question(task, ContextBlock(None), frame.build(related=laid_out(found.files)), found)
+        if renaming:
+            return Question(task, ContextBlock(None), frame.build(), renaming=renaming)
         if mode.context in self.plugin_contexts:
             context = ContextBlock(self.plugin_contexts[mode.context](task))
         else:

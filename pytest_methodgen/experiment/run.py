@@ -12,7 +12,7 @@ from pytest_methodgen.experiment.early_requests import EarlyRequests
 from pytest_methodgen.experiment.experiment import ProjectExperiment
 from pytest_methodgen.experiment.plan import ItemStatus, Plan
 from pytest_methodgen.experiment.remote import own_version
-from pytest_methodgen.experiment.samples import repriced
+from pytest_methodgen.experiment.samples import up_to_date
 from pytest_methodgen.llm.reply_cache import may_be_withheld
 from pytest_methodgen.progress import Progress
 from pytest_methodgen.project.export import write_methods
@@ -68,7 +68,7 @@ class ProjectRun:
         stored: dict[str, dict[int, ItemStatus]] = {mode: {} for mode in modes}
         for sample in self.folder.keep_only(is_current):
             if sample.mode in stored and sample.is_measured:
-                if (current := repriced(sample, experiment.modes[sample.mode])) != sample:
+                if (current := up_to_date(sample, plan.methods[sample.index], experiment.modes[sample.mode])) != sample:
                     self.folder.save(current)
                 stored[sample.mode][sample.index] = ItemStatus.of(current)
         self._write_inputs(plan)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
+from pytest_methodgen.config.dates import is_after
 from pytest_methodgen.config.settings import Mode, Settings
 from pytest_methodgen.experiment.plan import Plan
 from pytest_methodgen.experiment.prompting import Question
@@ -105,7 +106,7 @@ def sample_of(
     found = question.retrieved if question else None
     if found:
         generations = [_with_retrieval(generation, found) for generation in generations]
-    method, generations = sampled.method, [priced(generation, mode) for generation in generations]
+    method = sampled.method
     truth = normal_form(sampled.body)
     if settings.metrics.unify_identifiers:
         truth = score_text(None, sampled.body, unify_identifiers=True).normalized_truth
@@ -130,11 +131,13 @@ def sample_of(
         prompt_fingerprint=prompt_fingerprint,
         generations=tuple(generations),
     )
+    sample = up_to_date(sample, sampled, mode)
     if question is None:
         return sample
     shown: dict[str, object] = {
         "invocations_as_used": question.context.invocations or method.invocations,
         "augmentation_block": question.built.block,
+        "renamed": question.renaming is not None,
         "oracle": question.context.oracle,
         "shuffle_differs": question.context.shuffle_differs,
         "prompt": question.built.prompt.display if settings.output.save_prompts else None,
@@ -150,7 +153,7 @@ def sample_of(
     return sample.model_copy(update=shown)
 
 
-def priced(generation: Generation, mode: Mode) -> Generation:
+def _priced(generation: Generation, mode: Mode) -> Generation:
     """Return a generation with what its tokens cost at the mode's prices."""
     designer = mode.designer_llm or mode.llm
     prices, effort = {"programmer": mode.llm.price, "test_designer": designer.price}, Effort.of(generation)
@@ -163,10 +166,15 @@ def priced(generation: Generation, mode: Mode) -> Generation:
     return generation.model_copy(update={"cost": None if None in costs else sum(filter(None, costs), 0.0)})
 
 
-def repriced(sample: Sample, mode: Mode) -> Sample:
-    """Return a stored sample at today's prices, which are no reason to measure it again."""
-    generations = tuple(priced(generation, mode) for generation in sample.generations)
-    return sample.model_copy(update={"generations": generations, "cost": generations[0].cost})
+def up_to_date(sample: Sample, sampled: SampledMethod, mode: Mode) -> Sample:
+    """Return a sample with today's prices and dates, which are no reason to measure a stored one again."""
+    generations, day, cutoff = (
+        [_priced(one, mode) for one in sample.generations],
+        sampled.date,
+        mode.llm.training_cutoff,
+    )
+    dates = {"body_date": day, "after_cutoff": is_after(day, cutoff) if day and cutoff else None}
+    return sample.model_copy(update={"generations": tuple(generations), "cost": generations[0].cost, **dates})
 
 
 def _with_retrieval(generation: Generation, found: Augmentation) -> Generation:

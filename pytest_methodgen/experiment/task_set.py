@@ -28,6 +28,8 @@ class SampledMethod(Record):
     covering: Covering | None = None
     """These tests judge the method. The value is None if no test does."""
     coverage: MethodCoverage = MethodCoverage()
+    date: str | None = None
+    """On this day the body last changed, if git knows that."""
     why_unjudgeable: str | None = None
     """The problem says why a task of a frozen set cannot be judged on this machine."""
 
@@ -95,6 +97,7 @@ class TaskSet(Record):
                     "invocation_count": len(sampled.method.calls),
                     **sampled.coverage.model_dump(include={"coverage_ratio", "mutation_score"}, exclude_none=True),
                     "tested": sampled.tested,
+                    **({"body_date": sampled.date} if sampled.date else {}),
                 }
                 for sampled in self.methods
             ],

@@ -166,7 +166,7 @@ class BuildJudge:
             failures = [case for case in cases if case.status == "failed"]
             new = Counter(case.label for case in failures) - Counter(green.red_twins)
             wrong = {
-                case.label: self._sandbox.workspace.neutral(case.message) for case in failures if case.label in new
+                case.label: self._sandbox.workspace.neutral(case.failure) for case in failures if case.label in new
             }
             count = sum(case.status in ("passed", "flaky") for case in cases)
             if count < green.count and not wrong:

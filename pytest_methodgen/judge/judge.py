@@ -229,7 +229,12 @@ class Judge:
         compare = bool(covering and baseline and baseline.can_watch and trial.reuse != "nothing")
         compiled = self._compiler.compile(method, source, compare=compare)
         if compiled.errors:
-            return Judgement(verdict=Verdict.COMPILE_ERROR, route="fast", compile_errors=compiled.errors)
+            return Judgement(
+                verdict=Verdict.COMPILE_ERROR,
+                route="fast",
+                compile_errors=compiled.errors,
+                compile_codes=compiled.codes,
+            )
         if covering is None or baseline is None:
             return Judgement(verdict=Verdict.COMPILED, route="fast")
         judgement = self._by_tests(trial, edits, compiled)

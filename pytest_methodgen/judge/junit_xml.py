@@ -44,6 +44,14 @@ class Case(Record):
     def label(self) -> str:
         return f"{self.owner}.{self.name}" if self.name else self.owner
 
+    @property
+    def failure(self) -> str:
+        """Return an assertion's message, or else the exception with its first cause, as the fast judge words them."""
+        first, *causes = self.exceptions.splitlines() or [""]
+        if not re.match(r"[\w$.]+(:|$)", first) or re.match(r"[\w$.]*(Assertion|Comparison)", first):
+            return self.message
+        return (first + "".join(f", caused by {root}" for root in causes[-1:] if root not in first))[:LONGEST_MESSAGE]
+
 
 class ClassResult(Record):
     """This holds the results of a top-level test class, including the tests of its nested classes."""

@@ -13,6 +13,7 @@ from pytest_methodgen.llm.endpoint import Endpoint
 from pytest_methodgen.llm.extra import needs_local_extra
 from pytest_methodgen.llm.protocol import Backend, Batching, IsComplete, Streaming, Tokenizing
 from pytest_methodgen.llm.reply_cache import ReplyCache, first_format_identity
+from pytest_methodgen.llm.spending import UNLIMITED, Spending
 from pytest_methodgen.llm.text import well_formed, well_formed_json
 from pytest_methodgen.llm.tokens import estimate_tokens
 from pytest_methodgen.records import Prompt, Reply, Request
@@ -82,7 +83,12 @@ class Model:
         return self._tokenizer.count(well_formed(text)) if self._tokenizer else estimate_tokens(text)
 
     def generate(
-        self, request: Request, *, is_complete: IsComplete | None = None, upcoming: Iterable[Request] = ()
+        self,
+        request: Request,
+        *,
+        is_complete: IsComplete | None = None,
+        upcoming: Iterable[Request] = (),
+        spending: Spending = UNLIMITED,
     ) -> Reply:
         """Return the reply to a request, from the cache if it is there.
 
@@ -95,18 +101,30 @@ class Model:
         is_complete = is_complete if self.settings.stream is not False else None
         cache = ReplyCache(self.settings, self._backend.identity(), self._not_before)
         with cache.claim(request, wait=True):
-            reply = cache.find(request, whole=is_complete is None) or self._ask(request, cache, is_complete, upcoming)
+            reply = cache.find(request, whole=is_complete is None)
+            reply = reply or self._ask(request, cache, is_complete, upcoming, spending)
         warnings = (self._truncation(request.prompt, reply), self._endless_thought(reply))
         return reply.model_copy(update={"warnings": (*reply.warnings, *filter(None, warnings))})
+
+    def has_cached(self, request: Request) -> bool:
+        cache = ReplyCache(self.settings, self._backend.identity(), self._not_before)
+        return cache.find(_well_formed(request), whole=False) is not None
 
     def close(self) -> None:
         self._backend.close()
 
     def _ask(
-        self, request: Request, cache: ReplyCache, is_complete: IsComplete | None, upcoming: Iterable[Request]
+        self,
+        request: Request,
+        cache: ReplyCache,
+        is_complete: IsComplete | None,
+        upcoming: Iterable[Request],
+        spending: Spending,
     ) -> Reply:
         backend, requests = self._backend, [request]
         with ExitStack() as claims, self.turn():
+            if self.settings.price.input is not None:
+                spending.check()
             if isinstance(backend, Batching):
                 unanswered = (
                     other
@@ -122,6 +140,8 @@ class Model:
             replies = [Reply.model_validate(well_formed_json(reply.model_dump())) for reply in replies]
             for asked, reply in zip(requests, replies, strict=False):
                 cache.store(asked, reply)
+                usage = self._with_usage(asked.prompt, reply).usage
+                spending.add(self.settings.price.cost(usage["prompt_tokens"], usage["completion_tokens"]))
         return replies[0]
 
     def turn(self) -> AbstractContextManager[object]:

@@ -16,6 +16,7 @@ from pytest_methodgen.records.agents import (
 )
 from pytest_methodgen.records.asking import Invocation, Message, Prompt, Reply, Request, Task
 from pytest_methodgen.records.base import FORMAT_VERSION, Record
+from pytest_methodgen.records.causes import Cause, UnknownName
 from pytest_methodgen.records.judging import (
     Behaviour,
     BehaviourCheck,
@@ -38,6 +39,7 @@ __all__ = [
     "AgentRun",
     "Behaviour",
     "BehaviourCheck",
+    "Cause",
     "CodingRun",
     "CoveredLine",
     "DesignedTests",
@@ -70,6 +72,7 @@ __all__ = [
     "Task",
     "TestEval",
     "Turn",
+    "UnknownName",
     "UsedTests",
     "Verdict",
     "Witness",

@@ -121,6 +121,8 @@ class Judgement(BehaviourCheck):
     """One line says why the verdict is wrong or not measured."""
     route: Route | None = None
     compile_errors: tuple[str, ...] = ()
+    compile_codes: tuple[str, ...] = ()
+    """These are javac's diagnostic codes for the errors. A build tool does not tell them."""
     test_eval: TestEval | None = None
     duration_ms: float = 0.0
     warnings: tuple[str, ...] = ()

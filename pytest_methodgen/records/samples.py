@@ -8,6 +8,7 @@ from pydantic.alias_generators import to_camel
 from pytest_methodgen.records.agents import AgentRun, CodingRun
 from pytest_methodgen.records.asking import Invocation
 from pytest_methodgen.records.base import FORMAT_VERSION, Record
+from pytest_methodgen.records.causes import Cause, UnknownName
 from pytest_methodgen.records.judging import BehaviourCheck, MethodCoverage, Route, TestEval, Verdict
 
 
@@ -79,6 +80,10 @@ class Generation(BehaviourCheck):
     verdict: Verdict
     reason: str | None = None
     """One line says why the verdict is wrong or not measured."""
+    cause: Cause | None = None
+    unknown_name: UnknownName | None = None
+    verbatim: bool | None = None
+    """The flag says whether the body repeats the true one. It is None unless that is long and not in the prompt."""
     generated: str | None = None
     """The body is stored as in the original pipeline: without its opening brace, but with the closing one."""
     imports: tuple[str, ...] = ()
@@ -136,6 +141,12 @@ class Sample(MethodCoverage, Generation):
     """The flag is set if the prompt holds facts taken from the true body."""
     labels: tuple[str, ...] = ()
     """Reports show these words beside the mode's name, since its figures cannot be read without them."""
+    renamed: bool = False
+    """The flag is set if the model saw other names. `prompt` and `reply` have those, and all else the true ones."""
+    body_date: str | None = None
+    """On this day the true body last changed."""
+    after_cutoff: bool | None = None
+    """The flag compares that day with the model's `training_cutoff`."""
     shuffle_differs: bool | None = None
     retrieval_query: str | None = None
     retrieval_results: tuple[Retrieved, ...] | None = None

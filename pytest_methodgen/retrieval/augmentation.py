@@ -9,7 +9,7 @@ from pytest_methodgen.retrieval.excerpts import Excerpt, Files, as_files, select
 from pytest_methodgen.retrieval.fields import invocation_profile, method_card, type_names, type_profile
 from pytest_methodgen.retrieval.library import Library
 from pytest_methodgen.retrieval.measures import measure
-from pytest_methodgen.retrieval.protocol import Query
+from pytest_methodgen.retrieval.protocol import Query, Ranking
 from pytest_methodgen.retrieval.view import View
 
 _CRAMPED = "The window left retrieved code less room than max_augmentation_tokens. Raise llm.context_window."
@@ -38,10 +38,14 @@ def augment(
     index, degraded = library.index, library.degraded(settings)
     target = index.documents[index.corpus.position_of[task.method_id]]
     view = View.masking(index, target, settings.near_duplicate_threshold)
-    ranking = library.search(settings, Query.for_method(target, task), view)
     budget = settings.max_augmentation_tokens if room is None else min(room, settings.max_augmentation_tokens)
-    selection = select(ranking.hits, index.documents, settings, budget, size)
-    shown = selection.excerpts
+    parts, shown, rankings = library.parts(settings), list[Excerpt](), list[Ranking]()
+    found_by: dict[int, Ranking] = {}
+    for number, part in enumerate(parts, 1):  # Each part has an equal share, and what the earlier ones left.
+        rankings.append(ranking := library.search(part, Query.for_method(target, task), view))
+        selection = select(ranking.hits, index.documents, part, budget * number // len(parts), size, shown)
+        shown = selection.excerpts
+        found_by = {excerpt.position: ranking for excerpt in shown} | found_by
 
     def record(rank: int, excerpt: Excerpt) -> Retrieved:
         one, apis, body = excerpt.document, excerpt.apis, excerpt.body
@@ -53,7 +57,7 @@ def augment(
             signature=one.signature,
             method_body=body,
             score=excerpt.score,
-            explain=ranking.explain(excerpt.position),
+            explain=found_by[excerpt.position].explain(excerpt.position),
             overlap=tuple(call for call in dict.fromkeys(target.calls) if call in apis),
             method_card=body and "\n".join(method_card(one, index.corpus)),
             invocation_profile=body and "\n".join(invocation_profile(one, index.corpus)),
@@ -61,7 +65,12 @@ def augment(
         )
 
     results = tuple(record(rank, excerpt) for rank, excerpt in enumerate(shown, 1))
-    metrics = {} if degraded else measure(target, shown, view, settings)
+    metrics = {} if degraded else measure(target, shown, view, settings if len(parts) == 1 else _unlimited(settings))
     cramped = _CRAMPED if budget < settings.max_augmentation_tokens and selection.ran_out else None
     warnings = tuple(filter(None, (degraded, cramped)))
-    return Augmentation(as_files(shown), ranking.query, results, metrics, bool(degraded), warnings)
+    query = "\n\n".join(ranking.query for ranking in rankings)
+    return Augmentation(as_files(shown), query, results, metrics, bool(degraded), warnings)
+
+
+def _unlimited(settings: RetrievalSettings) -> RetrievalSettings:
+    return settings.model_copy(update={"top_k": None})

@@ -91,14 +91,18 @@ def select(
     settings: RetrievalSettings,
     budget: int,
     size: Callable[[Files], int],
+    earlier: Sequence[Excerpt] = (),
 ) -> Selection:
-    """Select the best hits that fit `budget` together. A hit whose body is too long is shown as its signature."""
+    """Add to the `earlier` excerpts the best hits that fit `budget` with them.
+
+    A hit whose body is too long is shown as its signature.
+    """
     limits = [settings.top_k, settings.max_results_in_prompt if settings.max_results_in_prompt >= 0 else None]
     most = min((limit for limit in limits if limit is not None), default=None)
-    chosen: list[Excerpt] = []
-    used = misses = 0
+    chosen, taken = list(earlier), {excerpt.position for excerpt in earlier}
+    used, misses = size(as_files(chosen)) if chosen else 0, 0
     best, ran_out = None, False
-    for rank, (position, score) in enumerate(hits):
+    for rank, (position, score) in enumerate(hit for hit in hits if hit[0] not in taken):
         best = score if rank == 0 else best
         is_weak = best and best > 0 and score is not None and score < best * (settings.min_score_ratio or 0)
         if rank == most or is_weak or misses == _MOST_MISSES:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pytest_methodgen.config.names import suggestion
-from pytest_methodgen.config.settings import RETRIEVER_NAMES, RetrievalSettings
+from pytest_methodgen.config.settings import COMBINED, RETRIEVER_NAMES, RetrievalSettings
 from pytest_methodgen.errors import ConfigError
 from pytest_methodgen.progress import Progress
 from pytest_methodgen.retrieval.api import Api
@@ -51,15 +51,23 @@ class Library:
     def index(self) -> Index:
         return self._make_index()
 
+    def parts(self, settings: RetrievalSettings) -> list[RetrievalSettings]:
+        """Return the searches that make up a mode's retrieval. `combined` is similar code, and then signatures."""
+        if settings.retriever_type != COMBINED or COMBINED in self._plugged_in:
+            return [settings]
+        return [settings.for_retriever(name).completed() for name in ("structural", "api")]
+
     def check(self, settings: RetrievalSettings) -> None:
         """Raise ConfigError if the retriever does not exist. This needs no index, and so no build."""
-        if settings.retriever_type not in RETRIEVER_NAMES:
-            self.retriever(settings)
+        for part in self.parts(settings):
+            if part.retriever_type not in RETRIEVER_NAMES:
+                self.retriever(part)
 
     def prepare(self, settings: RetrievalSettings) -> None:
         """Fill the caches, so that workers find them ready."""
         self.index  # noqa: B018
-        self.retriever(settings)
+        for part in self.parts(settings):
+            self.retriever(part)
 
     def degraded(self, settings: RetrievalSettings) -> str | None:
         """Return why `hybrid` has to do without embeddings, or None if the retriever is not degraded."""

@@ -20,6 +20,7 @@ from pytest_methodgen.experiment.experiment import open_experiments
 from pytest_methodgen.experiment.extensions import Extensions
 from pytest_methodgen.experiment.remote import RemotePlan
 from pytest_methodgen.experiment.run import ProjectRun
+from pytest_methodgen.llm.spending import Spending
 from pytest_methodgen.process.cores import core_count
 from pytest_methodgen.progress import Progress, StatusLine, printable
 from pytest_methodgen.retrieval.benchmark import SearchBenchmark, SearchPlan
@@ -56,6 +57,8 @@ def start_controller(session: pytest.Session, files: Sequence[Path]) -> None:
         searches = _load_searches(config, files, Progress(write, status))
         if searches and other_hosts(config):
             raise ConfigError("A search benchmark runs on one machine. Run it on its own, without --tx.")
+        if other_hosts(config) and any(file.settings.experiment.max_cost is not None for file in prepared):
+            raise ConfigError("experiment.max_cost holds on one machine only. Remove it, or run without --tx.")
         for experiment in (experiment for file in prepared for experiment in file.experiments):
             experiment.check_settings()
         writes_results = not (config.option.collectonly or config.option.setuponly or config.option.setupplan)
@@ -161,6 +164,7 @@ def _open_results_folders(config: pytest.Config, files: Sequence[PreparedFile]) 
         if file.settings.projects:  # This locks the pool's folder too.
             stack.enter_context(closing(ResultsFolder(file.settings.output.dir, file.experiments[0].progress)))
         file.runs = {one.name: stack.enter_context(closing(ProjectRun(one))) for one in file.experiments}
+        Spending.of(file.settings).start()
     for run in (run for file in files for run in file.runs.values()):
         run.check_early()
 

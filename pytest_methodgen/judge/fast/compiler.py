@@ -34,6 +34,7 @@ class JavacResult:
     digest: str | None = None
     switched: str | None = None
     twin: dict[str, Any] | None = None
+    codes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,8 @@ class Compiled:
     digest: str | None = None
     """Bodies with equal bytecode share this, debug tables aside. It is empty for the true one, and None if unknown."""
     switch: Switch | None = None
+    codes: tuple[str, ...] = ()
+    """These are the diagnostic codes of the errors."""
 
     def differences(self) -> list[str]:
         """List the class files whose constants differ from those that the build made of the same source."""
@@ -79,7 +82,7 @@ class Compiler:
         changed = {path: data for path, data in files if data != _built(path)}
         switch = Switch(method.binary_class, result.switched) if result.switched and not gone else None
         # A body that lacks one of the true body's classes differs in its own, so the digest is not empty.
-        return Compiled(changed, tuple(errors), gone, result.digest, switch)
+        return Compiled(changed, tuple(errors), gone, result.digest, switch, result.codes[:MOST_MESSAGES])
 
     def twin(self, method: Method, source: bytes) -> JavacResult:
         """Compile `source`, and make classes that hold both its body of the method and the true one."""
@@ -111,7 +114,8 @@ class Compiler:
             files = {f"{name.replace('.', '/')}.class": base64.b64decode(data) for name, data in classes.items()}
             return JavacResult(files, [], twin=reply["twin"], **reply["compared"] or {})
         shown = [message for message in reply["messages"] if message["is_error"] or "-Werror" in options]
-        return JavacResult({}, [(max(one["line"], 1), one["text"]) for one in shown] or [(1, "javac failed")])
+        errors = [(max(one["line"], 1), one["text"]) for one in shown] or [(1, "javac failed")]
+        return JavacResult({}, errors, codes=tuple(one["code"] or "" for one in shown))
 
     def _ask(self, jdk: Jdk, **request: object) -> dict[str, Any]:
         jvm = self._jvm_for(jdk)

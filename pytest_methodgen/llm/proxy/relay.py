@@ -20,6 +20,7 @@ from pytest_methodgen.llm.faults import RefusedError, fault, late_fault, withhel
 from pytest_methodgen.llm.model import Model
 from pytest_methodgen.llm.proxy.requests import ROUTES, confined, links_an_attachment
 from pytest_methodgen.llm.proxy.transcript import Prompts, tool_calls_in
+from pytest_methodgen.llm.spending import UNLIMITED, Spending
 from pytest_methodgen.llm.transport import HttpAnswer, Transport
 from pytest_methodgen.records import Step
 
@@ -44,7 +45,8 @@ class Relay:
     Once the budget is spent or the server has failed for good, it sets `ended`, and the agent is to be stopped.
     """
 
-    def __init__(self, model: Model, token_budget: int) -> None:
+    def __init__(self, model: Model, token_budget: int, spending: Spending = UNLIMITED) -> None:
+        self._spending = spending
         self.model = model
         self._budget = token_budget
         self._lock, self._prompts = threading.Lock(), Prompts()
@@ -76,9 +78,16 @@ class Relay:
         if has_ended:
             caller.reply(400, error_body("The run has ended."))
             return
-        exchange = _Exchange(self.model, path, headers, caller)
+        exchange, steps = _Exchange(self.model, path, headers, caller), []
         try:
-            exchange.make(sent)
+            with self.model.turn():
+                self._spending.check()
+                try:
+                    exchange.make(sent)
+                finally:
+                    steps = [exchange.step(prompt, size)] if exchange.status else []
+                    for step in steps:
+                        self._spending.add(self.model.settings.price.cost(step.prompt_tokens, step.completion_tokens))
         except MethodgenError as error:
             self.fault = self.fault or error
             self.ended.set()
@@ -87,7 +96,7 @@ class Relay:
                 self._reserved -= size
                 self.lost_seconds += exchange.lost_seconds
                 self.refusal = exchange.refusal
-                self.steps += [exchange.step(prompt, size)] if exchange.status else []
+                self.steps += steps
         exchange.finish()
 
 
@@ -112,7 +121,7 @@ class _Exchange:
         if self._endpoint.api == "completions" and body.get("stream") and "stream_options" not in refused:
             self._hides_usage = not options.get("include_usage")
             body = body | {"stream_options": options | {"include_usage": True}}
-        with closing(self._transport), self._model.turn():
+        with closing(self._transport):
             self._transport.send(self._endpoint.generate, body, self._read)
 
     def _read(self, answer: HttpAnswer) -> None:

@@ -41,6 +41,7 @@ public final class Compiler {
                 .filter(message -> message.getKind() != Diagnostic.Kind.NOTE)
                 .map(message -> Json.object(
                         "is_error", message.getKind() == Diagnostic.Kind.ERROR,
+                        "code", message.getCode(),
                         "line", message.getLineNumber(),
                         "text", message.getMessage(Locale.ROOT)))
                 .collect(toList());

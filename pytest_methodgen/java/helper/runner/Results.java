@@ -152,6 +152,11 @@ final class Results implements TestExecutionListener {
         try {
             String text = thrown instanceof AssertionError && thrown.getMessage() != null && !thrown.getMessage().isEmpty()
                     ? thrown.getMessage() : thrown.toString();
+            Throwable root = thrown;
+            for (int depth = 0; depth < 20 && root.getCause() != null; depth++) {
+                root = root.getCause();
+            }
+            text += root == thrown || thrown instanceof AssertionError || text.contains(root.toString()) ? "" : ", caused by " + root;
             return text.substring(0, Math.min(text.length(), 1000));
         } catch (RuntimeException | Error e) {
             return thrown.getClass().getName();

@@ -1,0 +1,124 @@
+"""Other names for the project's own identifiers, which keep their meaning but not their spelling."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping, Set
+from dataclasses import replace
+from itertools import count
+
+from pytest_methodgen.java.lexing import KEYWORDS, lex
+from pytest_methodgen.java.replies import Cut
+from pytest_methodgen.project.methods import Extraction
+from pytest_methodgen.records import Task
+
+_IDENTIFIER = re.compile(r"(?<![\w$\\])(?:[^\W\d]|\$)[\w$]*")
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_CONTEXTUAL = {"var", "yield", "record", "sealed", "permits", "when", "length", "value", "serialVersionUID", "_"}
+_SYNONYMS = dict(
+    pair.split(":")
+    for pair in """get:fetch set:assign has:holds add:include append:attach remove:discard create:make build:assemble
+    find:locate parse:decode print:emit write:output read:load handle:treat process:work check:verify validate:verify
+    convert:turn format:render update:refresh init:prepare clear:wipe count:tally size:extent index:position
+    value:datum values:data name:label names:labels type:kind default:standard max:largest min:smallest
+    exception:failure builder:maker parser:decoder formatter:renderer handler:treater util:tools utils:tools
+    text:wording line:row option:choice options:choices token:piece tokens:pieces""".split()  # noqa: SIM905
+)
+
+Replacement = tuple[int, int, str]
+
+
+def own_names(extraction: Extraction, library: Set[str]) -> set[str]:
+    """Return the names of the project's packages, classes, methods, fields and parameters that no `library` has.
+
+    An accessor that a processor adds keeps its name, and so does its field, since only that shows the accessor.
+    """
+    members = (*extraction.methods, *extraction.declarations)
+    names = {part for kind in extraction.classes for part in kind.name.split(".") if "$" not in part}
+    names |= {name for kind in extraction.classes for name, _ in kind.fields}
+    names |= {one.name for one in members if one.name != "<init>"}
+    names |= {name for one in members for name in re.findall(r"([\w$]+)[,)]", re.sub(r"<[^()]*?>", "", one.signature))}
+    added = (one.name for one in extraction.declarations if not {"abstract", "native"} & set(one.modifiers))
+    accessors = filter(None, (re.fullmatch(r"(?:get|set|is|with)([A-Z])(\w*)", name) for name in added))
+    kept = {name for found in accessors for name in (found[0], found[1].lower() + found[2])}
+    return {name for name in names - kept - library - KEYWORDS - _CONTEXTUAL if len(name) > 1}
+
+
+class Renaming:
+    """A renaming swaps each of the project's own names with a new one, which is none of the `taken` words.
+
+    Since it is a swap, a reply that uses a true name, as from memory, names something that does not exist.
+    """
+
+    def __init__(self, own: Collection[str], methods: Set[str], taken: Set[str]) -> None:
+        self._new: dict[str, str] = {}
+        used = {*taken, *own, *KEYWORDS}
+        for name in sorted(own):
+            self._new[name] = next(other for other in _alternatives(name, name in methods) if other not in used)
+            used.add(self._new[name])
+        self._old = {new: old for old, new in self._new.items()}
+        self._swapped = self._new | self._old
+
+    def task(self, task: Task) -> Task:
+        """Return a task as the model sees it. Its ids stay."""
+        changes = list(self._replacements(task.before, {}))
+
+        def moved(at: int) -> int:
+            return at + sum(len(new) - (end - start) for start, end, new in changes if end <= at)
+
+        texts = {name: self.forward(getattr(task, name)) for name in ("class_fqn", "method_name", "signature", "after")}
+        places = {
+            "declaration_start": moved(task.declaration_start),
+            "class_headers": tuple((moved(start), moved(end)) for start, end in task.class_headers),
+        }
+        return task.model_copy(update={"before": _applied(task.before, changes), **texts, **places})
+
+    def forward(self, code: str) -> str:
+        """Rename code and its comments. Strings stay, since tests compare them."""
+        return _applied(code, list(self._replacements(code, {})))
+
+    def back(self, code: str) -> str:
+        """Undo `forward`. A new name in a string is undone too, since a message may name its class or method."""
+        return _applied(code, list(self._replacements(code, self._old)))
+
+    def words_back(self, text: str) -> str:
+        """Put the true names into any text, such as a whole prompt."""
+        return _IDENTIFIER.sub(lambda found: self._old.get(found[0], found[0]), text)
+
+    def cut_back(self, cut: Cut) -> Cut:
+        names = {name: tuple(map(self.back, getattr(cut, name))) for name in ("imports", "declared_outside")}
+        return replace(cut, body=cut.body and self.back(cut.body), **names)  # type: ignore[arg-type]
+
+    def _replacements(self, code: str, in_strings: Mapping[str, str]) -> Iterator[Replacement]:
+        lexed = lex(code)
+        for found in _IDENTIFIER.finditer(code):
+            if found[0] in self._swapped:
+                span = lexed.span_at(found.start())
+                names = self._swapped if span is None or span.kind == "comment" else in_strings
+                is_prose = span and span.kind == "comment" and found[0] not in self._old and _is_prose(found)
+                if found[0] in names and not is_prose:
+                    yield found.start(), found.end(), names[found[0]]
+
+
+def _is_prose(word: re.Match[str]) -> bool:
+    """Tell whether a name in a comment is more likely a plain word."""
+    before = word.string[max(word.start() - 20, 0) : word.start()]
+    is_marked = re.search(r"(@(param|throws|exception|see|link\w*|code)\s+|#|\w\.)$", before)
+    return not is_marked and re.fullmatch(r"[A-Z]?[a-z]+|[A-Z]+", word[0]) is not None
+
+
+def _applied(text: str, changes: list[Replacement]) -> str:
+    ends = [0, *(end for _, end, _ in changes)]
+    return "".join(text[at:start] + new for at, (start, _, new) in zip(ends, changes, strict=False)) + text[ends[-1] :]
+
+
+def _alternatives(name: str, is_method: bool) -> Iterator[str]:
+    """Yield names in the style of `name`: with a synonym for one of its words, or else with a word before it."""
+    for word in _WORD.finditer(name):
+        if other := _SYNONYMS.get(word[0].lower()):
+            other = other.upper() if word[0].isupper() else other.title() if word[0].istitle() else other
+            yield name[: word.start()] + other + name[word.end() :]
+    if name.isupper():
+        longer = f"THE_{name}"
+    else:
+        longer = f"My{name}" if name[0].isupper() else ("do" if is_method else "the") + name[0].upper() + name[1:]
+    yield longer
+    yield from (f"{longer}{number}" for number in count(2))
