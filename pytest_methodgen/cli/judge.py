@@ -75,7 +75,7 @@ def _judged(opened: TaskJudge, experiments: Sequence[ProjectExperiment], line: s
         fields = {"task_id": task.task_id, "method_id": task.method_id} | fields
         if row.completion is None or row.is_lost:
             raise ConfigError(f"{place}: the completion is null, was withheld or broke off. Generate it again.")
-        cut = _cut(row.completion, row.mode or "", task, next(one for one in experiments if one.name == task.project))
+        cut = _cut(row, task, next(one for one in experiments if one.name == task.project))
         malformed = Judgement(verdict=Verdict.MALFORMED, reason=cut.problem)
         judgement = malformed if cut.body is None else opened.judge(task.task_id, cut.body, cut.imports)
     except ConfigError as error:
@@ -85,15 +85,17 @@ def _judged(opened: TaskJudge, experiments: Sequence[ProjectExperiment], line: s
     return fields | judgement.model_dump(mode="json", include=shown, exclude={"witness": {"replay"}})
 
 
-def _cut(completion: str, mode: str, task: Task, experiment: ProjectExperiment) -> Cut:
+def _cut(row: Row, task: Task, experiment: ProjectExperiment) -> Cut:
     """Cut the body from a reply. One to a prompt of the `renamed` mode gets the true names back."""
     settings, llm = experiment.settings, experiment.settings.llm
-    named = next((name for name in settings.known_modes if name.casefold() == mode.strip().casefold()), None)
-    renaming = experiment.prompter.renaming(settings.mode(named)) if named else None
-    cut = cut_body(
-        completion, renaming.task(task) if renaming else task, chat=llm.is_chat, stops=llm.stop_sequences or ()
+    named = next(
+        (name for name in settings.known_modes if name.casefold() == (row.mode or "").strip().casefold()), None
     )
-    return renaming.cut_back(cut) if renaming else cut
+    renaming = experiment.prompter.renaming(settings.mode(named)) if named else None
+    shown = renaming.task(task) if renaming else task
+    cut = cut_body(row.completion or "", shown, chat=llm.is_chat, stops=llm.stop_sequences or ())
+    prompt = row.prompt if isinstance(row.prompt, str) else shown.before + shown.after
+    return renaming.cut_back(cut, prompt) if renaming else cut
 
 
 def _task_of(row: Row, tasks: Sequence[Task], place: str) -> Task:

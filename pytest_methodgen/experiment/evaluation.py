@@ -127,7 +127,10 @@ class Evaluator:
         elif not isinstance(answer, Answer):
             raise ToolError(f"The solver {mode.solver} gave {type(answer).__name__}. It must give its answer as text.")
         if question.renaming:
-            answer = replace(answer, cut=question.renaming.cut_back(answer.cut))
+            answer = replace(
+                answer,
+                cut=question.renaming.cut_back(answer.cut, (tools.first_question or question).built.prompt.display),
+            )
             task = sampled.task(self._experiment.project)
         judgement = self._judgement(sampled, answer.cut)
         scorers = self._experiment.extensions.scorers

@@ -17,9 +17,9 @@ _DIAGNOSTICS = (
         r"|not\.def\.(public|access)|abstract\.cant|foreach\.not\.applicable|array\.req|enum\.cant\.be|illegal\.ref"
         r"|void\.not\.allowed|illegal\.static|cant\.assign\.val|wrong\.number\.type|type\.(doesnt|found)|invalid\.mref",
         r"cannot be (applied|dereferenced|referenced|accessed|instantiated)|no suitable|incompatible types"
-        r"|bad operand|is ambiguous|has \w+ access|is not public|for-each not applicable|array required|unexpected type"
+        r"|bad operand|is ambiguous|has \w+ access|is not public|for-each not applicable|array required"
         r"|'void' type|cannot assign a value|wrong number of type|does not take parameters|invalid \w+ reference"
-        r"|incomparable",
+        r"|incomparable|unexpected type",
     ),
     (
         Cause.SYNTAX_ERROR,

@@ -12,7 +12,19 @@ from pytest_methodgen.records import Task
 
 _IDENTIFIER = re.compile(r"(?<![\w$\\])(?:[^\W\d]|\$)[\w$]*")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_CONTEXTUAL = {"var", "yield", "record", "sealed", "permits", "when", "length", "value", "serialVersionUID", "_"}
+_NEVER_RENAMED = {
+    "var",
+    "yield",
+    "record",
+    "sealed",
+    "permits",
+    "when",
+    "length",
+    "value",
+    "serialVersionUID",
+    "org",
+    "com",
+}
 _SYNONYMS = dict(
     pair.split(":")
     for pair in """get:fetch set:assign has:holds add:include append:attach remove:discard create:make build:assemble
@@ -39,14 +51,11 @@ def own_names(extraction: Extraction, library: Set[str]) -> set[str]:
     added = (one.name for one in extraction.declarations if not {"abstract", "native"} & set(one.modifiers))
     accessors = filter(None, (re.fullmatch(r"(?:get|set|is|with)([A-Z])(\w*)", name) for name in added))
     kept = {name for found in accessors for name in (found[0], found[1].lower() + found[2])}
-    return {name for name in names - kept - library - KEYWORDS - _CONTEXTUAL if len(name) > 1}
+    return {name for name in names - kept - library - KEYWORDS - _NEVER_RENAMED if len(name) > 1}
 
 
 class Renaming:
-    """A renaming swaps each of the project's own names with a new one, which is none of the `taken` words.
-
-    Since it is a swap, a reply that uses a true name, as from memory, names something that does not exist.
-    """
+    """A renaming gives each of the project's own names a new one, which is none of the `taken` words."""
 
     def __init__(self, own: Collection[str], methods: Set[str], taken: Set[str]) -> None:
         self._new: dict[str, str] = {}
@@ -55,11 +64,10 @@ class Renaming:
             self._new[name] = next(other for other in _alternatives(name, name in methods) if other not in used)
             used.add(self._new[name])
         self._old = {new: old for old, new in self._new.items()}
-        self._swapped = self._new | self._old
 
     def task(self, task: Task) -> Task:
         """Return a task as the model sees it. Its ids stay."""
-        changes = list(self._replacements(task.before, {}))
+        changes = list(self._replacements(task.before, self._new, {}))
 
         def moved(at: int) -> int:
             return at + sum(len(new) - (end - start) for start, end, new in changes if end <= at)
@@ -73,29 +81,35 @@ class Renaming:
 
     def forward(self, code: str) -> str:
         """Rename code and its comments. Strings stay, since tests compare them."""
-        return _applied(code, list(self._replacements(code, {})))
-
-    def back(self, code: str) -> str:
-        """Undo `forward`. A new name in a string is undone too, since a message may name its class or method."""
-        return _applied(code, list(self._replacements(code, self._old)))
+        return _applied(code, list(self._replacements(code, self._new, {})))
 
     def words_back(self, text: str) -> str:
         """Put the true names into any text, such as a whole prompt."""
         return _IDENTIFIER.sub(lambda found: self._old.get(found[0], found[0]), text)
 
-    def cut_back(self, cut: Cut) -> Cut:
-        names = {name: tuple(map(self.back, getattr(cut, name))) for name in ("imports", "declared_outside")}
-        return replace(cut, body=cut.body and self.back(cut.body), **names)  # type: ignore[arg-type]
+    def cut_back(self, cut: Cut, prompt: str) -> Cut:
+        """Put the true names into an answer, also in its strings, since a message may name a class or a method.
 
-    def _replacements(self, code: str, in_strings: Mapping[str, str]) -> Iterator[Replacement]:
+        A true name for which the prompt showed another, as one from memory, becomes a name that does not exist. One
+        that the prompt did not show may be a fair guess, and stays.
+        """
+        names = self._old | {self._old[new]: new for new in self._old.keys() & set(_IDENTIFIER.findall(prompt))}
+
+        def back(code: str) -> str:
+            return _applied(code, list(self._replacements(code, names, self._old)))
+
+        imports, outside = tuple(map(back, cut.imports)), tuple(map(back, cut.declared_outside))
+        return replace(cut, body=cut.body and back(cut.body), imports=imports, declared_outside=outside)
+
+    def _replacements(
+        self, code: str, names: Mapping[str, str], in_strings: Mapping[str, str]
+    ) -> Iterator[Replacement]:
         lexed = lex(code)
-        for found in _IDENTIFIER.finditer(code):
-            if found[0] in self._swapped:
-                span = lexed.span_at(found.start())
-                names = self._swapped if span is None or span.kind == "comment" else in_strings
-                is_prose = span and span.kind == "comment" and found[0] not in self._old and _is_prose(found)
-                if found[0] in names and not is_prose:
-                    yield found.start(), found.end(), names[found[0]]
+        for found in (found for found in _IDENTIFIER.finditer(code) if found[0] in names):
+            kind = span.kind if (span := lexed.span_at(found.start())) else "code"
+            is_a_name = kind == "comment" and (found[0] in self._old or not _is_prose(found))
+            if kind == "code" or is_a_name or (kind != "comment" and found[0] in in_strings):
+                yield found.start(), found.end(), names[found[0]]
 
 
 def _is_prose(word: re.Match[str]) -> bool:
