@@ -34,6 +34,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--methodgen-fresh", action="store_true", help="Ignore stored samples, replies and verdicts.")
     add("--methodgen-strict", action="store_true", help="A wrong answer fails its item instead of being an xfail.")
     add("--methodgen-fail-under", type=_rate, metavar="RATE", help="Exit with 1 if a mode's pass@1 is below RATE.")
+    add("--methodgen-baseline", type=Path, metavar="DIR", help="Exit with 1 if a mode is worse than in these results.")
     add("--methodgen-set", action="append", default=[], metavar="KEY=VALUE", help="Override an experiment key.")
 
 

@@ -41,6 +41,10 @@ def test_each_yaml_example_loads(tmp_path, page, text):
     (tmp_path / "my-java-project").mkdir()
     (file := tmp_path / "work/my.yaml").parent.mkdir()
     keys = yaml.safe_load(text) or {}
+    if "jobs" in keys:
+        (job,) = keys["jobs"].values()
+        assert "--methodgen-baseline" in "".join(step.get("run", "") for step in job["steps"])
+        return
     if "queries" in keys:
         file.write_text(text)
         assert len(load_search(file, (), None, ()).settings.queries) == len(keys["queries"])
@@ -72,7 +76,8 @@ def test_each_verb_and_option_that_the_docs_name_exists(pytester):
     for text in named:
         command, words = main, text.split()[1:]
         while words and hasattr(command, "commands") and re.fullmatch("[a-z]+", words[0]):
-            command = command.commands[words.pop(0)]
+            command = command.get_command(None, words.pop(0))
+            assert command, text
         options = {option for parameter in command.params for option in parameter.opts}
         assert set(re.findall(r"(?<![\w-])--?[a-z][\w-]*", " ".join(words))) <= options, text
     known = pytester.runpytest("-p", "pytest_methodgen.plugin", "--help").stdout.str()

@@ -7,7 +7,8 @@ from statistics import fmean
 
 import click
 
-from pytest_methodgen.cli.common import open_file_or_results, set_option
+from pytest_methodgen.cli.arguments import set_option
+from pytest_methodgen.cli.common import open_file_or_results
 from pytest_methodgen.experiment import audit as auditing
 from pytest_methodgen.experiment.experiment import ProjectExperiment, on_each_project
 from pytest_methodgen.progress import printable

@@ -8,7 +8,7 @@ from pytest_methodgen.callgraph.graph import load_call_graph, read_graph
 from pytest_methodgen.callgraph.page import write_graph_page
 from pytest_methodgen.callgraph.sources import graph_of_file, graph_of_project
 from pytest_methodgen.callgraph.summary import detail_lines, summary_lines
-from pytest_methodgen.cli.common import FILE_TO_WRITE, FOLDER, progress
+from pytest_methodgen.cli.arguments import FILE_TO_WRITE, FOLDER, progress
 from pytest_methodgen.config.settings import ProjectSettings
 from pytest_methodgen.project.build import Project
 from pytest_methodgen.project.extraction import extract

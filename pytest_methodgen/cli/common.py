@@ -1,31 +1,22 @@
-"""What the verbs share: their arguments, and opening an experiment as pytest would."""
+"""What the verbs share: opening an experiment as pytest would, and writing for a paper."""
 
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 import click
 
+from pytest_methodgen.cli.arguments import FILE_TO_WRITE, progress
 from pytest_methodgen.config.names import suggestion
 from pytest_methodgen.config.settings import Settings
 from pytest_methodgen.config.sniffing import is_search_benchmark
 from pytest_methodgen.errors import ConfigError
 from pytest_methodgen.experiment.experiment import ProjectExperiment, open_experiments
 from pytest_methodgen.experiment.extensions import Extensions, extensions_in
-from pytest_methodgen.progress import Progress, StatusLine
 from pytest_methodgen.reports.comparisons import Comparison
 from pytest_methodgen.reports.latex import Table, latex_tables
 from pytest_methodgen.reports.plots import difference_plot
 from pytest_methodgen.store.files import read_json, write_text
-
-FILE_TO_WRITE = click.Path(dir_okay=False, path_type=Path)
-FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
-experiment_argument = click.argument(
-    "file", metavar="EXPERIMENT", type=click.Path(exists=True, dir_okay=False, path_type=Path)
-)
-project_argument = click.argument("project_dir", type=FOLDER)
-set_option = click.option("--set", "overrides", multiple=True, metavar="KEY=VALUE", help="Override an experiment key.")
 
 
 def is_markdown(output: Path | None) -> bool:
@@ -63,11 +54,6 @@ def refuse_inside_a_project(output: Path, experiments: Sequence[ProjectExperimen
     paths = filter(None, (experiment.settings.project.path for experiment in experiments))
     if any(map(output.resolve().is_relative_to, paths)):
         raise ConfigError(f"{output} is inside the project, which is only ever read. Choose a path outside it.")
-
-
-def progress() -> Progress:
-    """Return a `Progress` that writes to standard error, which keeps JSON output clean."""
-    return Progress(lambda line: click.echo(line, err=True), StatusLine.on(sys.stderr))
 
 
 @contextmanager

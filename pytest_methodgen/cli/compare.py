@@ -7,7 +7,8 @@ from pathlib import Path
 
 import click
 
-from pytest_methodgen.cli.common import FILE_TO_WRITE, FOLDER, is_markdown, paper_options, progress, write_for_paper
+from pytest_methodgen.cli.arguments import FILE_TO_WRITE, FOLDER, progress
+from pytest_methodgen.cli.common import is_markdown, paper_options, write_for_paper
 from pytest_methodgen.errors import ConfigError
 from pytest_methodgen.reports.comparisons import sentence
 from pytest_methodgen.reports.latex import difference_table

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import click
 
-from pytest_methodgen.cli.common import experiment_argument, open_file, refuse_inside_a_project, set_option
+from pytest_methodgen.cli.arguments import experiment_argument, set_option
+from pytest_methodgen.cli.common import open_file, refuse_inside_a_project
 from pytest_methodgen.errors import ConfigError, ContextOverflowError, ProjectError
 from pytest_methodgen.experiment.experiment import ProjectExperiment, on_each_project
 from pytest_methodgen.experiment.harbor.export import export_tasks

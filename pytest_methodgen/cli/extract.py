@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from pytest_methodgen.cli.common import FILE_TO_WRITE, progress, project_argument
+from pytest_methodgen.cli.arguments import FILE_TO_WRITE, progress, project_argument
 from pytest_methodgen.config.settings import ProjectSettings
 from pytest_methodgen.project import extraction
 from pytest_methodgen.project.build import Project

@@ -6,7 +6,7 @@ from typing import get_args
 
 import click
 
-from pytest_methodgen.cli.common import FILE_TO_WRITE, FOLDER, progress
+from pytest_methodgen.cli.arguments import FILE_TO_WRITE, FOLDER, progress
 from pytest_methodgen.config.names import suggestion
 from pytest_methodgen.errors import ConfigError
 from pytest_methodgen.reports.failures import Dedupe, FailureSet

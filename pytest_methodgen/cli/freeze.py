@@ -4,13 +4,8 @@ from pathlib import Path
 
 import click
 
-from pytest_methodgen.cli.common import (
-    FILE_TO_WRITE,
-    experiment_argument,
-    open_file,
-    refuse_inside_a_project,
-    set_option,
-)
+from pytest_methodgen.cli.arguments import FILE_TO_WRITE, experiment_argument, set_option
+from pytest_methodgen.cli.common import open_file, refuse_inside_a_project
 from pytest_methodgen.errors import ConfigError, ProjectError
 from pytest_methodgen.experiment.experiment import ProjectExperiment, on_each_project
 from pytest_methodgen.experiment.frozen import Environment, FrozenProject, FrozenSet, FrozenTask

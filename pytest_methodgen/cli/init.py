@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from pytest_methodgen.cli.common import FILE_TO_WRITE
+from pytest_methodgen.cli.arguments import FILE_TO_WRITE
 from pytest_methodgen.config.settings import ProjectSettings
 from pytest_methodgen.config.sniffing import YAML_SUFFIXES
 from pytest_methodgen.errors import ConfigError

@@ -7,7 +7,8 @@ from typing import Any
 
 import click
 
-from pytest_methodgen.cli.common import FILE_TO_WRITE, experiment_argument, one_project, open_file, set_option
+from pytest_methodgen.cli.arguments import FILE_TO_WRITE, experiment_argument, set_option
+from pytest_methodgen.cli.common import one_project, open_file
 from pytest_methodgen.errors import ConfigError, ContextOverflowError
 from pytest_methodgen.experiment.experiment import ProjectExperiment
 from pytest_methodgen.experiment.plan import Plan

@@ -12,7 +12,8 @@ from typing import Any
 
 import click
 
-from pytest_methodgen.cli.common import experiment_argument, open_file, set_option
+from pytest_methodgen.cli.arguments import experiment_argument, set_option
+from pytest_methodgen.cli.common import open_file
 from pytest_methodgen.errors import ConfigError
 from pytest_methodgen.experiment.experiment import ProjectExperiment
 from pytest_methodgen.experiment.judging import TaskJudge, judge_of

@@ -5,15 +5,8 @@ from pathlib import Path
 
 import click
 
-from pytest_methodgen.cli.common import (
-    FILE_TO_WRITE,
-    FOLDER,
-    is_markdown,
-    paper_options,
-    progress,
-    refuse_to_overwrite,
-    write_for_paper,
-)
+from pytest_methodgen.cli.arguments import FILE_TO_WRITE, FOLDER, progress
+from pytest_methodgen.cli.common import is_markdown, paper_options, refuse_to_overwrite, write_for_paper
 from pytest_methodgen.reports.account import account_line
 from pytest_methodgen.reports.files import write_reports
 from pytest_methodgen.reports.latex import summary_tables

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import click
 
-from pytest_methodgen.cli.common import experiment_argument, open_file, set_option
+from pytest_methodgen.cli.arguments import experiment_argument, set_option
+from pytest_methodgen.cli.common import open_file
 from pytest_methodgen.config.names import nearest
 from pytest_methodgen.errors import ConfigError, ProjectError
 from pytest_methodgen.experiment.experiment import ProjectExperiment, on_each_project

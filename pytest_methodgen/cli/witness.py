@@ -6,7 +6,8 @@ from pathlib import Path
 
 import click
 
-from pytest_methodgen.cli.common import open_file_or_results, set_option
+from pytest_methodgen.cli.arguments import set_option
+from pytest_methodgen.cli.common import open_file_or_results
 from pytest_methodgen.errors import ConfigError
 from pytest_methodgen.experiment.witnesses import reruns
 from pytest_methodgen.progress import printable

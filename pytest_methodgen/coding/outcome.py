@@ -35,13 +35,9 @@ class Outcome(Record):
     warnings: tuple[str, ...]
 
     @property
-    def left_the_stub(self) -> bool:
-        return _is_the_stub(self.cut)
-
-    @property
     def remark(self) -> str | None:
         """Say what else a reader must know about a wrong verdict on this body."""
-        if self.left_the_stub:
+        if _is_the_stub(self.cut):
             return f"The agent had not replaced the stub when {_STOPS[self.run.stop]}."
         if names := ", ".join(f"`{name}`" for name in self.cut.declared_outside):
             return f"The body depends on a dropped edit, which adds or changes {names}."

@@ -143,8 +143,8 @@ class Evaluator:
         self, sampled: SampledMethod, answer: Answer, judgement: Judgement, prompts: str
     ) -> dict[str, object]:
         """Return the fields of a generation that say why it is wrong, and whether it repeats the true body."""
-        body, is_a_class = answer.cut.body or "", self._experiment.names.is_a_class
-        cause = cause_of(judgement, body, sampled.body, cut_off=answer.reply.is_cut_off, is_a_class=is_a_class)
+        body = answer.cut.body or ""
+        cause = cause_of(judgement, body, sampled.body, cut_off=answer.reply.is_cut_off, names=self._experiment.names)
         unknown = unknown_name(judgement, body, sampled.body, prompts) if cause is Cause.INVENTED_NAME else None
         return {"cause": cause, "unknown_name": unknown, "verbatim": is_verbatim(body, sampled.body, prompts)}
 
@@ -170,7 +170,6 @@ class Evaluator:
         explained = self._explained(
             sampled, answer, judgement, "\n".join(one.prompt or "" for one in outcome.run.steps)
         )
-        explained |= {"cause": Cause.NO_BODY} if outcome.left_the_stub and judgement.verdict.is_wrong else {}
         return generation.model_copy(update={"coding_agent": run, **explained})
 
     def _judgement(self, sampled: SampledMethod, cut: Cut, *, verdict_only: bool = False) -> Judgement:

@@ -21,6 +21,13 @@ class ProjectNames:
     def is_a_class(self, name: str) -> bool:
         return name in self._classes
 
+    def is_a_method(self, name: str) -> bool:
+        return name in self._methods
+
+    @functools.cached_property
+    def _methods(self) -> set[str]:
+        return {one.name for one in (*self._extraction().methods, *self._extraction().declarations)}
+
     @functools.cached_property
     def _classes(self) -> set[str]:
         extraction = self._extraction()
@@ -36,5 +43,4 @@ class ProjectNames:
         foreign = {*library.members, *re.findall(r"[\w$]+", " ".join([*library.classes, *outside]))}
         texts = (SourceFile.read(root / path, None).text for path in extraction.imports)
         written = {word for text in texts for word in re.findall(r"[\w$]+", text)}
-        methods = {one.name for one in (*extraction.methods, *extraction.declarations)}
-        return Renaming(own_names(extraction, foreign), methods, foreign | written)
+        return Renaming(own_names(extraction, foreign), self._methods, foreign | written)

@@ -1,6 +1,7 @@
 """From a project to its task set: build, extract, filter, survey the tests, and admit."""
 
 import functools
+import re
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -223,6 +224,7 @@ class Preparation:
             task_id=prefix + method.task_id(source),
             method=method,
             body=method.body(source),
+            body_line=len(re.findall(r"\r\n?|\n", source.text[: method.body_start])) + 1,
             outline=self.extraction.outline(method),
         )
         if not self._settings.runs_tests:

@@ -125,6 +125,7 @@ def sample_of(
         method_signature=method.signature,
         ground_truth=sampled.body + "}",
         normalized_ground_truth=truth,
+        body_line=sampled.body_line,
         outline=sampled.outline,
         invocations_ordered=method.invocations,
         settings_fingerprint=plan.fingerprints[mode.name],

@@ -24,6 +24,7 @@ class SampledMethod(Record):
     task_id: str
     method: Method
     body: str
+    body_line: int = 1
     outline: Outline
     covering: Covering | None = None
     """These tests judge the method. The value is None if no test does."""

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import snapshot_download
+import huggingface_hub  # which imports each of its parts on first use
 
 from pytest_methodgen.errors import ConfigError, ModelUnavailableError
 
@@ -49,6 +49,10 @@ def weights_folder(name: str, *, key: str) -> Path:
 
 def folder_with(name: str, files: list[str], *, key: str) -> Path:
     """Return a model's folder, downloading only `files`."""
+    with suppress(ValueError):  # This look is quicker than the next, which imports the hub's whole client.
+        cached = [huggingface_hub.try_to_load_from_cache(name, file) for file in files]
+        if all(isinstance(path, str) for path in cached) and not Path(name).exists():
+            return Path(str(cached[0]).removesuffix(files[0]))
     return _folder(name, key, files, lambda folder: all((folder / file).is_file() for file in files))
 
 
@@ -77,11 +81,11 @@ def _folder(name: str, key: str, patterns: list[str], is_complete: Callable[[Pat
         raise ConfigError(f"{key}: there is no folder {name}. Give a model's folder, or a hub name like owner/model.")
     # The copy on disk comes first: it needs no network, and a new upload cannot change a running experiment.
     with suppress(OSError, ValueError):
-        folder = Path(snapshot_download(name, allow_patterns=patterns, local_files_only=True))
+        folder = Path(huggingface_hub.snapshot_download(name, allow_patterns=patterns, local_files_only=True))
         if is_complete(folder):
             return folder
     try:
-        return Path(snapshot_download(name, allow_patterns=patterns))
+        return Path(huggingface_hub.snapshot_download(name, allow_patterns=patterns))
     except Exception as error:  # The hub's client lets through the errors of whichever HTTP library it uses.
         reason = textwrap.shorten(str(error), 300, placeholder=" ...")
         raise ModelUnavailableError(

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Callable
+from typing import Protocol
 
 from pytest_methodgen.java.lexing import KEYWORDS, lex
 from pytest_methodgen.records import Cause, Judgement, UnknownName, Verdict
@@ -16,22 +16,24 @@ _DIAGNOSTICS = (
         r"cant\.(apply|deref)|prob\.found\.req|incomparable|operator\.cant|ref\.ambiguous|report\.access|non-static"
         r"|not\.def\.(public|access)|abstract\.cant|foreach\.not\.applicable|array\.req|enum\.cant\.be|illegal\.ref"
         r"|void\.not\.allowed|illegal\.static|cant\.assign\.val|wrong\.number\.type|type\.(doesnt|found)|invalid\.mref",
-        r"cannot be (applied|dereferenced|referenced|accessed|instantiated)|no suitable|incompatible types"
-        r"|bad operand|is ambiguous|has \w+ access|is not public|for-each not applicable|array required"
-        r"|'void' type|cannot assign a value|wrong number of type|does not take parameters|invalid \w+ reference"
-        r"|incomparable|unexpected type",
+        r"cannot be (applied|dereferenced|referenced|accessed|instantiated)|no suitable|incompatible types|bad operand"
+        r"|is ambiguous|has \w+ access|is not public|for-each not applicable|array required|unexpected type|'void' type"
+        r"|cannot assign a value|wrong number of type|does not take parameters|invalid \w+ reference|incomparable",
     ),
     (
         Cause.SYNTAX_ERROR,
-        r"expected|illegal\.(start|char|esc|line)|not\.stmt|premature\.eof|unclosed|\w+\.without\.|orphaned|empty\.char",
-        r"\S expected$|illegal (start|char|escape|line)|not a statement|end of file|unclosed|' without '|orphaned",
+        r"expected|illegal\.(start|char|esc|line)|not\.stmt|premature\.eof|unclosed|\w+\.without\.|orphaned"
+        r"|empty\.char|invalid\.meth\.decl",
+        r"\S expected$|illegal (start|char|escape|line)|not a statement|end of file|unclosed|' without '|orphaned"
+        r"|invalid method declaration",
     ),
 )
 _UNKNOWN = re.compile(r"symbol: +(\w+) (?:<.*?>)?([\w$]+)|(package) ([\w$.]+) does not exist")
 _ENDLESS = re.compile(r"StackOverflowError|OutOfMemoryError|timed out after|TimeoutException")
 _NOT_THROWN = re.compile(
-    r"nothing was thrown|unexpected exception type|^Expected exception|should have (\w+ )?thrown|expecting code to raise"
-    r"|(expect|should|fail).{0,40}(Exception|throw)(?!.*but was)|exception.{0,20}(not|n't) (thrown|raised|caught)",
+    r"nothing was thrown|unexpected exception type|^Expected exception|should have (\w+ )?thrown"
+    r"|expecting code to raise|(expect|should|fail).{0,40}(Exception|throw)(?!.*but was)"
+    r"|exception.{0,20}(not|n't) (thrown|raised|caught)",
     re.IGNORECASE,
 )
 _THROWN = re.compile(r"(?:Unexpected exception thrown: )?(?:[a-z_][\w$]*\.)+([\w$]+(?:Exception|Error))\b")
@@ -46,15 +48,24 @@ _GUARDS = {
 _LEAST_LIKENESS = 0.4
 
 
-def cause_of(
-    judgement: Judgement, body: str, true_body: str, *, cut_off: bool, is_a_class: Callable[[str], bool]
-) -> Cause | None:
-    """Return the cause of a wrong verdict. `is_a_class` tells whether an import could supply a name."""
+class KnownNames(Protocol):
+    def is_a_class(self, name: str) -> bool:
+        """Tell whether an import could supply a name."""
+
+    def is_a_method(self, name: str) -> bool:
+        """Tell whether any class of the project has a method of this name."""
+
+
+def cause_of(judgement: Judgement, body: str, true_body: str, *, cut_off: bool, names: KnownNames) -> Cause | None:
+    """Return the cause of a wrong verdict, or None for any other."""
     match judgement.verdict:
         case Verdict.MALFORMED:
             return Cause.CUT_OFF if cut_off else Cause.NO_BODY
         case Verdict.COMPILE_ERROR:
-            return _of_the_compiler(judgement, true_body, is_a_class)
+            cause = _of_the_compiler(judgement, true_body, names)
+            return Cause.CUT_OFF if cut_off and cause is Cause.SYNTAX_ERROR else cause
+        case Verdict.TESTS_FAILED if re.fullmatch(r'\s*throw new [\w.]+\("*\);\s*', lex(body).code):
+            return Cause.NO_BODY
         case Verdict.TESTS_FAILED:
             messages = judgement.test_eval.error_messages if judgement.test_eval else ()
             return _of_a_test(re.sub(r"^.*?(?<=\S): ", "", messages[0] if messages else ""), body, true_body)
@@ -65,7 +76,7 @@ def cause_of(
     return None
 
 
-def _of_the_compiler(judgement: Judgement, true_body: str, is_a_class: Callable[[str], bool]) -> Cause:
+def _of_the_compiler(judgement: Judgement, true_body: str, names: KnownNames) -> Cause:
     error = next(iter(judgement.compile_errors), "")
     code = next(iter(judgement.compile_codes), "").removeprefix("compiler.err.")
     wording = error.partition("\n")[0]
@@ -76,9 +87,10 @@ def _of_the_compiler(judgement: Judgement, true_body: str, is_a_class: Callable[
     if cause is Cause.INVENTED_NAME and (unknown := _unknown_in(error)):
         kind, name = unknown
         is_a_member = re.search(r"location: +variable", error)
-        if kind != "method" and not is_a_member and is_a_class(name):
+        if kind != "method" and not is_a_member and names.is_a_class(name):
             return Cause.MISSING_IMPORT
-        if kind == "method" and name in _names(true_body, kind):  # It is real, but was called on something else.
+        is_real = kind == "method" and (name in _names(true_body, kind) or names.is_a_method(name))
+        if is_real:  # It was called on something that lacks it.
             return Cause.WRONG_USE
     return cause
 
@@ -88,10 +100,18 @@ def _of_a_test(message: str, body: str, true_body: str) -> Cause:
         return Cause.ENDLESS
     thrown = _THROWN.match(message)
     if thrown and not re.search("Assert|Comparison", thrown[1]):
+        if _comes_later(message, body):
+            return Cause.WRONG_VALUE
         guard = next((checks for name, checks in _GUARDS.items() if thrown[1].endswith(name)), None)
         own, true = (len(re.findall(guard, lex(text).code)) if guard else 0 for text in (body, true_body))
         return Cause.MISSING_GUARD if own < true else Cause.THROWS
     return Cause.MISSING_GUARD if _NOT_THROWN.search(message) else Cause.WRONG_VALUE
+
+
+def _comes_later(message: str, body: str) -> bool:
+    """Tell whether an exception is about something that the body does not touch, and so follows from its result."""
+    null = re.search(r'because (?:the return value of )?"(?:.*\.)?([\w$]+)(?:\(.*\))?" is null', message)
+    return bool(null and null[1] not in body) or not re.search(r"[(\[]", lex(body).code)
 
 
 def unknown_name(judgement: Judgement, body: str, true_body: str, prompt: str | None) -> UnknownName | None:

@@ -62,6 +62,19 @@ class Difference:
         return float(scipy.special.bdtrc(classes - 1, len(self.sizes), touched))
 
 
+def detectable_in_advance(classes: Sequence[tuple[str, str]], disagreement: float, alpha: float) -> float | None:
+    """Return what `Difference.detectable` will be, if two rates disagree on this share of the tasks.
+
+    `classes` holds each task's project and class.
+    """
+    if len(classes) < 2:
+        return None
+    by_class, by_project = (_clusters([(".".join(pair[:parts]), 0.0) for pair in classes]) for parts in (2, 1))
+    freedom = min(_variance(by_class)[1], _variance(by_project)[1])
+    error = math.sqrt(disagreement / len(classes) + 1 / len(classes) ** 2)
+    return Difference(0, len(classes), tuple(map(len, by_class)), error, freedom, 1, True).detectable(alpha)
+
+
 def classes_needed(alpha: float) -> int:
     """Return the fewest classes that a test at `alpha` needs.
 

@@ -44,7 +44,6 @@ class History:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._blames: dict[str, _Blame] = {}
-        self._old_bodies = functools.cache(self._bodies_at)
         self._changes = functools.cache(self._changes_since)
 
     @functools.cached_property
@@ -105,15 +104,13 @@ class History:
 
     def has_changed(self, method: Method, ref: str) -> bool:
         """Tell whether a body's code is new since the commit at which this checkout left `ref`."""
-        base, changed = self._changes(ref)
-        if method.file_path not in changed:
-            return False
-        source = source_of(self._project, method)
-        old_path = changed[method.file_path]
-        return not old_path or normal_form(method.body(source)) not in self._old_bodies(base, old_path, source.encoding)
+        changed, old_bodies = self._changes(ref)
+        return (
+            method.file_path in changed and normal_form(method.body(source_of(self._project, method))) not in old_bodies
+        )
 
-    def _changes_since(self, ref: str) -> tuple[str, dict[str, str | None]]:
-        """Return the common commit, and each file that differs from it with its path there, if it had one."""
+    def _changes_since(self, ref: str) -> tuple[set[str], set[str]]:
+        """Return the files that differ from the common commit, and the bodies that they had there."""
         project = self._project
         if not project.provenance.commit:
             raise ConfigError(
@@ -125,17 +122,15 @@ class History:
                 "Check the ref, and fetch the whole history."
             )
         base = found.decode().strip()
-        listed = _git(project.source, "diff", "--relative", "--name-status", "-z", "-M", base, "--")
+        listed = _git(project.source, "diff", "--relative", "--name-only", "-z", "--no-renames", base, "--")
         untracked = _git(project.source, "ls-files", "-z", "--others", "--exclude-standard")
         if listed is None or untracked is None:
             raise ConfigError(f"dataset.changed_since: git cannot compare with {ref!r}. Fetch the whole history.")
-        changed: dict[str, str | None] = dict.fromkeys(os.fsdecode(untracked).split("\0"))
-        words = iter(os.fsdecode(listed).split("\0")[:-1])
-        for status in words:
-            old = next(words)
-            changed[next(words) if status[0] in "RC" else old] = None if status == "A" else old
-        return base, changed
-
-    def _bodies_at(self, commit: str, path: str, encoding: str) -> set[str]:
-        text = SourceFile.decode(_git(self._project.source, "show", f"{commit}:./{path}") or b"", encoding).text
-        return {normal_form(text[start + 1 : end - 1]) for start, end in body_spans(text)}
+        changed = {path for path in os.fsdecode(listed + untracked).split("\0") if path.endswith(".java")}
+        encoding = next((step.encoding for step in project.model.compilations), None) if project.is_built else None
+        files = (
+            SourceFile.decode(_git(project.source, "show", f"{base}:./{path}") or b"", encoding) for path in changed
+        )
+        return changed, {
+            normal_form(one.text[start + 1 : end - 1]) for one in files for start, end in body_spans(one.text)
+        }

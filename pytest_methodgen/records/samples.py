@@ -133,6 +133,8 @@ class Sample(MethodCoverage, Generation):
     method_signature: str
     ground_truth: str
     normalized_ground_truth: str
+    body_line: int | None = None
+    """The body's opening brace stands on this line of its file."""
     outline: Outline | None = None
     invocations_ordered: tuple[Invocation, ...] = ()
     invocations_as_used: tuple[Invocation, ...] = ()

@@ -7,7 +7,18 @@ from dataclasses import dataclass, field
 from pytest_methodgen.metrics.pass_at_k import pass_at_k
 from pytest_methodgen.records import Behaviour, Provenance, UsedTests, Verdict
 from pytest_methodgen.reports.agents import AgentSummary, summarize_agents
-from pytest_methodgen.reports.comparisons import Comparison, Finding, compare, findings, labelled, labels_of, mode_pairs
+from pytest_methodgen.reports.causes import CauseSummary, summarize_causes
+from pytest_methodgen.reports.comparisons import (
+    Comparison,
+    Finding,
+    compare,
+    findings,
+    labelled,
+    labels_of,
+    mode_pairs,
+    questioned,
+)
+from pytest_methodgen.reports.contamination import Contamination, summarize_contamination
 from pytest_methodgen.reports.effort import EffortSummary, summarize_effort
 from pytest_methodgen.reports.slices import Slice, gains_by_coverage, slices
 from pytest_methodgen.reports.values import TITLES, Spread, by_task, main_metric, plugin_scores, spread, values_of
@@ -110,6 +121,10 @@ class Summary:
     by_project: Mapping[str, "Summary"] = field(default_factory=dict)
     """If the summary pools several projects, each has its own summary here."""
     failed_projects: Mapping[str, str] = field(default_factory=dict)
+    questioned: Sequence[str] = ()
+    """The findings may be about these modes."""
+    causes: Mapping[str, CauseSummary] = field(default_factory=dict)
+    contamination: Mapping[str, Contamination] = field(default_factory=dict)
 
     @property
     def models(self) -> list[str]:
@@ -145,7 +160,9 @@ def summarize(
         modes=summaries,
         metric=metric,
         comparisons=comparisons,
-        findings=findings(modes, comparisons[metric], {name: mode.label(name) for name, mode in summaries.items()}),
+        findings=findings(
+            questioned(by_mode), comparisons[metric], {name: mode.label(name) for name, mode in summaries.items()}
+        ),
         slices=list(slices(by_mode, metric)),
         retrieval_gains=gains_by_coverage(by_mode, baseline, metric),
         projects=projects,
@@ -154,6 +171,13 @@ def summarize(
             for project in (projects if len(projects) > 1 else ())
         },
         failed_projects=failed_projects or {},
+        questioned=questioned(by_mode),
+        causes={
+            mode: summarize_causes(own, by_mode.get(baseline) if mode != baseline else None)
+            for mode, own in by_mode.items()
+            if own
+        },
+        contamination={mode: summarize_contamination(own, metric) for mode, own in by_mode.items() if own},
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from pytest_methodgen.config.settings import RAG
+from pytest_methodgen.config.settings import RAG, RENAMED
 from pytest_methodgen.metrics.inference import ALPHA, Interval, classes_needed, holm, holm_levels, paired_difference
 from pytest_methodgen.records import Record
 from pytest_methodgen.reports.values import RATES, by_task, is_share, observations, projects_of, title_of
@@ -122,6 +122,7 @@ def questions(modes: Sequence[str]) -> Iterator[tuple[str, list[tuple[str, str]]
         "Do signatures help?": [(signatures, _PLAIN)],
         "Does their order matter?": [("ordered_augmentation", "shuffled_augmentation")],
         "Does retrieval help?": [(mode, _PLAIN) for mode in retrieving],
+        "Does renaming lower the score?": [(_PLAIN, RENAMED)],
         "Does the agent loop beat resampling?": [("agentcoder", "resample")],
         "Do separate agents beat a single one?": [("agentcoder", "single_agent")],
     }.items():
@@ -129,16 +130,21 @@ def questions(modes: Sequence[str]) -> Iterator[tuple[str, list[tuple[str, str]]
             yield question, asked
 
 
-def compared_modes(modes: Sequence[str], baseline: str) -> list[tuple[str, str]]:
+def questioned(by_mode: Mapping[str, Sequence[Result]]) -> list[str]:
+    """List the modes that a question may be about. A user's own mode may merely be called `renamed`."""
+    return [name for name, results in by_mode.items() if name != RENAMED or any(one.renamed for one in results)]
+
+
+def compared_modes(modes: Sequence[str], baseline: str, asked_of: Sequence[str] | None = None) -> list[tuple[str, str]]:
     """Pair each mode with the baseline, and add the pairs that answer a question."""
     names = [(mode, baseline) for mode in modes if mode != baseline and baseline in modes]
-    for pair in (pair for _, asked in questions(modes) for pair in asked):
+    for pair in (pair for _, asked in questions(asked_of or modes) for pair in asked):
         names += [] if pair in names or pair[::-1] in names else [pair]
     return names
 
 
 def mode_pairs(by_mode: Mapping[str, Sequence[Result]], baseline: str) -> list[Pair]:
-    names = compared_modes(list(by_mode), baseline)
+    names = compared_modes(list(by_mode), baseline, questioned(by_mode))
     return [Pair(mode, against, by_mode[mode], by_mode[against]) for mode, against in names]
 
 
@@ -183,8 +189,10 @@ def sentence(one: Comparison) -> str:
         return (
             f"{one.mode} is {abs(one.difference) * 100:.1f} points of {metric} {direction} {one.against} ({details})."
         )
-    gap = f"the {metric} of {one.mode} less that of {one.against} is {points(one.difference)} points"
-    return f"No difference shown: {gap} ({details}); {reach(one)}."
+    rates = f"{one.mode} has {one.mean:.1%} and {one.against} {one.against_mean:.1%}"
+    return (
+        f"No difference shown: {rates}, a gap of {points(one.difference)} points of {metric} ({details}); {reach(one)}."
+    )
 
 
 def figures(one: Comparison) -> str:

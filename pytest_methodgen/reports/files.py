@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from pytest_methodgen.reports.aggregate import Summary
-from pytest_methodgen.reports.markdown import markdown_report
+from pytest_methodgen.reports.markdown import markdown_report, markdown_summary
 from pytest_methodgen.reports.spreadsheet import write_csv
 from pytest_methodgen.reports.table import comparison_table
 from pytest_methodgen.reports.values import Spread
@@ -31,6 +31,7 @@ def write_reports(folder: Path, summary: Summary, results: Sequence[Result]) -> 
     write_json(folder / "summary.json", aggregates)
     write_text(folder / "comparison_table.txt", comparison_table(summary) + "\n")
     write_text(folder / "report.md", markdown_report(summary, ordered))
+    write_text(folder / "summary.md", markdown_summary(summary))
     with open_whole(folder / "results.csv") as stream:
         write_csv(stream, ordered, summary.projects)
     with open_whole(folder / "records.jsonl") as stream:
@@ -59,6 +60,8 @@ def _aggregate(name: str, summary: Summary) -> dict[str, Any]:
         "degraded": mode.degraded,
         "labels": mode.labels,
         "effort": mode.effort and mode.effort.model_dump(exclude=set() if mode.effort.stops else {"solver_ms"}),
+        "causes": summary.causes.get(name),
+        "contamination": summary.contamination.get(name),
         "model": mode.model,
         "projects": [project.model_dump(exclude={"tests"}) for project in summary.projects],
         **(

@@ -4,9 +4,18 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from pytest_methodgen.reports.aggregate import Summary
+from pytest_methodgen.reports.causes import CHANGES
 from pytest_methodgen.reports.comparisons import Comparison
 from pytest_methodgen.reports.overview import model_table, project_rows
-from pytest_methodgen.reports.table import Rows, behaviour_rows, difference_rows, effort_table, mean_rows
+from pytest_methodgen.reports.table import (
+    Rows,
+    behaviour_rows,
+    cause_table,
+    contamination_table,
+    difference_rows,
+    effort_table,
+    mean_rows,
+)
 from pytest_methodgen.reports.values import TITLES, Spread, is_share, title_of
 
 _WORDS = {"\\": "backslash", "^": "asciicircum", "~": "asciitilde", "<": "less", ">": "greater", "|": "bar"}
@@ -46,6 +55,8 @@ def summary_tables(summary: Summary) -> Iterator[Table]:
         "The strict rate counts a pass that diverges from the true body as wrong.",
         behaviour_rows(summary),
     )
+    yield f"Wrong generations by cause. {CHANGES.format(_in_words(summary.baseline))}", cause_table(summary)
+    yield "Signs that the model has seen the project.", contamination_table(summary)
     yield "What a generation took, on average.", effort_table(summary)
     yield "Each project and the pool, with 95% intervals.", project_rows(summary)
     yield "Models by modes, with 95% intervals.", model_table(summary)

@@ -7,19 +7,28 @@ from collections.abc import Iterable, Sequence
 from pytest_methodgen.records import Behaviour
 from pytest_methodgen.reports.account import left_out_rows
 from pytest_methodgen.reports.aggregate import Summary
+from pytest_methodgen.reports.causes import CHANGES
 from pytest_methodgen.reports.comparisons import Comparison, sentence
+from pytest_methodgen.reports.gate import Gate
 from pytest_methodgen.reports.overview import model_table, project_rows, subject_lines
 from pytest_methodgen.reports.runs import RunComparison
+from pytest_methodgen.reports.screen import mode_rows
 from pytest_methodgen.reports.table import (
     agent_table,
     behaviour_rows,
+    cause_table,
+    contamination_notes,
+    contamination_table,
     count_lines,
     difference_rows,
     effort_table,
+    losses,
     mean_rows,
     slice_rows,
 )
 from pytest_methodgen.results import Result
+
+_MOST_TASKS = 200
 
 
 def markdown_report(summary: Summary, results: Sequence[Result]) -> str:
@@ -32,6 +41,11 @@ def markdown_report(summary: Summary, results: Sequence[Result]) -> str:
         "Models": _table(model_table(summary)),
         "Paired differences": _differences(summary.comparisons.values()),
         "Verdicts": [f"- {line}" for line in count_lines(summary)],
+        "Causes of failure": _table(cause_table(summary), CHANGES.format(summary.baseline)),
+        "Had the model seen it?": [
+            *_table(contamination_table(summary)),
+            *(f"\n{note}" for note in contamination_notes(summary)),
+        ],
         "Tests left out": _left_out_table(summary),
         "Steps, tokens, cost and time": _table(effort_table(summary)),
         "Agents": _table(agent_table(summary)),
@@ -39,6 +53,22 @@ def markdown_report(summary: Summary, results: Sequence[Result]) -> str:
         "Methods": _method_table(list(summary.modes), results),
     }
     return _document("Method generation report", sections)
+
+
+def markdown_summary(summary: Summary, gate: Gate | None = None) -> str:
+    """Return the short report for a CI job's page."""
+    changed = [[change, mode, _code(task)] for change, mode, task in gate.changed_tasks()] if gate else []
+    more = f"{len(changed) - _MOST_TASKS} more tasks changed." if changed[_MOST_TASKS:] else ""
+    held = [*(f"- **{line}**" for line in gate.problems), *(f"- {line}" for line in gate.findings)] if gate else []
+    sections = {
+        "Against the baseline": held,
+        "Rates": _table(mode_rows(summary), " ".join([*map(_code, subject_lines(summary)), *losses(summary)])),
+        "Findings": [f"- **{finding.question}** {finding.answer}" for finding in summary.findings],
+        "Steps, tokens, cost and time": _table(effort_table(summary)),
+        "Causes of failure": _table(cause_table(summary), CHANGES.format(summary.baseline)),
+        "Tasks that changed": _table([["Change", "Mode", "Task"], *changed[:_MOST_TASKS]], more),
+    }
+    return _document("Method generation", sections)
 
 
 def markdown_comparison(found: RunComparison) -> str:
@@ -93,8 +123,8 @@ def _code(text: str) -> str:
     return "`" + re.sub(r"[`\r\n]", " ", text).replace("|", "\\|") + "`"
 
 
-def _table(rows: list[list[str]]) -> list[str]:
+def _table(rows: list[list[str]], remark: str = "") -> list[str]:
     if len(rows) < 2:
         return []
     header, *body = ("| " + " | ".join(re.sub(r"(?<!\\)\|", r"\\|", cell) for cell in row) + " |" for row in rows)
-    return [header, "|" + "---|" * len(rows[0]), *body]
+    return [header, "|" + "---|" * len(rows[0]), *body, *(["", remark] if remark else [])]

@@ -156,7 +156,8 @@ def _place_of(text: str, places: Mapping[Cell, tuple[str, str]]) -> tuple[str, s
 
 def _flips(title: str, against: str, same: Sequence[tuple[_Stored, _Stored]], *, is_pooled: bool) -> Iterator[Flip]:
     for one, other in same:
-        ours, theirs = values_of(one.result, "test_pass"), values_of(other.result, "test_pass")
+        is_tested = any(values_of(side.result, "test_pass") for side in (one, other))
+        ours, theirs = (values_of(side.result, "test_pass" if is_tested else "compilable") for side in (one, other))
         if ours and theirs and (gain := sum(ours) * len(theirs) - sum(theirs) * len(ours)):
             name = f"{one.result.project}: " * is_pooled + one.result.method_id
             yield Flip(f"{title} against {against}", name, gain > 0, {against: other, title: one})

@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Callable, Iterator, Sequence
 
 from pytest_methodgen.reports.aggregate import ModeSummary, Summary
+from pytest_methodgen.reports.causes import commonest_causes
 from pytest_methodgen.reports.comparisons import (
     Comparison,
     asked,
@@ -15,7 +16,7 @@ from pytest_methodgen.reports.comparisons import (
     verdict,
 )
 from pytest_methodgen.reports.overview import model_table, project_rows, subject_lines
-from pytest_methodgen.reports.table import Rows, behaviour_lines, caveats, effort_table
+from pytest_methodgen.reports.table import Rows, behaviour_lines, caveats, contamination_table, effort_table, losses
 from pytest_methodgen.reports.values import RATES, TITLES, Spread
 
 WIDTH = 100
@@ -26,16 +27,25 @@ _MOST_LINES = 20
 def screen_lines(summary: Summary) -> list[str]:
     answers = list(_answers(summary))
     if len(answers) + len(summary.modes) > _MOST_LINES:
-        answers = _aligned(_comparison_rows(summary.comparisons[summary.metric]))
-    remarks = (*subject_lines(summary), *behaviour_lines(summary), *_losses(summary), *caveats(summary))
+        answers = aligned(_comparison_rows(summary.comparisons[summary.metric]))
+    remarks = (
+        *subject_lines(summary),
+        *behaviour_lines(summary),
+        *commonest_causes(list(summary.causes.values())),
+        *_recall(summary),
+        *losses(summary),
+        *caveats(summary),
+    )
     notes = [line for remark in remarks for line in wrapped(remark)]
     tables = (rows for rows in (project_rows(summary), model_table(summary)) if len(rows) > 1)
-    further = [line for rows in tables for line in ("", *_aligned(_for_the_screen(rows)))]
+    further = [line for rows in tables for line in ("", *aligned(_for_the_screen(rows)))]
+    if any(one.before or one.after for one in summary.contamination.values()):
+        further += ["", *aligned([row[:4] for row in contamination_table(summary)])]
     if effort := effort_table(summary):
         kept = [at for at, title in enumerate(effort[0]) if title not in ("Stopped by", "Cost")]
-        further += ["", *_aligned([[row[at] for at in kept] for row in effort])]
+        further += ["", *aligned([[row[at] for at in kept] for row in effort])]
     return [
-        *_aligned(_mode_rows(summary)),
+        *aligned(mode_rows(summary)),
         *further,
         *(["", *answers] if answers else []),
         *(["", *notes] if notes else []),
@@ -52,7 +62,7 @@ def _for_the_screen(rows: Rows) -> Rows:
     return [[cell.partition(" [")[0] for cell in column] for column in zip(*rows, strict=True)]
 
 
-def _mode_rows(summary: Summary) -> Rows:
+def mode_rows(summary: Summary) -> Rows:
     metric, modes = summary.metric, summary.modes
     most = max((k for mode in modes.values() for k in mode.pass_at_k), default=1)
     columns: dict[str, Callable[[ModeSummary], object]] = {
@@ -81,28 +91,20 @@ def _interval(spread: Spread | None) -> str:
     return "{:.0%} to {:.0%}".format(*spread.interval) if spread and spread.interval else ""
 
 
-def _aligned(rows: Rows) -> list[str]:
+def aligned(rows: Rows) -> list[str]:
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     return ["  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in rows]
 
 
-def _losses(summary: Summary) -> Iterator[str]:
-    modes = summary.modes
-    if counts := [f"{mode.not_measured} in {name}" for name, mode in modes.items() if mode.not_measured]:
-        yield f"Not measured, and left out: {', '.join(counts)}."
-    for name, effort in ((name, mode.effort) for name, mode in modes.items() if mode.effort):
-        if limits := [
-            f"{count} by the {stop.replace('_', ' ')}" for stop, count in effort.stops.items() if stop != "exited"
-        ]:
-            yield f"Runs of {name} that were stopped: {', '.join(limits)}."
-    if count := sum(mode.cut_off for mode in modes.values()):
-        total = plural(sum(mode.generation_count for mode in modes.values()), "generation")
-        yield f"Cut off at llm.max_tokens: {count} of {total}."
+def _recall(summary: Summary) -> Iterator[str]:
+    signs = summary.contamination.values()
+    if count := sum(one.verbatim for one in signs):
+        yield f"Long bodies repeated word for word: {count} of {sum(one.long_bodies for one in signs)}."
 
 
 def _answers(summary: Summary) -> Iterator[str]:
     comparisons = summary.comparisons[summary.metric]
-    answered = list(asked(list(summary.modes), comparisons))
+    answered = list(asked(summary.questioned, comparisons))
     for question, mode, one in answered:
         yield from _answer(question, verdict(question, mode, one), one)
     # A mode that no question names, such as one of the user's own, is still compared with the baseline.

@@ -19,7 +19,17 @@ COLUMNS = (
     *("strict_pass", "behaviour", "mutation_score"),
 )
 """The scores of plugins follow these columns, and cannot have their names."""
-_LATER_COLUMNS = ("labels", "steps", "input_tokens", "output_tokens", "cost", "solver_ms")
+_LATER_COLUMNS = (
+    "labels",
+    "steps",
+    "input_tokens",
+    "output_tokens",
+    "cost",
+    "solver_ms",
+    "cause",
+    "verbatim",
+    "body_date",
+)
 """These come last, and give way to a plugin's score of the same name."""
 
 
@@ -31,7 +41,8 @@ def write_csv(stream: TextIO, results: Sequence[Result], projects: Sequence[Prov
     csv.writer(stream).writerow(columns)
     for result in results:
         for number, generation in enumerate(result.generations):
-            later = asdict(generation.effort) | {"labels": ", ".join(result.labels)}
+            later = asdict(generation.effort) | {"labels": ", ".join(result.labels), "body_date": result.body_date}
+            later |= {"cause": generation.cause, "verbatim": generation.verbatim}
             named = {**later, **generation.scores, **facts.get(result.project, {}), "generation": number}
             fields = {name: getattr(generation, name, getattr(result, name, None)) for name in COLUMNS} | named
             writer.writerow(_cell(fields.get(name)) for name in columns)

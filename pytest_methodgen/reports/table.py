@@ -1,13 +1,16 @@
 """The tables of a summary, as rows of text that every format shares."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
+from pytest_methodgen.config.settings import RENAMED
 from pytest_methodgen.records import Behaviour
 from pytest_methodgen.reports.account import account_line
 from pytest_methodgen.reports.agents import agent_rows
 from pytest_methodgen.reports.aggregate import ModeSummary, Summary
+from pytest_methodgen.reports.causes import cause_rows
 from pytest_methodgen.reports.comparisons import Comparison, interval_ends, labelled, plural
+from pytest_methodgen.reports.contamination import MEANINGS, contamination_rows
 from pytest_methodgen.reports.effort import effort_rows
 from pytest_methodgen.reports.overview import model_table, percent_with_interval, project_rows, subject_lines
 from pytest_methodgen.reports.values import TITLES, Spread, is_share, title_of
@@ -46,6 +49,8 @@ def terminal_lines(summary: Summary) -> list[str]:
         project_rows(summary),
         model_table(summary),
         slice_rows(summary) if is_large else [],
+        cause_table(summary),
+        contamination_table(summary),
         effort_table(summary),
         agent_table(summary),
         difference_rows(summary.comparisons[summary.metric]),
@@ -108,6 +113,38 @@ def difference_rows(comparisons: Sequence[Comparison]) -> Rows:
 
 def agent_table(summary: Summary) -> Rows:
     return agent_rows({name: mode.agents for name, mode in summary.modes.items() if mode.agents})
+
+
+def cause_table(summary: Summary) -> Rows:
+    return cause_rows({labelled(name, summary.modes[name].labels): own for name, own in summary.causes.items()})
+
+
+def contamination_table(summary: Summary) -> Rows:
+    return contamination_rows({summary.modes[name].label(name): own for name, own in summary.contamination.items()})
+
+
+def contamination_notes(summary: Summary) -> list[str]:
+    """Say what each of the signs that this run has can and cannot show."""
+    signs = summary.contamination.values()
+    has = {
+        "cutoff": any(one.before or one.after for one in signs),
+        "verbatim": any(one.long_bodies for one in signs),
+        "renamed": RENAMED in summary.questioned,
+    }
+    return [meaning for sign, meaning in MEANINGS.items() if has[sign]]
+
+
+def losses(summary: Summary) -> Iterator[str]:
+    """Say what was not measured, stopped or cut off."""
+    modes = summary.modes
+    if counts := [f"{mode.not_measured} in {name}" for name, mode in modes.items() if mode.not_measured]:
+        yield f"Not measured, and left out: {', '.join(counts)}."
+    for name, stops in ((name, mode.effort.stops) for name, mode in modes.items() if mode.effort):
+        if limits := [f"{count} by the {stop.replace('_', ' ')}" for stop, count in stops.items() if stop != "exited"]:
+            yield f"Runs of {name} that were stopped: {', '.join(limits)}."
+    if count := sum(mode.cut_off for mode in modes.values()):
+        total = plural(sum(mode.generation_count for mode in modes.values()), "generation")
+        yield f"Cut off at llm.max_tokens: {count} of {total}."
 
 
 def effort_table(summary: Summary) -> Rows:

@@ -101,7 +101,7 @@ class SearchBenchmark:
                 self._progress.say(f"warning: the grep_pattern of {case.id} matches no file, so grep scores 0.{hint}")
         for kind in dict.fromkeys(case.kind for case in cases):
             for retriever in retrievers:
-                self._libraries[kind].prepare(retriever)
+                self._libraries[kind].prepare(retriever, typed=kind == "labelled")
         return SearchPlan(file=self._file, cases=cases)
 
     def _labelled(self) -> Iterator[SearchCase]:

@@ -1,4 +1,4 @@
-"""`hybrid`: reciprocal rank fusion of a search by words and two by embeddings."""
+"""`hybrid` for a masked method: reciprocal rank fusion of a search by words and two by embeddings."""
 
 from itertools import islice
 from typing import TYPE_CHECKING

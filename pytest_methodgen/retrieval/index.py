@@ -26,15 +26,12 @@ class Index:
     """
 
     def __init__(self, corpus: Corpus, arrays: Arrays, file: Path | None = None) -> None:
-        def part(name: str) -> Arrays:
-            return {key.partition(".")[2]: array for key, array in arrays.items() if key.startswith(f"{name}.")}
-
         self.corpus = corpus
         self.documents = corpus.documents
         self.file = file
         """The index is cached in this file, if it is cached at all."""
-        self.fields = {name: Postings(part(name)) for name in FIELDS}
-        self.copies = Copies(part("copies"))
+        self.fields = {name: Postings(part_of(arrays, name)) for name in FIELDS}
+        self.copies = Copies(part_of(arrays, "copies"))
         self.is_test = np.array([document.is_test for document in corpus.documents], dtype=bool)
 
     @classmethod
@@ -49,6 +46,10 @@ class Index:
 
         arrays = cached_arrays(file, compute)
         return cls(Corpus.model_validate_json(arrays["corpus"].tobytes()), arrays, file)
+
+
+def part_of(arrays: Arrays, name: str) -> Arrays:
+    return {key.partition(".")[2]: array for key, array in arrays.items() if key.startswith(f"{name}.")}
 
 
 def index_of(project: Project, *, with_tests: bool) -> Index:

@@ -17,6 +17,7 @@ from pytest_methodgen.retrieval.hybrid import DegradedError, Hybrid, load_embedd
 from pytest_methodgen.retrieval.index import Index
 from pytest_methodgen.retrieval.lexical import structural, symbol
 from pytest_methodgen.retrieval.protocol import Query, Ranking, Retriever
+from pytest_methodgen.retrieval.questions import QuestionSearch
 from pytest_methodgen.retrieval.view import View
 
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ class Library:
         self._folder = folder
         self._progress = progress
         self._models: dict[str, _Loaded] = {}
-        self._retrievers: dict[tuple[str, str], Retriever] = {}
+        self._retrievers: dict[tuple[str, str, bool], Retriever] = {}
 
     @functools.cached_property
     def index(self) -> Index:
@@ -63,11 +64,11 @@ class Library:
             if part.retriever_type not in RETRIEVER_NAMES:
                 self.retriever(part)
 
-    def prepare(self, settings: RetrievalSettings) -> None:
-        """Fill the caches, so that workers find them ready."""
+    def prepare(self, settings: RetrievalSettings, *, typed: bool = False) -> None:
+        """Fill the caches for masked methods or for `typed` queries, so that workers find them ready."""
         self.index  # noqa: B018
         for part in self.parts(settings):
-            self.retriever(part)
+            self.retriever(part, typed=typed)
 
     def degraded(self, settings: RetrievalSettings) -> str | None:
         """Return why `hybrid` has to do without embeddings, or None if the retriever is not degraded."""
@@ -80,7 +81,7 @@ class Library:
 
     def search(self, settings: RetrievalSettings, query: Query, view: View) -> Ranking:
         """Run the retriever, and keep only the hits that are distinct and that the view permits."""
-        ranking = self.retriever(settings)(query, view)
+        ranking = self.retriever(settings, typed=query.method is None)(query, view)
 
         def permitted() -> Iterator[tuple[int, float | None]]:
             seen = set()
@@ -91,13 +92,13 @@ class Library:
 
         return replace(ranking, hits=permitted())
 
-    def retriever(self, settings: RetrievalSettings) -> Retriever:
-        key = settings.retriever_type, settings.embedding_model
+    def retriever(self, settings: RetrievalSettings, *, typed: bool = False) -> Retriever:
+        key = settings.retriever_type, settings.embedding_model, typed and settings.retriever_type == "hybrid"
         if key not in self._retrievers:
-            self._retrievers[key] = self._new(settings)
+            self._retrievers[key] = self._new(settings, typed)
         return self._retrievers[key]
 
-    def _new(self, settings: RetrievalSettings) -> Retriever:
+    def _new(self, settings: RetrievalSettings, typed: bool) -> Retriever:
         name = settings.retriever_type
         if name in _PLAIN:
             return _PLAIN[name]
@@ -105,6 +106,8 @@ class Library:
             return Api(self.index)
         if name == "hybrid":
             embedder = self._model(settings).embedder
+            if typed:
+                return QuestionSearch(self.index, embedder, self._progress)
             return Hybrid(self.index, embedder, self._progress) if embedder else symbol
         if name in self._plugged_in:
             return Custom(name, self._plugged_in[name])

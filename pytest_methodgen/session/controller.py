@@ -23,6 +23,7 @@ from pytest_methodgen.experiment.run import ProjectRun
 from pytest_methodgen.llm.spending import Spending
 from pytest_methodgen.process.cores import core_count
 from pytest_methodgen.progress import Progress, StatusLine, printable
+from pytest_methodgen.reports.reading import StoredRun
 from pytest_methodgen.retrieval.benchmark import SearchBenchmark, SearchPlan
 from pytest_methodgen.session.collection import Collector
 from pytest_methodgen.session.header import header_lines, sample_warnings, selection_hints
@@ -62,12 +63,13 @@ def start_controller(session: pytest.Session, files: Sequence[Path]) -> None:
         for experiment in (experiment for file in prepared for experiment in file.experiments):
             experiment.check_settings()
         writes_results = not (config.option.collectonly or config.option.setuponly or config.option.setupplan)
+        baseline = _baseline(config, prepared, Progress(write, status))
         if writes_results:
             _open_results_folders(config, prepared)
         for file in prepared:
             file.prepare(_early_requests(config))
         if writes_results:
-            config.pluginmanager.register(Recorder(config, prepared), "methodgen-recorder")
+            config.pluginmanager.register(Recorder(config, prepared, baseline), "methodgen-recorder")
         search_plans = [search.plan() for search in searches]
         controller = Controller(config, prepared, search_plans)
         if other_hosts(config):
@@ -147,6 +149,26 @@ def _load(config: pytest.Config, files: Sequence[Path], progress: Progress) -> l
         projects = stack.enter_context(open_experiments(file.path, file.settings, extensions, progress, not_before))
         experiments[file.settings.output.dir] = PreparedFile(file.path, file.settings, projects)
     return list(experiments.values())
+
+
+def _baseline(config: pytest.Config, files: Sequence[PreparedFile], progress: Progress) -> StoredRun | None:
+    """Open the results that the run is held against, so that a mistake shows before anything is paid for."""
+    if (given := config.option.methodgen_baseline) is None:
+        return None
+    folder = (config.invocation_params.dir / given.expanduser()).resolve()
+    if len(files) != 1:
+        raise ConfigError("--methodgen-baseline goes with one experiment. Name its file alone.")
+    if not folder.is_dir():
+        raise ConfigError(f"--methodgen-baseline: there is no folder {folder}. Name the output.dir of an earlier run.")
+    settings = files[0].settings
+    if folder.is_relative_to(settings.output.dir) and "set-aside" not in folder.parts:
+        raise ConfigError(f"--methodgen-baseline: this run writes to {folder}. Copy that folder, and name the copy.")
+    baseline = StoredRun(folder, progress)
+    if set(baseline.modes).isdisjoint(settings.experiment.modes):
+        raise ConfigError(
+            f"--methodgen-baseline: {folder} has only {', '.join(baseline.modes)}. Run one of those modes."
+        )
+    return baseline
 
 
 def _load_searches(config: pytest.Config, files: Sequence[Path], progress: Progress) -> list[SearchBenchmark]:

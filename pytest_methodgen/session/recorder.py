@@ -11,16 +11,21 @@ import pytest
 from pytest_methodgen.experiment.plan import Plan
 from pytest_methodgen.experiment.run import write_all_reports
 from pytest_methodgen.experiment.samples import sample_of, unmeasured
-from pytest_methodgen.progress import printable
+from pytest_methodgen.progress import Progress, printable
 from pytest_methodgen.records import Sample
 from pytest_methodgen.reports.aggregate import Summary
-from pytest_methodgen.reports.screen import screen_lines
+from pytest_methodgen.reports.gate import Gate, hold_against
+from pytest_methodgen.reports.markdown import markdown_summary
+from pytest_methodgen.reports.reading import StoredRun
+from pytest_methodgen.reports.screen import screen_lines, wrapped
 from pytest_methodgen.reports.table import terminal_lines
 from pytest_methodgen.results import Result
 from pytest_methodgen.session.cases import SAMPLE, item_ids
 from pytest_methodgen.session.prepared import PreparedFile
 from pytest_methodgen.session.transport import receive
+from pytest_methodgen.store.files import write_text
 
+_MOST_TASKS = 40
 REUSED = "methodgen_reused"
 """This attribute marks the report of an item whose stored sample was still valid."""
 
@@ -37,12 +42,14 @@ class _Tally:
     warnings: Counter[str] = field(default_factory=Counter)
     problems: list[str] = field(default_factory=list)
     summary: Summary | None = None
+    gate: Gate | None = None
 
 
 class Recorder:
     """This plugin stores each sample as it reaches the controller, and writes the reports when the session ends."""
 
-    def __init__(self, config: pytest.Config, files: Sequence[PreparedFile]) -> None:
+    def __init__(self, config: pytest.Config, files: Sequence[PreparedFile], baseline: StoredRun | None) -> None:
+        self._baseline = baseline
         self._config = config
         self._tallies = {str(file.path): _Tally(file) for file in files}
         self._is_misused = False
@@ -93,6 +100,9 @@ class Recorder:
         for tally in self._tallies.values():
             try:
                 tally.summary = _report(tally)
+                if self._baseline:
+                    tally.gate = _hold_against(self._baseline, tally.file, tally.summary)
+                    tally.problems += tally.gate.problems
             except OSError as error:
                 tally.problems.append(f"Cannot write the reports: {error}. Mend that and run again.")
             tally.problems += self._below_the_bar(tally)
@@ -123,10 +133,27 @@ class Recorder:
                 terminalreporter.write_line(printable(f"warning ({count}x): {warning}"), yellow=True)
             if tally.reused:
                 terminalreporter.write_line(f"Stored samples reused: {tally.reused}. --methodgen-fresh measures again.")
+            for line in _gate_lines(tally.gate) if tally.gate else ():
+                terminalreporter.write_line(printable(line))
             page, here = tally.file.settings.output.dir / "report.html", self._config.invocation_params.dir
             terminalreporter.write_line(f"Results: {page.relative_to(here) if page.is_relative_to(here) else page}")
             for problem in tally.problems[:10]:
                 terminalreporter.write_line(printable(problem), red=True)
+
+
+def _hold_against(baseline: StoredRun, file: PreparedFile, summary: Summary) -> Gate:
+    folder = file.settings.output.dir
+    results = {path: one for run in file.runs.values() for path, one in run.results_by_file.items()}
+    gate = hold_against(baseline, StoredRun(folder, Progress(), known=results))
+    write_text(folder / "summary.md", markdown_summary(summary, gate))
+    return gate
+
+
+def _gate_lines(gate: Gate) -> Iterator[str]:
+    changed = list(gate.changed_tasks())
+    yield from ("", "Against the baseline:", *(line for finding in gate.findings for line in wrapped(finding)))
+    yield from (f"  {change:6} in {mode}: {task}" for change, mode, task in changed[:_MOST_TASKS])
+    yield from [f"  and {len(changed) - _MOST_TASKS} more; see summary.md"] if changed[_MOST_TASKS:] else []
 
 
 def _unstored_items(plan: Plan, item: str) -> Iterator[tuple[int, str]]:

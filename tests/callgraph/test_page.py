@@ -79,3 +79,24 @@ def test_the_table_is_searched_and_sorted(opened):
     expect(names).to_have_text(["Cart.total(int)"])
     names.click()
     expect(page.locator("#callees")).to_have_text("Cart.add(int)× 1")
+
+
+@pytest.mark.slow
+def test_a_method_is_found_and_opened_by_keyboard_from_the_opening_view(opened):
+    page = opened
+    expect(page.locator("#search")).to_be_visible()
+    page.keyboard.press("/")
+    page.keyboard.type("Cart#total")
+    page.keyboard.press("Enter")
+    expect(page.locator("#panel h2")).to_have_text("Cart.total(int)")
+    page.fill("#search", "audit")
+    for _ in range(2):
+        page.keyboard.press("ArrowDown")
+    expect(page.locator("#panel h2")).to_have_text("Audit.unused(int)")
+
+
+@pytest.mark.slow
+def test_a_phone_shows_the_graph_and_the_panel_at_its_full_width(opened):
+    opened.set_viewport_size({"width": 375, "height": 700})
+    assert [opened.locator(part).bounding_box()["width"] for part in ("#graph-canvas", "#panel")] == [375, 375]
+    assert opened.evaluate("document.documentElement.scrollWidth") == 375

@@ -20,7 +20,7 @@ def csv_rows(files):
 def test_the_files_have_the_original_s_layout_and_fields(tmp_path, sample):
     files = written(tmp_path, [sample(0, "a", "passed", es=1 / 3)])
     assert set(files) == {
-        *("a/aggregate.json", "b/aggregate.json", "summary.json"),
+        *("a/aggregate.json", "b/aggregate.json", "summary.json", "summary.md"),
         *("comparison_table.txt", "report.md", "results.csv", "records.jsonl"),
     }
     aggregate = json.loads(files["a/aggregate.json"])

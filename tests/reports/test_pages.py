@@ -73,7 +73,18 @@ def press(page, *keys):
 
 def test_the_overview_has_every_section_and_a_bar_leads_to_its_samples(page, results):
     page.goto(report(results).as_uri())
-    sections = ["findings", "differences", "means", "verdicts", "agents", "gains", "slices", "funnel", "searches"]
+    sections = [
+        "rates",
+        "findings",
+        "differences",
+        "means",
+        "verdicts",
+        "agents",
+        "gains",
+        "slices",
+        "funnel",
+        "searches",
+    ]
     assert [one.get_attribute("id") for one in page.locator("#overview section").all()] == sections
     expect(page.locator("#funnel")).to_contain_text("4 (−5)")
     expect(page.locator("#searches")).to_contain_text("0.125")
@@ -151,9 +162,10 @@ def test_each_filter_narrows_the_list(page, results):
         page.uncheck(box)
     page.select_option("#only", "no_augmentation")
     page.check("#compiles")
-    expect_methods(1, 2, 3)
+    page.select_option("#verdict", "tests_failed")
+    expect_methods(1, 3)
     page.select_option("#verdict", "passed")
-    expect_methods(2)
+    expect_methods(0, 2)
 
 
 def unpacked(path):
@@ -201,3 +213,141 @@ def test_inspect_writes_the_six_views_before_any_model_is_called(page, lab):
     for digit, text in zip("123456", texts, strict=True):
         expect(press(page, digit)).to_contain_text(text)
     expect(page.locator(".tabs button")).to_have_count(6)
+
+
+@pytest.fixture
+def mixed(tmp_path, page):
+    """A report in which only the fourth mode, or a second generation, fails."""
+    folder, modes = tmp_path / "m", ["no_augmentation", "ordered_augmentation", "shuffled_augmentation", "rag_symbol"]
+    long = "\n" + "    step();\n" * 150 + "}"
+    for index in range(3):
+        keys = {"method_id": f"shop.Cart#add{index}(shop.Product,int)", "body_line": 40, "ground_truth": long}
+        for mode in modes[:3]:
+            store(folder, index, mode, "passed", generation("compile_error", cause="invented_name"), **keys)
+        last = [
+            generation("tests_failed", cause="wrong_value", judge_route="fast"),
+            generation("malformed", generated="", reason="the reply ends inside an open block"),
+            generation("not_measured", generated=None, reason="the server is down"),
+        ]
+        store(folder, index, modes[3], last[index], **keys)
+    rejected = {"method_id": "shop.Money#round()", "reason": "no test runs it", "filter": "extraction.min_statements"}
+    funnel = {"methods": 9, "extraction.min_statements": 6, "sampled": 3}
+    (folder / "dataset.json").write_text(json.dumps({"funnel": funnel, "rejected": [rejected]}))
+    page.goto(address := report(folder).as_uri())
+    return address
+
+
+def test_the_first_screen_has_each_modes_rate(page, mixed):
+    expect(page.locator("#rates b")).to_have_text(["50.0%", "50.0%", "50.0%", "0.0%"])
+    expect(page.locator("#rates b").last).to_be_in_viewport()
+    expect(page.locator("#findings")).to_contain_text("ordered_augmentation has 50.0% and no_augmentation 50.0%")
+    expect(page.locator("#findings")).to_contain_text("Not measured, and left out: 1 in rag_symbol")
+
+
+def test_back_returns_to_the_view_before_and_a_link_to_the_same_view(page, mixed):
+    page.click("[data-view=samples]")
+    page.fill("#search", "add")
+    page.click("#tab-diff")
+    page.click("#unified")
+    page.select_option("#against", "rag_symbol")
+    shown, link = press(page).text_content(), page.locator("#link").evaluate("link => link.href")
+    for _ in range(3):
+        page.go_back()
+    expect(page.locator("#tab-code")).to_have_attribute("aria-pressed", "true")
+    page.go_back()
+    expect(page.locator("#overview")).to_be_visible()
+    page.goto("about:blank")
+    page.goto(link)
+    expect(page.locator("#view")).to_have_text(shown)
+    expect(page.locator("#search")).to_have_value("add")
+
+
+def test_search_finds_what_the_list_shows_and_says_why_a_method_is_missing(page, mixed):
+    expect(page.locator("#funnel")).to_contain_text("Too few statements")
+    expect(page.locator("#rejected")).to_contain_text("shop.Money#round()no test runs it")
+    page.keyboard.press("/")
+    page.keyboard.type("Cart.add1(Product,int)")
+    press(page, "Escape")
+    expect(page.locator("#count")).to_have_text("1 of 3")
+    expect(page.locator("#search")).to_have_value("Cart.add1(Product,int)")
+    page.fill("#search", "Money")
+    expect(page.locator("#detail")).to_contain_text("no test runs it")
+
+
+def test_a_filter_opens_the_mode_and_the_generation_that_it_is_about(page, mixed):
+    page.click(".fill.compile_error >> nth=0")
+    expect(page.locator("#count")).to_have_text("3 of 3")
+    expect(page.locator("#generations [aria-pressed=true]")).to_have_text("2")
+    page.select_option("#only", "")
+    page.select_option("#verdict", "tests_failed")
+    page.click("#methods li:visible")
+    expect(page.locator("#modes [aria-pressed=true]")).to_have_text("rag_symbol")
+    page.click("[data-view=overview]")
+    page.click("#causes >> text=A wrong value")
+    expect(page.locator("#count")).to_have_text("1 of 3")
+
+
+def test_checks_show_the_chosen_mode_and_a_missing_body_its_reason(page, mixed):
+    page.set_viewport_size({"width": 1024, "height": 900})
+    page.goto(mixed + "#sample=0&mode=rag_symbol&tab=checks")
+    expect(page.locator("#checks >> text=tests_failed")).to_be_in_viewport()
+    expect(page.locator("#view")).to_contain_text("stopped at the first failing test")
+    for reason in ("ends inside an open block", "the server is down"):
+        for keys in (["ArrowDown", "2"], ["3"]):
+            expect(press(page, *keys)).to_contain_text(reason)
+
+
+def test_keys_scroll_and_the_focus_stays(page, mixed):
+    def scrolled(element):
+        return page.locator(element).evaluate("part => part.scrollTop")
+
+    page.keyboard.press("PageDown")
+    assert scrolled("#overview") > 0
+    press(page, "s")
+    positions = [press(page, key) and scrolled("#detail") for key in ("Space", "PageDown", "End")]
+    assert 0 < positions[0] < positions[1] < positions[2]
+    press(page, "ArrowDown")
+    assert scrolled("#detail") == 0
+    page.focus("#tab-diff")
+    press(page, "Enter")
+    expect(page.locator("#tab-diff")).to_be_focused()
+    page.focus("#against")
+    press(page, "ArrowDown")
+    press(page, "ArrowDown")
+    expect(page.locator("#against")).to_have_value("shuffled_augmentation")
+    expect(page.locator("#link")).to_have_text("Link to sample 1")
+
+
+def test_lines_have_the_files_numbers_and_an_unknown_sample_is_said_to_be_so(page, mixed):
+    for tab in ("code", "diff"):
+        page.goto(mixed + f"#sample=0&tab={tab}")
+        expect(press(page).locator(".margin").first).to_have_text("41")
+    page.goto(mixed + "#sample=99")
+    expect(page.locator("#detail")).to_contain_text("There is no sample 99")
+
+
+def test_the_theme_outlasts_a_reload(page, mixed):
+    page.click("#theme")
+    page.reload()
+    expect(page.locator("html")).to_have_attribute("data-theme", "dark")
+
+
+def test_a_phone_shows_readable_lines(page, mixed):
+    page.set_viewport_size({"width": 375, "height": 700})
+    assert page.locator("#findings dd").first.bounding_box()["width"] > 300
+    assert page.locator("#overview").evaluate("part => part.scrollWidth") == 375
+    assert press(page, "s").locator(".lines").first.bounding_box()["width"] > 300
+    assert page.evaluate("document.documentElement.scrollWidth") == 375
+
+
+def test_a_coding_agents_transcript_and_diff_are_shown_and_its_cost_is_plotted(page, tmp_path):
+    step = {"prompt": f"[user]\n{EVIL}", "reply": "[call bash] ls", "prompt_tokens": 900, "completion_tokens": 9}
+    run = {"stop": "exited", "exit_code": 0, "duration_ms": 5, "steps": [step], "output": EVIL, "diff": f"+{EVIL}\n-x"}
+    store(tmp_path, 0, "no_augmentation", generation("tests_failed", cost=0.001))
+    store(tmp_path, 0, "mini", generation("passed", coding_agent=run, cost=0.2), labels=["tests visible"])
+    page.goto(report(tmp_path).as_uri())
+    expect(page.locator("#effort svg")).to_contain_text("mini (tests visible)Cost per generation")
+    view = press(page, "s", "ArrowRight", "0")
+    expect(view.locator("#patch .added")).to_have_text(f"+{EVIL}")
+    expect(view).to_contain_text(f"900 + 9 tokens0.0 s [call bash] lsNew in the prompt[user] {EVIL}")
+    assert not re.search("script|bash", unpacked(report(tmp_path, "--no-code")))

@@ -1,7 +1,6 @@
 """The pages about results: a run's report, its preview before any model is called, and a comparison of runs."""
 
 import textwrap
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,10 @@ from pytest_methodgen.records import Sample
 from pytest_methodgen.reports import table
 from pytest_methodgen.reports.account import account_line, left_out_rows
 from pytest_methodgen.reports.aggregate import Summary
+from pytest_methodgen.reports.causes import CHANGES
+from pytest_methodgen.reports.causes import TITLES as CAUSES
 from pytest_methodgen.reports.comparisons import Comparison, plural, sentence
+from pytest_methodgen.reports.funnel import funnel_steps, rejections
 from pytest_methodgen.reports.overview import forests, model_table, project_rows, subject_lines
 from pytest_methodgen.reports.pages.rendering import write_page
 from pytest_methodgen.reports.pages.samples import SampleData
@@ -28,13 +30,13 @@ def write_results_page(
 ) -> None:
     data = SampleData(run.tasks(), run.modes, prompts=prompts, code=code)
     project = ", ".join(one.name for one in run.projects)
-    funnels = [Counter(read_json(folder / "dataset.json").get("funnel", {})) for folder in run.project_folders]
+    rejected = rejections(run.project_folders, with_details=code)
     curves = {name: m.agents.pass_by_round for name, m in summary.modes.items() if m.agents and m.agents.pass_by_round}
     gains, left_out = summary.retrieval_gains, left_out_rows(summary.tests)
     overview = {
         "summary": summary,
         "metric": title_of(summary.metric),
-        "caveats": table.caveats(summary),
+        "caveats": [*table.losses(summary), *table.caveats(summary)],
         "account": summary.tests and account_line(summary.tests),
         "left_out": left_out if code else [row[:2] for row in left_out],
         "projects": project_rows(summary),
@@ -45,7 +47,11 @@ def write_results_page(
         "means": table.mean_rows(summary),
         "slices": table.slice_rows(summary),
         "families": list(_families(summary.comparisons.values())),
-        "funnel": list(_funnel({name: sum(one[name] for one in funnels) for funnel in funnels for name in funnel})),
+        "funnel": list(funnel_steps(run.project_folders)),
+        "causes": table.cause_table(summary),
+        "changes": CHANGES.format(summary.baseline),
+        "contamination": table.contamination_table(summary),
+        "contamination_notes": table.contamination_notes(summary),
         "agents": table.agent_table(summary),
         "effort": table.effort_table(summary),
         "cost_plot": Markup(cost_plot(summary) or ""),
@@ -70,13 +76,26 @@ def write_results_page(
         data=data,
         modes=run.modes,
         kind=kind,
+        rejected=rejected,
+        causes=CAUSES,
     )
 
 
 def write_preview_page(path: Path, project: str, methods: Iterable[Sequence[Sample]], modes: Sequence[str]) -> None:
     data = SampleData(methods, modes, prompts=True, code=True)
     facts = ["Prompts only: no model was called", plural(len(data.index), "method")]
-    write_page(path, "results.html", title=project, facts=facts, overview=None, data=data, modes=modes, kind="preview")
+    write_page(
+        path,
+        "results.html",
+        title=project,
+        facts=facts,
+        overview=None,
+        data=data,
+        modes=modes,
+        kind="preview",
+        rejected=[],
+        causes={},
+    )
 
 
 def write_comparison_page(path: Path, found: RunComparison, *, code: bool = False) -> None:
@@ -100,7 +119,7 @@ def _answers(flip: Flip) -> list[dict[str, str]]:
     ]
     columns = truth[:1]
     for passes, (side, sample) in zip((not flip.is_gain, flip.is_gain), samples.items(), strict=False):
-        one = next((one for one in sample.generations if one.metrics.test_pass == passes), sample.generations[0])
+        one = next((one for one in sample.generations if one.verdict.is_wrong != passes), sample.generations[0])
         text = one.generated or one.reply or "The reply was not saved."
         columns.append({"title": side, "verdict": one.verdict, "code": text, "reason": one.reason or ""})
     return [
@@ -113,17 +132,6 @@ def _families(families: Iterable[Sequence[Comparison]]) -> Iterator[dict[str, An
     for family in filter(None, families):
         plot = Markup(difference_plot(family))
         yield {"title": title_of(family[0].metric), "plot": plot, "rows": table.difference_rows(family)}
-
-
-def _funnel(counts: dict[str, int]) -> Iterator[tuple[str, int, int]]:
-    """Yield each step's name, how many methods it dropped and how many it left."""
-    left = counts.get("methods", 0)
-    for name, count in counts.items() if left else ():
-        if name == "methods":
-            yield "methods with a body", 0, left
-        elif name != "sampled" and count:
-            left -= count
-            yield name.rpartition(".")[2], count, left
 
 
 def _searches(folder: Path, project: str | None) -> Iterator[table.Rows]:

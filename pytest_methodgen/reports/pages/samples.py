@@ -15,6 +15,8 @@ _OF_THE_METHOD = {
     "test_file_paths",
     "outline",
     "task_id",
+    "body_line",
+    "body_date",
     "mutation_score",
 }
 _OF_THE_MODE = {
@@ -22,17 +24,30 @@ _OF_THE_MODE = {
     "prompt_trimmed",
     "oracle",
     "labels",
+    "renamed",
     "invocations_as_used",
     "retrieval_query",
     "retrieval_results",
 }
-_NOT_CODE = {"verdict", "cut_off", "judge_route", "judge_ms", "metrics", "scores", "behaviour", "cost"}
+_NOT_CODE = {
+    "verdict",
+    "cut_off",
+    "judge_route",
+    "judge_ms",
+    "metrics",
+    "scores",
+    "behaviour",
+    "cost",
+    "cause",
+    "verbatim",
+}
 
 
-def _marks(sample: Sample) -> list[object]:
-    """Return what the page's filters look at."""
-    behaviours = sorted({one.behaviour for one in sample.generations if one.behaviour})
-    return [sample.verdict, sample.metrics.em, sample.metrics.compilable, behaviours]
+def _marks(sample: Sample) -> list[list[object]]:
+    """Return what the page's filters look at, for each generation."""
+    return [
+        [one.verdict, one.metrics.em, one.metrics.compilable, one.behaviour, one.cause] for one in sample.generations
+    ]
 
 
 class SampleData:

@@ -84,12 +84,22 @@ function showTip(event, text) {
   tip.style.cssText = `left: ${event.clientX + 14}px; top: ${Math.min(event.clientY + 14, innerHeight - tip.offsetHeight - 4)}px`;
 }
 
+function listed() {
+  const found = graph.vertices.filter((vertex) => isFound($("search").value, vertex.id));
+  return found.sort((a, b) => listing.direction * SORTS[listing.sort](a, b));
+}
+
+/** Opens the row that is `by` rows from the selected one, or the first row if none is selected. */
+function stepRow(by) {
+  const found = listed();
+  const from = found.indexOf(selected());
+  const at = from < 0 ? 0 : Math.min(Math.max(from + by, 0), found.length - 1);
+  listing.rows = Math.max(listing.rows, at + 1);
+  if (found.length) go({ view: "table", vertex: found[at].number, callee: null });
+}
+
 function drawTable() {
-  const words = $("search").value.toLowerCase().split(/\s+/);
-  const found = graph.vertices.filter((vertex) =>
-    words.every((word) => `${vertex.id} ${vertex.label}`.toLowerCase().includes(word)),
-  );
-  found.sort((a, b) => listing.direction * SORTS[listing.sort](a, b));
+  const found = listed();
   $("rows").replaceChildren(
     ...found
       .slice(0, listing.rows)
@@ -104,6 +114,7 @@ function drawTable() {
         ),
       ),
   );
+  $("rows").querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
   $("count").textContent = `${found.length} of ${graph.vertices.length}`;
   $("more").hidden = found.length <= listing.rows;
   for (const header of document.querySelectorAll("[data-sort]")) {
@@ -219,18 +230,19 @@ unpack("graph-data").then((data) => {
   }
   $("search").oninput = () => {
     listing.rows = ROWS_AT_ONCE;
-    redraw();
+    go({ view: "table" });
   };
   $("more").onclick = () => {
     listing.rows *= 4;
     redraw();
   };
   onKeys({
+    ...scrollingKeys(() => (view() === "table" ? document.querySelector("#table .stage") : $("panel"))),
+    ArrowDown: () => stepRow(1),
+    ArrowUp: () => stepRow(-1),
+    Enter: () => stepRow(0),
     ...Object.fromEntries(Object.keys(DRAWINGS).map((name, at) => [at + 1, () => go({ view: name })])),
-    "/": () => {
-      go({ view: "table" });
-      $("search").focus();
-    },
+    "/": () => $("search").focus(),
     Escape: () => go({ vertex: null, callee: null }),
   });
   addEventListener("hashchange", render);

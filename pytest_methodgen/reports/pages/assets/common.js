@@ -47,27 +47,67 @@ function inside(body) {
   const lines = body.replace(/\r\n?/g, "\n").trimEnd().replace(/}$/, "").trimEnd().split("\n");
   const first = lines.shift().trim();
   const margin = Math.min(...lines.filter((line) => line.trim()).map((line) => line.search(/\S/)));
-  return [first, ...lines.map((line) => line.slice(margin))].join("\n").replace(/^\n+/, "");
+  return [first, ...lines.map((line) => line.slice(margin))].join("\n").replace(/^\s*\n/, "");
 }
+
+/** The line of the file on which `inside(body)` starts, if the body's brace is on the line `brace`. */
+const firstLine = (body, brace) => (brace ? brace + (body.match(/^\s*/)[0].match(/\r\n?|\n/g)?.length ?? 0) : 1);
 
 const unqualified = (text) => text.replace(/\b(?:[a-z_]\w*\.)+(?=[A-Z])/g, "");
 
+/** Whether each word of a query is in a method's id, written with or without packages and with any separator. */
+function isFound(query, id) {
+  const plain = (text) => text.toLowerCase().replace(/#|::/g, ".");
+  const name = plain(`${id}|${unqualified(id)}`).replace(/\s/g, "");
+  return plain(query)
+    .split(/\s+/)
+    .every((word) => name.includes(word));
+}
+
+/** A browser may refuse a file its storage, and the theme then lasts until the page is left. */
+function withStorage(use) {
+  try {
+    use(localStorage);
+  } catch {}
+}
+
 function switchTheme() {
   const root = document.documentElement;
-  const current = root.dataset.theme ?? (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light");
+  const current = root.dataset.theme || (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light");
   root.dataset.theme = current === "dark" ? "light" : "dark";
+  withStorage((storage) => storage.setItem("methodgen-theme", root.dataset.theme));
   dispatchEvent(new Event("themechange"));
 }
+withStorage((storage) => (document.documentElement.dataset.theme = storage.getItem("methodgen-theme") ?? ""));
 $("theme").onclick = switchTheme;
 
-/** `actions` are by key. Typing in a field is left alone, but for the keys that move through a list. */
+/** The keys that scroll. The window itself never does, so they go to the part that `scroller` gives. */
+function scrollingKeys(scroller) {
+  const pages = (count) => () => scroller().scrollBy(0, count * 0.9 * scroller().clientHeight);
+  return {
+    PageDown: pages(1),
+    PageUp: pages(-1),
+    " ": (event) => pages(event.shiftKey ? -1 : 1)(),
+    End: () => scroller().scrollTo(0, scroller().scrollHeight),
+    Home: () => scroller().scrollTo(0, 0),
+  };
+}
+
+/** `actions` are by key. A field keeps its own keys, but for those that move through a list from a search box. */
 function onKeys(actions) {
   addEventListener("keydown", (event) => {
-    if (event.key === "Escape") event.target.blur();
-    const isTyping = event.target.matches("input[type=search]") && !["ArrowUp", "ArrowDown"].includes(event.key);
-    const action = { t: switchTheme, ...actions }[event.key];
-    if (!action || isTyping || event.target.matches("select") || event.ctrlKey || event.metaKey || event.altKey) return;
+    const { key, target } = event;
+    const isSearching = target.matches("input[type=search]");
+    if (key === "Escape") {
+      event.preventDefault(); // A search box would empty itself, and tell nobody.
+      target.blur();
+    }
+    const isOwn = isSearching
+      ? !["ArrowUp", "ArrowDown", "Enter"].includes(key)
+      : target.matches("select") || ([" ", "Enter"].includes(key) && target.matches("button, input, summary, a"));
+    const action = { t: switchTheme, ...actions }[key];
+    if (!action || isOwn || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
-    action();
+    action(event);
   });
 }

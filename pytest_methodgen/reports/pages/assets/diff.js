@@ -40,7 +40,7 @@ function sideBySide(pairs) {
   return rows;
 }
 
-function diffTable(before, after, { split, fold = false, paint = highlight }) {
+function diffTable(before, after, { split, fold = false, paint = highlight, starts = [1, 1] }) {
   const [left, right] = [before, after].map((text) => text.split(/\r?\n/));
   const pairs = align(left, right);
   const rows = split ? sideBySide(pairs) : pairs.map(([i, j]) => [i, j, i === null || j === null]);
@@ -48,7 +48,7 @@ function diffTable(before, after, { split, fold = false, paint = highlight }) {
     el("td", { class: `margin ${kind}` }, margin),
     el("td", { class: kind }, paint(line)),
   ];
-  const side = (lines, at, kind) => (at === null ? cells("", "", "") : cells(at + 1, lines[at], kind));
+  const side = (lines, start, at, kind) => (at === null ? cells("", "", "") : cells(start + at, lines[at], kind));
   const isNear = (at) =>
     !fold || rows.slice(Math.max(at - CONTEXT_LINES, 0), at + CONTEXT_LINES + 1).some((row) => row[2]);
   const shown = rows.map(([i, j, changed], at) => {
@@ -59,12 +59,10 @@ function diffTable(before, after, { split, fold = false, paint = highlight }) {
         el("tr", { class: "gap" }, gap, split && gap.map((cell) => cell.cloneNode(true)))
       );
     }
-    if (split) return el("tr", {}, side(left, i, changed ? "removed" : ""), side(right, j, changed ? "added" : ""));
-    return el(
-      "tr",
-      {},
-      j === null ? cells("−", left[i], "removed") : cells(changed ? "+" : "", right[j], changed ? "added" : ""),
-    );
+    const [gone, added] = changed ? ["removed", "added"] : ["", ""];
+    if (split) return el("tr", {}, side(left, starts[0], i, gone), side(right, starts[1], j, added));
+    const margin = `${changed ? "+" : ""}${starts[1] + j}`;
+    return el("tr", {}, j === null ? cells("−", left[i], gone) : cells(margin, right[j], added));
   });
   return el("table", { class: "lines" }, shown);
 }

@@ -1,30 +1,50 @@
 const INDEX = JSON.parse($("index").textContent);
 const TABS = Object.keys(VIEWS[INDEX.kind]);
-const FILTERS = ["search", "only", "verdict", "behaviour", "exact", "compiles", "disagree"];
+const FILTERS = ["search", "only", "verdict", "cause", "behaviour", "exact", "compiles", "disagree"];
 const IS_PREVIEW = INDEX.kind === "preview";
 
 /** All that is shown follows from this, and it is kept in the address, so that the address is a link to it. */
 let state = {};
 let shown = [];
+let lastShown = null;
 let paragraphs = null;
 let renderings = 0;
 
-const generationOf = (sample) =>
-  sample.generations[state.generation] ??
-  sample.generations.find((one) => state.behaviour && one.behaviour === state.behaviour) ??
-  sample.generations[0];
-const current = () => shown.find((entry) => String(entry.number) === state.sample) ?? shown[0];
 const projectOf = (entry) => (entry.project ? `${entry.project}: ` : "");
 const modesOf = (entry) => INDEX.modes.filter((mode) => Object.hasOwn(entry.modes, mode));
-const modeOf = (entry) =>
-  modesOf(entry).find((mode) => mode === state.mode) ??
-  modesOf(entry).find((mode) => entry.modes[mode][3].includes(state.behaviour)) ??
-  modesOf(entry)[0];
+const named = () => INDEX.methods.find((entry) => String(entry.number) === state.sample);
+const current = () => (shown.includes(named()) ? named() : shown[0]);
 
-function go(changes) {
-  state = Object.fromEntries(Object.entries({ ...state, ...changes }).filter(([, value]) => value));
-  history.replaceState(null, "", `#${new URLSearchParams(state)}`);
+const passesFilters = ([verdict, exact, compiles, behaviour, cause]) =>
+  (!state.verdict || verdict === state.verdict) &&
+  (!state.behaviour || behaviour === state.behaviour) &&
+  (!state.cause || cause === state.cause) &&
+  (!state.exact || exact) &&
+  (!state.compiles || compiles);
+const matchingModes = (entry) =>
+  modesOf(entry).filter((mode) => (!state.only || mode === state.only) && entry.modes[mode].some(passesFilters));
+const modeOf = (entry) => modesOf(entry).find((mode) => mode === state.mode) ?? matchingModes(entry)[0];
+const generationOf = (sample) =>
+  sample.generations[state.generation] ??
+  sample.generations.find((one) =>
+    passesFilters([one.verdict, one.metrics.em, one.metrics.compilable, one.behaviour, one.cause]),
+  ) ??
+  sample.generations[0];
+
+const withChanges = (changes) => Object.entries({ ...state, ...changes }).filter(([, value]) => value);
+
+/** Each change is a step for the browser's Back, unless it is one of many small ones, as in typing. */
+function go(changes, { isStep = true } = {}) {
+  const address = `#${new URLSearchParams(withChanges(changes))}`;
+  state = Object.fromEntries(withChanges(changes));
+  history[isStep && address !== location.hash ? "pushState" : "replaceState"](null, "", address);
   render();
+}
+
+/** The mode stays the same from method to method, unless the filters are about another one there. */
+function openMethod(entry, options) {
+  const mode = matchingModes(entry).includes(state.mode) && state.mode;
+  go({ sample: String(entry.number), mode, generation: "" }, options);
 }
 
 function readAddress() {
@@ -34,42 +54,36 @@ function readAddress() {
 }
 
 function matches(entry) {
-  const marks = Object.entries(entry.modes).filter(([mode]) => !state.only || mode === state.only);
-  const verdicts = new Set(
-    Object.values(entry.modes)
-      .map(([verdict]) => verdict)
-      .filter((verdict) => verdict !== "not_measured"),
-  );
-  const name = `${entry.project ?? ""} ${entry.id} ${entry.id.replace("#", ".")}`.toLowerCase();
+  const verdicts = Object.values(entry.modes)
+    .map((marks) => [...new Set(marks.map(([verdict]) => verdict).filter((one) => one !== "not_measured"))].sort())
+    .filter((own) => own.length);
   return (
-    (state.search ?? "")
-      .toLowerCase()
-      .split(/\s+/)
-      .every((word) => name.includes(word)) &&
-    (!state.disagree || verdicts.size > 1) &&
-    marks.some(
-      ([, [verdict, exact, compiles, behaviours]]) =>
-        (!state.verdict || verdict === state.verdict) &&
-        (!state.behaviour || behaviours.includes(state.behaviour)) &&
-        (!state.exact || exact) &&
-        (!state.compiles || compiles),
-    )
+    isFound(state.search ?? "", `${entry.project ?? ""} ${entry.id}`) &&
+    (!state.disagree || new Set(verdicts.map(String)).size > 1) &&
+    matchingModes(entry).length > 0
   );
+}
+
+function nothingToShow() {
+  if (state.sample && !named()) return [note(`There is no sample ${state.sample}. Choose a method from the list.`)];
+  const rejected = state.search ? INDEX.rejected.filter(([id]) => isFound(state.search, id)) : [];
+  const rows = rejected.map(([id, reason]) => [el("span", { class: "mono" }, unqualified(id)), reason]);
+  return [note("No method matches these filters."), rows.length > 0 && table(["Not a task", "Reason"], rows)];
 }
 
 function listItem(entry, place) {
   const dots = IS_PREVIEW
     ? []
     : INDEX.modes.map((mode) => {
-        const [verdict, , , behaviours] = entry.modes[mode] ?? [];
-        const word = verdict === "passed" && behaviours.includes("diverges") ? "passed diverges" : verdict;
+        const [verdict, , , behaviour] = entry.modes[mode]?.[0] ?? [];
+        const word = behaviour === "diverges" ? "passed diverges" : verdict;
         return dot(word, `${mode}: ${word ?? "not run"}`);
       });
   const [owner, name] = unqualified(entry.id).split("#");
   const label = el("span", {}, el("span", { class: "muted" }, `${projectOf(entry)}${owner}.`), name);
   Object.assign(entry, {
     place,
-    item: el("li", { title: entry.id, onclick: () => go({ sample: String(entry.number) }) }, label, dots),
+    item: el("li", { title: entry.id, onclick: () => openMethod(entry) }, label, dots),
   });
   return entry.item;
 }
@@ -81,7 +95,8 @@ async function render() {
   if (view !== "samples") return;
   if (!$("methods").firstChild) $("methods").append(...INDEX.methods.map(listItem));
   shown = INDEX.methods.filter(matches);
-  const [entry, visible, rendering] = [current(), new Set(shown), ++renderings];
+  const [visible, rendering] = [new Set(shown), ++renderings];
+  const entry = state.sample && !named() ? null : current();
   for (const other of INDEX.methods) {
     other.item.hidden = !visible.has(other);
     other.item.ariaCurrent = other === entry;
@@ -89,9 +104,13 @@ async function render() {
   $("count").textContent = `${shown.length} of ${INDEX.methods.length}`;
   entry?.item.scrollIntoView({ block: "nearest" });
   $("detail").ariaBusy = true;
-  const detail = entry ? await detailOf(entry) : [note("No method matches these filters.")];
+  const detail = entry ? await detailOf(entry) : nothingToShow();
   if (rendering !== renderings) return;
+  const focused = $("detail").contains(document.activeElement) && document.activeElement.id;
   $("detail").replaceChildren(el("div", {}, detail));
+  if (focused) $(focused)?.focus({ preventScroll: true });
+  if (entry !== lastShown) $("detail").scrollTo(0, 0);
+  lastShown = entry;
   $("detail").ariaBusy = false;
 }
 
@@ -105,14 +124,15 @@ async function detailOf(entry) {
   const sample = method.modes[mode];
   const generation = generationOf(sample);
   const button = (isChosen, changes, ...content) =>
-    el("button", { "aria-pressed": isChosen, onclick: () => go(changes) }, content);
+    el("button", { id: Object.entries(changes)[0].join("-"), "aria-pressed": isChosen, onclick: () => go(changes) }, content);
   const modes = Object.entries(method.modes).map(([name, one]) =>
     button(name === mode, { mode: name }, !IS_PREVIEW && dot(generationOf(one).verdict), name),
   );
   const generations = sample.generations.map((one, at) =>
     button(one === generation, { generation: String(at) }, dot(one.verdict), at + 1),
   );
-  const link = `#${new URLSearchParams({ sample: entry.number, mode, tab, generation: sample.generations.indexOf(generation) })}`;
+  const place = { sample: String(entry.number), mode, tab, generation: String(sample.generations.indexOf(generation)) };
+  const link = `#${new URLSearchParams(withChanges(place))}`;
   const text = (numbers) => numbers.map((number) => stored[number]).join("");
   return [
     el(
@@ -122,6 +142,7 @@ async function detailOf(entry) {
       el("a", { id: "link", href: link }, `Link to sample ${entry.number}`),
     ),
     method.file_path && el("p", { class: "muted mono" }, method.method_signature, el("br"), method.file_path),
+    method.body_date && note(`The true body last changed on ${method.body_date}.`),
     el("div", { class: "row", id: "modes" }, modes),
     generations.length > 1 && el("div", { class: "row", id: "generations" }, "Generation", generations),
     el(
@@ -143,25 +164,30 @@ function step(list, from, by) {
 const stepSample = (by) => () =>
   $("samples").hidden
     ? $("overview").scrollBy(0, by * 60)
-    : current() && go({ sample: String(step(shown, current(), by).number) });
-const stepMode = (by) => () => current() && go({ mode: step(modesOf(current()), modeOf(current()), by) });
+    : current() && openMethod(step(shown, current(), by), { isStep: false });
+const stepMode = (by) => () =>
+  current() && go({ mode: step(modesOf(current()), modeOf(current()), by) }, { isStep: false });
 
-for (const verdict of new Set(
-  INDEX.methods.flatMap((entry) => Object.values(entry.modes).map(([verdict]) => verdict)),
-)) {
-  $("verdict").append(el("option", {}, verdict));
+const MARKS = INDEX.methods.flatMap((entry) => Object.values(entry.modes).flat());
+for (const verdict of new Set(MARKS.map(([verdict]) => verdict))) $("verdict").append(el("option", {}, verdict));
+for (const [value, title] of Object.entries(INDEX.causes)) {
+  if (MARKS.some((marks) => marks.at(-1) === value)) $("cause").append(el("option", { value }, title));
 }
 for (const field of FILTERS.map($)) {
   field.oninput = () =>
-    go({
-      [field.id]: field.type === "checkbox" ? field.checked && "1" : field.value,
-      ...(field.id === "only" && { mode: field.value }),
-      ...(field.id === "behaviour" && { mode: state.only, generation: "" }),
-      ...(field.id === "behaviour" && field.value === "diverges" && { tab: "diff" }),
-    });
+    go(
+      {
+        [field.id]: field.type === "checkbox" ? field.checked && "1" : field.value,
+        sample: named() && state.sample,
+        ...(field.id !== "search" && { mode: "", generation: "" }),
+        ...(field.id === "behaviour" && field.value === "diverges" && { tab: "diff" }),
+      },
+      { isStep: field.id !== "search" },
+    );
 }
 for (const button of document.querySelectorAll("[data-view]")) button.onclick = () => go({ view: button.dataset.view });
 onKeys({
+  ...scrollingKeys(() => ($("samples").hidden ? $("overview") : innerWidth > 760 ? $("detail") : $("samples"))),
   ArrowDown: stepSample(1),
   ArrowUp: stepSample(-1),
   ArrowRight: stepMode(1),

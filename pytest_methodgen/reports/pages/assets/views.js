@@ -40,10 +40,31 @@ function choice(key, options, chosen, label) {
   return el("select", { id: key, "aria-label": label, onchange: (event) => go({ [key]: event.target.value }) }, items);
 }
 
-function bodyOf({ verdict, generated, reply, reason }) {
-  const text = verdict === "malformed" ? reply && plain(reply) : generated != null && code(inside(generated));
+/** A body with the numbers that its lines have in the file, which the compiler's errors cite. */
+function numbered(body, method) {
+  const first = firstLine(body, method.body_line);
+  const row = (line, at) => el("tr", {}, el("td", { class: "margin" }, first + at), el("td", {}, highlight(line)));
+  return el("table", { class: "lines" }, inside(body).split("\n").map(row));
+}
+
+const hasBody = ({ verdict, generated }) => verdict !== "malformed" && generated != null;
+const whyNoBody = (one) =>
+  one.verdict === "malformed" || one.verdict === "not_measured"
+    ? `${one.verdict}: ${one.reason ?? "the reason is not in this page"}`
+    : "The reply was not saved.";
+
+function causeOf({ cause, unknown_name: unknown }) {
+  const where = { true: ", which was in the prompt", false: ", which was not in the prompt" };
+  const right =
+    unknown?.right_name && `The true body has ${unknown.right_name}${where[unknown.right_name_in_prompt] ?? ""}.`;
+  return cause && note(`${INDEX.causes[cause]}${unknown ? `: ${unknown.name}` : ""}. ${right ?? ""}`);
+}
+
+function bodyOf(one, method) {
+  const { generated, reply, reason } = one;
+  const text = hasBody(one) ? numbered(generated, method) : one.verdict === "malformed" && reply && plain(reply);
   const remark = reason?.replace(/^\S+\.java:(?=\d)/, "line ") ?? (!text && "The reply was not saved.");
-  return [text, remark && el("p", { class: "muted reason" }, remark)];
+  return [text, remark && el("p", { class: "muted reason" }, remark), causeOf(one)];
 }
 
 function codeView({ method, mode: chosen }) {
@@ -52,17 +73,19 @@ function codeView({ method, mode: chosen }) {
     const tags = [
       one.metrics.em && tag("exact match", "good"),
       one.behaviour === "diverges" && tag("diverges", "bad"),
+      one.verbatim && tag("word for word"),
       one.cut_off && tag("cut off"),
+      sample.renamed && tag("true names restored"),
       sample.oracle && tag("oracle"),
       sample.labels.map((label) => tag(label)),
     ];
     const heading = el("h3", {}, dot(one.verdict), mode, el("span", { class: "muted" }, one.verdict), tags);
-    return el("div", { class: mode === chosen ? "chosen" : null }, heading, bodyOf(one));
+    return el("div", { class: mode === chosen ? "chosen" : null }, heading, bodyOf(one, method));
   });
   return el(
     "div",
     { class: "columns" },
-    el("div", {}, titled("True body", code(inside(method.ground_truth)))),
+    el("div", {}, titled("True body", numbered(method.ground_truth, method))),
     answers,
   );
 }
@@ -74,7 +97,7 @@ function comparing(key, texts, mode, options) {
   const other = others.includes(state[key]) ? state[key] : others[0];
   const split = state.layout !== "unified";
   const layouts = ["split", "unified"].map((name) =>
-    el("button", { "aria-pressed": split === (name === "split"), onclick: () => go({ layout: name }) }, name),
+    el("button", { id: name, "aria-pressed": split === (name === "split"), onclick: () => go({ layout: name }) }, name),
   );
   return [
     el(
@@ -85,7 +108,7 @@ function comparing(key, texts, mode, options) {
       layouts,
       options.remark?.(other),
     ),
-    diffTable(texts[other], texts[mode], { split, ...options }),
+    diffTable(texts[other], texts[mode], { split, ...options, starts: [other, mode].map(options.startOf ?? (() => 1)) }),
   ];
 }
 
@@ -112,12 +135,15 @@ function behaviourOf({ behaviour, behaviour_reason: reason, witness }, method, m
 }
 
 function diffView({ method, mode, generation }) {
-  const bodies = Object.entries(method.modes).map(([name, sample]) => [
-    name,
-    inside(generationOf(sample).generated ?? ""),
+  if (!hasBody(generation)) return [note(whyNoBody(generation)), generation.reply && plain(generation.reply)];
+  const answers = Object.entries(method.modes).map(([name, sample]) => [name, generationOf(sample)]);
+  const bodies = Object.fromEntries([
+    [TRUE_BODY, method.ground_truth],
+    ...answers.filter(([, one]) => hasBody(one)).map(([name, one]) => [name, one.generated]),
   ]);
-  const texts = { [TRUE_BODY]: inside(method.ground_truth), ...Object.fromEntries(bodies) };
-  return [comparing("against", texts, mode, {}), behaviourOf(generation, method, mode)];
+  const texts = Object.fromEntries(Object.entries(bodies).map(([name, body]) => [name, inside(body)]));
+  const startOf = (name) => firstLine(bodies[name], method.body_line);
+  return [comparing("against", texts, mode, { startOf }), behaviourOf(generation, method, mode)];
 }
 
 function promptView({ method, sample, generation, text }) {
@@ -148,10 +174,12 @@ function promptsView({ method, mode, sample, text }) {
   return comparing("beside", Object.fromEntries(prompts), mode, { fold: true, paint: marked, remark });
 }
 
-function checksView({ method, generation }) {
-  const all = Object.values(method.modes).map(generationOf);
+function checksView({ method, mode, generation }) {
+  const modes = [...new Set([mode, ...Object.keys(method.modes)])];
+  const all = modes.map((name) => generationOf(method.modes[name]));
   const facts = all.map((one) => ({
     verdict: one.verdict,
+    cause: one.cause,
     behaviour: one.behaviour,
     ...Object.fromEntries(Object.entries(one.metrics).filter(([, value]) => typeof value !== "object")),
     ...one.scores,
@@ -167,17 +195,26 @@ function checksView({ method, generation }) {
   const names = [...new Set(facts.flatMap(Object.keys))].filter((name) => facts.some((one) => one[name] != null));
   const tests = generation.test_eval;
   return [
+    ["malformed", "not_measured"].includes(generation.verdict) && note(whyNoBody(generation)),
+    causeOf(generation),
     listed("Compiler errors", generation.metrics.compile_errors),
     listed("Failing tests", tests?.failed_test_names),
     listed("What the tests said", tests?.error_messages),
+    generation.judge_route === "fast" &&
+      tests?.tests_failed > 0 &&
+      note("The fast judge stopped at the first failing test, so others may fail too."),
     listed("Imports added from the reply", generation.imports),
     listed("Warnings", generation.warnings),
     titled(
       "Metrics, latency and tokens",
-      table(
-        ["", ...Object.keys(method.modes)],
-        names.map((name) => [name, ...facts.map((one) => figure(one[name]))]),
-        "figures",
+      el(
+        "div",
+        { id: "checks" },
+        table(
+          ["", ...modes],
+          names.map((name) => [name, ...facts.map((one) => figure(one[name]))]),
+          "figures",
+        ),
       ),
     ),
   ];

@@ -1,0 +1,61 @@
+"""Which methods did not become tasks, and why, in words."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from pytest_methodgen.store.files import read_json
+
+_WORDS = {
+    "include": "Not among the included methods",
+    "exclude": "Excluded by a pattern",
+    "exclude_categories": "In an excluded category, such as getters",
+    "min_statements": "Too few statements",
+    "min_invocations": "Too few calls",
+    "require_resolved": "A call could not be resolved",
+    "require_public": "Not public",
+    "max_file_tokens": "In too long a file",
+    "require_non_void": "Returns nothing",
+    "require_parameters": "Has no parameters",
+    "changed_since": "Unchanged since the ref",
+    "changed_after": "Changed too early, or undated",
+    "changed_before": "Changed too late, or undated",
+    "require_test_coverage": "No test runs it",
+    "min_coverage_ratio": "Tests run too little of it",
+    "require_strong_tests": "Its tests accept a trivial body",
+    "min_mutation_score": "Its tests catch too few changes",
+    "lost_tests": "A test that we cannot run might reach it",
+    "throwing_body": "Its tests accept a body that throws",
+    "true_body": "Its true body does not pass",
+    "max_per_class": "Its class has enough tasks",
+    "sample_count": "The sample was full",
+    "frozen": "Not in the frozen task set",
+}
+
+
+def in_words(key: str) -> str:
+    name = key.rpartition(".")[2]
+    return _WORDS.get(name, name.replace("_", " ").capitalize())
+
+
+def funnel_steps(folders: Sequence[Path]) -> Iterator[tuple[str, str, int, int]]:
+    """Yield each step's reason and key, how many methods it dropped and how many it left."""
+    counts = Counter[str]()
+    for folder in folders:
+        counts.update(read_json(folder / "dataset.json").get("funnel", {}))
+    left = counts["methods"]
+    for key, count in counts.items() if left else ():
+        if key == "methods":
+            yield "Methods with a body", "", 0, left
+        elif key != "sampled" and count:
+            left -= count
+            yield in_words(key), key if "." in key else "", count, left
+
+
+def rejections(folders: Sequence[Path], *, with_details: bool) -> list[tuple[str, str]]:
+    """List each method that admission turned down, with the reason. The details may quote a test."""
+    rows = (row for folder in folders for row in read_json(folder / "dataset.json").get("rejected", ()))
+    return [
+        (row["method_id"], (with_details and row.get("reason")) or in_words(row.get("filter") or "rejected"))
+        for row in rows
+    ]

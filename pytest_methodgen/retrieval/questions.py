@@ -1,0 +1,128 @@
+"""`hybrid` for a question that somebody types. Its fields and vectors serve search alone, and reach no prompt."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from pytest_methodgen.java.lexing import KEYWORDS
+from pytest_methodgen.java.names import simple_name
+from pytest_methodgen.progress import Progress
+from pytest_methodgen.retrieval.corpus import Document
+from pytest_methodgen.retrieval.fields import display_name
+from pytest_methodgen.retrieval.index import Arrays, Index, cached_arrays, part_of
+from pytest_methodgen.retrieval.postings import Postings, Scores, total
+from pytest_methodgen.retrieval.protocol import Query, Ranking
+from pytest_methodgen.retrieval.view import View
+from pytest_methodgen.retrieval.words import first_sentence, split, stemmed_terms
+
+if TYPE_CHECKING:
+    from pytest_methodgen.retrieval.embeddings import Embedder
+
+_BY_WORDS = {"text": 1.0, "class": 0.5, "callers": 0.1}
+"""The best match in each field gets this score. A score by meaning counts in standard deviations."""
+_SIZE, _SELDOM_WANTED, _TEST, _LATER_OVERLOAD = 0.3, -0.7, -2.5, -3.0
+_WITHOUT_MEANING = 1 / 3
+"""Without embeddings the scores lie closer together, so size and kind count only this much."""
+_BY_WORDS_ALONE = {"text": 1.0, "class": 0.15, "callers": 0.1, "name": 0.3}
+_EMBEDDED_CHARACTERS = 1000
+
+
+class QuestionSearch:
+    """This retriever adds up a method's likeness in meaning, its shared words, and how often its kind is wanted.
+
+    Creating one indexes and embeds every method, or loads what is cached beside the index.
+    """
+
+    def __init__(self, index: Index, embedder: "Embedder | None", progress: Progress) -> None:
+        def compute() -> Arrays:
+            return {**_fields(index), **(_vectors(index, embedder, progress) if embedder else {})}
+
+        model = embedder.identity if embedder else "words"
+        file = index.file and index.file.with_name(f"{index.file.stem}-questions-{model}.npz")
+        self._arrays, self._embedder = cached_arrays(file, compute) if file else compute(), embedder
+        self._fields = {name: Postings(part_of(self._arrays, name)) for name in ("class", "callers")}
+        self._fields |= index.fields
+
+    def __call__(self, query: Query, view: View) -> Ranking:
+        terms, share = stemmed_terms(query.text), 1 if self._embedder else _WITHOUT_MEANING
+        parts: dict[str, Scores] = {}
+        for name, weight in (_BY_WORDS if self._embedder else _BY_WORDS_ALONE).items():
+            found = total(self._fields[name].score(terms, view.hidden, mixed=False), view.size)
+            parts[f"words in its {name}"] = weight * found / found.max(initial=1e-9)
+        is_candidate = view.permitted & (sum(parts.values(), np.zeros(view.size)) > 0 if not self._embedder else True)
+        if self._embedder and view.size:
+            asked = self._embedder.embed([_with_words_apart(query.text[:_EMBEDDED_CHARACTERS])])[0]
+            for name in ("description", "code"):
+                likeness = (self._arrays[name] @ asked).astype(np.float64)
+                usual = likeness[~view.index.is_test] if not view.index.is_test.all() else likeness
+                parts[f"the meaning of its {name}"] = (likeness - usual.mean()) / (usual.std() or 1) / 2
+        # A getter matches a question as well as the method that does the work, but is seldom the one wanted.
+        parts["its size"] = share * _SIZE * self._arrays["size"]
+        parts["being a constructor or deprecated"] = share * _SELDOM_WANTED * self._arrays["seldom"]
+        parts["being test code"] = share * _TEST * view.index.is_test
+        overloads = parts["ranking below an overload"] = np.zeros(view.size)
+        overloads[list(_later_overloads(sum(parts.values(), np.zeros(view.size)), view))] = share * _LATER_OVERLOAD
+        scores = sum(parts.values(), np.zeros(view.size))
+
+        def explain(position: int) -> str:
+            own = (f"  {part[position]:+.3f} for {name}" for name, part in parts.items() if part[position])
+            return "\n".join([f"{scores[position]:.3f} = the sum of:", *own])
+
+        order = (at for at in np.argsort(-scores, kind="stable").tolist() if is_candidate[at])
+        return Ranking(" ".join(terms), ((at, float(scores[at])) for at in order), explain)
+
+
+def _later_overloads(scores: Scores, view: View) -> Iterator[int]:
+    seen = set()
+    for at in np.argsort(-scores, kind="stable").tolist():
+        name = view.index.documents[at].class_fqn, view.index.documents[at].name
+        yield from [at] * (name in seen)
+        seen.add(name)
+
+
+def _fields(index: Index) -> Arrays:
+    documents, callers = index.documents, defaultdict(set)
+    for caller in (one for one in documents if not one.is_test):
+        for call in caller.calls:
+            callers[call].add(display_name(caller))
+    lines = {
+        "class": ([simple_name(one.class_fqn)] for one in documents),
+        "callers": (sorted(callers[one.resolved_signature]) for one in documents),
+    }
+    postings = {name: Postings.build(own, stemmed_terms).arrays for name, own in lines.items()}
+    return {
+        **{f"{name}.{key}": array for name, arrays in postings.items() for key, array in arrays.items()},
+        "size": np.log1p([len(split(one.body or "")) for one in documents]),
+        "seldom": np.array([(one.name == "<init>") + ("@deprecated" in one.javadoc) for one in documents], dtype=float),
+    }
+
+
+def _vectors(index: Index, embedder: "Embedder", progress: Progress) -> Arrays:
+    """Embed each method's description and its code. A test is seldom wanted, so its description does for both."""
+    main = np.flatnonzero(~index.is_test)
+    with progress.step(f"Embedding {len(index.documents)} methods", "texts"):
+        progress.expect(len(index.documents) + len(main))
+        descriptions = embedder.embed(list(map(_description, index.documents)), progress.advance)
+        code = descriptions.copy()
+        if len(main):
+            code[main] = embedder.embed([_code(index.documents[at]) for at in main], progress.advance)
+    return {"description": descriptions, "code": code}
+
+
+def _with_words_apart(text: str) -> str:
+    """Split the identifiers in a text, because the embedding model was trained on prose."""
+    return re.sub(r"\w*(?:[a-z][A-Z]|_)\w*", lambda name: " ".join(split(name[0])), text)
+
+
+def _description(document: Document) -> str:
+    name, owner = (" ".join(split(text)) for text in (display_name(document), simple_name(document.class_fqn)))
+    return f"{name} ({owner}). {first_sentence(document.javadoc)}"[:_EMBEDDED_CHARACTERS]
+
+
+def _code(document: Document) -> str:
+    distinct = dict.fromkeys(word for word in split(document.body or "") if word not in KEYWORDS)
+    name = " ".join(split(display_name(document)))
+    return f"{name}. {first_sentence(document.javadoc)}. {' '.join(distinct)}"[:_EMBEDDED_CHARACTERS]

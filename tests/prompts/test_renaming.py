@@ -1,0 +1,38 @@
+from hypothesis import given, seed, settings
+from hypothesis import strategies as st
+
+from pytest_methodgen.java.replies import Cut
+from pytest_methodgen.prompts.renaming import Renaming
+
+OWN = {"getTotal", "Cart", "items", "MAX_SIZE", "hidden"}
+RENAMING = Renaming(OWN, {"getTotal"}, {"theItems", "size"})
+
+
+def test_code_and_names_in_comments_change_but_prose_and_strings_do_not():
+    code = '/** The items of a {@link Cart}; see getTotal. @param items them */ items.size() < MAX_SIZE ? "items" : 0'
+
+    assert RENAMING.forward(code) == (
+        "/** The items of a {@link MyCart}; see fetchTotal. @param theItems2 them */ "
+        'theItems2.size() < LARGEST_SIZE ? "items" : 0'
+    )
+
+
+def test_a_true_name_fails_only_if_the_prompt_showed_another():
+    answer = Cut('getTotal(); fetchTotal(); hidden(); log("MyCart");', imports=("shop.MyCart",))
+
+    back = RENAMING.cut_back(answer, "int fetchTotal();")
+
+    assert (back.body, back.imports) == ('fetchTotal(); getTotal(); hidden(); log("Cart");', ("shop.Cart",))
+
+
+@seed(1)
+@settings(max_examples=200, deadline=None, database=None)
+@given(
+    st.lists(
+        st.sampled_from([*sorted(OWN), "size", "theItems", " ", ".", '"', "//", "\n", "/*", "*/", "#", "(", "\\n"])
+    )
+)
+def test_any_code_comes_back_as_it_was(pieces):
+    renamed = RENAMING.forward(code := " ".join(pieces))
+
+    assert [RENAMING.cut_back(Cut(renamed), prompt).body for prompt in ("", renamed)] == [code, code]
