@@ -14,6 +14,9 @@ llm:
   context_window: 2048
   max_tokens: 256
 
+experiment:
+  modes: [no_augmentation, ordered_augmentation, shuffled_augmentation, retrieval_augmentation, rag_combined, renamed]
+
 # Of the 120 admitted methods, each class gave one in turn, in the order of seed 42, until there were 100.
 dataset:
   sample_count: 100

@@ -1,5 +1,6 @@
 """The methodgen command. Each verb is a thin call into the layers below."""
 
+import gc
 import importlib
 from typing import Any
 
@@ -15,6 +16,10 @@ _VERBS = (
 """Each verb is the command of that name in the module of that name."""
 
 
+_ALLOCATIONS_PER_COLLECTION = 50_000
+"""Python's own 700 has a quick verb spend a tenth of its time looking for garbage among its imports."""
+
+
 class _Verbs(click.Group):
     """This group imports only the verb that is used, which halves the time of a quick one."""
 
@@ -22,6 +27,7 @@ class _Verbs(click.Group):
         return sorted(_VERBS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
         for name in [cmd_name] if cmd_name in _VERBS else _VERBS:  # click suggests a near name among those it has.
             self.add_command(getattr(importlib.import_module(f"{__name__}.{name}"), name))
         return super().get_command(ctx, cmd_name)

@@ -151,7 +151,7 @@ def _generations(
             question = experiment.prompter.first_question(sampled, mode, plan.windows[mode.name])
         except ContextOverflowError:
             continue
-        prompting = (time.monotonic() - started) * 2  # An item makes its prompt twice, but mostly from cached counts.
+        prompting = time.monotonic() - started
         reply = min(model.count_tokens(sampled.body) + _CHAT_TOKENS * llm.is_chat, llm.max_tokens)
         one = _expected(plan, mode, question.built.tokens, reply, known)
         for repeat in range(llm.num_generations):
@@ -191,5 +191,12 @@ def _judging_seconds(plan: Plan, sampled: SampledMethod) -> float:
     if settings.test_evaluation.judge == "build":
         return baseline.seconds
     covering = [green for green in baseline.classes if green.key in sampled.covering.classes]
-    tests = sum(green.isolated.seconds if green.isolated else _START_SECONDS for green in covering)
+    entering, tests = dict(sampled.covering.entering), 0.0
+    for green in covering:
+        if (own := green.isolated) is None:
+            tests += _START_SECONDS
+        elif own.is_divisible and green.key not in sampled.covering.set_up:
+            tests += sum(own.units[at].seconds for at in entering.get(green.key, ()))
+        else:
+            tests += own.seconds
     return _JUDGE_SECONDS + _PASS_RATE * (tests + _COMPARISON_SECONDS * settings.test_evaluation.differential)

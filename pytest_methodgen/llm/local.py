@@ -17,18 +17,14 @@ from pytest_methodgen.llm.engines.loading import load_engine, thread_count
 from pytest_methodgen.llm.engines.protocol import Engine, Job, Sampling
 from pytest_methodgen.llm.text import first_stop
 from pytest_methodgen.llm.tokenizer import ModelTokenizer
-from pytest_methodgen.records import Prompt, Record, Reply, Request
-from pytest_methodgen.store.cache import cache_dir, cached
-from pytest_methodgen.store.files import file_digest, fingerprint
+from pytest_methodgen.records import Prompt, Reply, Request
+from pytest_methodgen.store.cache import large_file_digest
+from pytest_methodgen.store.files import fingerprint
 
 _KEY = "llm.model_name"
 _SAMPLING_OPTIONS = ("top_k", "top_p", "repetition_penalty")
 _KEY_SALT = 2
 """The salt is part of the key of every cached reply of an embedded model, so it must never change."""
-
-
-class _Digest(Record):
-    value: str
 
 
 class _Draft:
@@ -144,8 +140,8 @@ class LocalBackend:
         weights = [self._folder / "config.json", *hub.weight_files(self._folder)]
         others = ["tokenizer.json", "tokenizer_config.json", "generation_config.json", "chat_template.jinja"]
         return {
-            "weights": fingerprint(_KEY_SALT, [_digest(file) for file in weights]),
-            "tokenizer": fingerprint([_digest(self._folder / name) for name in others]),
+            "weights": fingerprint(_KEY_SALT, [large_file_digest(file) for file in weights]),
+            "tokenizer": fingerprint([large_file_digest(self._folder / name) for name in others]),
         }
 
     @cached_property
@@ -163,15 +159,3 @@ def _reply(job: Job, draft: _Draft) -> Reply:
     read, written = len(job.prompt), len(draft.tokens)
     usage = {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written}
     return Reply(text=draft.text, finish_reason=draft.finish_reason, usage=usage, latency_ms=job.seconds * 1000)
-
-
-def _digest(file: Path) -> str | None:
-    """Return a file's digest, or None if it is missing.
-
-    The digest is cached until the file changes, since the file may be gigabytes long.
-    """
-    if not file.is_file():
-        return None
-    stat = file.stat()
-    key = fingerprint(file.resolve(), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
-    return cached(cache_dir("digests") / f"{key}.json", _Digest, lambda: _Digest(value=file_digest(file))).value

@@ -1,6 +1,7 @@
 """A sentence-embedding model, run by ONNX Runtime. Importing this needs the `embeddings` extra."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 import numpy as np
 import onnxruntime
@@ -11,7 +12,9 @@ from pytest_methodgen.errors import ConfigError
 from pytest_methodgen.llm.hub import folder_with
 from pytest_methodgen.llm.text import well_formed
 from pytest_methodgen.process.cores import core_count
-from pytest_methodgen.store.files import file_digest
+from pytest_methodgen.store.cache import cache_dir, large_file_digest, mark_used
+from pytest_methodgen.store.checksums import cached_folder
+from pytest_methodgen.store.files import fingerprint
 
 Vectors = NDArray[np.float32]
 
@@ -19,6 +22,15 @@ _KEY = "embedding_model"
 _FILES = ["onnx/model.onnx", "tokenizer.json"]
 _MOST_TOKENS = 128
 _BATCH = 32
+_ON_THE_CPU = ["CPUExecutionProvider"]
+
+
+def _options(level: onnxruntime.GraphOptimizationLevel) -> onnxruntime.SessionOptions:
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = level
+    options.intra_op_num_threads = core_count()
+    options.log_severity_level = 3
+    return options
 
 
 class Embedder:
@@ -26,17 +38,27 @@ class Embedder:
 
     def __init__(self, name: str) -> None:
         folder = folder_with(name, _FILES, key=_KEY)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = core_count()
-        options.log_severity_level = 3
+        self.identity = str(large_file_digest(folder / _FILES[0]))
         try:
-            self._session = onnxruntime.InferenceSession(folder / _FILES[0], options, ["CPUExecutionProvider"])
+            options = _options(onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL)
+            self._session = onnxruntime.InferenceSession(self._optimised(folder / _FILES[0]), options, _ON_THE_CPU)
             self._tokenizer = Tokenizer.from_file(str(folder / _FILES[1]))
         except Exception as error:  # neither library's errors have a narrower base
             raise ConfigError(f"{_KEY}: {name} needs a readable {' and '.join(_FILES)} ({error}).") from error
         self._tokenizer.enable_truncation(_MOST_TOKENS)
         self._tokenizer.enable_padding()
-        self.identity = file_digest(folder / _FILES[0])
+
+    def _optimised(self, model: Path) -> Path:
+        """Return a cached copy whose graph is optimised and whose weights can be mapped. That loads much sooner."""
+
+        def write(folder: Path) -> None:
+            options = _options(onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED)
+            options.optimized_model_filepath = str(folder / model.name)
+            options.add_session_config_entry("session.optimized_model_external_initializers_file_name", "weights.bin")
+            onnxruntime.InferenceSession(model, options, _ON_THE_CPU)
+
+        target = cache_dir("models") / fingerprint(self.identity, onnxruntime.__version__)
+        return mark_used(cached_folder(target, write)) / model.name
 
     def embed(self, texts: Sequence[str], on_batch: Callable[[int], None] = lambda count: None) -> Vectors:
         """Return a unit vector for each text: the normalised mean of its tokens' vectors."""

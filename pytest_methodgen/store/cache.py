@@ -17,7 +17,7 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
 from pytest_methodgen.errors import ConfigError
-from pytest_methodgen.store.files import write_text
+from pytest_methodgen.store.files import file_digest, fingerprint, write_text
 
 R = TypeVar("R", bound=BaseModel)
 
@@ -97,6 +97,22 @@ def cached(path: Path, kind: type[R], compute: Callable[[], R], *, not_before: f
                 raise SystemExit
             write_text(path, record.model_dump_json())
     return record
+
+
+class _Digest(BaseModel):
+    value: str
+
+
+def large_file_digest(file: Path) -> str | None:
+    """Return a file's digest, or None if it is missing.
+
+    The digest is cached until the file changes, since the file may be gigabytes long.
+    """
+    if not file.is_file():
+        return None
+    stat = file.stat()
+    key = fingerprint(file.resolve(), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+    return cached(cache_dir("digests") / f"{key}.json", _Digest, lambda: _Digest(value=file_digest(file))).value
 
 
 @contextmanager

@@ -157,3 +157,11 @@ def test_a_build_that_hangs_is_timed_out(root):
         seconds = 2 * court.preparation.baseline.seconds + 5
     with closing(Court(root, judge="build", timeout_seconds=seconds)) as court:
         assert court.verdict("#sign(int)", "while (true);") == "timed_out"
+
+
+def test_a_failure_in_a_static_initialiser_names_its_cause(court):
+    body = 'class Late { static int x = Integer.parseInt("four"); } return "" + Late.x;'
+
+    message = court.judge("#shout(java.lang.String)", body).test_eval.error_messages[0]
+
+    assert message.endswith('InitializerError, caused by java.lang.NumberFormatException: For input string: "four"')

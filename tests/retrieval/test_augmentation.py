@@ -138,3 +138,17 @@ def test_each_format_has_its_own_layout_for_other_files(name, expected):
     text = form.render("P", "S", "f()", form.cross_file.render([("A", "{suffix}")], "R", "T")).display
     assert expected in text if name == "chat" else expected == text
     assert form.render("P", "S", "f()", form.cross_file.render([], "R", "T")) == form.render("P", "S", "f()")
+
+
+def test_combined_shares_the_budget_between_similar_code_and_signatures():
+    fields = {"shop.Cart": ["shop.Item"]}
+    members = [method(f"Item.part{number}", f" return {number}; ") for number in range(12)]
+    library = Shelf(method("Cart.total", "go();"), *members, fields=fields).library
+    settings = RetrievalSettings(max_augmentation_tokens=250).for_retriever("combined").completed()
+
+    found = augment(library, settings, TASK, room=None, size=size)
+
+    has_body = [bool(result.method_body) for result in found.results]
+    assert has_body == [True] * 2 + [False] * (len(has_body) - 2)
+    assert len(has_body) == len(set(shown(found))) > 5
+    assert 230 < size(found.files) <= 250

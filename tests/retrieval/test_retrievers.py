@@ -226,8 +226,21 @@ def test_hybrid_finds_a_method_that_shares_no_word_with_the_query():
     assert shelf.names("symbol", "remove directory") == []
     ranking = shelf.ranking("hybrid", "remove directory")
     position, score = next(iter(ranking.hits))
-    assert (shelf.index.documents[position].name, score) == ("deleteFolder", pytest.approx(2 / 21))
-    assert "1 / (20 + 1) for rank 1 by description" in ranking.explain(position)
+    assert shelf.index.documents[position].name == "deleteFolder"
+    parts = re.findall(r"(\S+) for (.*)", ranking.explain(position))
+    assert sum(float(part) for part, _ in parts) == pytest.approx(score, abs=0.01)
+    assert "the meaning of its description" in dict(map(reversed, parts))
+
+
+@pytest.mark.slow
+def test_the_names_of_callers_serve_a_typed_query_and_never_a_masked_method():
+    def shelf(*calls):
+        return Shelf(method("Cart.checkout", "go();", calls=calls), method("Bank.debit"), method("Mail.send"))
+
+    calling, silent = shelf("Bank.debit"), shelf()
+
+    assert calling.scores("hybrid", "checkout")["Bank.debit"] > silent.scores("hybrid", "checkout")["Bank.debit"]
+    assert calling.scores("hybrid", masked="Cart.checkout") == silent.scores("hybrid", masked="Cart.checkout")
 
 
 def test_the_index_is_read_from_its_cache_and_a_damaged_one_is_rebuilt(tmp_path):
