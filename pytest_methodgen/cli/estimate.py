@@ -9,14 +9,21 @@ from pytest_methodgen.cli.arguments import experiment_argument, set_option
 from pytest_methodgen.cli.common import open_file
 from pytest_methodgen.experiment import estimate as estimating
 from pytest_methodgen.experiment.experiment import ProjectExperiment, on_each_project
+from pytest_methodgen.process.cores import core_count
 from pytest_methodgen.reports.comparisons import plural
 from pytest_methodgen.reports.effort import money
 from pytest_methodgen.reports.screen import aligned, wrapped
 
 
+def _workers(text: str) -> int:
+    if text not in ("auto", "logical") and not text.isdecimal():
+        raise ValueError(f"{text!r} is neither a number nor `auto`.")
+    return max(int(text), 1) if text.isdecimal() else core_count()
+
+
 @click.command()
 @experiment_argument
-@click.option("-n", "--workers", type=click.IntRange(min=1), default=1, help="The number of pytest's workers.")
+@click.option("-n", "--workers", type=_workers, default="1", metavar="N", help="pytest's workers: a number, or auto.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @set_option
 def estimate(file: Path, workers: int, as_json: bool, overrides: tuple[str, ...]) -> None:

@@ -18,6 +18,7 @@ from pytest_methodgen.java.replies import Cut
 from pytest_methodgen.judge.designed.executor import ExecutorJvms
 from pytest_methodgen.metrics.causes import cause_of, unknown_name
 from pytest_methodgen.metrics.recall import is_verbatim
+from pytest_methodgen.prompts.renaming import Renaming
 from pytest_methodgen.records import (
     AgentRun,
     Cause,
@@ -136,16 +137,24 @@ class Evaluator:
         scorers = self._experiment.extensions.scorers
         generation = generation_of(self._plan.settings, sampled, task, answer, judgement, scorers)
         prompts = "\n".join(asked.with_true_names for asked, _ in tools.asked)
-        explained = self._explained(sampled, answer, judgement, prompts)
+        explained = self._explained(sampled, answer, judgement, prompts, question.renaming)
         return generation.model_copy(update={"agent": self._judged_history(sampled, answer, tools), **explained})
 
     def _explained(
-        self, sampled: SampledMethod, answer: Answer, judgement: Judgement, prompts: str
+        self,
+        sampled: SampledMethod,
+        answer: Answer,
+        judgement: Judgement,
+        prompts: str,
+        renaming: Renaming | None = None,
     ) -> dict[str, object]:
         """Return the fields of a generation that say why it is wrong, and whether it repeats the true body."""
         body = answer.cut.body or ""
         cause = cause_of(judgement, body, sampled.body, cut_off=answer.reply.is_cut_off, names=self._experiment.names)
         unknown = unknown_name(judgement, body, sampled.body, prompts) if cause is Cause.INVENTED_NAME else None
+        if unknown and renaming:  # The names are given as the model saw and wrote them.
+            right = unknown.right_name and renaming.forward(unknown.right_name)
+            unknown = unknown.model_copy(update={"name": renaming.words_back(unknown.name), "right_name": right})
         return {"cause": cause, "unknown_name": unknown, "verbatim": is_verbatim(body, sampled.body, prompts)}
 
     def _agents_generation(self, sampled: SampledMethod, task: Task, mode: Mode, repeat: int) -> Generation:

@@ -9,7 +9,11 @@ from pytest_methodgen.records import Cause, Judgement, UnknownName, Verdict
 
 # Each row is a cause, javac's diagnostic codes for it, and their wording. A build tool passes on only the wording.
 _DIAGNOSTICS = (
-    (Cause.INVENTED_NAME, r"cant\.resolve|doesnt\.exist", r"cannot find symbol|package \S+ does not exist"),
+    (
+        Cause.INVENTED_NAME,
+        r"cant\.resolve|doesnt\.exist|enum\.label",
+        r"cannot find symbol|does not exist|an enum switch",
+    ),
     (Cause.UNHANDLED_EXCEPTION, r"unreported\.exception", r"unreported exception"),
     (
         Cause.WRONG_USE,
@@ -45,7 +49,7 @@ _GUARDS = {
     "ClassCastException": r"\binstanceof\b",
 }
 """A body that throws one of these lacks a guard if the true body has more of such checks."""
-_LEAST_LIKENESS = 0.4
+_LEAST_LIKENESS = 0.5
 
 
 class KnownNames(Protocol):
@@ -122,7 +126,7 @@ def unknown_name(judgement: Judgement, body: str, true_body: str, prompt: str | 
     lacking = sorted(_names(true_body, kind) - _names(body, kind))
     likeness = {one: difflib.SequenceMatcher(None, name.lower(), one.lower()).ratio() for one in lacking}
     right = max(likeness, key=likeness.__getitem__, default=None)
-    if right is None or (likeness[right] < _LEAST_LIKENESS and len(lacking) > 1):
+    if right is None or likeness[right] < _LEAST_LIKENESS:
         return UnknownName(name=name)
     shown = None if prompt is None else bool(re.search(rf"(?<![\w$]){re.escape(right)}(?![\w$])", prompt))
     return UnknownName(name=name, right_name=right, right_name_in_prompt=shown)

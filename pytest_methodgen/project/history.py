@@ -20,22 +20,40 @@ from pytest_methodgen.project.extraction import source_of
 from pytest_methodgen.project.methods import Method
 from pytest_methodgen.project.repository import git_folders
 from pytest_methodgen.records import Record
-from pytest_methodgen.store.cache import cached
-from pytest_methodgen.store.files import file_digest, fingerprint
+from pytest_methodgen.store.cache import load
+from pytest_methodgen.store.files import file_digest, fingerprint, write_text
 
-_NOT_COMMITTED = "not committed"
+_SETTINGS = ("-c", "protocol.allow=never", "-c", "core.quotePath=false")
+_BLAMED = re.compile(
+    r"(?m)^(\w{40,64}) \d.*\n.*\n.*\nauthor-time (-?\d+)\n(?:(?!previous |filename ).*\n)*(?:previous (.*))?"
+)
+
+
+class _Line(Record):
+    """This record says where a line of a file comes from."""
+
+    commit: str
+    time: int
+    previous: str
+    """This is the commit before, and the file's path there, with a space between them. It is empty for a new file."""
 
 
 class _Blame(Record):
-    dates: tuple[str | None, ...] = ()
-    """Each line has the day on which it was written, or None where the history ends before that."""
+    lines: tuple[_Line, ...] = ()
 
 
 def _git(folder: Path, *arguments: str) -> bytes | None:
     """Return git's output, or None if it fails. It may not fetch, since that would write to the user's repository."""
-    command = ["git", "--no-optional-locks", "--literal-pathspecs", "-c", "protocol.allow=never", *arguments]
+    command = ["git", "--no-optional-locks", "--literal-pathspecs", *_SETTINGS, *arguments]
     done = subprocess.run(command, cwd=folder, capture_output=True) if shutil.which("git") else None
     return done.stdout if done and done.returncode == 0 else None
+
+
+@functools.lru_cache(maxsize=256)
+def _bodies_in(text: str) -> dict[str, tuple[int, str]]:
+    """Map the tokens of each body in a file to where it starts, and to its text."""
+    bodies = ((start, text[start + 1 : end - 1]) for start, end in body_spans(text))
+    return {normal_form(body): (start, body) for start, body in bodies}
 
 
 class History:
@@ -43,7 +61,11 @@ class History:
 
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._blames: dict[str, _Blame] = {}
+        self._blame = functools.cache(self._blame_at)
+        self._text = functools.cache(self._text_at)
+        self._top = functools.cache(
+            lambda folder: Path(os.fsdecode(_git(folder, "rev-parse", "--show-toplevel") or b"").strip())
+        )
         self._changes = functools.cache(self._changes_since)
 
     @functools.cached_property
@@ -64,43 +86,61 @@ class History:
         """Read the past of these methods' files, on every core."""
 
         def work(paths: Iterator[str]) -> None:
-            self._blames.update((path, self._blame(path)) for path in paths)
+            for place in filter(None, map(self._place_of, paths)):
+                self._blame(*place, None)
 
-        in_parallel(work, sorted({method.file_path for method in methods} - self._blames.keys()))
+        in_parallel(work, sorted({method.file_path for method in methods}))
+
+    def _place_of(self, path: str) -> tuple[Path, str] | None:
+        """Return the work tree that holds a file, which may be a submodule, and the file's path in it."""
+        file = (self._project.source / path).resolve()
+        top = self._top(file.parent) if self._project.provenance.commit and file.is_file() else None
+        return (top, str(file.relative_to(top))) if top and file.is_relative_to(top) else None
 
     def date_of(self, method: Method) -> str | None:
         """Return the day on which the newest line of a body's code was written, as YYYY-MM-DD."""
-        if method.file_path not in self._blames:
-            self.read([method])
-        if not (dates := self._blames[method.file_path].dates):
+        if not (place := self._place_of(method.file_path)):
             return None
-        source = source_of(self._project, method)
-        first, lines = source.text.count("\n", 0, method.body_start), lex(method.body(source)).code.split("\n")
-        own = {dates[at] for at, line in enumerate(lines, first) if line.strip() and at < len(dates)} or {dates[first]}
-        return datetime.date.today().isoformat() if _NOT_COMMITTED in own else max(filter(None, own), default=None)
-
-    def _blame(self, path: str) -> _Blame:
-        project, file = self._project, self._project.source / path
-        if not project.provenance.commit or not file.is_file():
-            return _Blame()
-
-        def blame() -> _Blame:
-            # Code that was only moved, copied or indented keeps its date.
-            output = _git(
-                file.resolve().parent, "blame", "--line-porcelain", "-w", "-M", "-C", "--", file.resolve().name
+        (top, path), source = place, source_of(self._project, method)
+        text, start, body, commit = source.text, method.body_start, method.body(source), None
+        while lines := self._blame(top, path, commit).lines:
+            first, code = text.count("\n", 0, start), lex(body).code.split("\n")
+            own = [line for line, words in zip(lines[first:], code, strict=False) if words.strip()] or lines[first:][:1]
+            newest = max(
+                own, key=lambda line: (not line.commit.strip("0"), line.commit not in self._shallow, line.time)
             )
-            lines = re.findall(rb"(?m)^([0-9a-f]{40,64}) \d.*\n.*\n.*\nauthor-time (-?\d+)", output or b"")
-            return _Blame(dates=tuple(self._day(commit.decode(), int(time)) for commit, time in lines))
+            # If that commit only wrapped the line or commented on it, the same tokens stand in the version before.
+            commit, _, path = newest.previous.partition(" ")
+            text = self._text(top, commit, path, source.encoding) if commit else ""
+            if not (same := _bodies_in(text).get(normal_form(body))):
+                return self._day(newest)
+            start, body = same
+        return None
 
-        key = fingerprint(project.provenance.commit, self._shallow, path, file_digest(file))
-        return cached(project.cache / "blame" / f"{key}.json", _Blame, blame)
+    def _day(self, line: _Line) -> str | None:
+        if not line.commit.strip("0"):
+            return datetime.date.today().isoformat()
+        day = datetime.datetime.fromtimestamp(line.time, datetime.UTC).date()
+        return None if line.commit in self._shallow else day.isoformat()
 
-    def _day(self, commit: str, time: int) -> str | None:
-        if not commit.strip("0"):
-            return _NOT_COMMITTED
-        return (
-            None if commit in self._shallow else datetime.datetime.fromtimestamp(time, datetime.UTC).date().isoformat()
-        )
+    def _text_at(self, top: Path, commit: str, path: str, encoding: str) -> str:
+        return SourceFile.decode(_git(top, "show", f"{commit}:{path}") or b"", encoding).text
+
+    def _blame_at(self, top: Path, path: str, commit: str | None) -> _Blame:
+        """Blame a file in a commit, or in the working tree. Lines that were moved or indented keep their origin."""
+        state = commit or (self._project.provenance.commit, file_digest(top / path))
+        file = self._project.cache / "blame" / f"{fingerprint(state, self._shallow, top, path)}.json"
+        if known := load(file, _Blame):
+            return known
+        options = ("--line-porcelain", "--no-ignore-revs-file", "-w", "-M", "-C", "-C", *filter(None, [commit]))
+        if (output := _git(top, "blame", *options, "--", path)) is None:
+            if _git(top, "ls-files", "--", path):
+                self._project.progress.say(f"warning: `git blame {path}` fails, so its methods have no date.")
+            return _Blame()
+        found = _BLAMED.findall(output.decode(errors="replace"))
+        blame = _Blame(lines=tuple(_Line(commit=own, time=time, previous=before) for own, time, before in found))
+        write_text(file, blame.model_dump_json())
+        return blame
 
     def has_changed(self, method: Method, ref: str) -> bool:
         """Tell whether a body's code is new since the commit at which this checkout left `ref`."""
@@ -131,6 +171,4 @@ class History:
         files = (
             SourceFile.decode(_git(project.source, "show", f"{base}:./{path}") or b"", encoding) for path in changed
         )
-        return changed, {
-            normal_form(one.text[start + 1 : end - 1]) for one in files for start, end in body_spans(one.text)
-        }
+        return changed, {tokens for file in files for tokens in _bodies_in(file.text)}

@@ -10,7 +10,7 @@ from pytest_methodgen.java.replies import Cut
 from pytest_methodgen.project.methods import Extraction
 from pytest_methodgen.records import Task
 
-_IDENTIFIER = re.compile(r"(?<![\w$\\])(?:[^\W\d]|\$)[\w$]*")
+_IDENTIFIER = re.compile(r"(?:(?<![\w$\\])|(?<=\\[tnrbfs]))(?:[^\W\d]|\$)[\w$]*")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _NEVER_RENAMED = {
     "var",
@@ -41,7 +41,8 @@ Replacement = tuple[int, int, str]
 def own_names(extraction: Extraction, library: Set[str]) -> set[str]:
     """Return the names of the project's packages, classes, methods, fields and parameters that no `library` has.
 
-    An accessor that a processor adds keeps its name, and so does its field, since only that shows the accessor.
+    An accessor that a processor adds keeps its name, and so does its field, since only that shows the accessor. So
+    does an enum's constant, whose name is also a value.
     """
     members = (*extraction.methods, *extraction.declarations)
     names = {part for kind in extraction.classes for part in kind.name.split(".") if "$" not in part}
@@ -51,6 +52,8 @@ def own_names(extraction: Extraction, library: Set[str]) -> set[str]:
     added = (one.name for one in extraction.declarations if not {"abstract", "native"} & set(one.modifiers))
     accessors = filter(None, (re.fullmatch(r"(?:get|set|is|with)([A-Z])(\w*)", name) for name in added))
     kept = {name for found in accessors for name in (found[0], found[1].lower() + found[2])}
+    enums = (kind for kind in extraction.classes if any(one.startswith("java.lang.Enum") for one in kind.supertypes))
+    kept |= {name for kind in enums for name, own in kind.fields if own == kind.name}
     return {name for name in names - kept - library - KEYWORDS - _NEVER_RENAMED if len(name) > 1}
 
 
@@ -91,12 +94,15 @@ class Renaming:
         """Put the true names into an answer, also in its strings, since a message may name a class or a method.
 
         A true name for which the prompt showed another, as one from memory, becomes a name that does not exist. One
-        that the prompt did not show may be a fair guess, and stays.
+        that the prompt did not show may be a fair guess, and stays. No two names of the answer become one.
         """
-        names = self._old | {self._old[new]: new for new in self._old.keys() & set(_IDENTIFIER.findall(prompt))}
+        shown, used = (set(_IDENTIFIER.findall(text)) for text in (prompt, lex(cut.body or "").code))
+        in_strings = {new: old for new, old in self._old.items() if new in shown}
+        names = {new: old for new, old in self._old.items() if old not in used}
+        names |= in_strings | {old: new for new, old in in_strings.items()}
 
         def back(code: str) -> str:
-            return _applied(code, list(self._replacements(code, names, self._old)))
+            return _applied(code, list(self._replacements(code, names, in_strings)))
 
         imports, outside = tuple(map(back, cut.imports)), tuple(map(back, cut.declared_outside))
         return replace(cut, body=cut.body and back(cut.body), imports=imports, declared_outside=outside)

@@ -42,4 +42,10 @@ def hold_against(baseline: StoredRun, run: StoredRun) -> Gate:
         worse.append(
             f"The baseline was judged by {wanted}, but this run shares only {metric} with it. Judge both alike."
         )
-    return Gate(worse, [*(sentence(one) for one in found.main if not is_worse(one)), *found.notes], found.flips)
+    blind = [
+        f"warning: no drop at all can fail {one.mode}, since that takes tasks from {one.classes_needed} classes."
+        for one in found.main
+        if 1 < one.class_count < one.classes_needed or one.method_count < one.classes_needed
+    ]
+    notes = (note.replace(f"{_THIS}: not in both", "Not in both") for note in found.notes)
+    return Gate(worse, [*blind, *(sentence(one) for one in found.main if not is_worse(one)), *notes], found.flips)

@@ -55,13 +55,13 @@ def markdown_report(summary: Summary, results: Sequence[Result]) -> str:
     return _document("Method generation report", sections)
 
 
-def markdown_summary(summary: Summary, gate: Gate | None = None) -> str:
+def markdown_summary(summary: Summary, problems: Sequence[str] = (), gate: Gate | None = None) -> str:
     """Return the short report for a CI job's page."""
     changed = [[change, mode, _code(task)] for change, mode, task in gate.changed_tasks()] if gate else []
     more = f"{len(changed) - _MOST_TASKS} more tasks changed." if changed[_MOST_TASKS:] else ""
-    held = [*(f"- **{line}**" for line in gate.problems), *(f"- {line}" for line in gate.findings)] if gate else []
     sections = {
-        "Against the baseline": held,
+        "Why the run fails": [f"- **{line}**" for line in problems],
+        "Against the baseline": [f"- {line}" for line in gate.findings] if gate else [],
         "Rates": _table(mode_rows(summary), " ".join([*map(_code, subject_lines(summary)), *losses(summary)])),
         "Findings": [f"- **{finding.question}** {finding.answer}" for finding in summary.findings],
         "Steps, tokens, cost and time": _table(effort_table(summary)),

@@ -55,7 +55,7 @@ class TaskCase:
         evaluation = evaluator.evaluate(self.index, self.mode)
         sample = evaluation.sample and evaluation.sample.model_dump(mode="json")
         message = {"plan": self.project.plan.key, "index": self.index, "mode": self.mode, "sample": sample}
-        message["is_misused"] = evaluator.is_misused
+        message |= {"fatal": evaluator.fatal, "is_misused": evaluator.is_misused}
         send(item, SAMPLE, json.dumps(message))
         item.user_properties.extend([*evaluation.status.properties, *self.project.properties])
         if evaluator.fatal:

@@ -43,6 +43,7 @@ class _Tally:
     problems: list[str] = field(default_factory=list)
     summary: Summary | None = None
     gate: Gate | None = None
+    stopped_by: str | None = None
 
 
 class Recorder:
@@ -58,6 +59,7 @@ class Recorder:
         if payload := receive(report, SAMPLE):
             message = json.loads(payload)
             tally, project = self._tallies[message["plan"][0]], message["plan"][1]
+            tally.stopped_by = tally.stopped_by or message["fatal"]
             self._is_misused |= message["is_misused"]
             if message["sample"] is None:
                 tally.reused += 1
@@ -101,8 +103,11 @@ class Recorder:
             try:
                 tally.summary = _report(tally)
                 if self._baseline:
-                    tally.gate = _hold_against(self._baseline, tally.file, tally.summary)
+                    tally.gate = _hold_against(self._baseline, tally.file)
                     tally.problems += tally.gate.problems
+                tally.problems += [f"The run stopped early. {tally.stopped_by}"] if tally.stopped_by else []
+                text = markdown_summary(tally.summary, tally.problems, tally.gate)
+                write_text(tally.file.settings.output.dir / "summary.md", text)
             except OSError as error:
                 tally.problems.append(f"Cannot write the reports: {error}. Mend that and run again.")
             tally.problems += self._below_the_bar(tally)
@@ -141,12 +146,10 @@ class Recorder:
                 terminalreporter.write_line(printable(problem), red=True)
 
 
-def _hold_against(baseline: StoredRun, file: PreparedFile, summary: Summary) -> Gate:
+def _hold_against(baseline: StoredRun, file: PreparedFile) -> Gate:
     folder = file.settings.output.dir
     results = {path: one for run in file.runs.values() for path, one in run.results_by_file.items()}
-    gate = hold_against(baseline, StoredRun(folder, Progress(), known=results))
-    write_text(folder / "summary.md", markdown_summary(summary, gate))
-    return gate
+    return hold_against(baseline, StoredRun(folder, Progress(), known=results))
 
 
 def _gate_lines(gate: Gate) -> Iterator[str]:

@@ -56,6 +56,15 @@ def test_a_body_keeps_its_date_when_it_is_moved_indented_or_commented_on(root):
     assert snapshot(root) == before
 
 
+def test_wrapping_a_line_or_remarking_on_it_is_no_change_whatever_gits_settings(root):
+    text = (root / FILE).read_text().removeprefix("class A {\n").removesuffix("}\n")
+    commit(root, "2025-04-04", {FILE: text.replace(" + 1234567", "\n + 1234567").replace("-first;", "-first; // Why.")})
+    (root / FILE).write_text((root / FILE).read_text().replace("* 2;", "* 2; // Not committed."))
+    subprocess.run(["git", "config", "blame.ignoreRevsFile", "missing"], cwd=root, check=True)
+
+    assert ask(root, history.History.date_of) == ["2020-01-01", "2022-02-02"]
+
+
 def test_an_edit_that_is_not_committed_is_of_today(root):
     (root / FILE).write_text((root / FILE).read_text().replace("* 2", "* 3"))
 

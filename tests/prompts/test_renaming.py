@@ -18,11 +18,17 @@ def test_code_and_names_in_comments_change_but_prose_and_strings_do_not():
 
 
 def test_a_true_name_fails_only_if_the_prompt_showed_another():
-    answer = Cut('getTotal(); fetchTotal(); hidden(); log("MyCart");', imports=("shop.MyCart",))
+    answer = Cut('getTotal(); fetchTotal(); hidden(); log("\\tMyCart");', imports=("shop.MyCart",))
 
-    back = RENAMING.cut_back(answer, "int fetchTotal();")
+    back = RENAMING.cut_back(answer, "int fetchTotal(); MyCart")
 
-    assert (back.body, back.imports) == ('fetchTotal(); getTotal(); hidden(); log("Cart");', ("shop.Cart",))
+    assert (back.body, back.imports) == ('fetchTotal(); getTotal(); hidden(); log("\\tCart");', ("shop.Cart",))
+
+
+def test_an_answers_own_names_and_words_stay_apart():
+    body = 'int hidden = 1; int theHidden = hidden; log("theHidden");'
+
+    assert RENAMING.cut_back(Cut(body), "").body == body
 
 
 @seed(1)

@@ -26,6 +26,10 @@ def test_only_a_shown_drop_fails_and_the_changed_tasks_are_named(tmp_path):
     assert [change for change, *_ in changed] == ["lost"] * 25 + ["gained"] * 30
 
 
+def test_a_gate_that_cannot_fire_says_so(tmp_path):
+    assert "no drop at all can fail" in gate(tmp_path, {"a": "1" * 8}, {"a": "0" * 8}).findings[0]
+
+
 def test_a_run_that_cannot_be_compared_does_not_pass(tmp_path):
     assert "cannot be held against" in gate(tmp_path, {"a": "11"}, {"b": "11"}).problems[0]
 

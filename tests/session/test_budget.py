@@ -27,6 +27,7 @@ def test_a_run_stops_at_its_cost_across_workers_and_resumes_as_estimated(lab):
         before = json.loads(lab.methodgen("estimate", "e.yaml", "--json").stdout.str())
         assert server.requests == []
         stopped, asked = lab.run("-n4"), len(server.posts)
+        assert "experiment.max_cost" in (lab.results / "summary.md").read_text()
         lab.experiment(**keys)
         later = lab.methodgen("estimate", "e.yaml")
         resumed = lab.run()
@@ -81,3 +82,4 @@ def test_the_renamed_mode_hides_names_and_gives_them_back(lab):
     assert ("class MyWords" in sample["prompt"], "theWord.isEmpty()" in sample["prompt"]) == (True, True)
     assert (sample["generated"].strip(), sample["renamed"]) == (renamed.replace("theW", "w").replace("theL", "l"), True)
     assert (recalled["cause"], sample["body_line"]) == ("invented_name", 19)
+    assert recalled["unknown_name"] == {"name": "letter", "right_name": "theLetter", "right_name_in_prompt": True}

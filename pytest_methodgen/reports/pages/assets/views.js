@@ -56,7 +56,7 @@ const whyNoBody = (one) =>
 function causeOf({ cause, unknown_name: unknown }) {
   const where = { true: ", which was in the prompt", false: ", which was not in the prompt" };
   const right =
-    unknown?.right_name && `The true body has ${unknown.right_name}${where[unknown.right_name_in_prompt] ?? ""}.`;
+    unknown?.right_name && `It may stand for ${unknown.right_name}${where[unknown.right_name_in_prompt] ?? ""}.`;
   return cause && note(`${INDEX.causes[cause]}${unknown ? `: ${unknown.name}` : ""}. ${right ?? ""}`);
 }
 
@@ -95,7 +95,7 @@ function comparing(key, texts, mode, options) {
   const others = Object.keys(texts).filter((name) => name !== mode);
   if (!others.length) return note("There is no other mode to compare with.");
   const other = others.includes(state[key]) ? state[key] : others[0];
-  const split = state.layout !== "unified";
+  const split = (state.layout ?? (innerWidth > 760 ? "split" : "unified")) !== "unified";
   const layouts = ["split", "unified"].map((name) =>
     el("button", { id: name, "aria-pressed": split === (name === "split"), onclick: () => go({ layout: name }) }, name),
   );
