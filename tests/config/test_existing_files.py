@@ -58,7 +58,7 @@ def test_the_studys_replay_has_a_whole_row_for_each_pinned_method_and_mode():
     rows = [json.loads(line) for line in settings.llm.replay_file.read_text().splitlines()]
     wanted = itertools.product(settings.dataset.include, settings.experiment.modes)
     assert sorted((row["method_id"], row["mode"]) for row in rows) == sorted(wanted)
-    assert len(rows) == 400
+    assert len(rows) == 600
     assert all(row["finish_reason"] and row["usage"]["completion_tokens"] and row["latency_ms"] for row in rows)
 
 

@@ -216,8 +216,10 @@ def test_hybrid_without_its_extra_says_degraded_and_matches_words(monkeypatch):
 @pytest.mark.slow
 def test_hybrid_prefers_the_method_that_does_the_work_and_lists_its_overloads_later():
     overloads = [method("Cart.total", LOOP, parameters=[kind]) for kind in ("int", "long")]
-    ranking = Shelf(*overloads, method("Bill.total", LOOP[:12])).ranking("hybrid", "total of the taxed items")
-    assert [position > 0 for position, _ in ranking.hits] == [True, False, True]
+    shelf = Shelf(*overloads, method("Bill.total", LOOP), method("Order.total", "return sum;"), method("Mail.send"))
+    names = shelf.names("hybrid", "total of the taxed items")
+    assert sorted(names[:2]) == ["Bill.total", "Cart.total"]
+    assert names.count("Cart.total") == 2
 
 
 @pytest.mark.slow
