@@ -217,9 +217,9 @@ def test_hybrid_without_its_extra_says_degraded_and_matches_words(monkeypatch):
 def test_hybrid_prefers_the_method_that_does_the_work_and_lists_its_overloads_later():
     overloads = [method("Cart.total", LOOP, parameters=[kind]) for kind in ("int", "long")]
     shelf = Shelf(*overloads, method("Bill.total", LOOP), method("Order.total", "return sum;"), method("Mail.send"))
-    names = shelf.names("hybrid", "total of the taxed items")
-    assert sorted(names[:2]) == ["Bill.total", "Cart.total"]
-    assert names.count("Cart.total") == 2
+    hits = shelf.ranking("hybrid", "total of the taxed items").hits
+    names = [short(shelf.index.documents[position].method_id) for position, _ in hits]
+    assert (sorted(names[:2]), names[2:]) == (["Bill.total", "Cart.total"], ["Order.total", "Cart.total", "Mail.send"])
 
 
 @pytest.mark.slow
