@@ -1,5 +1,6 @@
 """The methodgen command. Each verb is a thin call into the layers below."""
 
+import atexit
 import gc
 import importlib
 from typing import Any
@@ -28,6 +29,7 @@ class _Verbs(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+        atexit.register(gc.freeze)  # Otherwise Python goes through every object once more before it ends.
         for name in [cmd_name] if cmd_name in _VERBS else _VERBS:  # click suggests a near name among those it has.
             self.add_command(getattr(importlib.import_module(f"{__name__}.{name}"), name))
         return super().get_command(ctx, cmd_name)

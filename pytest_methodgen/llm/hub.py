@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import huggingface_hub  # which imports each of its parts on first use
+import huggingface_hub.constants  # The package imports each of its other parts on first use.
 
 from pytest_methodgen.errors import ConfigError, ModelUnavailableError
 
@@ -49,11 +49,16 @@ def weights_folder(name: str, *, key: str) -> Path:
 
 def folder_with(name: str, files: list[str], *, key: str) -> Path:
     """Return a model's folder, downloading only `files`."""
-    with suppress(ValueError):  # This look is quicker than the next, which imports the hub's whole client.
-        cached = [huggingface_hub.try_to_load_from_cache(name, file) for file in files]
-        if all(isinstance(path, str) for path in cached) and not Path(name).exists():
-            return Path(str(cached[0]).removesuffix(files[0]))
-    return _folder(name, key, files, lambda folder: all((folder / file).is_file() for file in files))
+
+    def is_complete(folder: Path) -> bool:
+        return all((folder / file).is_file() for file in files)
+
+    # Importing the hub's client to look into its cache would take an eighth of a search's time.
+    cached = Path(huggingface_hub.constants.HF_HUB_CACHE, f"models--{name.replace('/', '--')}")
+    with suppress(OSError, ValueError):
+        if is_complete(folder := cached / "snapshots" / (cached / "refs/main").read_text()) and not Path(name).exists():
+            return folder
+    return _folder(name, key, files, is_complete)
 
 
 def weight_files(folder: Path) -> list[Path]:
