@@ -6,19 +6,15 @@ ALL_TESTS := tests -n 3 --dist loadfile --no-loadscope-reorder
 # The tests start pytest hundreds of times, and each would compile every plugin again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test oldest quick lint prerequisites
+.PHONY: run test oldest quick lint tools prerequisites
 
 run: .venv/.local | prerequisites ## Evaluate experiments/quickstart.yaml
 	$(BIN)/pytest experiments/quickstart.yaml
 
-test: .venv/.test | prerequisites ## Run all the tests
-	@PYTHON="$(PYTHON)" .ci/prerequisites test
-	tests/install-tools
+test: tools ## Run all the tests
 	$(BIN)/pytest $(ALL_TESTS)
 
-oldest: .venv/.test | prerequisites ## Run all the tests with the oldest versions that pyproject.toml allows
-	@PYTHON="$(PYTHON)" .ci/prerequisites test
-	tests/install-tools
+oldest: tools ## Run all the tests with the oldest versions that pyproject.toml allows
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .tools/oldest
 	$(BIN)/uv pip install --quiet --python .tools/oldest --resolution lowest-direct -r pyproject.toml --extra test --editable .
 	.tools/oldest/bin/pytest $(ALL_TESTS)
@@ -26,6 +22,10 @@ oldest: .venv/.test | prerequisites ## Run all the tests with the oldest version
 quick: .venv/.test | prerequisites ## Run the tests that start no JVM and no model
 	@PYTHON="$(PYTHON)" .ci/prerequisites test
 	$(BIN)/pytest tests -m "not slow" -n 2
+
+tools: .venv/.test | prerequisites
+	@PYTHON="$(PYTHON)" .ci/prerequisites test
+	tests/install-tools
 
 lint: .venv/.lint .venv/.test
 	$(BIN)/ruff check .

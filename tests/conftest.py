@@ -11,21 +11,24 @@ from tests.support.browser import chromium, watched_page
 from tests.support.lab import PROJECTS, Lab
 
 TOOLS = Path(__file__).parent.parent / ".tools/bin"
-ARCHIVE = TOOLS.parent / "maven.jsa"
-QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
-QUICK_MAVEN = (
-    "-XX:+IgnoreUnrecognizedVMOptions -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -Xlog:disable "
-    "-XX:Tier3InvocationThreshold=1500 -XX:Tier3MinInvocationThreshold=700 -XX:Tier3CompileThreshold=8000"
+ARCHIVE = TOOLS.parent / "jdk.jsa"
+QUICK_JVM = (
+    "-XX:+IgnoreUnrecognizedVMOptions -XX:TieredStopAtLevel=1 -XX:+NeverActAsServerClassMachine -XX:-UsePerfData "
+    "-XX:Tier3InvocationThreshold=1500 -XX:Tier3MinInvocationThreshold=700 -XX:Tier3CompileThreshold=8000 "
+    "-XX:+UnlockDiagnosticVMOptions"
 )
+QUICK_BUILD = "-XX:-BytecodeVerificationRemote"
 
 
 def quick_tools():
-    """The builds are tiny, and most of their time would go into optimising and verifying the build tool itself."""
+    """The builds are tiny, and most of their time would go into loading, verifying and optimising the tools."""
     usable = ARCHIVE.exists() and " " not in str(ARCHIVE)
     return {
         "PATH": f"{TOOLS}{os.pathsep}{os.environ['PATH']}",
-        "MAVEN_OPTS": f"{QUICK_JVM} {QUICK_MAVEN}" + (f" -XX:SharedArchiveFile={ARCHIVE}" * usable),
-        "GRADLE_OPTS": f'{QUICK_JVM} "-Dorg.gradle.jvmargs={QUICK_JVM} {QUICK_MAVEN}"',
+        "JAVA_TOOL_OPTIONS": QUICK_JVM + f" -XX:SharedArchiveFile={ARCHIVE}" * usable,
+        "MAVEN_OPTS": QUICK_BUILD,
+        "GRADLE_OPTS": f'"-Dorg.gradle.jvmargs={QUICK_BUILD}"',
+        "OPENBLAS_NUM_THREADS": "1",
     }
 
 
@@ -44,6 +47,8 @@ def pytest_collection_modifyitems(items):
         "test_flaky",
         "test_testng",
         "test_hosts",
+        "test_routes",
+        "test_runs",
         "test_sealed",
         "test_spring",
         "test_early_requests",

@@ -54,9 +54,13 @@ def dice(tmp_path_factory):
         yield folder
 
 
+@pytest.fixture(scope="module")
+def root(tmp_path_factory):
+    return project(tmp_path_factory.mktemp("x"), TESTS)
+
+
 @pytest.fixture(scope="module", params=["fast", "build"])
-def court(request, dice, tmp_path_factory):
-    root = project(tmp_path_factory.mktemp("x"), TESTS)
+def court(request, dice, root):
     with closing(Court(root, judge=request.param, sandbox="off", pass_env=["DICE"])) as court:
         yield court
 

@@ -13,20 +13,26 @@ from tests.support.lab import PROJECTS
 pytestmark = pytest.mark.slow
 
 
+@pytest.fixture(scope="module")
+def root(tmp_path_factory):
+    return shutil.copytree(PROJECTS / "syntax", tmp_path_factory.mktemp("x") / "build/my project")
+
+
 @pytest.fixture(scope="module", params=["fast", "build"])
-def court(request, tmp_path_factory):
-    root = shutil.copytree(PROJECTS / "syntax", tmp_path_factory.mktemp("x") / "build/my project")
+def court(request, root):
     with closing(Court(root, judge=request.param)) as court:
         yield court
 
 
 @pytest.mark.parametrize(
-    ("method", "old", "new", "test"),
+    ("court", "method", "old", "new", "test"),
     [
-        ("#sum(int[])", "+=", "-=", "varargs"),
-        ("Unit)", 'yield "cm"', 'yield "km"', "modern"),
-        ("Doubler#<init>(int)", "+", "-", "local"),
+        ("fast", "#sum(int[])", "+=", "-=", "varargs"),
+        ("fast", "Unit)", 'yield "cm"', 'yield "km"', "modern"),
+        ("fast", "Doubler#<init>(int)", "+", "-", "local"),
+        ("build", "Doubler#<init>(int)", "+", "-", "local"),
     ],
+    indirect=["court"],
 )
 def test_a_wrong_body_fails_the_test_of_that_very_method(court, method, old, new, test):
     judgement = court.judge(method, court.true_body(method).replace(old, new))

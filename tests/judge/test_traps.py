@@ -156,7 +156,7 @@ def test_a_build_that_hangs_is_timed_out(root):
     with closing(Court(root, judge="build")) as court:
         seconds = 2 * court.preparation.baseline.seconds + 5
     with closing(Court(root, judge="build", timeout_seconds=seconds)) as court:
-        assert court.verdict("#sign(int)", "while (true);") == "timed_out"
+        assert court.verdict("#sign(int)", "while (true) java.util.concurrent.locks.LockSupport.park();") == "timed_out"
 
 
 def test_a_failure_in_a_static_initialiser_names_its_cause(court):

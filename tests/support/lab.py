@@ -1,11 +1,12 @@
 """Running the product as a user does: an experiment file, pytest in a subprocess, and the files that it leaves."""
 
 import json
-import sys
 from pathlib import Path
 
 import yaml
 from lxml import etree
+
+from tests.support import preloaded
 
 PROJECTS = Path(__file__).parent.parent / "projects"
 QUICKSTART = PROJECTS.parent.parent / "experiments/quickstart"
@@ -18,6 +19,7 @@ RIGHT = {
     COUNT: "return (int) word.chars().filter(c -> c == letter).count(); }",
     REVERSE: "return new StringBuilder(word).reverse().toString(); }",
 }
+_LEAN = ("-pno:hypothesispytest", "-pno:anyio", "-Wignore::pytest.PytestAssertRewriteWarning")
 
 
 def right_answer(request):
@@ -49,13 +51,13 @@ class Lab:
         (self.path / name).write_text(yaml.safe_dump(keys))
 
     def pytest(self, *arguments):
-        return self.pytester.runpytest_subprocess("-p", "no:hypothesispytest", *arguments)
+        return preloaded.run(self.pytester, "pytest", f"--basetemp={self.path / 'runpytest'}", *_LEAN, *arguments)
 
     def run(self, *arguments):
         return self.pytest("e.yaml", *arguments)
 
     def methodgen(self, *arguments):
-        return self.pytester.run(Path(sys.executable).with_name("methodgen"), *arguments)
+        return preloaded.run(self.pytester, "methodgen", *arguments)
 
     def json(self, name, folder=None):
         return json.loads(((folder or self.results) / name).read_text(encoding="utf-8"))
