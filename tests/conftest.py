@@ -17,7 +17,7 @@ QUICK_JVM = (
     "-XX:Tier3InvocationThreshold=1500 -XX:Tier3MinInvocationThreshold=700 -XX:Tier3CompileThreshold=8000 "
     "-XX:+UnlockDiagnosticVMOptions"
 )
-QUICK_BUILD = "-XX:-BytecodeVerificationRemote"
+QUICK_BUILD = "-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
 
 
 def quick_tools():
