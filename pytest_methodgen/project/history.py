@@ -49,6 +49,11 @@ def _git(folder: Path, *arguments: str) -> bytes | None:
     return done.stdout if done and done.returncode == 0 else None
 
 
+def _text_at(folder: Path, commit: str, path: str, encoding: str | None) -> str:
+    """Return a file's text in a commit, which is empty if the file is not there."""
+    return SourceFile.decode(_git(folder, "show", f"{commit}:{path}") or b"", encoding).text
+
+
 @functools.lru_cache(maxsize=256)
 def _bodies_in(text: str) -> dict[str, tuple[int, str]]:
     """Map the tokens of each body in a file to where it starts, and to its text."""
@@ -62,7 +67,7 @@ class History:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._blame = functools.cache(self._blame_at)
-        self._text = functools.cache(self._text_at)
+        self._text = functools.cache(_text_at)
         self._top = functools.cache(
             lambda folder: Path(os.fsdecode(_git(folder, "rev-parse", "--show-toplevel") or b"").strip())
         )
@@ -123,9 +128,6 @@ class History:
         day = datetime.datetime.fromtimestamp(line.time, datetime.UTC).date()
         return None if line.commit in self._shallow else day.isoformat()
 
-    def _text_at(self, top: Path, commit: str, path: str, encoding: str) -> str:
-        return SourceFile.decode(_git(top, "show", f"{commit}:{path}") or b"", encoding).text
-
     def _blame_at(self, top: Path, path: str, commit: str | None) -> _Blame:
         """Blame a file in a commit, or in the working tree. Lines that were moved or indented keep their origin."""
         state = commit or (self._project.provenance.commit, file_digest(top / path))
@@ -168,7 +170,5 @@ class History:
             raise ConfigError(f"dataset.changed_since: git cannot compare with {ref!r}. Fetch the whole history.")
         changed = {path for path in os.fsdecode(listed + untracked).split("\0") if path.endswith(".java")}
         encoding = next((step.encoding for step in project.model.compilations), None) if project.is_built else None
-        files = (
-            SourceFile.decode(_git(project.source, "show", f"{base}:./{path}") or b"", encoding) for path in changed
-        )
-        return changed, {tokens for file in files for tokens in _bodies_in(file.text)}
+        texts = (_text_at(project.source, base, f"./{path}", encoding) for path in changed)
+        return changed, {tokens for text in texts for tokens in _bodies_in(text)}
