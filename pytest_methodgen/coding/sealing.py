@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 
 from pytest_methodgen.coding.leaks import Classes, TrueBody, contents, letters, squeezed
 from pytest_methodgen.errors import ProjectError
-from pytest_methodgen.java.blocks import body_spans
+from pytest_methodgen.java.blocks import body_spans, constructor_call
 from pytest_methodgen.java.lexing import lex
 from pytest_methodgen.java.source import SourceFile
 from pytest_methodgen.project.build import Project
@@ -152,10 +152,16 @@ def _stubbed(text: str, spans: list[Span], target: Span | None) -> str:
     for start, end in reversed(spans[: bisect_right(spans, len(text), key=lambda span: span[1])]):
         line = text[text.rfind("\n", 0, start) + 1 : start]
         margin, newline = line[: len(line) - len(line.lstrip())], "\r\n" if "\r\n" in text else "\n"
-        stub = STUB if (start, end) == target else STUB.replace("TODO", "not available")
+        stub = STUB if (start, end) == target else _stub_of_twin(text[start + 1 : end - 1])
         step = "\t" if "\t" in margin else "    "
         text = f"{text[:start]}{{{newline}{margin}{step}{stub}{newline}{margin}}}{text[end:]}"
     return text
+
+
+def _stub_of_twin(body: str) -> str:
+    """Keep a constructor's call of another, which it may need to compile, unless that is most of the body."""
+    call, stub = constructor_call(body).strip(), STUB.replace("TODO", "not available")
+    return f"{call} {stub}" if 0 < len(letters(call)) <= len(letters(body)) / 2 else stub
 
 
 def _without_quotes(text: str, truth: TrueBody) -> str:

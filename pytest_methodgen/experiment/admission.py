@@ -119,7 +119,7 @@ class Admission:
             self._project.progress.say(
                 f"Some files are judged by the build tool, which is slow: {obstacle}", once="obstacle"
             )
-        verdict = judge.verdict_on_stub(method, throwing_body(method, true_body), covering)
+        verdict = judge.verdict_on_stub(method, throwing_body(true_body), covering)
         if verdict is Verdict.COMPILE_ERROR:
             return Decision(
                 filter="throwing_body", reason="a throwing body does not compile, so its tests cannot be checked"

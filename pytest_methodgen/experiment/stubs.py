@@ -2,7 +2,7 @@
 
 import re
 
-from pytest_methodgen.java.lexing import lex
+from pytest_methodgen.java.blocks import constructor_call
 from pytest_methodgen.project.methods import Method
 
 _NUMBERS = {
@@ -37,7 +37,7 @@ def trivial_bodies(method: Method, true_body: str) -> list[tuple[str, str]]:
     One that does not compile rightly counts as rejected.
     """
     if method.return_type in (None, "void"):
-        return [("an empty body", _constructor_call(method, true_body))]
+        return [("an empty body", constructor_call(true_body))]
     return [(f"`return {value};`", f"return {value};") for value in _trivial_values(method.return_type or "")]
 
 
@@ -55,17 +55,5 @@ def _trivial_values(return_type: str) -> list[str]:
     return [*null, *(value.format(raw) for pattern, value in _EMPTY.items() if re.fullmatch(pattern, raw))]
 
 
-def throwing_body(method: Method, true_body: str) -> str:
-    return f"{_constructor_call(method, true_body)} throw new java.lang.UnsupportedOperationException(); "
-
-
-def _constructor_call(method: Method, true_body: str) -> str:
-    """Return the true body's leading `this(...)` or `super(...)`, if any. A constructor may need it to compile."""
-    code = lex(true_body).code
-    call = re.match(r"\s*(?:[\w.]+\.)?(?:this|super)\s*\(", code) if method.return_type is None else None
-    depth = 0
-    for mark in re.finditer(r"[();]", code if call else ""):
-        depth += {"(": 1, ")": -1, ";": 0}[mark[0]]
-        if mark[0] == ";" and depth == 0:
-            return true_body[: mark.end()]
-    return ""
+def throwing_body(true_body: str) -> str:
+    return f"{constructor_call(true_body)} throw new java.lang.UnsupportedOperationException(); "

@@ -31,6 +31,17 @@ def body_spans(text: str) -> list[tuple[int, int]]:
     return [(start, start + len((node.text or b"").decode())) for start, node in _bodies(text)]
 
 
+def constructor_call(body: str) -> str:
+    """Return a body's leading `this(...)` or `super(...)`, if any. A constructor may need it to compile."""
+    code, depth = lex(body).code, 0
+    if re.match(r"\s*(?:[\w.]+\.)?(?:this|super)\s*\(", code):
+        for mark in re.finditer(r"[();]", code):
+            depth += {"(": 1, ")": -1, ";": 0}[mark[0]]
+            if mark[0] == ";" and depth == 0:
+                return body[: mark.end()]
+    return ""
+
+
 def find_again(old: str, brace: int, new: str) -> tuple[int, int] | None:
     """Return the span in `new` of the body that opens at `brace` in `old`, or None if it is gone or never closes."""
     old_code, code = lex(old).code, lex(new).code

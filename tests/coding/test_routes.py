@@ -29,6 +29,8 @@ QUOTED = BODY.replace("\n", "\n// ")
 FILES = {
     "src/main/java/vault/Safe.java": SAFE,
     "src/main/java/vault/Twin.java": SAFE.replace("Safe", "Twin").replace("combination", "other"),
+    "src/main/java/vault/Door.java": f"""package vault; class Door extends java.io.StringReader {{
+        String code; Door(String suffix) {{ super(suffix); {BODY.replace("return", "code =")} }} }}""",
     "src/main/java/vault/Old.java": f"package vault;\nclass Old {{ // {QUOTED}\n}}",
     "src/main/java/vault/Safe.java.orig": SAFE.replace("toLowerCase", "intern").replace("StringBuilder", "Other"),
     "src/test/java/vault/SafeTest.java": f"""package vault; {TEST_IMPORTS}

@@ -28,4 +28,4 @@ def test_a_constructors_stubs_keep_its_first_call():
     constructor, body = SimpleNamespace(return_type=None), ' super(f(() -> { g(");"); })); x = 1; '
 
     assert trivial_bodies(constructor, body) == [("an empty body", ' super(f(() -> { g(");"); }));')]
-    assert throwing_body(constructor, body).startswith(' super(f(() -> { g(");"); })); throw ')
+    assert throwing_body(body).startswith(' super(f(() -> { g(");"); })); throw ')
