@@ -15,10 +15,11 @@ from pytest_methodgen.reports.effort import money
 from pytest_methodgen.reports.screen import aligned, wrapped
 
 
-def _workers(text: str) -> int:
+def _workers(text: str) -> int | None:
+    """Return the number of workers, or None if it depends on the experiment."""
     if text not in ("auto", "logical") and not text.isdecimal():
         raise ValueError(f"{text!r} is neither a number nor `auto`.")
-    return max(int(text), 1) if text.isdecimal() else core_count()
+    return max(int(text), 1) if text.isdecimal() else None
 
 
 @click.command()
@@ -26,9 +27,10 @@ def _workers(text: str) -> int:
 @click.option("-n", "--workers", type=_workers, default="1", metavar="N", help="pytest's workers: a number, or auto.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @set_option
-def estimate(file: Path, workers: int, as_json: bool, overrides: tuple[str, ...]) -> None:
+def estimate(file: Path, workers: int | None, as_json: bool, overrides: tuple[str, ...]) -> None:
     """Say what a run would take in tokens, money and time, and what it could show. Calls no model."""
     with open_file(file, overrides) as experiments:
+        workers = workers or max(core_count(), experiments[0].settings.most_concurrent_requests)
         prepared, _ = on_each_project(experiments, ProjectExperiment.draft_plan)
         with experiments[0].progress.step("Making the prompts"):
             found = estimating.estimate(prepared, workers)

@@ -368,6 +368,11 @@ class Settings(Section):
         return self.compilability.enabled and self.test_evaluation.enabled
 
     @property
+    def most_concurrent_requests(self) -> int:
+        """Return the highest `llm.max_concurrent_requests` among the models that are run, or 1 if none has one."""
+        return max(llm.max_concurrent_requests or 1 for mode in self.experiment.modes for llm in self.mode(mode).llms)
+
+    @property
     def known_modes(self) -> list[str]:
         """List the built-in modes and the file's own, whether they are run or not."""
         own = [*(RAG + name for name in self.retrievers), *self.modes]

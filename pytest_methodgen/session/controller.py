@@ -104,8 +104,7 @@ def worker_count(config: pytest.Config, files: Sequence[Path]) -> int:
         all_settings = [file.settings for file in _load(config, files, Progress())]
     except MethodgenError as error:
         raise pytest.UsageError(str(error)) from error
-    llms = [llm for one in all_settings for mode in one.experiment.modes for llm in one.mode(mode).llms]
-    return max([core_count(), *(llm.max_concurrent_requests or 1 for llm in llms)])
+    return max([core_count(), *(settings.most_concurrent_requests for settings in all_settings)])
 
 
 def _early_requests(config: pytest.Config) -> int:

@@ -29,7 +29,7 @@ def test_a_run_stops_at_its_cost_across_workers_and_resumes_as_estimated(lab):
         stopped, asked = lab.run("-n4"), len(server.posts)
         assert "experiment.max_cost" in (lab.results / "summary.md").read_text()
         lab.experiment(**keys)
-        later = lab.methodgen("estimate", "e.yaml")
+        later = lab.methodgen("estimate", "e.yaml", "-nauto", "--set=llm.max_concurrent_requests=999")
         resumed = lab.run()
 
     assert 6 <= asked <= 6 + 3
@@ -41,6 +41,7 @@ def test_a_run_stops_at_its_cost_across_workers_and_resumes_as_estimated(lab):
     assert (before["items"], before["prompt_tokens"]) == (9, 5 * sum(sample["prompt_tokens"] for sample in samples))
     assert before["cost"] == pytest.approx(before["prompt_tokens"] / 1000)
     later.stdout.fnmatch_lines(["All * 9 *", "3 tasks in 1 class are too few*", "*replies that are cached: *"])
+    later.stdout.fnmatch_lines(["The time is for 999 workers*"])
     assert lab.json("summary.json")["no_augmentation"]["effort"]["total_cost"] == 15
 
 
