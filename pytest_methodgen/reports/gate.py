@@ -47,5 +47,4 @@ def hold_against(baseline: StoredRun, run: StoredRun) -> Gate:
         for one in found.main
         if 1 < one.class_count < one.classes_needed or one.method_count < one.classes_needed
     ]
-    notes = (note.replace(f"{_THIS}: not in both", "Not in both") for note in found.notes)
-    return Gate(worse, [*blind, *(sentence(one) for one in found.main if not is_worse(one)), *notes], found.flips)
+    return Gate(worse, [*blind, *(sentence(one) for one in found.main if not is_worse(one)), *found.notes], found.flips)

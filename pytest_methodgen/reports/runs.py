@@ -104,7 +104,7 @@ def compare_runs(
                 + " Projects are paired by name; to pair two others, name their folders under projects/." * is_pooled
             )
         if alone := sorted(set(runs[0].modes) ^ set(run.modes)):
-            notes.append(f"{name}: not in both runs, and left out: {', '.join(alone)}.")
+            notes.append(f"Not in both {names[0]} and {name}, and so left out: {', '.join(alone)}.")
     notes += [
         f"{name}: {plural(len(own), 'method')} left out, because the true body differs."
         for name, own in changed.items()

@@ -106,12 +106,12 @@ class Recorder:
                     tally.gate = _hold_against(self._baseline, tally.file)
                     tally.problems += tally.gate.problems
                 tally.problems += [f"The run stopped early. {tally.stopped_by}"] if tally.stopped_by else []
+                tally.problems += self._below_the_bar(tally)
                 if tally.gate or tally.problems:  # The summary among the reports has neither.
                     text = markdown_summary(tally.summary, tally.problems, tally.gate)
                     write_text(tally.file.settings.output.dir / "summary.md", text)
             except OSError as error:
                 tally.problems.append(f"Cannot write the reports: {error}. Mend that and run again.")
-            tally.problems += self._below_the_bar(tally)
             if tally.problems and session.exitstatus == pytest.ExitCode.OK:
                 session.exitstatus = pytest.ExitCode.TESTS_FAILED
         if self._is_misused:

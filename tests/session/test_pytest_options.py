@@ -112,6 +112,7 @@ def test_fail_under_sets_the_exit_code(lab):
 
     assert result.ret == 1
     result.stdout.fnmatch_lines(["pass@1 of no_augmentation is 0.5000*"])
+    assert "## Why the run fails\n\n- **pass@1 of no_augmentation is 0.5000" in (lab.results / "summary.md").read_text()
 
 
 def test_a_refused_key_stops_the_run_with_one_message(lab):
