@@ -282,6 +282,7 @@ class AgentSettings(Section):
 class ComparisonSettings(Section):
     modes: tuple[str, ...] = DEFAULT_MODES
     baseline: str | None = None
+    projects_are: Literal["all", "sample"] = "all"
     shuffle_seed: int = 42
     max_cost: float | None = Field(default=None, ge=0)
 
@@ -295,7 +296,7 @@ class TestEvaluationSettings(Section):
     judge: Literal["fast", "build"] = "fast"
     differential: bool = True
     timeout_seconds: PositiveFloat | None = None
-    sandbox: Literal["auto", "required", "off"] = "auto"
+    sandbox: Literal["auto", "required", "bubblewrap", "landlock", "off"] = "auto"
     allow_network: bool = False
     pass_env: tuple[str, ...] = ()
     readable: tuple[Path, ...] = ()

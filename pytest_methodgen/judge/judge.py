@@ -11,10 +11,9 @@ from pytest_methodgen.config.settings import TestEvaluationSettings
 from pytest_methodgen.errors import ToolError
 from pytest_methodgen.java.lexing import stays_inside_braces
 from pytest_methodgen.judge.baseline import Baseline, GreenClass
-from pytest_methodgen.judge.behaviour.comparer import Comparer, unchecked
+from pytest_methodgen.judge.behaviour.comparer import Comparer
 from pytest_methodgen.judge.build_judge import BuildJudge
 from pytest_methodgen.judge.build_runner import Edits
-from pytest_methodgen.judge.build_visibility import visibility_for_builds
 from pytest_methodgen.judge.copies import Copies
 from pytest_methodgen.judge.coverage import Covering
 from pytest_methodgen.judge.fast.attempts import Attempts, Candidate
@@ -22,7 +21,7 @@ from pytest_methodgen.judge.fast.compiler import Compiled, Compiler
 from pytest_methodgen.judge.fast.selection import Selector
 from pytest_methodgen.judge.fast.tester import FastTester, Outcome
 from pytest_methodgen.judge.obstacles import Obstacles
-from pytest_methodgen.judge.sandbox import NEEDS_MORE, Sandbox
+from pytest_methodgen.judge.sandbox import Sandbox
 from pytest_methodgen.judge.static_state import changes_its_class, changes_the_jvm
 from pytest_methodgen.process.containment import Containment
 from pytest_methodgen.process.cores import one_core
@@ -33,7 +32,6 @@ from pytest_methodgen.records import BehaviourCheck, Judgement, Verdict, Witness
 from pytest_methodgen.store.cache import cached
 from pytest_methodgen.store.files import code_digest, fingerprint
 
-_LONGEST_REASON = 400
 _LEAVES_STATE = "The build tool confirms the passes of a method that changes static state, which later tests may see."
 
 
@@ -88,15 +86,7 @@ class Judge:
 
     @functools.cached_property
     def _sandbox(self) -> Sandbox:
-        visibility = self._baseline.visibility if self._baseline else "sealed"
-        return self._open.enter_context(closing(Sandbox(self._project, self._containment, visibility)))
-
-    @functools.cached_property
-    def _build_sandbox(self) -> Sandbox:
-        visibility = visibility_for_builds(self._project, self._containment, self._baseline)
-        if visibility == self._sandbox.visibility:
-            return self._sandbox
-        return self._open.enter_context(closing(Sandbox(self._project, self._containment, visibility)))
+        return self._open.enter_context(closing(Sandbox(self._project, self._containment)))
 
     @functools.cached_property
     def _compiler(self) -> Compiler:
@@ -130,7 +120,7 @@ class Judge:
 
     @functools.cached_property
     def build(self) -> BuildJudge:
-        return BuildJudge(self._build_sandbox, self._baseline, self._settings.timeout_seconds)
+        return BuildJudge(self._sandbox, self._baseline, self._settings.timeout_seconds)
 
     def judge(self, method: Method, body: str, covering: Covering | None, imports: Sequence[str] = ()) -> Judgement:
         """Return the judgement of `body`, which is only compiled if `covering` is None.
@@ -165,21 +155,16 @@ class Judge:
         return self._measure(_Trial(method, body, covering, imports, "loaders" if short_cuts else "nothing"))
 
     def compare(self, method: Method, body: str, covering: Covering, imports: Sequence[str] = ()) -> BehaviourCheck:
-        """Compare the behaviour of a body that has passed with the true one's. A fault gives `unchecked`."""
-
-        def measure() -> BehaviourCheck:
-            with one_core():
-                started = time.monotonic()
-                if obstacle := self.obstacles.of_method(method):
-                    return unchecked(obstacle)
-                check = self._comparer.compare(method, self._source(method, body, imports), covering)
-                return check.model_copy(update={"behaviour_ms": (time.monotonic() - started) * 1000})
-
+        """Compare the behaviour of a body that has passed with the true one's."""
         key = fingerprint(self._fingerprint, method.method_id, body.strip(" \t\r\n"), imports)
-        try:
-            return cached(self._folder / f"behaviour-{key}.json", BehaviourCheck, measure, not_before=self._not_before)
-        except (ToolError, OSError) as error:
-            return unchecked(" ".join(str(error).split())[:_LONGEST_REASON])
+        return self._comparer.check(
+            method,
+            self._source(method, body, imports),
+            covering,
+            obstacle=lambda: self.obstacles.of_method(method),
+            path=self._folder / f"behaviour-{key}.json",
+            not_before=self._not_before,
+        )
 
     def rerun(self, method: Method, body: str, imports: Sequence[str], witness: Witness) -> Witness | None:
         """Make a witness's call again in a new JVM. Return what it shows now, or None if the bodies agree."""
@@ -208,9 +193,6 @@ class Judge:
                     judgement = self._fast(trial, edits)
                 except ToolError as error:
                     judgement = self._by_build(edits, covering, [str(error).partition("\n")[0]])
-        if judgement.route == "build" and self._build_sandbox is not self._sandbox:
-            warning = f"The build tool needs more than the sandbox shows, {NEEDS_MORE}"
-            judgement = judgement.model_copy(update={"warnings": (*judgement.warnings, warning)})
         return judgement.model_copy(update={"duration_ms": (time.monotonic() - started) * 1000})
 
     def edits(self, method: Method, body: str, imports: Sequence[str] = ()) -> Edits:

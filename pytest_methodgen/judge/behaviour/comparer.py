@@ -2,6 +2,7 @@
 
 import base64
 import functools
+import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
@@ -20,12 +21,15 @@ from pytest_methodgen.judge.designed.sandbox import framework_of
 from pytest_methodgen.judge.fast.compiler import Compiler
 from pytest_methodgen.judge.sandbox import Sandbox
 from pytest_methodgen.process.containment import Containment
+from pytest_methodgen.process.cores import one_core
 from pytest_methodgen.project.build import Project
 from pytest_methodgen.project.extraction import extract
 from pytest_methodgen.project.methods import Method
 from pytest_methodgen.records import Behaviour, BehaviourCheck, Witness
+from pytest_methodgen.store.cache import cached
 
 _SPARE_SECONDS = 30
+_LONGEST_REASON = 400
 
 
 def unchecked(reason: str) -> BehaviourCheck:
@@ -54,10 +58,33 @@ class Comparer:
 
     @functools.cached_property
     def _lab(self) -> Lab:
-        sandbox = self._open.enter_context(
-            closing(Sandbox(self._project, self._containment, self._baseline.visibility))
-        )
+        sandbox = self._open.enter_context(closing(Sandbox(self._project, self._containment)))
         return self._open.enter_context(closing(Lab(sandbox, self._baseline.launches)))
+
+    def check(
+        self,
+        method: Method,
+        source: bytes,
+        covering: Covering,
+        *,
+        obstacle: Callable[[], str | None],
+        path: Path,
+        not_before: float,
+    ) -> BehaviourCheck:
+        """Compare as `compare` does, and cache the result at `path`. A fault gives `unchecked`."""
+
+        def measure() -> BehaviourCheck:
+            with one_core():
+                started = time.monotonic()
+                if reason := obstacle():
+                    return unchecked(reason)
+                check = self.compare(method, source, covering)
+                return check.model_copy(update={"behaviour_ms": (time.monotonic() - started) * 1000})
+
+        try:
+            return cached(path, BehaviourCheck, measure, not_before=not_before)
+        except (ToolError, OSError) as error:
+            return unchecked(" ".join(str(error).split())[:_LONGEST_REASON])
 
     def compare(self, method: Method, source: bytes, covering: Covering) -> BehaviourCheck:
         """Compare the method in `source`, its whole file, with the true one. Raise ToolError for a passing fault."""
