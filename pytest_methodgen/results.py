@@ -61,6 +61,9 @@ class GenerationResult:
     cause: Cause | None = None
     right_name_in_prompt: bool | None = None
     verbatim: bool | None = None
+    agreement: float | None = None
+    accepted: bool = False
+    comparison_lost: bool = False
 
     @classmethod
     def of(cls, generation: Generation) -> Self:
@@ -83,6 +86,9 @@ class GenerationResult:
             cause=generation.cause,
             right_name_in_prompt=generation.unknown_name.right_name_in_prompt if generation.unknown_name else None,
             verbatim=generation.verbatim,
+            agreement=generation.agreement,
+            accepted=generation.accepted,
+            comparison_lost=generation.comparison_lost,
         )
 
 
@@ -152,6 +158,12 @@ class Result:
     @property
     def measured(self) -> list[GenerationResult]:
         return [generation for generation in self.generations if generation.verdict is not Verdict.NOT_MEASURED]
+
+    @property
+    def agreement(self) -> float | None:
+        """Return the mean agreement of the generations that were compared with the true body."""
+        shares = [generation.agreement for generation in self.generations if generation.agreement is not None]
+        return sum(shares) / len(shares) if shares else None
 
     @property
     def is_measured(self) -> bool:

@@ -13,7 +13,6 @@ from pytest_methodgen.java.tokens import normal_form
 from pytest_methodgen.metrics.scorers import Scorer, with_scores
 from pytest_methodgen.metrics.text import score_text
 from pytest_methodgen.records import (
-    Behaviour,
     BehaviourCheck,
     Generation,
     Judgement,
@@ -45,7 +44,7 @@ def generation_of(
     reply, cut = answer.reply, answer.cut
     verdict, keep = judgement.verdict, settings.output.save_responses
     compiles = verdict not in (Verdict.MALFORMED, Verdict.COMPILE_ERROR)
-    is_right = verdict is Verdict.PASSED and judgement.behaviour is not Behaviour.DIVERGES
+    is_right = verdict is Verdict.PASSED and judgement.is_strict
     is_compared = sampled.tested and settings.test_evaluation.differential
     generation = Generation(
         **{name: getattr(judgement, name) for name in BehaviourCheck.model_fields},

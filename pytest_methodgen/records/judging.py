@@ -65,7 +65,18 @@ class BehaviourCheck(Record):
     behaviour_reason: str | None = None
     """One line says why the body is `unchecked`, or on what it is the `same`."""
     witness: Witness | None = None
+    agreement: float | None = None
+    """The two bodies agree on this share of the calls that were compared."""
+    accepted: bool = False
+    """The user has recorded that the witness shows no error."""
+    comparison_lost: bool = False
+    """A fault of ours left the body `unchecked`, so it is compared again."""
     behaviour_ms: float | None = None
+
+    @property
+    def is_strict(self) -> bool | None:
+        """Tell whether a pass with this behaviour is a strict one. That is unknown if the comparison was lost."""
+        return None if self.comparison_lost else self.behaviour is not Behaviour.DIVERGES or self.accepted
 
 
 class TestEval(Record):

@@ -27,7 +27,7 @@ class Metrics(Record):
     compile_exit_code: int | None = None
     test_pass: bool | None = None
     strict_pass: bool | None = None
-    """The body passes and does not diverge. This field is ours, and is None if behaviour is not compared."""
+    """The body passes, with no difference but an accepted one. This field is ours, and None with no comparison."""
     lcs_tokens: list[str] | None = None
     lcs_no_ident_length: int | None = None
     lcs_no_ident_ratio: float | None = None
