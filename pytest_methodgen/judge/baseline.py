@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from pathlib import Path
 
 from pytest_methodgen.judge.junit_xml import Case, ClassResult
-from pytest_methodgen.judge.sandbox import NEEDS_MORE, Visibility
 from pytest_methodgen.judge.time_limits import is_near_limit
 from pytest_methodgen.records import LeftOut, Record, UsedTests
 
@@ -142,18 +141,13 @@ class Baseline(Record):
     """These classes have a test that is green in the user's own build, or may be, but not in ours."""
     failing_modules: tuple[str, ...] = ()
     """In these modules, a step of the untouched project's build fails."""
-    visibility: Visibility = "sealed"
-    need_more: tuple[str, ...] = ()
-    """The sandbox shows more of the machine because these test classes need it."""
-    build_was_checked: bool = False
-    """This is true if the build tool is known to work with `visibility`."""
     can_watch: bool = False
     """This is true if the library that rewrites classes was at hand. Without it, the fast judge takes no short cut."""
 
     @property
     def used_tests(self) -> UsedTests:
         green = sum(green.count for green in self.classes)
-        return UsedTests(green=green, left_out=self.left_out, sandbox_opened_for=self.need_more)
+        return UsedTests(green=green, left_out=self.left_out)
 
     @property
     def build_only(self) -> list[GreenClass]:
@@ -253,8 +247,6 @@ def baseline_notes(baseline: Baseline, *, fast: bool) -> Iterator[str]:
             f"admitted: {listed([one.name for one in lost])}. The first {lost[0].cause}. Give them what they need with "
             "test_evaluation.pass_env, .allow_network or .readable, or leave them out with project.build_args."
         )
-    if baseline.need_more:
-        yield f"warning: these tests need more than the sandbox shows: {listed(baseline.need_more)}, {NEEDS_MORE}"
     if baseline.crashed:
         yield f"warning: a test ends its JVM before any change, so later tests are not used (log: {baseline.log})"
     if fast and (names := [green.name for green in baseline.build_only]):

@@ -104,7 +104,7 @@ def _is_plain(baseline: Baseline) -> bool:
     """Tell whether each class's result stands on its own, whatever the other classes and the build's steps do."""
     troubles = (baseline.lost_classes, baseline.failing_modules, baseline.fallback_reasons, baseline.special_suites)
     is_arranged = any(launch.needs_confirming for launch in baseline.launches.values())
-    return not (any(troubles) or is_arranged or baseline.crashed or baseline.needs_whole_suite or baseline.need_more)
+    return not (any(troubles) or is_arranged or baseline.crashed or baseline.needs_whole_suite)
 
 
 def _is_untouched(green: GreenClass | None, coverage: ClassCoverage, changed: set[str]) -> bool:

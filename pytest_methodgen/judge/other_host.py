@@ -28,12 +28,12 @@ def on_this_host(baseline: Baseline, project: Project, containment: Containment)
     quickest = {green.suite: green for green in sorted(baseline.classes, key=lambda green: -green.seconds)}
     variables = {name: os.environ.get(name) for name in (*containment.pass_env, "TZ")}
     key = fingerprint(
-        project.fingerprint, sorted(baseline.launches), containment.sandboxed, variables, code_digest("judge", "java")
+        project.fingerprint, sorted(baseline.launches), containment.identity, variables, code_digest("judge", "java")
     )
     path = project.cache / f"launches-{key}.json"
 
     def observe() -> _Launches:
-        with closing(Sandbox(project, containment, "everything")) as sandbox:
+        with closing(Sandbox(project, containment)) as sandbox:
             build = run_build(sandbox, {}, only=by_suite(quickest.values()), timeout=LONGEST_SUITE_SECONDS)
         write_text(log := path.with_suffix(".log"), build.process.output)
         project.tool.require_finished(build.process, project.cache)
@@ -45,4 +45,4 @@ def on_this_host(baseline: Baseline, project: Project, containment: Containment)
         )
 
     launches = cached(path, _Launches, observe).by_suite if quickest else {}
-    return baseline.model_copy(update={"launches": launches, "build_was_checked": False})
+    return baseline.model_copy(update={"launches": launches})

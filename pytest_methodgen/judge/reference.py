@@ -25,7 +25,7 @@ def run_as_the_user(
 
     No generated code runs here, but the tests still get no more network than the containment allows.
     """
-    with closing(_UsersSandbox(project, containment, "everything")) as sandbox:
+    with closing(_UsersSandbox(project, containment)) as sandbox:
         _add_what_was_left_out(project.source, sandbox.workspace.root)
         return run_build(sandbox, {}, only=only, timeout=timeout, as_the_user=True)
 
@@ -35,7 +35,9 @@ class _UsersSandbox(Sandbox):
         return self.project.tool.environment(os.environ)
 
     def _mounts(self, needed: Iterable[Path]) -> Mounts:
-        mounts = super()._mounts(needed)
+        mounts = Mounts()
+        mounts.show([Path("/"), cache_dir(), *self._tools(), *filter(self._is_outside, needed)])
+        mounts.hide([] if self.containment.allow_network else [Path("/run")])
         # New entries can be made in these, and are gone afterwards.
         for folder in {TMP, java_user_home().resolve(), Path.home().resolve()} - {Path("/")}:
             if folder.is_dir() and not folder.is_relative_to(self.workspace.seen_top):

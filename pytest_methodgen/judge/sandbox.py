@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Literal, get_args
 
 from pytest_methodgen.java.helpers import SOURCES
 from pytest_methodgen.judge.workspace import Workspace
@@ -14,17 +13,6 @@ from pytest_methodgen.project.build import Project
 from pytest_methodgen.project.repository import git_folders
 from pytest_methodgen.project.tool import java_user_home
 from pytest_methodgen.store.cache import cache_dir
-
-Visibility = Literal["sealed", "machine", "everything"]
-"""Visibility is how much of the machine a sandbox shows.
-
-`sealed` shows what a build needs, `machine` all but the true bodies that we know of, and `everything` all.
-"""
-VISIBILITIES: tuple[Visibility, ...] = get_args(Visibility)
-NEEDS_MORE = (
-    "so generated code can read your other files, and may find a true body there. "
-    "List the folders that are needed in test_evaluation.readable."
-)
 
 _ABSOLUTE_PATH = re.compile(r"(?:^|(?<=[=:,;@]))/[^=:,;]+")
 _OTHER_HISTORIES = (".svn/pristine", ".hg/store")
@@ -36,12 +24,9 @@ class Sandbox:
     It holds the workspace until `close`. Under bubblewrap, processes see the workspace in the original's place.
     """
 
-    def __init__(
-        self, project: Project, containment: Containment, visibility: Visibility = "sealed", overlay: Path | None = None
-    ) -> None:
+    def __init__(self, project: Project, containment: Containment, overlay: Path | None = None) -> None:
         self.project = project
         self.containment = containment
-        self.visibility = visibility
         self.workspace = self._workspace(overlay)
 
     def _workspace(self, overlay: Path | None) -> Workspace:
@@ -62,16 +47,13 @@ class Sandbox:
 
     def _mounts(self, needed: Iterable[Path]) -> Mounts:
         mounts, workspace = Mounts(), self.workspace
-        mounts.show(SYSTEM_FOLDERS if self.visibility == "sealed" else [Path("/")])
+        mounts.show(SYSTEM_FOLDERS)
         if self.containment.allow_network:
             mounts.show([Path("/run"), Path("/var/run")])
         else:
             mounts.hide([Path("/run")])  # It holds the sockets of local services.
         mounts.show(path for path in (*self._tools(), *needed, *self.containment.readable) if self._is_outside(path))
-        if self.visibility == "everything":
-            mounts.show([cache_dir()])
-        else:
-            mounts.hide([Path("/usr/src"), cache_dir(), *self.containment.secret, *self._other_copies()])
+        mounts.hide([Path("/usr/src"), cache_dir(), *self.containment.secret, *self._other_copies()])
         mounts.writable(TMP, workspace.tmp)
         mounts.writable(workspace.folder, workspace.folder)
         self._place_the_copy(mounts)
@@ -82,7 +64,7 @@ class Sandbox:
         # What the first build wrote, such as a filtered resource, may hold the path of the built project.
         for place in (workspace.seen_top, workspace.built_top):
             mounts.writable(place, workspace.top)
-        if self.visibility == "everything" or workspace.seen_top / ".git" in self.containment.readable:
+        if workspace.seen_top / ".git" in self.containment.readable:
             mounts.show([project.git_folder])
             return
         if project.git_folder_without_files.is_dir():

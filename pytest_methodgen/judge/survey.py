@@ -23,7 +23,7 @@ from pytest_methodgen.judge.fast.testng import special_set_up
 from pytest_methodgen.judge.instrumenter import Instrumenter
 from pytest_methodgen.judge.losses import find_losses, left_out_tests
 from pytest_methodgen.judge.reference import run_as_the_user
-from pytest_methodgen.judge.sandbox import VISIBILITIES, Sandbox, Visibility
+from pytest_methodgen.judge.sandbox import Sandbox
 from pytest_methodgen.process.containment import Containment
 from pytest_methodgen.process.cores import in_parallel
 from pytest_methodgen.project.build import Project
@@ -36,8 +36,7 @@ LONGEST_SUITE_SECONDS = 3600
 
 def survey(project: Project, containment: Containment, timeout: float | None) -> Survey:
     variables = {name: os.environ.get(name) for name in (*containment.pass_env, "TZ")}
-    limits = (containment.sandboxed, containment.allow_network, containment.readable)
-    setting = fingerprint(limits, variables, code_digest("judge", "java", "process"))
+    setting = fingerprint(containment.identity, variables, code_digest("judge", "java", "process"))
     path = project.cache / f"survey-{fingerprint(project.fingerprint, setting)}.json"
     marker = project.cache / f"lineage-{fingerprint(project.lineage, setting, code_digest('project'))}"
     seconds = max(timeout or 0, LONGEST_SUITE_SECONDS)
@@ -82,8 +81,6 @@ class _Surveyor:
         self._reasons: list[str] = []
         """Each reason says why something is left to the build tool."""
         self._special_suites: dict[str, str] = {}
-        self._visibility: Visibility = "sealed"
-        self._need_more: list[GreenClass] = []
 
     def run(self) -> Survey:
         try:
@@ -92,25 +89,18 @@ class _Surveyor:
             write_text(self._log, "\n".join(self._logged))
 
     def _run(self) -> Survey:
-        """Run the whole suite, and then study each class.
-
-        The first build sees all the user's files, so whatever a tighter sandbox changes shows as a difference.
-        """
-        project, everything = self._project, functools.partial(self._build, visibility="everything")
+        """Run the whole suite, and then study each class."""
+        project = self._project
         with project.progress.step("Running the tests of the untouched project"):
-            first = everything(self._earlier.to_repeat if self._earlier else None)
-            losses = find_losses(project, self._containment, first, everything, self._build_as_the_user)
+            first = self._build(self._earlier.to_repeat if self._earlier else None)
+            losses = find_losses(project, self._containment, first, self._build, self._build_as_the_user)
         found = self._study_all(first)
-        if self._need_more:
-            found = self._study_all(first)
         left_out = left_out_tests(first, found.baseline, losses, project.model.broken)
         account = {
             "left_out": tuple(one.model_copy(update={"cause": _WORKSPACE.sub(".", one.cause)}) for one in left_out),
             "lost_classes": tuple(sorted(losses.classes)),
             "failing_modules": tuple(sorted({failure.module for failure in first.failures})),
             "crashed": first.crashed,
-            "visibility": self._visibility,
-            "need_more": tuple(green.name for green in self._need_more),
         }
         known = {"test_classes": tuple(result.key for result in first.classes), "files": project.built_files}
         return found.model_copy(update=known | {"baseline": found.baseline.model_copy(update=account)})
@@ -133,7 +123,6 @@ class _Surveyor:
                 again = self._build([green.key for green in stubborn])
                 needs_whole_suite = bool(_differing(first, again, stubborn))
                 runs.append(self._build() if needs_whole_suite else again)
-                self._widen_visibility(first, _differing(first, runs[-1], stubborn))
         flaky = {study.green.key: study.flaky for study in studies}
         baseline = baseline_of([run.classes for run in runs], first.process.seconds, self._log, flaky)
         fast = {
@@ -143,30 +132,16 @@ class _Surveyor:
             "needs_whole_suite": needs_whole_suite,
             "fallback_reasons": tuple(dict.fromkeys(self._reasons)),
             "special_suites": self._special_suites,
-            "build_was_checked": len(stubborn) > 0 and len(runs[-1].failures) <= len(first.failures),
         }
         return Survey(baseline=baseline.model_copy(update=fast), coverage=coverage)
 
-    def _widen_visibility(self, first: BuildRun, differing: Sequence[GreenClass]) -> None:
-        """Show more of the machine if that is what these classes lack. They may as well be flaky."""
-        if not differing or self._need_more or not self._containment.sandboxed:
-            return
-        needs: dict[Visibility, list[GreenClass]] = {}
-        for visibility in VISIBILITIES[1:]:
-            left = _differing(first, self._build(visibility=visibility), differing) if differing else []
-            needs[visibility], differing = [green for green in differing if green not in left], left
-        if mended := [green for classes in needs.values() for green in classes]:
-            self._need_more = _differing(first, self._build([green.key for green in mended]), mended)
-        for visibility, classes in needs.items():
-            self._visibility = visibility if any(green in self._need_more for green in classes) else self._visibility
-
-    def _build(self, classes: Sequence[ClassKey] | None = None, visibility: Visibility | None = None) -> BuildRun:
+    def _build(self, classes: Sequence[ClassKey] | None = None) -> BuildRun:
         """Run the untouched project's tests, and run them once more if a JVM crashed.
 
         A test that ends its JVM does so again, unlike whatever else may have killed it.
         """
         for _ in range(2):
-            with closing(Sandbox(self._project, self._containment, visibility or self._visibility)) as sandbox:
+            with closing(Sandbox(self._project, self._containment)) as sandbox:
                 build = self._finished(run_build(sandbox, {}, only=_by_suite(classes), timeout=self._timeout))
             if not build.crashed:
                 break
@@ -242,7 +217,7 @@ class _Surveyor:
 
         def work(own: Iterator[ClassStudy]) -> None:
             with (
-                closing(Sandbox(self._project, self._containment, self._visibility, overlay)) as sandbox,
+                closing(Sandbox(self._project, self._containment, overlay)) as sandbox,
                 closing(Runner(sandbox, launches, can_watch=probes > 0)) as runner,
                 closing(Reads(sandbox, archives)) as reads,
             ):

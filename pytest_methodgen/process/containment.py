@@ -49,6 +49,11 @@ class Containment:
             )
         return cls(sandboxed, settings.allow_network, settings.pass_env, settings.readable, tuple(secret))
 
+    @property
+    def identity(self) -> object:
+        """Return all that decides what a contained process can see and do."""
+        return self.sandboxed, self.allow_network, self.readable
+
     def environment(self) -> dict[str, str]:
         env = {name: value for name, value in os.environ.items() if _HARMLESS.fullmatch(name)}
         for name in JVM_OPTIONS:

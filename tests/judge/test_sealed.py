@@ -63,16 +63,3 @@ def test_a_body_finds_the_true_one_nowhere(home, judge):
 def test_it_does_find_one_in_a_folder_that_the_user_lists(home):
     with closing(Court(home / "safe", readable=[home / "checkout"])) as court:
         assert theft(court, home).verdict == "passed"
-
-
-def test_a_test_that_needs_another_folder_still_counts_and_the_key_is_named(home):
-    (home / "code.txt").write_text("code-4711")
-    test = f"""package p; {TEST_IMPORTS} import java.nio.file.*; class SafeTest {{
-        @Test void a() throws Exception {{ assertEquals(Files.readString(Path.of("{home}/code.txt")), Safe.code()); }}
-    }}"""
-    files = {"pom.xml": pom(), "src/main/java/p/Safe.java": SAFE, "src/test/java/p/SafeTest.java": test}
-    with closing(Court(write_files(home / "needy", files))) as court:
-        judgements = [court.judge("#code()", f'return "code-" + {number};') for number in (4711, 4712)]
-
-    assert [(one.verdict, one.route) for one in judgements] == [("passed", "fast"), ("tests_failed", "fast")]
-    assert [line for line in court.said if "p.SafeTest" in line and "test_evaluation.readable" in line]
