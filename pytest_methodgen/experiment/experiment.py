@@ -157,11 +157,16 @@ class ProjectExperiment:
         return draft.model_copy(update=known | self.sealing())
 
     def sealing(self) -> dict[str, Any]:
-        """Return the fields of a plan that say what its coding agents can read on this host."""
+        """Return the fields of a plan that say what its coding agents and its generated code can read on this host."""
         names, agents = [mode.name for mode in self.modes.values() if mode.agent], self.coding_agents
+        # With tests off, only a plugin's solver can still run code.
+        running = [
+            m for m in self.modes.values() if self.settings.runs_tests or m.solver not in ("single", *STRATEGIES)
+        ]
+        unsealed = {mode.name: ("unsealed",) for mode in running if self.settings.test_evaluation.sandbox == "off"}
         return {
             "releases": {name: agents.releases(name) for name in names},
-            "labels": {name: agents.labels(name) for name in names},
+            "labels": unsealed | {name: agents.labels(name) for name in names},
         }
 
     def fingerprint_of(self, mode: Mode, baseline: Baseline | None) -> str:

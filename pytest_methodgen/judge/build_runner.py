@@ -44,10 +44,12 @@ def run_build(
     only: Mapping[str, Sequence[str]] | None = None,
     timeout: float | None = None,
     as_the_user: bool = False,
+    guard: Mapping[str, object] | None = None,
 ) -> BuildRun:
     """Build with `edits`. `only` names the test classes to run in each suite; the default is all.
 
     With `as_the_user`, the test JVMs get neither a heap limit nor a fork that the build does not ask for.
+    `guard` is passed on to our agent in the test JVMs.
     """
     project, workspace = sandbox.project, sandbox.workspace
     tool, installation = project.tool, project.model.tool
@@ -56,7 +58,7 @@ def run_build(
     defaults |= {} if sandbox.containment.sandboxed else {"-Djava.io.tmpdir=": str(workspace.tmp)}
     agent = helper_jar("agent", project.jdk)
     exchange = tool.exchange(
-        workspace.folder / "exchange", agent=agent, defaults=defaults, only=only, as_the_user=as_the_user
+        workspace.folder / "exchange", agent=agent, defaults=defaults, only=only, as_the_user=as_the_user, guard=guard
     )
     env = tool.environment(sandbox.environment(), installation.java_home)
     if sandbox.containment.sandboxed:

@@ -96,6 +96,17 @@ class Workspace:
         self._touched = None if touched is None or self._touched is None else self._touched | touched
         return touched is None or bool(touched) or any(any(path.iterdir()) for path in self._made_in_the_copy)
 
+    def differences(self) -> dict[str, Stamp]:
+        """Return the paths that are now new, changed or gone, apart from those that were given to `write`."""
+        self.take_change()
+        is_known = self._touched is not None
+        paths = {*(self._stamps if self._touched is None else self._touched)} - self._written
+        paths |= {str(path) for folder in (self.tmp, *self._made_in_the_copy) for path in folder.iterdir()}
+        now = {path: _stamp(path) for path in paths - {str(self.tmp)} if Path(path) not in self.mount_points}
+        # A folder's stamp changes with a file that has come and gone, and its entries are watched in any case.
+        folders = {path for path in now if is_known and path in self._stamps and Path(path).is_dir()}
+        return {path: stamp for path, stamp in now.items() if stamp != self._stamps.get(path) and path not in folders}
+
     @property
     def _made_in_the_copy(self) -> list[Path]:
         """Return the unwatched folders that are no mere way to a mount."""
