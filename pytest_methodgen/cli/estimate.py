@@ -53,6 +53,18 @@ def _row(name: str, one: estimating.Estimate | estimating.ModeEstimate) -> list[
     return [name, *counts, money(one.cost) or "-", money(one.max_cost) or "-", time]
 
 
+def _advice(found: estimating.Estimate) -> str:
+    if found.limited_by == "projects":
+        return (
+            "The projects are taken for a sample, so where they differ, more tasks cannot help. "
+            "Add projects, or set experiment.projects_are to `all`."
+        )
+    if found.has_every_task:
+        return "No other task is admitted. Loosen the filters (`methodgen inspect` counts them), or add projects."
+    spread = ", and set dataset.max_per_class to reach more classes" * (found.limited_by == "classes")
+    return f"Raise dataset.sample_count{spread}."
+
+
 def _notes(found: estimating.Estimate, workers: int, limit: float | None) -> Iterator[str]:
     sample = f"{plural(found.tasks, 'task')} in {found.classes} class{'es' * (found.classes != 1)}"
     if found.detectable_difference:
@@ -62,7 +74,15 @@ def _notes(found: estimating.Estimate, workers: int, limit: float | None) -> Ite
             f"in five, or of {alike:.0f} points between modes that agree on 80% of the tasks."
         )
     else:
-        yield f"{sample} are too few to show a difference with any certainty. Raise dataset.sample_count."
+        yield f"{sample} are too few to show a difference with any certainty."
+    if not found.detectable_difference or found.limited_by == "projects":
+        yield _advice(found)
+    yield (
+        f"The gate fails a mode that loses {found.gate_losses} tasks and gains none, so its baseline must pass that "
+        "many in each mode and project."
+    )
+    if found.too_small_for_gate:
+        yield f"It could never fire for {', '.join(found.too_small_for_gate)}, and would fail every run."
     yield f"The time is for {plural(workers, 'worker')}, now that the project is prepared."
     if cached := sum(one.cached for one in found.modes.values()):
         yield f"Cost and time leave out the replies that are cached: {cached}."

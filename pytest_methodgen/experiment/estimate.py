@@ -13,12 +13,20 @@ from pytest_methodgen.experiment.experiment import ProjectExperiment
 from pytest_methodgen.experiment.plan import Plan
 from pytest_methodgen.experiment.solver_tools import request_for
 from pytest_methodgen.experiment.task_set import SampledMethod, class_of
-from pytest_methodgen.metrics.inference import ALPHA, detectable_in_advance
+from pytest_methodgen.metrics.inference import (
+    ALPHA,
+    ProjectsAre,
+    classes_needed,
+    design,
+    detectable_in_advance,
+    losses_needed,
+)
 from pytest_methodgen.process.cores import core_count
 from pytest_methodgen.progress import Progress
 from pytest_methodgen.records import Record
 from pytest_methodgen.reports.comparisons import compared_modes
 from pytest_methodgen.reports.effort import EffortSummary, summarize_effort
+from pytest_methodgen.reports.gate import check_count
 from pytest_methodgen.reports.reading import StoredRun
 
 Basis = Literal["prompts", "results", "guess"]
@@ -59,6 +67,14 @@ class Estimate(Record):
     detectable_difference: float | None
     """A difference in pass rate of this size is shown four times in five, even between unrelated modes."""
     detectable_difference_if_alike: float | None
+    limited_by: Literal["projects", "classes", "tasks"]
+    """More of these would help most to show a smaller difference."""
+    has_every_task: bool
+    """No higher `dataset.sample_count` would add a task."""
+    gate_losses: int
+    """The gate fires once a mode loses this many tasks and gains none."""
+    too_small_for_gate: list[str]
+    """These projects have fewer tasks than that."""
     modes: dict[str, ModeEstimate]
 
 
@@ -97,9 +113,10 @@ def estimate(prepared: Sequence[tuple[ProjectExperiment, Plan]], workers: int) -
             seconds=round(model_seconds + own_seconds, 1),
             basis="results" if known else "prompts" if mode.solver == "single" else "guess",
         )
-    classes = [(plan.provenance.name, ".".join(class_of(one.method))) for _, plan in prepared for one in plan.methods]
-    # The gate makes a comparison for each mode, and the report one for each pair.
-    alpha = ALPHA / max(len(modes), len(compared_modes(list(modes), str(first.settings.experiment.baseline))))
+    plans, experiment = [plan for _, plan in prepared], first.settings.experiment
+    classes = [one for plan in plans for one in classes_of(plan)]
+    alpha = ALPHA / max(len(compared_modes(list(modes), str(experiment.baseline))), 1)
+    gate_losses = losses_needed(ALPHA / check_count(len(modes), len(plans)))
     costs = [(one.cost, one.max_cost) for one in modes.values() if one.cost is not None and one.max_cost is not None]
     return Estimate(
         tasks=len(classes),
@@ -111,10 +128,28 @@ def estimate(prepared: Sequence[tuple[ProjectExperiment, Plan]], workers: int) -
         cost=sum(cost for cost, _ in costs) if len(costs) == len(modes) else None,
         max_cost=sum(most for _, most in costs) if len(costs) == len(modes) else None,
         seconds=round(max(waiting, working) + _START_SECONDS * len(prepared), 1),
-        detectable_difference=detectable_in_advance(classes, _UNLIKE, alpha),
-        detectable_difference_if_alike=detectable_in_advance(classes, _ALIKE, alpha),
+        detectable_difference=detectable_in_advance(classes, _UNLIKE, alpha, experiment.projects_are),
+        detectable_difference_if_alike=detectable_in_advance(classes, _ALIKE, alpha, experiment.projects_are),
+        limited_by=_limited_by(classes, alpha, experiment.projects_are),
+        has_every_task=all(len(plan.methods) != plan.settings.dataset.sample_count for plan in plans),
+        gate_losses=gate_losses,
+        too_small_for_gate=[plan.provenance.name for plan in plans if len(plan.methods) < gate_losses],
         modes=modes,
     )
+
+
+def classes_of(plan: Plan) -> list[tuple[str, str]]:
+    """Return each task's project and class."""
+    return [(plan.provenance.name, ".".join(class_of(one.method))) for one in plan.methods]
+
+
+def _limited_by(
+    classes: Sequence[tuple[str, str]], alpha: float, projects_are: ProjectsAre
+) -> Literal["projects", "classes", "tasks"]:
+    clusters, projects = design(classes, projects_are)
+    if len(set(projects)) > 1:
+        return "projects"
+    return "classes" if 1 < len(set(clusters)) < min(classes_needed(alpha), len(classes)) else "tasks"
 
 
 def _cost(mode: Mode, tokens: Sequence[tuple[float, float]]) -> float | None:

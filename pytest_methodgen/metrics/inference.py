@@ -1,11 +1,13 @@
 """Intervals and tests for means over methods, allowing for the methods of one class being alike."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
+from typing import Literal
 
+import numpy as np
 import scipy  # which imports `special` on first use, and so not in a worker
 
 ALPHA = 0.05
@@ -17,8 +19,22 @@ It exceeds the power, since the t test must then succeed too.
 """
 
 Observations = Sequence[tuple[str, float]]
-"""Each observation is a method's class and its value."""
+"""Each observation is a method's cluster and its value."""
 Interval = tuple[float, float]
+ProjectsAre = Literal["all", "sample"]
+"""Conclusions are about `all` the listed projects, or about projects of which these are a `sample`."""
+
+
+def design(classes: Sequence[tuple[str, str]], projects_are: ProjectsAre) -> tuple[list[str], list[str]]:
+    """Return each task's cluster, and its project if the projects are a sample, from each task's project and class.
+
+    A listed project with one class is that class, so there each task is a cluster.
+    """
+    names = [f"{project}/{name}" for project, name in classes]
+    if projects_are == "sample":
+        return names, [project for project, _ in classes]
+    counts = Counter(project for project, _ in set(classes))
+    return [name if counts[classes[at][0]] > 1 else str(at) for at, name in enumerate(names)], []
 
 
 @dataclass(frozen=True)
@@ -62,15 +78,17 @@ class Difference:
         return float(scipy.special.bdtrc(classes - 1, len(self.sizes), touched))
 
 
-def detectable_in_advance(classes: Sequence[tuple[str, str]], disagreement: float, alpha: float) -> float | None:
+def detectable_in_advance(
+    classes: Sequence[tuple[str, str]], disagreement: float, alpha: float, projects_are: ProjectsAre
+) -> float | None:
     """Return what `Difference.detectable` will be, if two rates disagree on this share of the tasks.
 
     `classes` holds each task's project and class.
     """
     if len(classes) < 2:
         return None
-    by_class, by_project = (_clusters([(".".join(pair[:parts]), 0.0) for pair in classes]) for parts in (2, 1))
-    freedom = min(_variance(by_class)[1], _variance(by_project)[1])
+    by_class, by_project = (_clusters([(name, 0.0) for name in names]) for names in design(classes, projects_are))
+    freedom = min(_variance(clusters)[1] for clusters in (by_class, by_project) if clusters)
     error = math.sqrt(disagreement / len(classes) + 1 / len(classes) ** 2)
     return Difference(0, len(classes), tuple(map(len, by_class)), error, freedom, 1, True).detectable(alpha)
 
@@ -118,6 +136,28 @@ def paired_difference(
     by_signs = 2.0 ** (1 - sum(abs(math.fsum(values)) > 1e-12 for values in clusters))
     p_value = min(max(by_t, by_signs), 1)
     return Difference(mean, count, tuple(map(len, clusters)), error, freedom, p_value, is_rate, bound)
+
+
+def drop_p_value(differences: Sequence[float]) -> float:
+    """Return the chance of so large a drop on these very tasks, were both sides equally good at each of them.
+
+    Each difference, of at most 1, is then as likely to have either sign, so this sign-flip test is exact, whatever
+    the classes. With one generation a side, it is McNemar's exact test, one-sided.
+    """
+    steps = [int(math.copysign(max(round(abs(one) * 100), 1), one)) for one in differences if one]
+    unit = math.gcd(*steps) or 1
+    gain = sum(step for step in steps if step > 0) // unit
+    chances = np.zeros(gain + 1)  # of each total gain, up to the one that was seen
+    chances[0] = 1
+    for size in (abs(step) // unit for step in steps):
+        chances[size:] += chances[:-size].copy()
+        chances /= 2
+    return min(float(chances.sum()), 1)
+
+
+def losses_needed(alpha: float) -> int:
+    """Return the fewest tasks that must be lost, with none gained, for `drop_p_value` to fall below `alpha`."""
+    return math.floor(-math.log2(alpha)) + 1
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from pytest_methodgen.metrics.inference import ProjectsAre
 from pytest_methodgen.metrics.pass_at_k import pass_at_k
 from pytest_methodgen.records import Behaviour, Provenance, UsedTests, Verdict
 from pytest_methodgen.reports.agents import AgentSummary, summarize_agents
@@ -125,6 +126,7 @@ class Summary:
     """The findings may be about these modes."""
     causes: Mapping[str, CauseSummary] = field(default_factory=dict)
     contamination: Mapping[str, Contamination] = field(default_factory=dict)
+    projects_are: ProjectsAre = "all"
 
     @property
     def models(self) -> list[str]:
@@ -146,6 +148,7 @@ def summarize(
     baseline: str,
     projects: Sequence[Provenance] = (),
     failed_projects: Mapping[str, str] | None = None,
+    projects_are: ProjectsAre = "all",
 ) -> Summary:
     """Summarise the results of these modes, and leave out those of any other."""
     by_mode = {mode: [result for result in results if result.mode == mode] for mode in modes}
@@ -153,8 +156,8 @@ def summarize(
     metric, pairs, added = main_metric(used), mode_pairs(by_mode, baseline), plugin_scores(used)
     is_strict, after = any(values_of(result, "strict_pass") for result in used), METRICS.index("test_pass") + 1
     names = (*METRICS[:after], *["strict_pass"] * is_strict, *METRICS[after:], *added)
-    summaries = {mode: summarize_mode(own, names) for mode, own in by_mode.items()}
-    comparisons = {name: compare(pairs, name) for name in (*TITLES, *added)}
+    summaries = {mode: summarize_mode(own, names, projects_are) for mode, own in by_mode.items()}
+    comparisons = {name: compare(pairs, name, projects_are) for name in (*TITLES, *added)}
     return Summary(
         baseline=baseline,
         modes=summaries,
@@ -163,8 +166,8 @@ def summarize(
         findings=findings(
             questioned(by_mode), comparisons[metric], {name: mode.label(name) for name, mode in summaries.items()}
         ),
-        slices=list(slices(by_mode, metric)),
-        retrieval_gains=gains_by_coverage(by_mode, baseline, metric),
+        slices=list(slices(by_mode, metric, projects_are)),
+        retrieval_gains=gains_by_coverage(by_mode, baseline, metric, projects_are),
         projects=projects,
         by_project={
             project.name: summarize([one for one in used if one.project == project.name], modes, baseline, [project])
@@ -177,11 +180,14 @@ def summarize(
             for mode, own in by_mode.items()
             if own
         },
-        contamination={mode: summarize_contamination(own, metric) for mode, own in by_mode.items() if own},
+        contamination={
+            mode: summarize_contamination(own, metric, projects_are) for mode, own in by_mode.items() if own
+        },
+        projects_are=projects_are,
     )
 
 
-def summarize_mode(results: Sequence[Result], metrics: Sequence[str] = METRICS) -> ModeSummary:
+def summarize_mode(results: Sequence[Result], metrics: Sequence[str], projects_are: ProjectsAre) -> ModeSummary:
     generations = [generation for result in results for generation in result.generations]
     verdicts = Counter(generation.verdict for generation in generations)
     behaviours = Counter(generation.behaviour for generation in generations)
@@ -191,9 +197,9 @@ def summarize_mode(results: Sequence[Result], metrics: Sequence[str] = METRICS) 
         sample_count=sum(bool(result.measured) for result in results),
         stored_count=len(results),
         generation_count=len(generations),
-        metrics={name: spread(by_task(results, name), name) for name in metrics},
-        pass_at_k=_pass_rates(results, "test_pass"),
-        strict_pass_at_k=_pass_rates(results, "strict_pass"),
+        metrics={name: spread(by_task(results, name), name, projects_are) for name in metrics},
+        pass_at_k=_pass_rates(results, "test_pass", projects_are),
+        strict_pass_at_k=_pass_rates(results, "strict_pass", projects_are),
         behaviours={behaviour: behaviours[behaviour] for behaviour in Behaviour if behaviours[behaviour]},
         verdicts={verdict: verdicts[verdict] for verdict in Verdict if verdicts[verdict]},
         cut_off=sum(generation.cut_off for generation in generations),
@@ -206,10 +212,10 @@ def summarize_mode(results: Sequence[Result], metrics: Sequence[str] = METRICS) 
     )
 
 
-def _pass_rates(results: Sequence[Result], metric: str) -> dict[int, Spread]:
+def _pass_rates(results: Sequence[Result], metric: str, projects_are: ProjectsAre) -> dict[int, Spread]:
     passes = {result.key: own for result in results if (own := values_of(result, metric))}
     rates = {}
     for k in range(1, max(map(len, passes.values()), default=0) + 1):
         estimates = {task: pass_at_k(len(own), int(sum(own)), k) for task, own in passes.items()}
-        rates[k] = spread({task: rate for task, rate in estimates.items() if rate is not None}, metric)
+        rates[k] = spread({task: rate for task, rate in estimates.items() if rate is not None}, metric, projects_are)
     return {k: rate for k, rate in rates.items() if rate}

@@ -6,9 +6,17 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from pytest_methodgen.config.settings import RAG, RENAMED
-from pytest_methodgen.metrics.inference import ALPHA, Interval, classes_needed, holm, holm_levels, paired_difference
+from pytest_methodgen.metrics.inference import (
+    ALPHA,
+    Interval,
+    ProjectsAre,
+    classes_needed,
+    holm,
+    holm_levels,
+    paired_difference,
+)
 from pytest_methodgen.records import Record
-from pytest_methodgen.reports.values import RATES, by_task, is_share, observations, projects_of, title_of
+from pytest_methodgen.reports.values import RATES, by_task, class_of, is_share, observations, title_of
 from pytest_methodgen.results import Result
 
 _PLAIN = "no_augmentation"
@@ -24,6 +32,8 @@ class Comparison(Record):
     class_count: int
     classes_needed: int
     """At least this many classes are needed to show any difference, given the number of comparisons."""
+    sampled_projects: int | None = None
+    """If the projects are taken for a sample, the methods come from this many."""
     mean: float
     against_mean: float
     difference: float
@@ -74,7 +84,7 @@ class Pair:
     theirs: Sequence[Result]
 
 
-def compare(pairs: Sequence[Pair], metric: str) -> list[Comparison]:
+def compare(pairs: Sequence[Pair], metric: str, projects_are: ProjectsAre) -> list[Comparison]:
     """Compare the pairs as one family.
 
     Leave out a pair with no method in common, or just one for an unbounded score.
@@ -85,8 +95,8 @@ def compare(pairs: Sequence[Pair], metric: str) -> list[Comparison]:
     family = [(pair, ours, theirs) for pair, ours, theirs in sides if len(ours.keys() & theirs.keys()) >= fewest]
     gaps = [{m: ours[m] - theirs[m] for m in ours.keys() & theirs.keys()} for _, ours, theirs in family]
     tests = [
-        paired_difference(observations(one), is_rate=metric in RATES, projects=projects_of(one), bound=bound)
-        for one in gaps
+        paired_difference(observed, is_rate=metric in RATES, projects=projects, bound=bound)
+        for observed, projects in (observations(one, projects_are) for one in gaps)
     ]
     p_values = [test.p_value for test in tests]
     return [
@@ -95,7 +105,8 @@ def compare(pairs: Sequence[Pair], metric: str) -> list[Comparison]:
             against=pair.against,
             metric=metric,
             method_count=len(own),
-            class_count=len({name for name, _ in observations(own)}),
+            class_count=len(set(map(class_of, own))),
+            sampled_projects=len({project for project, _ in own}) if projects_are == "sample" else None,
             classes_needed=classes_needed(ALPHA / len(family)),
             mean=fmean(ours[method] for method in own),
             against_mean=fmean(theirs[method] for method in own),
@@ -216,6 +227,8 @@ def reach(one: Comparison) -> str:
         return "they differ alike on every method" if one.difference else "they are equal on every method"
     if 1 < one.class_count < one.classes_needed:
         return f"this sample has {one.class_count} classes, and it takes {one.classes_needed} to show any"
+    if (one.sampled_projects or 0) > 1:
+        return f"{one.sampled_projects} projects are too few to show any for projects like them"
     return "this sample is too small to show any"
 
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from pytest_methodgen.metrics.inference import Interval
+from pytest_methodgen.metrics.inference import Interval, ProjectsAre
 from pytest_methodgen.records import Record
 from pytest_methodgen.reports.comparisons import points
 from pytest_methodgen.reports.values import RATES, Spread, by_task, spread
@@ -33,9 +33,9 @@ class Contamination(Record):
     verbatim: int
 
 
-def summarize_contamination(results: Sequence[Result], metric: str) -> Contamination:
+def summarize_contamination(results: Sequence[Result], metric: str, projects_are: ProjectsAre) -> Contamination:
     sides = ([one for one in results if one.after_cutoff is side] for side in (False, True))
-    before, after = (spread(by_task(own, metric), metric) for own in sides)
+    before, after = (spread(by_task(own, metric), metric, projects_are) for own in sides)
     repeats = [one.verbatim for result in results for one in result.measured if one.verbatim is not None]
     return Contamination(
         before=before,

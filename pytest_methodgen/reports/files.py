@@ -65,7 +65,10 @@ def _aggregate(name: str, summary: Summary) -> dict[str, Any]:
         "model": mode.model,
         "projects": [project.model_dump(exclude={"tests"}) for project in summary.projects],
         **(
-            {"by_project": {key: _aggregate(name, own) for key, own in summary.by_project.items()}}
+            {
+                "by_project": {key: _aggregate(name, own) for key, own in summary.by_project.items()},
+                "projects_are": summary.projects_are,
+            }
             if summary.by_project
             else {}
         ),

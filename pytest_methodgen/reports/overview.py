@@ -8,6 +8,10 @@ from pytest_methodgen.reports.comparisons import Comparison
 from pytest_methodgen.reports.values import Spread, title_of
 
 POOLED = "pooled"
+_SCOPES = {
+    "all": "Intervals and findings are about these projects.",
+    "sample": "Intervals and findings are about projects like these, and so are wide where there are few.",
+}
 Cell = tuple[str, str]
 """A cell of the table of models is a model's label and a column."""
 
@@ -20,7 +24,8 @@ def subject_lines(summary: Summary) -> list[str]:
     """Say which models and projects a summary is about. Results that do not tell give no line."""
     parts = [", ".join(summary.models), ", ".join(map(project_text, summary.projects))]
     failed = (f"{name} is left out: {why.splitlines()[0]}" for name, why in summary.failed_projects.items())
-    return [*([f"Results of {' on '.join(filter(None, parts))}."] if any(parts) else []), *failed]
+    scope = [_SCOPES[summary.projects_are]] if summary.by_project else []
+    return [*([f"Results of {' on '.join(filter(None, parts))}."] if any(parts) else []), *failed, *scope]
 
 
 def percent_with_interval(spread: Spread | None) -> str:

@@ -105,7 +105,8 @@ class StoredRun:
         experiment = self._run_file.settings.experiment
         modes = list(dict.fromkeys([*(experiment.modes if with_empty_modes else ()), *self.modes]))
         baseline = experiment.baseline if experiment.baseline in modes else modes[0]
-        return summarize(list(self.results.values()), modes, baseline, self.projects, self._run_file.failed_projects)
+        results, failed = list(self.results.values()), self._run_file.failed_projects
+        return summarize(results, modes, baseline, self.projects, failed, experiment.projects_are)
 
     def tasks(self) -> Iterator[list[Sample]]:
         """Yield the whole samples of one task at a time."""

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from pytest_methodgen.metrics.inference import ProjectsAre
 from pytest_methodgen.records import LeftOut, Provenance, Record, UsedTests
 
 
@@ -24,6 +25,7 @@ class _Tests(Record):
 class _Experiment(Record):
     modes: tuple[str, ...] = ()
     baseline: str | None = None
+    projects_are: ProjectsAre = "all"
 
 
 class _Named(Record):

@@ -8,6 +8,7 @@ from pathlib import Path
 from pytest_methodgen.config.names import suggestion
 from pytest_methodgen.errors import ConfigError
 from pytest_methodgen.java.tokens import normal_form
+from pytest_methodgen.metrics.inference import ProjectsAre
 from pytest_methodgen.records import Sample, UsedTests
 from pytest_methodgen.reports.account import account_line
 from pytest_methodgen.reports.aggregate import Summary
@@ -57,6 +58,8 @@ class RunComparison:
     subjects: list[str]
     models: list[list[str]]
     flips: list[Flip]
+    pairs: list[Pair]
+    """Both sides of a pair hold the same tasks, in the same order."""
 
     @property
     def main(self) -> list[Comparison]:
@@ -111,12 +114,16 @@ def compare_runs(
         if own
     ]
     metrics = (*TITLES, *plugin_scores(result for pair in pairs for result in pair.ours))
-    comparisons = {metric: found for metric in metrics if (found := compare(pairs, metric))}
+    scopes = {summary.projects_are for summary in summaries.values()}
+    projects_are: ProjectsAre = "sample" if "sample" in scopes else "all"
+    if is_pooled and len(scopes) > 1:
+        notes.append("The runs differ in experiment.projects_are, so the differences take the projects for a sample.")
+    comparisons = {metric: found for metric in metrics if (found := compare(pairs, metric, projects_are))}
     if not comparisons:
         raise ConfigError("No method was measured in two of these runs. Run them again to finish them.")
     table = {cell: summaries[name].modes[mode] for cell, (name, mode) in places.items()}
     subjects = [f"{name}: {line}" for name, summary in summaries.items() for line in subject_lines(summary)]
-    return RunComparison(comparisons, notes, subjects, model_rows(table, next(iter(comparisons))), flips)
+    return RunComparison(comparisons, notes, subjects, model_rows(table, next(iter(comparisons))), flips, pairs)
 
 
 def _names(runs: Sequence[StoredRun], labels: Sequence[str]) -> list[str]:

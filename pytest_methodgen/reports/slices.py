@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from pytest_methodgen.metrics.inference import ProjectsAre
 from pytest_methodgen.reports.comparisons import Comparison, Pair, compare
 from pytest_methodgen.reports.values import Spread, by_task, spread
 from pytest_methodgen.results import Result
@@ -49,7 +50,7 @@ _DIMENSIONS: dict[Callable[[Result], int | None], tuple[str, ...]] = {
 _COVERAGES = ("none", "under half", "half or more", "all")
 
 
-def slices(by_mode: Mapping[str, Sequence[Result]], metric: str) -> Iterator[Slice]:
+def slices(by_mode: Mapping[str, Sequence[Result]], metric: str, projects_are: ProjectsAre) -> Iterator[Slice]:
     methods = {result.key: result for results in by_mode.values() for result in results}
     values = {mode: by_task(results, metric) for mode, results in by_mode.items()}
     for place_of, names in _DIMENSIONS.items():
@@ -57,10 +58,12 @@ def slices(by_mode: Mapping[str, Sequence[Result]], metric: str) -> Iterator[Sli
         for place, name in enumerate(names):
             own = {mode: {m: x for m, x in known.items() if places[m] == place} for mode, known in values.items()}
             if count := len({method for known in own.values() for method in known}):
-                yield Slice(name, count, {mode: spread(known, metric) for mode, known in own.items()})
+                yield Slice(name, count, {mode: spread(known, metric, projects_are) for mode, known in own.items()})
 
 
-def gains_by_coverage(by_mode: Mapping[str, Sequence[Result]], baseline: str, metric: str) -> list[Comparison]:
+def gains_by_coverage(
+    by_mode: Mapping[str, Sequence[Result]], baseline: str, metric: str, projects_are: ProjectsAre
+) -> list[Comparison]:
     """Compare each retrieval mode with the baseline, by the share of the true body's calls that retrieval showed."""
     pairs = []
     for mode, results in by_mode.items():
@@ -68,4 +71,4 @@ def gains_by_coverage(by_mode: Mapping[str, Sequence[Result]], baseline: str, me
         for place, name in enumerate(_COVERAGES if mode != baseline else ()):
             own = [result for result in results if places.get(result.key) == place]
             pairs.append(Pair(f"{mode}: {name}", baseline, own, by_mode.get(baseline, ())))
-    return compare(pairs, metric)
+    return compare(pairs, metric, projects_are)

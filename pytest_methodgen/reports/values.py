@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from pytest_methodgen.java.names import package_and_class
-from pytest_methodgen.metrics.inference import Interval, Observations, mean_interval
+from pytest_methodgen.metrics.inference import Interval, Observations, ProjectsAre, design, mean_interval
 from pytest_methodgen.records import Metrics
 from pytest_methodgen.results import Result, TaskKey
 
@@ -55,22 +55,23 @@ def by_task(results: Iterable[Result], metric: str) -> dict[TaskKey, float]:
     return {one.key: statistics.fmean(values) for one in results if (values := values_of(one, metric))}
 
 
-def observations(values: Mapping[TaskKey, float]) -> Observations:
-    """Return each value with its class. A nested or anonymous class goes with the class around it."""
-    classes = {key: ".".join([key[0], *package_and_class(key[1].partition("#")[0])]) for key in values}
-    return [(classes[key], value) for key, value in sorted(values.items())]
+def class_of(task: TaskKey) -> tuple[str, str]:
+    """Return a task's project and class. A nested or anonymous class goes with the class around it."""
+    return task[0], ".".join(package_and_class(task[1].partition("#")[0]))
 
 
-def projects_of(values: Mapping[TaskKey, float]) -> list[str]:
-    """Return the project of each of the `observations`."""
-    return [project for project, _ in sorted(values)]
+def observations(values: Mapping[TaskKey, float], projects_are: ProjectsAre) -> tuple[Observations, list[str]]:
+    """Return each value with its cluster, and each value's project if the projects are a sample."""
+    tasks = sorted(values)
+    clusters, projects = design(list(map(class_of, tasks)), projects_are)
+    return [(cluster, values[task]) for cluster, task in zip(clusters, tasks, strict=True)], projects
 
 
-def spread(values: Mapping[TaskKey, float], metric: str) -> Spread | None:
+def spread(values: Mapping[TaskKey, float], metric: str, projects_are: ProjectsAre) -> Spread | None:
     if not values:
         return None
-    known = list(values.values())
-    interval = mean_interval(observations(values), is_rate=metric in RATES, projects=projects_of(values))
+    known, (observed, projects) = list(values.values()), observations(values, projects_are)
+    interval = mean_interval(observed, is_rate=metric in RATES, projects=projects)
     if interval and metric in Metrics.model_fields:
         interval = max(interval[0], 0), min(interval[1], 1) if is_share(metric) else interval[1]
     std = statistics.stdev(known) if len(known) > 1 else 0.0

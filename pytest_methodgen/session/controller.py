@@ -23,6 +23,7 @@ from pytest_methodgen.experiment.run import ProjectRun
 from pytest_methodgen.llm.spending import Spending
 from pytest_methodgen.process.cores import core_count
 from pytest_methodgen.progress import Progress, StatusLine, printable
+from pytest_methodgen.reports.gate import blind_spots
 from pytest_methodgen.reports.reading import StoredRun
 from pytest_methodgen.retrieval.benchmark import SearchBenchmark, SearchPlan
 from pytest_methodgen.session.collection import Collector
@@ -167,6 +168,8 @@ def _baseline(config: pytest.Config, files: Sequence[PreparedFile], progress: Pr
         raise ConfigError(
             f"--methodgen-baseline: {folder} has only {', '.join(baseline.modes)}. Run one of those modes."
         )
+    for line in blind_spots(baseline, settings.experiment.modes):
+        progress.say(f"warning: {line}")
     return baseline
 
 

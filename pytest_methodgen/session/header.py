@@ -7,10 +7,10 @@ from pathlib import Path
 
 from pytest_methodgen.config.credentials import without_credentials
 from pytest_methodgen.config.settings import STRATEGIES, ProjectSettings
+from pytest_methodgen.experiment.estimate import classes_of
 from pytest_methodgen.experiment.plan import Plan
-from pytest_methodgen.experiment.task_set import class_of
 from pytest_methodgen.llm.model import Model
-from pytest_methodgen.metrics.inference import ALPHA, classes_needed
+from pytest_methodgen.metrics.inference import ALPHA, classes_needed, design
 from pytest_methodgen.prompts.choosing import format_for
 from pytest_methodgen.reports.comparisons import compared_modes, plural
 from pytest_methodgen.session.cases import item_ids
@@ -78,14 +78,15 @@ def sample_warnings(plans: Sequence[Plan]) -> Iterator[str]:
     """Warn, before any request is paid for, where the tasks cannot show a difference between the modes."""
     experiment = plans[0].settings.experiment
     pairs = compared_modes(experiment.modes, str(experiment.baseline))
-    classes = {(plan.key, class_of(sampled.method)) for plan in plans for sampled in plan.methods}
-    if pairs and len(classes) < (needed := classes_needed(ALPHA / len(pairs))):
-        limit = "so any finding is about that class alone"
-        limit = limit if len(classes) == 1 else f"and it takes {needed} to show a difference between these modes"
+    classes = [one for plan in plans for one in classes_of(plan)]
+    clusters = set(design(classes, experiment.projects_are)[0])
+    if pairs and len(clusters) < (needed := classes_needed(ALPHA / len(pairs))):
         yield (
-            f"warning: the sample has too few classes for a conclusion: {len(classes)}, {limit}. "
-            "Raise dataset.sample_count, set dataset.max_per_class, or add projects."
+            f"warning: the sample has too few classes for a conclusion: it takes {needed} to show a difference between "
+            "these modes. Raise dataset.sample_count, set dataset.max_per_class, or add projects."
         )
+    elif pairs and len(set(classes)) == 1:
+        yield "warning: the sample has one class, so any finding is about that class alone."
 
 
 def selection_hints(plans: Sequence[Plan], keyword: str, markers: str, root: Path) -> Iterator[str]:

@@ -137,13 +137,15 @@ class Recorder:
                 terminalreporter.write_line(printable(line))
             for warning, count in tally.warnings.most_common(5):
                 terminalreporter.write_line(printable(f"warning ({count}x): {warning}"), yellow=True)
+            if others := tally.warnings.most_common()[5:]:
+                terminalreporter.write_line(f"{len(others)} other warnings are in the samples.", yellow=True)
             if tally.reused:
                 terminalreporter.write_line(f"Stored samples reused: {tally.reused}. --methodgen-fresh measures again.")
             for line in _gate_lines(tally.gate) if tally.gate else ():
                 terminalreporter.write_line(printable(line))
             page, here = tally.file.settings.output.dir / "report.html", self._config.invocation_params.dir
             terminalreporter.write_line(f"Results: {page.relative_to(here) if page.is_relative_to(here) else page}")
-            for problem in tally.problems[:10]:
+            for problem in tally.problems:
                 terminalreporter.write_line(printable(problem), red=True)
 
 

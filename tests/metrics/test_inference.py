@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from pytest_methodgen.metrics.inference import holm, mean_interval, paired_difference
+from pytest_methodgen.metrics.inference import design, detectable_in_advance, holm, mean_interval, paired_difference
 
 TRIALS = 2000
 
@@ -105,6 +105,35 @@ def test_a_pooled_interval_covers_an_effect_that_differs_by_project():
         covered += low <= 0.15 <= high
 
     assert 0.93 <= covered / trials <= 0.97, covered
+
+
+@pytest.mark.parametrize("class_counts", [(10, 10), (1, 1), (1, 4, 15)])
+def test_intervals_about_the_listed_projects_cover_their_own_rate_and_difference(class_counts):
+    """The projects gain unlike amounts. Each run draws other classes of a project, unless it has just one."""
+    chance, hits, widths = np.random.default_rng(7), [], []
+    rates, gains = np.array([0.3, 0.6, 0.45]), np.array([0.4, 0.0, 0.2])
+    classes = [(str(at), str(n % count)) for at, count in enumerate(class_counts) for n in range(30)]
+    project, kind = np.array(classes, dtype=int).T
+    clusters, projects = design(classes, "all")
+    for _ in range(1000):
+        offsets = chance.uniform(-0.15, 0.15, (2, len(class_counts), 15)) * (np.array(class_counts) > 1)[:, None]
+        ease = rates[project] + offsets[0, project, kind]
+        theirs, ours = (chance.random(len(ease)) < p for p in (ease, ease + gains[project] + offsets[1, project, kind]))
+        rate = mean_interval(list(zip(clusters, (theirs * 1.0).tolist(), strict=True)), is_rate=True, projects=projects)
+        gain = difference(clusters, ours * 1.0, theirs * 1.0).interval()
+        hits.append([rate[0] <= rates[project].mean() <= rate[1], gain[0] <= gains[project].mean() <= gain[1]])
+        widths.append(rate[1] - rate[0])
+
+    print(np.mean(hits, axis=0), np.mean(widths))
+    assert min(np.mean(hits, axis=0)) >= 0.94
+    assert np.mean(widths) < 0.35
+
+
+def test_more_tasks_of_two_listed_projects_show_a_smaller_difference():
+    few, many = ([(project, str(n)) for project in "pq" for n in range(count)] for count in (20, 200))
+
+    assert detectable_in_advance(many, 0.5, 0.05, "all") < 0.11 < 0.3 < detectable_in_advance(few, 0.5, 0.05, "all")
+    assert detectable_in_advance(few, 0.5, 0.05, "sample") is None
 
 
 def test_a_few_equal_scores_give_no_narrow_interval():

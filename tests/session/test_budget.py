@@ -41,7 +41,8 @@ def test_a_run_stops_at_its_cost_across_workers_and_resumes_as_estimated(lab):
     assert (before["items"], before["prompt_tokens"]) == (9, 5 * sum(sample["prompt_tokens"] for sample in samples))
     assert before["cost"] == pytest.approx(before["prompt_tokens"] / 1000)
     later.stdout.fnmatch_lines(["All * 9 *", "3 tasks in 1 class are too few*", "*replies that are cached: *"])
-    later.stdout.fnmatch_lines(["The time is for 999 workers*"])
+    later.stdout.fnmatch_lines(["No other task is admitted*", "The gate fails a mode that loses 6 tasks*"])
+    later.stdout.fnmatch_lines(["It could never fire for *", "The time is for 999 workers*"])
     assert lab.json("summary.json")["no_augmentation"]["effort"]["total_cost"] == 15
 
 
@@ -67,6 +68,10 @@ def test_the_gate_fails_a_worse_run_and_passes_an_equal_one(lab):
     assert worse.ret == 1
     worse.stdout.fnmatch_lines(["Commonest failures: a missing import (12).", "*lost*words.W0#f(int)", "Worse than*"])
     assert "**Worse than the baseline" in (lab.results / "summary.md").read_text()
+    shutil.copytree(lab.results, lab.path / "poor")
+    blind = run("return a;", "--methodgen-baseline=poor")
+    assert blind.ret == 1
+    blind.stdout.fnmatch_lines(["*warning: The gate could never fire*", "The gate could never fire for no_aug*"])
     run("", "--methodgen-baseline=results/e").stderr.fnmatch_lines(["*Copy that folder*"])
 
 

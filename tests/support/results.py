@@ -47,6 +47,19 @@ def store_verdicts(folder, **modes):
     return folder
 
 
+def store_pool(folder, marks_by_project, *, class_size=2, projects_are=None):
+    """Store the mode `a` of several projects, with marks as for `store_verdicts`."""
+    for project, marks in marks_by_project.items():
+        own = folder / "projects" / project
+        for index, mark in enumerate(marks):
+            names = {"method_id": f"shop.Cart{index // class_size}#m{index}()", "task_id": f"{project}/{index}"}
+            store(own, index, "a", "passed" if mark == "1" else "tests_failed", project=project, **names)
+        (own / "run.json").write_text(json.dumps({"settings": {"project": {"name": project}}}))
+    settings = {"experiment": {"projects_are": projects_are} if projects_are else {}}
+    (folder / "run.json").write_text(json.dumps({"settings": settings, "projects": list(marks_by_project)}))
+    return folder
+
+
 def store_original(folder, index, mode="no_augmentation", *, compilable=True, test_eval=None, **fields):
     keys = {
         "method_id": "shop.Cart#add",
