@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from statistics import fmean
 
 from pytest_methodgen.metrics.inference import ProjectsAre
 from pytest_methodgen.metrics.pass_at_k import pass_at_k
@@ -24,6 +25,8 @@ from pytest_methodgen.reports.effort import EffortSummary, summarize_effort
 from pytest_methodgen.reports.slices import Slice, gains_by_coverage, slices
 from pytest_methodgen.reports.values import TITLES, Spread, by_task, main_metric, plugin_scores, spread, values_of
 from pytest_methodgen.results import Result
+
+UNSEALED = "unsealed"
 
 # The original pipeline's fields, in its order, and then ours.
 METRICS = (
@@ -72,8 +75,22 @@ class ModeSummary:
     strict_pass_at_k: Mapping[int, Spread] = field(default_factory=dict)
     behaviours: Mapping[Behaviour, int] = field(default_factory=dict)
     """Each behaviour that occurred maps to its number of passes."""
+    accepted: int = 0
+    """The user has accepted this many of the differences."""
+    lost_comparisons: int = 0
+    agreements: Sequence[float] = ()
+    """Each pass that was compared agrees with the true body on this share of its calls."""
     labels: tuple[str, ...] = ()
     effort: EffortSummary | None = None
+
+    @property
+    def differing(self) -> int:
+        """Return the number of passes that differ from the true body, without those that were accepted."""
+        return self.behaviours.get(Behaviour.DIVERGES, 0) - self.accepted
+
+    @property
+    def agreement(self) -> float | None:
+        return fmean(self.agreements) if self.agreements else None
 
     @property
     def checked_share(self) -> float | None:
@@ -96,12 +113,12 @@ class ModeSummary:
         return self.verdicts.get(Verdict.NOT_MEASURED, 0)
 
     def label(self, name: str) -> str:
-        return labelled(name, ("oracle",) if self.oracle else self.limits)
+        return labelled(name, ("oracle",) * self.oracle + self.limits)
 
     @property
     def limits(self) -> tuple[str, ...]:
         """Return the words that go with the mode's name even in the original pipeline's table."""
-        return ("degraded",) if self.degraded else self.labels
+        return ("degraded",) * self.degraded + self.labels
 
 
 @dataclass(frozen=True)
@@ -127,6 +144,11 @@ class Summary:
     causes: Mapping[str, CauseSummary] = field(default_factory=dict)
     contamination: Mapping[str, Contamination] = field(default_factory=dict)
     projects_are: ProjectsAre = "all"
+
+    @property
+    def unsealed(self) -> list[str]:
+        """List the modes of which any sample was made without a sandbox."""
+        return [name for name, mode in self.modes.items() if UNSEALED in mode.labels]
 
     @property
     def models(self) -> list[str]:
@@ -201,6 +223,9 @@ def summarize_mode(results: Sequence[Result], metrics: Sequence[str], projects_a
         pass_at_k=_pass_rates(results, "test_pass", projects_are),
         strict_pass_at_k=_pass_rates(results, "strict_pass", projects_are),
         behaviours={behaviour: behaviours[behaviour] for behaviour in Behaviour if behaviours[behaviour]},
+        accepted=sum(generation.accepted for generation in generations),
+        lost_comparisons=sum(generation.comparison_lost for generation in generations),
+        agreements=[generation.agreement for generation in generations if generation.agreement is not None],
         verdicts={verdict: verdicts[verdict] for verdict in Verdict if verdicts[verdict]},
         cut_off=sum(generation.cut_off for generation in generations),
         oracle=any(result.oracle for result in results),

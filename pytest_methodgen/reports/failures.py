@@ -99,7 +99,7 @@ class FailureSet:
             "source": {
                 "sample_path": str(path),
                 "mode": sample.mode,
-                **sample.model_dump(include={"task_id", "project", "model"}, exclude_defaults=True),
+                **sample.model_dump(include={"task_id", "project", "model", "labels"}, exclude_defaults=True),
                 "sample_index": sample.index,
                 "generation": number,
             },

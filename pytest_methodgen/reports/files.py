@@ -46,12 +46,14 @@ def _aggregate(name: str, summary: Summary) -> dict[str, Any]:
     mode = summary.modes[name]
     if not mode.generation_count:
         return {}
+    compared: dict[str, Any] = {"behaviours": dict(mode.behaviours)}
+    compared |= {key: getattr(mode, key) for key in ("checked_share", "agreement", "accepted", "lost_comparisons")}
     return {
         "sample_count": mode.sample_count,
         **{metric: _rounded(spread) for metric, spread in mode.metrics.items()},
         **{f"pass@{k}": _rounded(spread) for k, spread in mode.pass_at_k.items()},
         **{f"strict_pass@{k}": _rounded(spread) for k, spread in mode.strict_pass_at_k.items()},
-        **({"behaviours": dict(mode.behaviours), "checked_share": mode.checked_share} if mode.strict_pass_at_k else {}),
+        **(compared if mode.strict_pass_at_k or mode.behaviours else {}),
         "generation_count": mode.generation_count,
         "verdicts": dict(mode.verdicts),
         "not_measured": mode.not_measured,

@@ -7,6 +7,7 @@ from statistics import fmean
 from pytest_methodgen.errors import ConfigError
 from pytest_methodgen.metrics.inference import ALPHA, drop_p_value, losses_needed
 from pytest_methodgen.reports.comparisons import Pair, p_text, plural, points
+from pytest_methodgen.reports.overview import unsealed_lines
 from pytest_methodgen.reports.reading import StoredRun
 from pytest_methodgen.reports.runs import Flip, compare_runs
 from pytest_methodgen.reports.values import title_of, values_of
@@ -100,7 +101,7 @@ def hold_against(baseline: StoredRun, run: StoredRun) -> Gate:
         found = compare_runs([baseline, run], [_STORED, _THIS])
     except ConfigError as error:
         return Gate([f"This run cannot be held against the baseline. {error}"])
-    metric, wanted, projects = found.main[0].metric, baseline.summary().metric, _projects(baseline)
+    stored, metric, projects = baseline.summary(), found.main[0].metric, _projects(baseline)
     checks = list(checks_of(found.pairs, projects, metric))
     problems, findings = [], []
     for check in (check for check in checks if check.can_fire):
@@ -108,12 +109,13 @@ def hold_against(baseline: StoredRun, run: StoredRun) -> Gate:
             problems.append(f"Worse than the baseline: {check.text(metric)}")
         else:
             findings.append(f"No drop shown: {check.text(metric)}")
-    if metric != wanted:
+    if metric != stored.metric:
         problems.append(
-            f"The baseline was judged by {wanted}, but this run shares only {metric} with it. Judge both alike."
+            f"The baseline was judged by {stored.metric}, but this run shares only {metric} with it. Judge both alike."
         )
     if len(run.projects) > 1 and (new := sorted(set(_projects(run)) - set(projects))):
         findings.append(f"Not in the baseline, and so left out: {', '.join(new)}.")
+    findings += [f"The baseline: {line}" for line in unsealed_lines(stored)]
     return Gate([*problems, *_blind(checks)], [*findings, *found.notes], found.flips)
 
 

@@ -8,6 +8,7 @@ from pytest_methodgen.reports.causes import CHANGES
 from pytest_methodgen.reports.comparisons import Comparison
 from pytest_methodgen.reports.overview import model_table, project_rows
 from pytest_methodgen.reports.table import (
+    EITHER,
     Rows,
     behaviour_rows,
     cause_table,
@@ -51,10 +52,7 @@ def summary_tables(summary: Summary) -> Iterator[Table]:
         factor, unit = (100, " (%)") if "pass@" in name or is_share(name) else (1, "")
         rows.append([_NAMES.get(name, name) + unit, *(_figure(spread, factor) for spread in spreads)])
     yield "Means over methods, with 95% intervals.", rows
-    yield (
-        "The strict rate counts a pass that diverges from the true body as wrong.",
-        behaviour_rows(summary),
-    )
+    yield f"Passes beside the true bodies. {EITHER}", behaviour_rows(summary)
     yield f"Wrong generations by cause. {CHANGES.format(_in_words(summary.baseline))}", cause_table(summary)
     yield "Signs that the model has seen the project.", contamination_table(summary)
     yield "What a generation took, on average.", effort_table(summary)

@@ -15,8 +15,10 @@ from pytest_methodgen.reports.runs import RunComparison
 from pytest_methodgen.reports.screen import mode_rows
 from pytest_methodgen.reports.table import (
     agent_table,
+    behaviour_lines,
     behaviour_rows,
     cause_table,
+    caveats,
     contamination_notes,
     contamination_table,
     count_lines,
@@ -26,7 +28,7 @@ from pytest_methodgen.reports.table import (
     mean_rows,
     slice_rows,
 )
-from pytest_methodgen.results import Result
+from pytest_methodgen.results import GenerationResult, Result
 
 _MOST_TASKS = 200
 
@@ -59,10 +61,11 @@ def markdown_summary(summary: Summary, problems: Sequence[str] = (), gate: Gate 
     """Return the short report for a CI job's page."""
     changed = [[change, mode, _code(task)] for change, mode, task in gate.changed_tasks()] if gate else []
     more = f"{len(changed) - _MOST_TASKS} more tasks changed." if changed[_MOST_TASKS:] else ""
+    remarks = [*map(_code, subject_lines(summary)), *behaviour_lines(summary), *losses(summary), *caveats(summary)]
     sections = {
         "Why the run fails": [f"- **{line}**" for line in problems],
         "Against the baseline": [f"- {line}" for line in gate.findings] if gate else [],
-        "Rates": _table(mode_rows(summary), " ".join([*map(_code, subject_lines(summary)), *losses(summary)])),
+        "Rates": [*_table(mode_rows(summary)), *(["", *(f"- {line}" for line in remarks)] if remarks else [])],
         "Findings": [f"- **{finding.question}** {finding.answer}" for finding in summary.findings],
         "Steps, tokens, cost and time": _table(effort_table(summary)),
         "Causes of failure": _table(cause_table(summary), CHANGES.format(summary.baseline)),
@@ -111,11 +114,15 @@ def _name(result: Result) -> str:
 
 
 def _verdicts(result: Result) -> str:
-    words = [f"{one.verdict}{' but diverges' * (one.behaviour is Behaviour.DIVERGES)}" for one in result.generations]
+    words = [f"{one.verdict}{_difference(one)}" for one in result.generations]
     if len(words) == 1:
         return words[0]
     counts = Counter(words)
     return ", ".join(f"{count} {verdict}" for verdict, count in counts.items())
+
+
+def _difference(one: GenerationResult) -> str:
+    return "" if one.behaviour is not Behaviour.DIVERGES else " (accepted)" if one.accepted else " (differs)"
 
 
 def _code(text: str) -> str:

@@ -25,7 +25,16 @@ def subject_lines(summary: Summary) -> list[str]:
     parts = [", ".join(summary.models), ", ".join(map(project_text, summary.projects))]
     failed = (f"{name} is left out: {why.splitlines()[0]}" for name, why in summary.failed_projects.items())
     scope = [_SCOPES[summary.projects_are]] if summary.by_project else []
-    return [*([f"Results of {' on '.join(filter(None, parts))}."] if any(parts) else []), *failed, *scope]
+    subject = [f"Results of {' on '.join(filter(None, parts))}."] if any(parts) else []
+    return [*subject, *failed, *unsealed_lines(summary), *scope]
+
+
+def unsealed_lines(summary: Summary) -> list[str]:
+    if not summary.unsealed:
+        return []
+    projects = [name for name, own in summary.by_project.items() if own.unsealed]
+    where = f" in {', '.join(projects)}" if len(projects) < len(summary.by_project) else ""
+    return [f"These results are unsealed{where}: code ran without a sandbox, and so could read the true bodies."]
 
 
 def percent_with_interval(spread: Spread | None) -> str:

@@ -76,7 +76,7 @@ def _interval_plot(
 
 def rate_plot(summary: Summary, subject: str = "") -> str:
     """Draw each mode's main score with its interval, or pass@k against k where there are several generations."""
-    curves = {name: [rate.mean for rate in mode.pass_at_k.values()] for name, mode in summary.modes.items()}
+    curves = {m.label(name): [rate.mean for rate in m.pass_at_k.values()] for name, m in summary.modes.items()}
     if any(len(curve) > 1 for curve in curves.values()):
         return _curve_plot({name: curve for name, curve in curves.items() if curve}, "pass@k", "k", 1, subject)
     rates = {mode.label(name): rate for name, mode in summary.modes.items() if (rate := mode.metrics[summary.metric])}

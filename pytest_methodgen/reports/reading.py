@@ -10,7 +10,7 @@ from pytest_methodgen.config.settings import DEFAULT_MODES, PROJECTS_FOLDER
 from pytest_methodgen.errors import ConfigError
 from pytest_methodgen.progress import Progress
 from pytest_methodgen.records import FORMAT_VERSION, Sample
-from pytest_methodgen.reports.aggregate import Summary, summarize
+from pytest_methodgen.reports.aggregate import UNSEALED, Summary, summarize
 from pytest_methodgen.reports.original import imported
 from pytest_methodgen.reports.rescoring import rescored
 from pytest_methodgen.reports.run_file import RunFile
@@ -32,6 +32,7 @@ class StoredRun:
     ) -> None:
         self.folder, self._progress, self._rescore, self._known = folder, progress, rescore, known
         self.is_original = False
+        self._is_unsealed = functools.cache(_ran_unsealed)
         self.run, self._run_file = self._read_run_file(folder)
         self.settings: dict[str, Any] = self.run.get("settings", {})
         names = self._run_file.projects or (
@@ -82,6 +83,8 @@ class StoredRun:
         if not sample.task_id:  # It is older than these fields, so run.json has to tell.
             project, model = self._run_file.provenance().name, self._run_file.model_of(sample.mode)
             sample = sample.model_copy(update={"project": project, "model": model})
+        if UNSEALED not in sample.labels and self._is_unsealed(path.resolve().parent.parent.parent):
+            sample = sample.model_copy(update={"labels": (*sample.labels, UNSEALED)})  # It is older than the label.
         unify = self._run_file.settings.metrics.get("unify_identifiers", False)
         return rescored(sample, unify_identifiers=unify) if self._rescore else sample
 
@@ -115,6 +118,11 @@ class StoredRun:
             paths[result.key].append(path)
         for own in paths.values():
             yield list(filter(None, map(self.read, own)))
+
+
+def _ran_unsealed(folder: Path) -> bool:
+    tests = read_json(folder / "run.json").get("tests")
+    return isinstance(tests, dict) and tests.get("sandboxed") is False
 
 
 def _sample_files(folder: Path, known: Iterable[Path] | None) -> list[Path]:

@@ -70,10 +70,8 @@ def mode_rows(summary: Summary) -> Rows:
         TITLES[metric]: lambda mode: _percent(mode.metrics[metric]),
         "95% interval": lambda mode: _interval(mode.metrics[metric]),
     }
-    columns["Strict"] = lambda mode: _percent(mode.strict_pass_at_k.get(1))
     if most > 1:
         columns[f"pass@{most}"] = lambda mode: _percent(mode.pass_at_k.get(most))
-        columns[f"Strict@{most}"] = lambda mode: _percent(mode.strict_pass_at_k.get(most))
     if metric == "test_pass":
         columns["Compiles"] = lambda mode: _percent(mode.metrics["compilable"])
     if metric in RATES and most == 1:

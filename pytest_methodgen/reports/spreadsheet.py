@@ -29,6 +29,8 @@ _LATER_COLUMNS = (
     "cause",
     "verbatim",
     "body_date",
+    "agreement",
+    "accepted",
 )
 """These come last, and give way to a plugin's score of the same name."""
 
@@ -42,7 +44,7 @@ def write_csv(stream: TextIO, results: Sequence[Result], projects: Sequence[Prov
     for result in results:
         for number, generation in enumerate(result.generations):
             later = asdict(generation.effort) | {"labels": ", ".join(result.labels), "body_date": result.body_date}
-            later |= {"cause": generation.cause, "verbatim": generation.verbatim}
+            later |= {name: getattr(generation, name) for name in ("cause", "verbatim", "agreement", "accepted")}
             named = {**later, **generation.scores, **facts.get(result.project, {}), "generation": number}
             fields = {name: getattr(generation, name, getattr(result, name, None)) for name in COLUMNS} | named
             writer.writerow(_cell(fields.get(name)) for name in columns)

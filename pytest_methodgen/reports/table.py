@@ -1,7 +1,7 @@
 """The tables of a summary, as rows of text that every format shares."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from statistics import fmean
 
 from pytest_methodgen.config.settings import RENAMED
 from pytest_methodgen.records import Behaviour
@@ -12,17 +12,17 @@ from pytest_methodgen.reports.causes import cause_rows
 from pytest_methodgen.reports.comparisons import Comparison, interval_ends, labelled, plural
 from pytest_methodgen.reports.contamination import MEANINGS, contamination_rows
 from pytest_methodgen.reports.effort import effort_rows
-from pytest_methodgen.reports.overview import model_table, percent_with_interval, project_rows, subject_lines
+from pytest_methodgen.reports.overview import model_table, project_rows, subject_lines
 from pytest_methodgen.reports.values import TITLES, Spread, is_share, title_of
 
 Rows = list[list[str]]
 """The first row is the header."""
 
+EITHER = "Either body may be the right one."
 _MISSING = "N/A"
 _LABELS = {
     "tests visible": "With tests visible, the agent could read and run the tests that judged it.",
     "release visible": "With a release visible, the agent could read the project's bytecode in a tool that needs it.",
-    "unsealed": "An unsealed agent ran without a sandbox, and so could have found the true bodies.",
 }
 _USUAL_RATES = {f"pass@{k}" for k in (2, 3, 4, 5, 10, 20, 25, 50, 100)}
 _FEWEST_TO_SLICE = 10
@@ -142,6 +142,8 @@ def losses(summary: Summary) -> Iterator[str]:
     for name, stops in ((name, mode.effort.stops) for name, mode in modes.items() if mode.effort):
         if limits := [f"{count} by the {stop.replace('_', ' ')}" for stop, count in stops.items() if stop != "exited"]:
             yield f"Runs of {name} that were stopped: {', '.join(limits)}."
+    if count := sum(mode.lost_comparisons for mode in modes.values()):
+        yield f"Comparisons with the true body that were lost: {count}. Run again to make them."
     if count := sum(mode.cut_off for mode in modes.values()):
         total = plural(sum(mode.generation_count for mode in modes.values()), "generation")
         yield f"Cut off at llm.max_tokens: {count} of {total}."
@@ -154,34 +156,40 @@ def effort_table(summary: Summary) -> Rows:
 
 
 def behaviour_rows(summary: Summary) -> Rows:
-    """Return each mode's strict rate beside its plain one, with what became of its passes."""
-    header = ["Mode", "pass@1", "strict pass@1", "Passes", *Behaviour, "Checked"]
-    rows = (
-        [
-            mode.label(name),
-            *(percent_with_interval(mode.metrics[metric]) for metric in ("test_pass", "strict_pass")),
-            str(sum(mode.behaviours.values())),
-            *(str(mode.behaviours.get(behaviour, 0)) for behaviour in Behaviour),
-            _MISSING if mode.checked_share is None else f"{mode.checked_share:.0%}",
-        ]
-        for name, mode in summary.modes.items()
-        if mode.strict_pass_at_k
-    )
+    """Return how each mode's passes compare with the true bodies."""
+    header = ["Mode", "Passes", "Same", "Differ", "Accepted", "Unchecked", "Agreement"]
+    rows = []
+    for name, mode in summary.modes.items():
+        if passes := sum(mode.behaviours.values()):
+            same, unchecked = (mode.behaviours.get(one, 0) for one in (Behaviour.SAME, Behaviour.UNCHECKED))
+            counts = map(str, (passes, same, mode.differing, mode.accepted, unchecked))
+            rows.append([mode.label(name), *counts, _agreement(mode.agreements) if mode.agreements else _MISSING])
     return [header, *rows]
 
 
+def _agreement(shares: Sequence[float]) -> str:
+    """Format the mean share, which reads 100% only if no call differs."""
+    return f"{min(fmean(shares), 0.999 if min(shares) < 1 else 1):.1%}"
+
+
 def count_lines(summary: Summary) -> list[str]:
-    return [*(f"{mode.label(name)}: {_counts(mode)}" for name, mode in summary.modes.items()), *caveats(summary)]
+    counts = (f"{mode.label(name)}: {_counts(mode)}" for name, mode in summary.modes.items())
+    return [*counts, *behaviour_lines(summary), *caveats(summary)]
 
 
-def behaviour_lines(summary: Summary) -> list[str]:
-    """Say in one line how many passes were compared with the true body, if there are any."""
-    counts = sum((Counter(mode.behaviours) for mode in summary.modes.values()), Counter[Behaviour]())
-    if not (passes := counts.total()):
+def behaviour_lines(summary: Summary, see: str = "See `methodgen witness`.") -> list[str]:
+    """Say how many passes differ from the true body, if any were to be compared."""
+    modes = summary.modes.values()
+    if not (passes := sum(sum(mode.behaviours.values()) for mode in modes)):
         return []
-    checked, wrong = passes - counts[Behaviour.UNCHECKED], counts[Behaviour.DIVERGES]
-    found = f"{wrong} diverge{'s' * (wrong == 1)}: see `methodgen witness`" if wrong else "none diverges"
-    return [f"Compared with the true body: {checked} of {passes} passes ({checked / passes:.0%}); {found}."]
+    differing, accepted = sum(mode.differing for mode in modes), sum(mode.accepted for mode in modes)
+    unchecked = sum(mode.behaviours.get(Behaviour.UNCHECKED, 0) for mode in modes)
+    agreements = [share for mode in modes for share in mode.agreements]
+    parts = [f"Passes that differ from the true body: {differing} of {passes}"]
+    parts += [f"{accepted} more accepted"] if accepted else []
+    parts += [f"{unchecked} not compared"] if unchecked else []
+    parts += [f"agreement on the compared calls {_agreement(agreements)}"] if agreements else []
+    return ["; ".join(parts) + "." + f" {EITHER} {see}" * bool(differing)]
 
 
 def caveats(summary: Summary) -> list[str]:
@@ -216,6 +224,8 @@ def _counts(mode: ModeSummary) -> str:
     parts = [", ".join(f"{count} {verdict}" for verdict, count in mode.verdicts.items())]
     if mode.not_measured:
         parts.append(f"{mode.not_measured} of {plural(mode.generation_count, 'generation')} left out of the means")
+    if mode.lost_comparisons:
+        parts.append(f"{plural(mode.lost_comparisons, 'comparison')} with the true body lost")
     if mode.cut_off:
         parts.append(f"{mode.cut_off} cut off at llm.max_tokens")
     return "; ".join(parts)

@@ -1,18 +1,25 @@
-"""Strict pass@k in each kind of report."""
+"""A pass that differs from the true body, in each kind of report."""
+
+import csv
+import json
 
 import pytest
 
 from pytest_methodgen.progress import Progress
+from pytest_methodgen.reports.failures import FailureSet
+from pytest_methodgen.reports.files import write_reports
 from pytest_methodgen.reports.latex import latex_tables, summary_tables
 from pytest_methodgen.reports.markdown import markdown_report
 from pytest_methodgen.reports.reading import StoredRun
 from pytest_methodgen.reports.screen import screen_lines
-from pytest_methodgen.reports.table import mean_rows
+from pytest_methodgen.reports.table import behaviour_rows, mean_rows, terminal_lines
 from tests.support.results import generation, store, store_verdicts
 
 
-def passing(behaviour):
-    return generation("passed", behaviour=behaviour, metrics={"strict_pass": behaviour != "diverges"})
+def passing(behaviour, accepted=False):
+    agreement = {"same": 1, "diverges": 0.5}.get(behaviour)
+    metrics = {"strict_pass": accepted or behaviour != "diverges"}
+    return generation("passed", behaviour=behaviour, agreement=agreement, accepted=accepted, metrics=metrics)
 
 
 @pytest.fixture
@@ -25,7 +32,7 @@ def run(tmp_path):
     return StoredRun(tmp_path, Progress())
 
 
-def test_only_a_diverging_pass_counts_as_wrong(run):
+def test_the_strict_rate_leaves_out_the_passes_that_differ(run):
     a, b = run.summary().modes.values()
 
     assert [a.pass_at_k[k].mean for k in (1, 2)] == [0.75, 1]
@@ -35,16 +42,60 @@ def test_only_a_diverging_pass_counts_as_wrong(run):
     assert [one.difference for one in run.summary().comparisons["strict_pass"]] == [0.5]
 
 
-def test_every_report_sets_the_strict_rate_beside_the_plain_one(run):
-    summary = run.summary()
-    screen, markdown = screen_lines(summary), markdown_report(summary, list(run.results.values()))
+def test_the_first_screen_counts_the_differences_and_has_no_strict_rate(run, tmp_path):
+    write_reports(tmp_path, run.summary(), list(run.results.values()))
 
-    assert screen[0].split()[-4:] == ["Strict", "pass@2", "Strict@2", "Compiles"]
-    assert "Compared with the true body: 6 of 7 passes (86%); 3 diverge: see `methodgen witness`." in screen
+    for text in ("\n".join(screen_lines(run.summary())), (tmp_path / "summary.md").read_text()):
+        assert "strict" not in text.lower()
+        assert (
+            "Passes that differ from the true body: 3 of 7; 1 not compared; agreement on the compared calls 75.0%. "
+            "Either body may be the right one."
+        ) in " ".join(text.split())
+
+
+def test_the_strict_rate_stays_in_the_files_and_the_verbose_tables(run):
+    summary = run.summary()
+    markdown = markdown_report(summary, list(run.results.values()))
+
     assert [row[0] for row in mean_rows(summary)][-4:] == ["test_pass", "strict_pass", "pass@2", "strict pass@2"]
-    assert "2 passed but diverges" in markdown
+    assert any(line.startswith("| strict_pass ") for line in terminal_lines(summary))
+    assert "2 passed (differs)" in markdown
     assert "Paired strict pass@1" in markdown
     assert r"{}strict pass@2 (\%) & 50.0" in latex_tables(summary_tables(summary), "")
+
+
+def test_a_difference_is_no_failure(run):
+    failures = FailureSet()
+    failures.collect(run)
+
+    assert [row["verdict"]["verdict"] for row in failures.rows] == ["tests_failed"]
+    assert run.summary().causes["b"].counts == {}
+
+
+def test_accepted_differences_and_lost_comparisons_are_counted_apart(tmp_path):
+    store(tmp_path, 0, "a", passing("diverges", accepted=True))
+    store(tmp_path, 1, "a", generation("passed", behaviour="diverges", agreement=0.9999))
+    store(tmp_path, 0, "b", generation("passed", behaviour="unchecked", comparison_lost=True))
+    run = StoredRun(tmp_path, Progress())
+    write_reports(tmp_path, run.summary(), list(run.results.values()))
+
+    screen = " ".join(" ".join(screen_lines(run.summary())).split())
+    assert "differ from the true body: 1 of 3; 1 more accepted; 1 not compared" in screen
+    assert "that were lost: 1. Run again" in screen
+    assert behaviour_rows(run.summary())[1:] == [
+        ["a", "2", "0", "1", "1", "0", "75.0%"],
+        ["b", "1", "0", "0", "0", "1", "N/A"],
+    ]
+    stored = json.loads((tmp_path / "summary.json").read_text())
+    assert (stored["a"]["accepted"], stored["b"]["lost_comparisons"], stored["b"]["strict_pass"]) == (1, 1, None)
+    rows = csv.DictReader((tmp_path / "results.csv").read_text().splitlines())
+    assert [(row["agreement"], row["accepted"]) for row in rows] == [("0.5", "1"), ("", "0"), ("0.9999", "0")]
+
+
+def test_agreement_reads_100_percent_only_if_no_call_differs(tmp_path):
+    store(tmp_path, 0, "a", generation("passed", behaviour="diverges", agreement=0.9999))
+
+    assert behaviour_rows(StoredRun(tmp_path, Progress()).summary())[1][-1] == "99.9%"
 
 
 def test_graded_tasks_are_sliced_by_their_grade(run):

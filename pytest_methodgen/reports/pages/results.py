@@ -10,7 +10,7 @@ from markupsafe import Markup
 from pytest_methodgen.records import Sample
 from pytest_methodgen.reports import table
 from pytest_methodgen.reports.account import account_line, left_out_rows
-from pytest_methodgen.reports.aggregate import Summary
+from pytest_methodgen.reports.aggregate import UNSEALED, Summary
 from pytest_methodgen.reports.causes import CHANGES
 from pytest_methodgen.reports.causes import TITLES as CAUSES
 from pytest_methodgen.reports.comparisons import Comparison, plural, sentence
@@ -43,6 +43,7 @@ def write_results_page(
         "forests": [(rows[-1][1].label, Markup(forest_plot(rows))) for rows in forests(summary)],
         "models": model_table(summary),
         "subject": subject_lines(summary),
+        "differing": table.behaviour_lines(summary, see="The samples show each difference."),
         "behaviours": table.behaviour_rows(summary),
         "means": table.mean_rows(summary),
         "slices": table.slice_rows(summary),
@@ -64,6 +65,7 @@ def write_results_page(
         run.projects[0].revision if len(run.projects) == 1 else None,
         plural(len(data.index), "method"),
         plural(len(run.modes), "mode"),
+        UNSEALED if summary.unsealed else None,
     ]
     kind = "results" if code else "figures"
     title = project or run.folder.resolve().name
@@ -129,7 +131,9 @@ def _answers(flip: Flip) -> list[dict[str, str]]:
 
 
 def _families(families: Iterable[Sequence[Comparison]]) -> Iterator[dict[str, Any]]:
-    for family in filter(None, families):
+    for family in families:
+        if not family or family[0].metric == "strict_pass":  # Its plot would show a difference as a loss.
+            continue
         plot = Markup(difference_plot(family))
         yield {"title": title_of(family[0].metric), "plot": plot, "rows": table.difference_rows(family)}
 

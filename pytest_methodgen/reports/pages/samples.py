@@ -37,6 +37,8 @@ _NOT_CODE = {
     "metrics",
     "scores",
     "behaviour",
+    "agreement",
+    "accepted",
     "cost",
     "cause",
     "verbatim",
@@ -46,7 +48,8 @@ _NOT_CODE = {
 def _marks(sample: Sample) -> list[list[object]]:
     """Return what the page's filters look at, for each generation."""
     return [
-        [one.verdict, one.metrics.em, one.metrics.compilable, one.behaviour, one.cause] for one in sample.generations
+        [one.verdict, one.metrics.em, one.metrics.compilable, "accepted" if one.accepted else one.behaviour, one.cause]
+        for one in sample.generations
     ]
 
 

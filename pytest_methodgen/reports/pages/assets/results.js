@@ -27,7 +27,7 @@ const modeOf = (entry) => modesOf(entry).find((mode) => mode === state.mode) ?? 
 const generationOf = (sample) =>
   sample.generations[state.generation] ??
   sample.generations.find((one) =>
-    passesFilters([one.verdict, one.metrics.em, one.metrics.compilable, one.behaviour, one.cause]),
+    passesFilters([one.verdict, one.metrics.em, one.metrics.compilable, one.accepted ? "accepted" : one.behaviour, one.cause]),
   ) ??
   sample.generations[0];
 
@@ -76,8 +76,9 @@ function listItem(entry, place) {
     ? []
     : INDEX.modes.map((mode) => {
         const [verdict, , , behaviour] = entry.modes[mode]?.[0] ?? [];
-        const word = behaviour === "diverges" ? "passed diverges" : verdict;
-        return dot(word, `${mode}: ${word ?? "not run"}`);
+        return behaviour === "diverges"
+          ? dot("passed diverges", `${mode}: passed, and differs from the true body`)
+          : dot(verdict, `${mode}: ${verdict ?? "not run"}`);
       });
   const [owner, name] = unqualified(entry.id).split("#");
   const label = el("span", {}, el("span", { class: "muted" }, `${projectOf(entry)}${owner}.`), name);
@@ -180,7 +181,7 @@ for (const field of FILTERS.map($)) {
         [field.id]: field.type === "checkbox" ? field.checked && "1" : field.value,
         sample: named() && state.sample,
         ...(field.id !== "search" && { mode: "", generation: "" }),
-        ...(field.id === "behaviour" && field.value === "diverges" && { tab: "diff" }),
+        ...(field.id === "behaviour" && ["diverges", "accepted"].includes(field.value) && { tab: "diff" }),
       },
       { isStep: field.id !== "search" },
     );

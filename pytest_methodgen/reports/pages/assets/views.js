@@ -67,12 +67,14 @@ function bodyOf(one, method) {
   return [text, remark && el("p", { class: "muted reason" }, remark), causeOf(one)];
 }
 
+const differenceTag = (accepted) => tag(accepted ? "accepted difference" : "differs");
+
 function codeView({ method, mode: chosen }) {
   const answers = Object.entries(method.modes).map(([mode, sample]) => {
     const one = generationOf(sample);
     const tags = [
       one.metrics.em && tag("exact match", "good"),
-      one.behaviour === "diverges" && tag("diverges", "bad"),
+      one.behaviour === "diverges" && differenceTag(one.accepted),
       one.verbatim && tag("word for word"),
       one.cut_off && tag("cut off"),
       sample.renamed && tag("true names restored"),
@@ -113,13 +115,15 @@ function comparing(key, texts, mode, options) {
 }
 
 /** The call on which a body differs from the true one, or why none is known. */
-function behaviourOf({ behaviour, behaviour_reason: reason, witness }, method, mode) {
+function behaviourOf({ behaviour, behaviour_reason: reason, witness, agreement, accepted }, method, mode) {
   if (!witness) return behaviour && note(`Behaviour: ${behaviour}, because ${reason}.`);
   const outcome = (text) => el("span", { class: "mono" }, text);
   return el(
     "section",
     { id: "witness" },
-    el("h3", {}, "Witness ", tag("diverges", "bad")),
+    el("h3", {}, "Witness ", differenceTag(accepted)),
+    !accepted && note("Both bodies pass the tests, and either may be the right one."),
+    agreement != null && note(`They agree on ${Math.floor(agreement * 1000) / 10}% of the compared calls.`),
     code(witness.call),
     table(
       ["", outcome(witness.where || "The call")],
@@ -130,7 +134,9 @@ function behaviourOf({ behaviour, behaviour_reason: reason, witness }, method, m
     ),
     note(`From a call in ${witness.built_by.join(" and ")}. To rerun it:`),
     plain(`methodgen witness RESULTS_FOLDER ${method.task_id} --mode ${mode}`),
-    witness.test_source && fold("A test that the project lacks", code(witness.test_source)),
+    !accepted && note("If the difference is no error, accept it:"),
+    !accepted && plain(`methodgen witness EXPERIMENT_FILE ${method.task_id} --mode ${mode} --accept`),
+    witness.test_source && fold("A test that pins today's behaviour", code(witness.test_source)),
   );
 }
 
@@ -181,6 +187,7 @@ function checksView({ method, mode, generation }) {
     verdict: one.verdict,
     cause: one.cause,
     behaviour: one.behaviour,
+    agreement: one.agreement,
     ...Object.fromEntries(Object.entries(one.metrics).filter(([, value]) => typeof value !== "object")),
     ...one.scores,
     tests_run: one.test_eval?.tests_run,
