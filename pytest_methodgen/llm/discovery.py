@@ -29,6 +29,8 @@ class Served(Record):
     context_window: int | None = None
     provider: ProviderName | None = None
     """The provider is set only if it was detected because the settings did not identify one."""
+    model: str | None = None
+    """The server's only model, if that is not `llm.model_name`. Such a server answers to any name."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,8 @@ class Discovery:
         found = self._program(entries) if service is UNKNOWN else None
         if "ollama" in (found, service.name):
             window = self._ollama_window()
-        served = Served(context_window=window, provider=found)
+        only = string(entries[0].get("id")).rpartition("/")[2] if len(entries) == 1 and not listed else None
+        served = Served(context_window=window, provider=found, model=only or None)
         if listed or not models:
             return served, []
         names = ", ".join(list(models)[:_NAMES_SHOWN]) + (", ..." if len(models) > _NAMES_SHOWN else "")

@@ -15,9 +15,10 @@ from pytest_methodgen.llm.faults import RefusedError, fault, late_fault
 from pytest_methodgen.llm.protocol import IsComplete
 from pytest_methodgen.llm.replies import read_stream, reply_of
 from pytest_methodgen.llm.request_fields import RequestFields
+from pytest_methodgen.llm.text import well_formed_json
 from pytest_methodgen.llm.transport import HttpAnswer, Transport
 from pytest_methodgen.records import Reply, Request
-from pytest_methodgen.store.cache import cache_dir, load
+from pytest_methodgen.store.cache import cache_dir, cached, load
 from pytest_methodgen.store.files import fingerprint, write_text
 
 _OWN_FIELDS = ("prompt", "messages", "suffix", "stream", "echo")
@@ -42,7 +43,7 @@ class HttpBackend:
         client = self._client
         # Fields that a provider adds change the replies, so those that were made without them are not reused.
         added = {name: value for name, value in client.provider.added.items() if name not in self._settings.extra_body}
-        return {"endpoint": client.endpoint.identity()} | added
+        return {"endpoint": client.endpoint.identity()} | added | self._swapped_model()
 
     def check(self) -> list[str]:
         served, warnings = self._discovery.run()
@@ -73,6 +74,15 @@ class HttpBackend:
         settings, served = self._settings, self._served()
         provider = PROVIDERS[served.provider] if served.provider and not settings.provider else settings.service
         return _Client(settings, provider, settings.context_window or served.context_window or ollama.DEFAULT_WINDOW)
+
+    def _swapped_model(self) -> dict[str, str]:
+        """Name the server's model, if another one was the first to answer to this address and llm.model_name."""
+        if not (served := self._served()).model:
+            return {}
+        # This lies among the replies, since it says whose they are and must be pruned only with them.
+        name = self._served_file().name
+        first = cached(cache_dir("replies", name[:2]) / name, Served, lambda: served)
+        return {} if first.model == served.model else {"served": served.model}
 
     def _served(self) -> Served:
         return load(self._served_file(), Served) or Served()
@@ -111,9 +121,9 @@ class _Client:
         elif self._fields.is_mended_whatever_the_status(answer.text):
             raise RefusedError(f"{endpoint} answered {answer.status}: {answer.text[:400]}", answer.text)
         if draft.error:
-            raise late_fault(self.transport.without_key(draft.error), answer, endpoint, settings)
+            raise late_fault(self.transport.without_key(well_formed_json(draft.error)), answer, endpoint, settings)
         if answer.events is None and draft == Draft():
             raise fault(answer, endpoint, settings)
+        draft.usage = self.transport.without_key(draft.usage)
         reply = reply_of(draft, endpoint, request.prompt.stop, answer.started, hung_up=hung_up)
-        warnings = (*reply.warnings, *self._fields.warnings())
-        return Reply.model_validate(self.transport.without_key(dict(reply) | {"warnings": warnings}))
+        return reply.model_copy(update={"warnings": (*reply.warnings, *self._fields.warnings())})

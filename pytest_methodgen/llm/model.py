@@ -7,7 +7,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from pytest_methodgen.config.settings import LlmSettings
-from pytest_methodgen.errors import ConfigError, ContextOverflowError
+from pytest_methodgen.errors import ConfigError, ContextOverflowError, ModelError
 from pytest_methodgen.llm.apis.common import mapping
 from pytest_methodgen.llm.endpoint import Endpoint
 from pytest_methodgen.llm.extra import needs_local_extra
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 # Below this size, a server's own template and tokenizer explain any difference between the counts.
 _SHORTEST_CHECKED_PROMPT = 200
+# No server has a window below this, so a lower count is a wrong count rather than a cut.
+_SMALLEST_WINDOW = 512
 _LARGEST_BATCH = 8
 
 
@@ -102,7 +104,10 @@ class Model:
         cache = ReplyCache(self.settings, self._backend.identity(), self._not_before)
         with cache.claim(request, wait=True):
             reply = cache.find(request, whole=is_complete is None)
-            reply = reply or self._ask(request, cache, is_complete, upcoming, spending)
+            if reply is None or self._was_cut(request.prompt, reply):
+                reply = self._ask(request, cache, is_complete, upcoming, spending)
+        if self._was_cut(request.prompt, reply):
+            raise ModelError(f"{self._truncation(request.prompt, reply)} The reply says nothing about the model.")
         warnings = (self._truncation(request.prompt, reply), self._endless_thought(reply))
         return reply.model_copy(update={"warnings": (*reply.warnings, *filter(None, warnings))})
 
@@ -184,6 +189,16 @@ class Model:
             from pytest_methodgen.llm.tokenizer import ModelTokenizer
 
         return ModelTokenizer(name, key=f"llm.{key}")
+
+    def _was_cut(self, prompt: Prompt, reply: Reply) -> bool:
+        """Return whether the server answered another prompt than ours, because it cut that to fit its window."""
+        service = self.settings.service
+        # These refuse a long prompt, and their counts may leave out what they had cached.
+        if service.name == "ollama" or service.is_hosted or not self._truncation(prompt, reply):
+            return False
+        # llm.tokenizer may be another model's, so only a large gap is proof.
+        sent = self.count_tokens(prompt.display.encode("ascii", "ignore").decode())
+        return bool(_SMALLEST_WINDOW <= reply.usage["prompt_tokens"] < sent / 2)
 
     def _truncation(self, prompt: Prompt, reply: Reply) -> str | None:
         read = reply.usage.get("prompt_tokens")

@@ -9,6 +9,7 @@ from filelock import Timeout
 
 from pytest_methodgen.config.settings import BACKENDS, LlmSettings
 from pytest_methodgen.llm.endings import is_lost
+from pytest_methodgen.llm.redaction import may_be_redacted
 from pytest_methodgen.records import Reply, Request
 from pytest_methodgen.store.cache import cache_dir, load, lock_for
 from pytest_methodgen.store.files import fingerprint, write_text
@@ -25,6 +26,11 @@ def first_format_identity(settings: LlmSettings, backend_identity: Any) -> Any:
     return {"backend": backend_identity, "settings": settings.model_dump(mode="json", include=keys)}
 
 
+class _Entry(Reply):
+    is_verbatim: bool = False
+    """Entries without this mark come from releases that hid the API key in replies too."""
+
+
 class ReplyCache:
     """This cache holds the replies of one back end with one set of settings.
 
@@ -32,6 +38,7 @@ class ReplyCache:
     """
 
     def __init__(self, settings: LlmSettings, backend_identity: Any, not_before: float) -> None:
+        self._settings = settings
         self._is_http = settings.backend == "http"
         self._is_plugin = settings.backend not in BACKENDS
         # A plugin is handed all the settings, and nothing tells which of them it uses.
@@ -42,13 +49,13 @@ class ReplyCache:
 
     def find(self, request: Request, *, whole: bool) -> Reply | None:
         """Return the cached reply, or None. With `whole`, a reply that we stopped early does not count."""
-        reply = load(self._path(request), Reply, not_before=self._not_before)
+        reply = self._load(self._path(request), request)
         if reply and not (whole and reply.hung_up):
             return reply
         return self._adopt(request)
 
     def store(self, request: Request, reply: Reply) -> None:
-        write_text(self._path(request), reply.model_dump_json())
+        write_text(self._path(request), _Entry(**dict(reply), is_verbatim=True).model_dump_json())
 
     @contextmanager
     def claim(self, request: Request, *, wait: bool) -> Iterator[bool]:
@@ -61,6 +68,14 @@ class ReplyCache:
                 is_ours = False
             yield is_ours
 
+    def _load(self, path: Path, request: Request) -> Reply | None:
+        entry = load(path, _Entry, not_before=self._not_before)
+        if entry is None or (
+            not entry.is_verbatim and may_be_redacted(entry.text, request.prompt.display, self._settings)
+        ):
+            return None
+        return Reply.model_validate(entry.model_dump())
+
     def _path(self, request: Request) -> Path:
         # A plugin sees the whole request, and may answer by its method or its mode.
         for_a_plugin = request.model_dump(mode="json", include={"method_id", "mode", "prompt", "repeat"})
@@ -69,7 +84,7 @@ class ReplyCache:
     def _adopt(self, request: Request) -> Reply | None:
         """Copy and return the request's entry in the first cache format, or None if it is missing or may be wrong."""
         earlier = _file(self._first_identity, request.prompt, request.repeat)
-        reply = load(earlier, Reply, not_before=self._not_before)
+        reply = self._load(earlier, request)
         if reply is None or (self._is_http and may_be_withheld(reply)):
             return None
         self.store(request, reply)

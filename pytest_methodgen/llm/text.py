@@ -11,14 +11,14 @@ def well_formed(text: str) -> str:
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
-def well_formed_json(value: Any, *, hide: str = "") -> Any:
-    """Return `value` with every string in it well formed, and without the secret `hide`."""
+def well_formed_json(value: Any) -> Any:
+    """Return `value` with every string in it well formed."""
     if isinstance(value, str):
-        return well_formed(value.replace(hide, "[key]") if hide else value)
+        return well_formed(value)
     if isinstance(value, dict):
-        return {well_formed_json(key, hide=hide): well_formed_json(item, hide=hide) for key, item in value.items()}
+        return {well_formed_json(key): well_formed_json(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [well_formed_json(item, hide=hide) for item in value]
+        return list(map(well_formed_json, value))
     return value
 
 

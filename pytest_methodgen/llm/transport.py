@@ -2,6 +2,7 @@
 
 import email.utils
 import json
+import logging
 import math
 import os
 import time
@@ -14,11 +15,13 @@ from typing import Any, TypeVar
 import httpx
 import tenacity
 
+from pytest_methodgen.config.credentials import without_credentials
 from pytest_methodgen.config.settings import LlmSettings
 from pytest_methodgen.errors import ModelError, ModelUnavailableError
 from pytest_methodgen.llm import streams
 from pytest_methodgen.llm.deadline import Deadline
 from pytest_methodgen.llm.endpoint import Endpoint
+from pytest_methodgen.llm.redaction import redacted
 from pytest_methodgen.llm.text import well_formed_json
 
 T = TypeVar("T")
@@ -33,8 +36,7 @@ MAX_REPLY_BYTES = 16 * 2**20
 _RATE_LIMIT_PATIENCE = 8
 # A stream wraps each token in a few hundred bytes.
 _STREAM_ALLOWANCE = 4
-# Servers without keys are given placeholders such as "EMPTY", which must not be cut out of generated code.
-_SHORTEST_REAL_KEY = 8
+_HTTPX_LOG = logging.getLogger("httpx")
 _ANTHROPIC_VERSION = "2023-06-01"
 _UNREACHABLE = (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError)
 _DROPPED = (httpx.NetworkError, httpx.RemoteProtocolError, httpx.DecodingError)
@@ -42,7 +44,10 @@ _DROPPED = (httpx.NetworkError, httpx.RemoteProtocolError, httpx.DecodingError)
 
 @dataclass(frozen=True)
 class HttpAnswer:
-    """An answer is a server's response. The API key is removed from everything but its events."""
+    """An answer is a server's response. The API key is hidden in its `text`, and in the `data` of an error.
+
+    The data and the events of a success are as they were sent, since they hold what the model wrote.
+    """
 
     status: int
     data: Any = None
@@ -89,7 +94,7 @@ class Transport:
         except _UNREACHABLE as error:
             remedy = "Check the network" if self._settings.service.is_hosted else "Start the server"
             raise ModelUnavailableError(
-                f"Cannot reach {self._endpoint}: {self._hide(str(error))}. {remedy}, or correct llm.endpoint_url."
+                f"Cannot reach {self._endpoint}: {self.without_key(str(error))}. {remedy}, or correct llm.endpoint_url."
             ) from None
         except httpx.TimeoutException:
             raise ModelError(
@@ -98,17 +103,18 @@ class Transport:
             ) from None
         except httpx.HTTPError as error:
             raise ModelError(
-                f"The connection to {self._endpoint} kept breaking: {self._hide(str(error))} "
+                f"The connection to {self._endpoint} kept breaking: {self.without_key(str(error))} "
                 "Look at the server's log, then run again."
             ) from None
 
     def without_key(self, value: Any) -> Any:
-        """Return a server's JSON well formed and without the API key, so that it may be shown and stored."""
-        return well_formed_json(value, hide=self._key if len(self._key) >= _SHORTEST_REAL_KEY else "")
+        """Hide the API key in a text or in JSON, so that it may be shown. This is never for what a model wrote."""
+        return redacted(value, self._key)
 
     def close(self) -> None:
         if client := self.__dict__.pop("_client", None):
             client.close()
+            _HTTPX_LOG.removeFilter(self._log_without_query)
 
     def _exchange(self, url: httpx.URL, body: dict[str, Any] | None, read: Callable[[HttpAnswer], T]) -> T:
         client, headers, method = (
@@ -127,9 +133,10 @@ class Transport:
             text = b"".join(self._chunks(response, MAX_REPLY_BYTES)).decode("utf-8-sig", "replace")
         data = None
         with suppress(ValueError, RecursionError):
-            data = self.without_key(json.loads(text))
+            data = well_formed_json(json.loads(text))
+            data = data if response.is_success else self.without_key(data)
             text = json.dumps(data, ensure_ascii=False)
-        line = " ".join(self._hide(text).split())
+        line = " ".join(self.without_key(text).split())
         return read(HttpAnswer(response.status_code, data, line, retry_after(response.headers), started=started))
 
     def _chunks(self, response: httpx.Response, allowance: int) -> Iterator[bytes]:
@@ -157,6 +164,7 @@ class Transport:
         seconds = self._settings.timeout_seconds
         # No connection is kept for the next request, since a deadline can only watch one that it saw being opened.
         limits = httpx.Limits(max_keepalive_connections=0)
+        _HTTPX_LOG.addFilter(self._log_without_query)
         try:
             return httpx.Client(
                 limits=limits,
@@ -192,8 +200,15 @@ class Transport:
             raise ModelUnavailableError(f"The key in {name} holds a line break or a non-ASCII character. Set it again.")
         return key
 
-    def _hide(self, text: str) -> str:
-        return text.replace(self._key, "[key]") if self._key else text
+    def _log_without_query(self, record: logging.LogRecord) -> bool:
+        """httpx logs each request's address, whose query can hold a key."""
+        if isinstance(record.args, tuple):
+            host = self._endpoint.generate.host
+            record.args = tuple(
+                without_credentials(str(part)) if isinstance(part, httpx.URL) and part.host == host else part
+                for part in record.args
+            )
+        return True
 
 
 def retry_after(headers: httpx.Headers) -> float | None:

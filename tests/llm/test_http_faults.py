@@ -8,7 +8,7 @@ import pytest
 
 from pytest_methodgen.errors import ContextOverflowError, ModelError, ModelUnavailableError
 from pytest_methodgen.llm import transport
-from tests.llm.asking import request
+from tests.llm.asking import chat, request
 from tests.support.scripted_server import DROP, Completion, Response, ScriptedServer, fault, in_turn
 
 KEY = "sk-test-0123456789"
@@ -167,14 +167,16 @@ def test_an_enormous_reply_is_refused(open_model):
         open_model(server.url).generate(request())
 
 
-def test_the_key_is_sent_but_never_shown_or_stored(open_model, monkeypatch, cache):
+def test_the_key_is_sent_but_never_shown_logged_or_stored(open_model, monkeypatch, cache, caplog):
+    caplog.set_level("DEBUG")
     monkeypatch.setenv("MODEL_KEY", f"{KEY}\n")
-    echo = Completion(f"// {KEY}", usage={KEY: KEY})
+    echo = Completion("x", usage={KEY: KEY})
     with ScriptedServer(in_turn(fault(401, f"Wrong key {KEY}"), echo)) as server:
         model = open_model(f"{server.url}?key={KEY}", api_key_env="MODEL_KEY")
         with pytest.raises(ModelUnavailableError, match=r"Wrong key \[key\]") as raised:
             model.generate(request())
-        assert model.generate(request()).text == "// [key]"
+        assert model.generate(request()).text == "x"
+    assert (server.url in caplog.text, KEY in caplog.text) == (True, False)
     assert server.requests[0].headers["authorization"] == f"Bearer {KEY}"
     stored = [file.read_text() for file in cache.rglob("*.json")]
     assert stored
@@ -188,3 +190,25 @@ def test_an_unusable_key_stops_the_run_before_any_request(open_model, monkeypatc
         open_model(server.url, api_key_env=name).check()
     assert KEY not in str(raised.value)
     assert server.requests == []
+
+
+@pytest.mark.parametrize("key", ["password", "completion", "x"])
+def test_a_word_of_the_model_that_equals_the_key_is_kept(open_model, monkeypatch, key):
+    monkeypatch.setenv("MODEL_KEY", key)
+    usage = {"prompt_tokens": 30, "completion_tokens": 9}
+    with ScriptedServer(in_turn(Completion(f"return {key} + [key];", reasoning=f"use {key}", usage=usage))) as server:
+        model = open_model(server.chat_url, api_key_env="MODEL_KEY")
+        replies = [model.generate(chat()) for _ in range(2)]
+
+    assert len(server.posts) == 1
+    for reply in replies:
+        assert (reply.text, reply.reasoning, reply.usage) == (f"return {key} + [key];", f"use {key}", usage)
+
+
+def test_a_short_key_is_hidden_without_garbling_the_error(open_model, monkeypatch):
+    monkeypatch.setenv("MODEL_KEY", "x")
+    with (
+        ScriptedServer(in_turn(fault(400, "user x is over the context length"))) as server,
+        pytest.raises(ContextOverflowError, match=r"user \[key\] is over the context length"),
+    ):
+        open_model(server.url, api_key_env="MODEL_KEY").generate(request())

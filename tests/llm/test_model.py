@@ -111,7 +111,7 @@ def test_a_failed_request_gives_its_place_back(open_model):
         assert model.generate(request()).text == "x"
 
 
-@pytest.mark.parametrize(("share", "warned"), [(0.3, True), (0.7, False), (0, False)])
+@pytest.mark.parametrize(("share", "warned"), [(0.1, True), (0.7, False), (0, False)])
 def test_a_server_that_read_far_fewer_tokens_is_suspected_of_truncating(open_model, share, warned):
     text = ADD * 50
     with ScriptedServer(
@@ -119,6 +119,15 @@ def test_a_server_that_read_far_fewer_tokens_is_suspected_of_truncating(open_mod
     ) as server:
         reply = open_model(server.url).generate(request(text + "// 残高を返す" * 100))
     assert ("probably cut the prompt" in "".join(reply.warnings)) == warned
+
+
+def test_a_reply_to_a_prompt_that_the_server_cut_is_not_taken_and_is_asked_for_again(open_model):
+    cut, whole = (Completion(text, usage={"prompt_tokens": read}) for text, read in (("cut", 1024), ("whole", 6000)))
+    with ScriptedServer(in_turn(cut, whole)) as server:
+        model = open_model(server.url)
+        with pytest.raises(ModelError, match=r"read 1024 tokens .* llm.context_window"):
+            model.generate(request(ADD * 200))
+        assert model.generate(request(ADD * 200)).text == "whole"
 
 
 @pytest.mark.parametrize("ending", ["", "/tokenizer.json"])

@@ -146,14 +146,25 @@ def test_nothing_else_of_the_server_is_reached(proxied, path):
     assert server.requests == []
 
 
-def test_the_key_reaches_neither_the_agent_nor_the_transcript(proxied):
-    echo = {"choices": [{"delta": {"content": KEY}, "finish_reason": "stop"}]}
-    _, relay, client = proxied(in_turn(fault(400, f"bad field with {KEY}"), stream([echo]), KEY))
+@pytest.mark.parametrize("late", [Response(200, {"error": KEY}), stream([{"error": {"message": KEY}}])])
+def test_the_key_in_an_error_reaches_neither_the_agent_nor_the_transcript(proxied, late):
+    _, relay, client = proxied(in_turn(fault(400, f"bad field with {KEY}"), late))
 
-    texts = [client.post(ROUTES[0], json=ASK).text for _ in range(3)]
+    texts = [client.post(ROUTES[0], json=ASK).text for _ in range(2)]
 
-    assert len(relay.steps) == 3
-    assert KEY not in str([texts, relay.steps])
+    assert all("[key]" in said for said in (texts[0], relay.steps[0].reply, str(relay.fault)))
+    assert KEY not in str([texts, relay.steps, relay.fault])
+
+
+def test_a_word_of_the_model_that_equals_the_key_reaches_the_agent(proxied, monkeypatch):
+    monkeypatch.setenv("MY_KEY", "password")
+    call = {"tool_calls": [{"function": {"name": "write", "arguments": "return password;"}}]}
+    events = [{"choices": [{"delta": call, "finish_reason": "tool_calls"}]}]
+    _, relay, client = proxied(in_turn(stream(events), "return password;"))
+
+    texts = [client.post(ROUTES[0], json=ASK).text for _ in range(2)]
+
+    assert ["return password;" in text for text in (*texts, *(step.reply for step in relay.steps))] == [True] * 4
 
 
 def test_the_budget_ends_the_run_before_a_request_that_would_exceed_it(proxied):

@@ -3,6 +3,7 @@ import pytest
 from pytest_methodgen.config.providers import PROVIDERS
 from pytest_methodgen.config.settings import LlmSettings
 from pytest_methodgen.llm.model import Model
+from pytest_methodgen.llm.redaction import may_be_redacted
 from pytest_methodgen.llm.reply_cache import ReplyCache
 from pytest_methodgen.records import Reply
 from pytest_methodgen.store.files import write_text
@@ -43,9 +44,14 @@ def find(open_model, **keys):
         ({"text": "", "finish_reason": "stop"}, False),
         ({"text": ""}, False),
         ({"text": "ret", "finish_reason": "content_filter"}, False),
+        ({"text": "return [key].length();"}, False),
+        ({"text": 'int key = a; log("[key]");'}, False),
+        ({"text": "int key = a; return old_[key];"}, False),
+        ({"text": "return a[key];"}, False),
+        ({"text": "int key = a; int[] sums = {b}; return sums[key];"}, True),
     ],
 )
-def test_an_entry_of_the_first_format_is_reused_unless_it_may_be_a_withheld_reply(open_model, cache, reply, is_reused):
+def test_an_entry_of_the_first_format_is_reused_unless_withheld_or_redacted(open_model, cache, reply, is_reused):
     store_as_released(cache, HTTP_ENTRY, **reply)
     assert find(open_model) == (Reply(**reply) if is_reused else None)
 
@@ -74,3 +80,19 @@ def test_a_setting_that_leaves_the_request_as_it_is_costs_no_reply(open_model, c
 def test_a_user_who_had_set_vllms_sampling_keeps_the_replies(open_model):
     keys = {"extra_body": dict(PROVIDERS["vllm"].added)}
     assert open_model(URL, provider="vllm", **keys).identity() == open_model(URL, **keys).identity()
+
+
+def test_a_hosted_providers_key_is_in_no_reply():
+    hosted = LlmSettings(provider="openai", model_name="gpt-5")
+    gateway = LlmSettings(provider="openai", model_name="gpt-5", endpoint_url=URL)
+    assert [may_be_redacted("grid[i][key]", "", llm) for llm in (hosted, gateway)] == [False, True]
+
+
+def test_a_server_that_answers_to_any_name_has_each_of_its_models_replies_kept_apart(open_model):
+    texts = []
+    with ScriptedServer(in_turn("of small", "of large", "asked again")) as server:
+        for loaded in ("models/small.gguf", "large.gguf", "moved/small.gguf", "large.gguf"):
+            server.models, model = [loaded], open_model(server.url)
+            model.check()
+            texts.append(model.generate(request()).text)
+    assert texts == ["of small", "of large"] * 2

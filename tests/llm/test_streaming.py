@@ -97,4 +97,4 @@ def test_pieces_may_split_a_character_a_line_or_the_key(open_model, monkeypatch)
     events = [*(bytes([byte]) for byte in line), piece(KEY[:5]), piece(KEY[5:], "length")]
     with ScriptedServer(in_turn(stream(events))) as server:
         reply = open_model(server.url, api_key_env="MODEL_KEY").generate(request(), is_complete=has_closed)
-    assert (reply.text, reply.finish_reason) == ("漢\u2028[key]", "length")
+    assert (reply.text, reply.finish_reason) == (f"漢\u2028{KEY}", "length")

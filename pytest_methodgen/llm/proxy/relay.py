@@ -21,6 +21,7 @@ from pytest_methodgen.llm.model import Model
 from pytest_methodgen.llm.proxy.requests import ROUTES, confined, links_an_attachment
 from pytest_methodgen.llm.proxy.transcript import Prompts, tool_calls_in
 from pytest_methodgen.llm.spending import UNLIMITED, Spending
+from pytest_methodgen.llm.text import well_formed_json
 from pytest_methodgen.llm.transport import HttpAnswer, Transport
 from pytest_methodgen.records import Step
 
@@ -153,14 +154,16 @@ class _Exchange:
         APIS[self._endpoint.api].read(data, self._draft)
         self._calls += tool_calls_in(data)
         if self._draft.error:
-            error = late_fault(self._draft.error, answer, self._endpoint, self._model.settings)
+            error = late_fault(
+                self._transport.without_key(self._draft.error), answer, self._endpoint, self._model.settings
+            )
             # What the agent has been sent cannot be taken back, so there is no second attempt.
             raise getattr(error, "error", error) if self._is_streaming else error
 
     def _stream(self, events: Iterator[Any], answer: HttpAnswer) -> None:
         has_ended = False
         try:
-            for event in map(self._transport.without_key, events):
+            for event in map(well_formed_json, events):
                 has_ended |= event == streams.END
                 self._add(data := mapping(event), answer)
                 self.status, self._is_streaming = 200, True
