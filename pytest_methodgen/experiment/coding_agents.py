@@ -3,15 +3,18 @@
 import functools
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
 from pytest_methodgen.coding.agent import CodingAgent, never_readable
 from pytest_methodgen.coding.installation import Installation
+from pytest_methodgen.coding.instruction import instruction_for
 from pytest_methodgen.coding.outcome import Outcome
 from pytest_methodgen.coding.releases import ReleaseFinder, Releases
 from pytest_methodgen.config.settings import Mode, Settings
 from pytest_methodgen.errors import ConfigError
 from pytest_methodgen.experiment.models import Models
 from pytest_methodgen.experiment.plan import Plan
+from pytest_methodgen.experiment.released_runs import RELEASED_CODE, migrate_run
 from pytest_methodgen.experiment.task_set import SampledMethod
 from pytest_methodgen.llm.proxy.relay import Relay
 from pytest_methodgen.llm.spending import Spending
@@ -20,7 +23,7 @@ from pytest_methodgen.process.mounts import bubblewrap_works
 from pytest_methodgen.project.build import Project
 from pytest_methodgen.records import Task
 from pytest_methodgen.store.cache import cache_dir, load
-from pytest_methodgen.store.files import code_digest, fingerprint, write_text
+from pytest_methodgen.store.files import fingerprint, write_text
 
 
 def check_agent(mode: Mode, settings: Settings) -> None:
@@ -50,8 +53,11 @@ class CodingAgents:
         assert agent
         return CodingAgent(name, agent, self._project, self._containment(), threshold)
 
-    def _identity(self, name: str) -> str:
-        """Return a digest of all that shapes a run of a mode's agent, apart from its task."""
+    def _identity(self, name: str, code: str = "") -> str:
+        """Return a digest of all that shapes a run of a mode's agent, apart from its task and its instruction.
+
+        Our own code is no part of it. `code` is only for finding the runs of a release in which it was.
+        """
         settings, mode, installed = self._settings, self._settings.mode(name), None
         assert mode.agent
         with suppress(ConfigError):  # A mode that is only among the stored results need not be installed.
@@ -60,7 +66,7 @@ class CodingAgents:
             (self._project.fingerprint, installed, mode.agent.model_dump(include={"timeout_seconds", "tests"})),
             (self._models.get(mode.llm).identity()["backend"], mode.llm.model_name, mode.llm.extra_body),
             (settings.agents.token_budget, settings.retrieval.near_duplicate_threshold),
-            (settings.test_evaluation.sandbox == "off", code_digest("coding")),
+            (settings.test_evaluation.sandbox == "off", code),
         )
 
     @functools.cached_property
@@ -83,11 +89,20 @@ class CodingAgents:
         return self._agent(name).labels(self.releases(name))
 
     def run(self, plan: Plan, sampled: SampledMethod, task: Task, mode: Mode, repeat: int) -> Outcome:
-        key = fingerprint(self.identity(mode.name), plan.labels[mode.name], sampled.method.method_id, repeat)
-        path = cache_dir("replies", key[:2]) / f"{key}.json"
+        assert mode.agent
+        item = plan.labels[mode.name], sampled.method.method_id, repeat
+        instruction = instruction_for(task, self._project.tool.command, shows_tests=mode.agent.tests == "visible")
+        path = _file(self.identity(mode.name), *item, instruction)
+        if not path.exists():
+            migrate_run(_file(self.identity(mode.name, RELEASED_CODE), *item), path, task, mode.llm)
         if (outcome := load(path, Outcome, not_before=plan.not_before)) is None:
             relay = Relay(self._models.get(mode.llm), self._settings.agents.token_budget, Spending.of(self._settings))
             outcome = self._agent(mode.name).run(sampled.method, task, relay, plan.releases[mode.name])
             if not outcome.fault:
                 write_text(path, outcome.model_dump_json())
         return outcome
+
+
+def _file(*key: object) -> Path:
+    name = fingerprint(*key)
+    return cache_dir("replies", name[:2]) / f"{name}.json"
