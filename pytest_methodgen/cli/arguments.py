@@ -12,7 +12,7 @@ FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 experiment_argument = click.argument(
     "file", metavar="EXPERIMENT", type=click.Path(exists=True, dir_okay=False, path_type=Path)
 )
-project_argument = click.argument("project_dir", type=FOLDER)
+project_argument = click.argument("project_dir", type=click.Path(exists=True, path_type=Path))
 set_option = click.option("--set", "overrides", multiple=True, metavar="KEY=VALUE", help="Override an experiment key.")
 
 

@@ -9,9 +9,10 @@ from pytest_methodgen.callgraph.page import write_graph_page
 from pytest_methodgen.callgraph.sources import graph_of_file, graph_of_project
 from pytest_methodgen.callgraph.summary import detail_lines, summary_lines
 from pytest_methodgen.cli.arguments import FILE_TO_WRITE, FOLDER, progress
-from pytest_methodgen.config.settings import ProjectSettings
+from pytest_methodgen.config.sniffing import BUILD_FILES
 from pytest_methodgen.project.build import Project
 from pytest_methodgen.project.extraction import extract
+from pytest_methodgen.project.origin import project_at
 
 
 @click.group()
@@ -31,8 +32,8 @@ def callgraph() -> None:
 )
 def build(source: Path, output: Path) -> None:
     """Build the graph of SOURCE: a project's folder, or an extracted_methods.json."""
-    if source.is_dir():
-        project = Project(ProjectSettings(path=source.resolve()), progress(), leave_out=[output.resolve()])
+    if source.is_dir() or source.name in BUILD_FILES:
+        project = Project(project_at(source), progress(), leave_out=[output.resolve()])
         graph = graph_of_project(project, extract(project))
     else:
         graph = graph_of_file(source)

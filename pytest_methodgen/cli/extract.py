@@ -5,11 +5,11 @@ from pathlib import Path
 import click
 
 from pytest_methodgen.cli.arguments import FILE_TO_WRITE, progress, project_argument
-from pytest_methodgen.config.settings import ProjectSettings
 from pytest_methodgen.project import extraction
 from pytest_methodgen.project.build import Project
 from pytest_methodgen.project.export import write_methods
 from pytest_methodgen.project.methods import is_unresolved
+from pytest_methodgen.project.origin import project_at
 
 
 @click.command()
@@ -22,7 +22,7 @@ from pytest_methodgen.project.methods import is_unresolved
 @click.option("--include-tests", is_flag=True, help="Also read the test sources.")
 def extract(project_dir: Path, output: Path, min_statements: int, all_methods: bool, include_tests: bool) -> None:
     """Write a project's methods and their resolved calls as JSON."""
-    project = Project(ProjectSettings(path=project_dir.resolve()), progress(), leave_out=[output])
+    project = Project(project_at(project_dir), progress(), leave_out=[output])
     found = extraction.extract(project, include_tests=include_tests)
     wanted = ("NORMAL", "TEST") if include_tests else ("NORMAL",)
     methods = [

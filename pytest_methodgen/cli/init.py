@@ -8,11 +8,11 @@ from pathlib import Path
 import click
 
 from pytest_methodgen.cli.arguments import FILE_TO_WRITE
-from pytest_methodgen.config.settings import ProjectSettings
 from pytest_methodgen.config.sniffing import YAML_SUFFIXES
 from pytest_methodgen.errors import ConfigError
 from pytest_methodgen.project.build import tool_for
 from pytest_methodgen.project.humaneval import write_project
+from pytest_methodgen.project.origin import project_at
 from pytest_methodgen.store.files import write_text
 
 _TEMPLATE = """\
@@ -65,7 +65,7 @@ dataset:
 
 
 @click.command()
-@click.argument("project_dir", required=False, type=click.Path(file_okay=False, path_type=Path))
+@click.argument("project_dir", required=False, type=click.Path(path_type=Path))
 @click.option(
     "-o", "--output", type=FILE_TO_WRITE, default="methodgen.yaml", show_default=True, help="The file to write."
 )
@@ -90,7 +90,8 @@ def init(project_dir: Path | None, output: Path, humaneval: Path | None) -> None
     elif not project_dir.exists():
         raise click.UsageError(f"The folder {project_dir} does not exist. Name the one that holds the build file.")
     else:
-        template, values = _TEMPLATE, {"tool": tool_for(project_dir, ProjectSettings()).__name__}
+        project = project_at(project_dir)
+        template, values = _TEMPLATE, {"tool": tool_for(project.path or project_dir, project).__name__}
     path = json.dumps(os.path.relpath(project_dir.resolve(), output.resolve().parent), ensure_ascii=False)
     write_text(output, template.format(name=output.name, path=path, **values))
     click.echo(f"Wrote {output}. Run it with: pytest {shlex.quote(str(output))}")

@@ -8,9 +8,10 @@ from pathlib import Path
 import click
 
 from pytest_methodgen.cli.arguments import progress, project_argument
-from pytest_methodgen.config.settings import RETRIEVER_NAMES, RETRIEVERS, ProjectSettings, RetrievalSettings
+from pytest_methodgen.config.settings import RETRIEVER_NAMES, RETRIEVERS, RetrievalSettings
 from pytest_methodgen.errors import ConfigError
 from pytest_methodgen.project.build import Project
+from pytest_methodgen.project.origin import project_at
 from pytest_methodgen.retrieval.custom import Function
 from pytest_methodgen.retrieval.index import index_of
 from pytest_methodgen.retrieval.library import Library
@@ -32,7 +33,7 @@ def search(project_dir: Path, query: tuple[str, ...], retriever: str, count: int
         raise ConfigError("The query is empty. Give some words to search for.")
     name = retriever.lower() if retriever.lower() in RETRIEVER_NAMES else retriever
     settings, status = RetrievalSettings(retriever_type=name), progress()
-    project = Project(ProjectSettings(path=project_dir.resolve()), status)
+    project = Project(project_at(project_dir), status)
     plugged_in = {} if name in RETRIEVER_NAMES else _plugins_retrievers()
     library = Library(lambda: index_of(project, with_tests=True), plugged_in, Path.cwd(), status)
     library.check(settings)

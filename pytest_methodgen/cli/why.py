@@ -13,7 +13,9 @@ from pytest_methodgen.errors import ConfigError, ProjectError
 from pytest_methodgen.experiment.experiment import ProjectExperiment, on_each_project
 from pytest_methodgen.experiment.filters import id_pattern
 from pytest_methodgen.experiment.task_set import class_of
+from pytest_methodgen.project.extraction import source_of
 from pytest_methodgen.project.methods import Method
+from pytest_methodgen.project.task_ids import names_task, parse_id
 
 _MOST_METHODS = 30
 
@@ -23,9 +25,11 @@ _MOST_METHODS = 30
 @click.argument("method")
 @set_option
 def why(file: Path, method: str, overrides: tuple[str, ...]) -> None:
-    """Say why a METHOD is a task or is not. It is any part of an id, such as Cart#add, with * as a wildcard."""
-    # A task's id is the class and the method, between a project's name and a digest.
-    name = re.sub(r"^[\w.-]+/|-[0-9a-f]{12}$", "", method.strip())
+    """Say why a METHOD is a task or is not.
+
+    It is the id of a task or of a pytest item, or any part of a method's id, such as Cart#add, with * as a wildcard.
+    """
+    typed, name = parse_id(method), re.sub(r"^[\w.-]+/", "", method.strip())
     pattern = id_pattern([f"*{name.replace('#', '.')}*"])
 
     def matches(method_id: str) -> bool:
@@ -36,6 +40,8 @@ def why(file: Path, method: str, overrides: tuple[str, ...]) -> None:
         for experiment, extraction in on_each_project(experiments, lambda one: one.preparation.extraction)[0]:
             prefix = f"{experiment.name}: " if experiment.settings.projects else ""
             methods = [one for one in extraction.methods if matches(one.method_id)]
+            if typed and (not prefix or (typed.project or experiment.name).casefold() == experiment.name.casefold()):
+                methods = _with_id(experiment, typed.id)
             if len(methods) > _MOST_METHODS:
                 experiment.progress.say(f"{len(methods)} methods match, and the first {_MOST_METHODS} are explained.")
             lines += [prefix + line for line in _explain(experiment, methods[:_MOST_METHODS])]
@@ -45,6 +51,16 @@ def why(file: Path, method: str, overrides: tuple[str, ...]) -> None:
     if not lines:
         raise ConfigError(f"No method matches {method!r}. {nearest(method, known)}Methods of tests are never tasks.")
     click.echo("\n".join(lines))
+
+
+def _with_id(experiment: ProjectExperiment, typed: str) -> list[Method]:
+    """Return the method with this id. If an edit to its file has changed the id, return all that have its name."""
+    name = typed.rpartition("-")[0]
+    methods = [one for one in experiment.preparation.extraction.methods if one.short_name.rpartition("-")[0] == name]
+    exact = (
+        one for one in methods if names_task(typed, one.task_id(source_of(experiment.project, one)), one.method_id)
+    )
+    return list(exact) or methods
 
 
 def _explain(experiment: ProjectExperiment, methods: list[Method]) -> Iterator[str]:
@@ -59,7 +75,7 @@ def _explain(experiment: ProjectExperiment, methods: list[Method]) -> Iterator[s
             continue
         if dataset.frozen:
             reason = f"it is not in {dataset.frozen.name}"
-        elif keys := [key for key, keeps in preparation.filters if not keeps(method)]:
+        elif keys := [one.key for one in preparation.filters if not one.keeps(method)]:
             facts = f"it is {method.category}, with {method.statement_count} statements and {len(method.calls)} calls"
             reason = f"it is dropped by {', '.join(keys)} ({facts})"
         else:

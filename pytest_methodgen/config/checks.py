@@ -25,6 +25,7 @@ from pytest_methodgen.config.settings import (
     LlmSettings,
     Settings,
 )
+from pytest_methodgen.config.sniffing import BUILD_FILES
 from pytest_methodgen.config.values import absolute_path
 from pytest_methodgen.errors import ConfigError
 
@@ -97,8 +98,11 @@ class Checker:
                 raise self._error(f"{section}.artifact", f"expected GROUP:ARTIFACT:VERSION, but got {artifact!r}.")
             name = coordinates[1]
         elif path:
+            if path.name in BUILD_FILES and path.is_file():
+                project["build_system"] = project.get("build_system") or BUILD_FILES[path.name]
+                project["path"] = path = path.parent
             if not path.is_dir():
-                state = "is not a folder" if path.exists() else "does not exist"
+                state = "is not a folder or a build file" if path.exists() else "does not exist"
                 raise self._error(f"{section}.path", f"{path} {state}. Name the folder that holds the build file.")
             name = path.name
         elif repo:
@@ -115,6 +119,9 @@ class Checker:
             parts = PurePosixPath(subfolder.replace("\\", "/"))
             if parts.is_absolute() or ".." in parts.parts:
                 raise self._error(f"{section}.subfolder", "must lie inside the project. Give it as a path from there.")
+            if parts.name in BUILD_FILES:
+                project["build_system"] = project.get("build_system") or BUILD_FILES[parts.name]
+                parts = parts.parent
             project["subfolder"] = str(parts)
         project["name"] = project.get("name") or name or "project"
 

@@ -4,11 +4,13 @@ Scalars stay text until the key's type is known. YAML's own guesses would turn `
 `sandbox: off` into false and `seed: 010` into 8.
 """
 
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import yaml
 
+from pytest_methodgen.config.sniffing import UNICODE_SPACE
 from pytest_methodgen.config.text import read_user_text
 from pytest_methodgen.errors import ConfigError
 
@@ -112,9 +114,6 @@ def _syntax_error(error: yaml.YAMLError, text: str, origin: Origin) -> ConfigErr
         problem += f" ({error.context} from line {error.context_mark.line + 1})"
     if "'\\t'" in problem:
         remedy = "Use spaces instead of tabs."
-    elif "\xa0" in text:
-        line = text.count("\n", 0, text.index("\xa0")) + 1
-        remedy = f"Line {line} holds a no-break space, as text pasted from a web page can. Retype its spaces."
     elif "alias" in f"{error.context} {problem}":
         remedy = "Quote a value that starts with `*`."
     elif "double-quoted" in (error.context or ""):
@@ -122,6 +121,15 @@ def _syntax_error(error: yaml.YAMLError, text: str, origin: Origin) -> ConfigErr
     else:
         remedy = "Check the indentation and the space after each colon, and quote values that hold `: ` or brackets."
     return replace(origin, line=error.problem_mark.line + 1).error("", f"not valid YAML: {problem}. {remedy}")
+
+
+def _with_plain_spaces(text: str, scalars: list[slice]) -> str:
+    """Return the text with a plain space for each Unicode space, except between the words of a scalar."""
+    characters = list(UNICODE_SPACE.sub(" ", text))
+    for scalar in scalars:
+        for words in re.compile(r"\S(.*\S)?").finditer(text, scalar.start, scalar.stop):
+            characters[words.start() : words.end()] = words[0]
+    return "".join(characters)
 
 
 class _Builder:
@@ -132,10 +140,13 @@ class _Builder:
 
     def parse(self, text: str) -> Node:
         # PyYAML composes by recursion, so the depth is checked on its flat events first.
-        depth = 0
-        for count, event in enumerate(yaml.parse(text, Loader=yaml.SafeLoader)):
+        depth, scalars = 0, []
+        for count, event in enumerate(yaml.parse(UNICODE_SPACE.sub(" ", text), Loader=yaml.SafeLoader)):
+            if isinstance(event, yaml.ScalarEvent) and event.start_mark and event.end_mark and not event.anchor:
+                scalars.append(slice(event.start_mark.index, event.end_mark.index))
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
             self._check_limits(depth, count // 2, event.start_mark.line if event.start_mark else 0)
+        text = _with_plain_spaces(text, scalars)
         nodes = [self._build(node, "", 0) for node in yaml.compose_all(text, Loader=yaml.SafeLoader)]
         documents = [node for node in nodes if node.value is not None]
         if len(documents) > 1:

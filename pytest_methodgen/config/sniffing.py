@@ -3,9 +3,16 @@
 import json
 import re
 from pathlib import Path
+from typing import Literal
 
 YAML_SUFFIXES = (".yaml", ".yml")
+BUILD_FILES: dict[str, Literal["maven", "gradle"]] = {
+    "pom.xml": "maven",
+    **dict.fromkeys(("settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts"), "gradle"),
+}
 _SNIFFED_BYTES = 1 << 20
+UNICODE_SPACE = re.compile("[\xa0\u2000-\u200a\u202f\u205f\u3000]")
+"""These look like a space, and come with text from a web page or a word processor. YAML takes them for letters."""
 
 
 def _text(path: Path) -> str:
@@ -15,7 +22,7 @@ def _text(path: Path) -> str:
     except OSError:
         return ""
     text = data.decode(json.detect_encoding(data), "ignore").lower()
-    return re.sub(r"#(?<!\S#).*", "", text.replace("\r", "\n"))
+    return re.sub(r"#(?<!\S#).*", "", UNICODE_SPACE.sub(" ", text.replace("\r", "\n")))
 
 
 def is_ours(path: Path, *, named: bool) -> bool:

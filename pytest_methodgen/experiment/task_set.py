@@ -54,20 +54,20 @@ class Funnel:
             raise ProjectError("The project has no method with a body outside its tests. Check project.path.")
 
     def apply(self, filters: Iterable[Filter]) -> None:
-        for key, keeps in filters:
+        for key, keeps, explain in filters:
             kept = list(filter(keeps, self.left))
             self.dropped[key] = len(self.left) - len(kept)
             if not kept:
-                raise self.emptied_by(key, f", such as {self.left[0].method_id}")
+                raise self.emptied_by(key, f", because {explain(self.left)}")
             self.left = kept
 
-    def emptied_by(self, key: str, example: str = "") -> ProjectError:
+    def emptied_by(self, key: str, detail: str = "") -> ProjectError:
         remedy = (
             f"Loosen {key}." if "." in key else "Check the project's tests, or set test_evaluation.enabled to false."
         )
         if key == "lost_tests":
             remedy = "Give those tests what they need, or leave them out, as the warning above says."
-        return ProjectError(f"No method is left: {key} dropped the last ones{example}. {remedy}\n{self}")
+        return ProjectError(f"No method is left: {key} dropped the last ones{detail}. {remedy}\n{self}")
 
     def __str__(self) -> str:
         steps = [f"-{count} {key.removeprefix('extraction.')}" for key, count in self.dropped.items() if count]

@@ -1,7 +1,9 @@
 """The `replay` back end: generations that were made elsewhere."""
 
 import json
+import re
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
@@ -12,11 +14,13 @@ from pytest_methodgen.config.text import read_user_text
 from pytest_methodgen.errors import ConfigError, ModelError
 from pytest_methodgen.llm.endings import in_our_words, is_lost
 from pytest_methodgen.llm.text import well_formed_json
+from pytest_methodgen.project.task_ids import ids_of, parse_id
 from pytest_methodgen.records import Record, Reply, Request
 from pytest_methodgen.store.files import fingerprint
 
 MAX_BYTES = 1_000_000_000
 _ROW = 'Each line must be like {"method_id": "...", "completion": "..."}, with an optional "mode".'
+_BETWEEN_ROWS = re.compile(r"[\s,\[\]\ufeff]*")
 
 
 class Row(Record):
@@ -42,7 +46,7 @@ class Row(Record):
     def project_for(self, task_id: str) -> str | None:
         """Return the project that the row names, or None. Another tool's `task_id` names no project."""
         project, _, name = (self.task_id or "").strip().rpartition("/")
-        is_ours = name == task_id.rpartition("/")[2]
+        is_ours = name == task_id.rpartition("/")[2] or parse_id(name)
         return (self.project or (project if is_ours else "")).strip().casefold() or None
 
     @property
@@ -117,8 +121,9 @@ class ReplayBackend:
         pass
 
     def _rows_of_the_task(self, request: Request) -> list[Row]:
-        by_id = self._by_name.get(request.task_id.rpartition("/")[2], {})
-        rows = [row for _, row in sorted((by_id | self._by_name.get(request.method_id, {})).items())]
+        names = (*ids_of(request.task_id, request.method_id), request.method_id)
+        found = {at: row for name in names for at, row in self._by_name.get(name, {}).items()}
+        rows = [row for _, row in sorted(found.items())]
         projects = [row.project_for(request.task_id) for row in rows]
         wanted, is_one_of_several = request.project.casefold(), "/" in request.task_id
         if not is_one_of_several and wanted not in projects:  # A lone project may have another name on this machine.
@@ -147,10 +152,8 @@ class ReplayBackend:
     @cached_property
     def _rows(self) -> list[Row]:
         # Not splitlines(): JSON strings may hold U+2028 unescaped.
-        lines = enumerate(read_user_text(self._path, max_bytes=MAX_BYTES).split("\n"), start=1)
-        # Concatenating files leaves their byte order marks inside.
-        texts = ((number, line.strip().removeprefix("\ufeff")) for number, line in lines)
-        rows = [read_row(text, f"{self._path}:{number}") for number, text in texts if text]
+        lines = read_user_text(self._path, max_bytes=MAX_BYTES).split("\n")
+        rows = [read_row(text, f"{self._path}:{number}") for number, text in split_rows(lines)]
         if not rows:
             raise ConfigError(f"{self._path} has no rows. {_ROW}")
         return rows
@@ -159,6 +162,34 @@ class ReplayBackend:
 def _mode(row: Row) -> str:
     """Return the row's mode in lower case, since an experiment file accepts any case. An empty mode matches all."""
     return (row.mode or "").strip().casefold()
+
+
+def split_rows(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
+    """Yield each row's line number and text, from JSON Lines, a JSON array, or objects that span several lines.
+
+    JSON Lines are read lazily, so that a caller on a pipe can wait for one row's verdict before it sends the next.
+    """
+    rest, is_first = iter(lines), True
+    for number, line in enumerate(rest, 1):
+        # Concatenating files leaves their byte order marks inside.
+        if not (text := line.strip().removeprefix("\ufeff")):
+            continue
+        if is_first and (text.startswith("[") or text == "{"):
+            yield from _json_values("\n".join([text, *(later.rstrip("\n") for later in rest)]), number)
+            return
+        is_first = False
+        yield number, text
+
+
+def _json_values(text: str, number: int) -> Iterator[tuple[int, str]]:
+    decoder, start, end = json.JSONDecoder(), 0, 0
+    while (gap := _BETWEEN_ROWS.match(text, end)) and gap.end() < len(text):
+        number, start = number + text.count("\n", start, gap.end()), gap.end()
+        try:
+            end = decoder.raw_decode(text, start)[1]
+        except (ValueError, RecursionError):
+            end = len(text)  # `read_row` says what is wrong with it.
+        yield number, text[start:end]
 
 
 def read_row(line: str, place: str) -> Row:
@@ -176,6 +207,9 @@ def read_row(line: str, place: str) -> Row:
     if not isinstance(row.get("mode"), str | None):
         raise ConfigError(f"{place}: `mode` is not a string. {_ROW}")
     fields = well_formed_json({key: row[key] for key in Row.model_fields if key in row})
+    if not row.get("method_id") and (typed := parse_id(fields["task_id"])):
+        task_id = f"{typed.project}/{typed.id}" if typed.project else typed.id
+        fields |= {"task_id": task_id, "mode": fields.get("mode") or typed.mode}
     try:
         return Row.model_validate(fields)
     except ValidationError as error:

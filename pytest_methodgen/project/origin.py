@@ -10,6 +10,7 @@ from lxml import etree
 
 from pytest_methodgen.config.credentials import without_credentials
 from pytest_methodgen.config.settings import ProjectSettings
+from pytest_methodgen.config.sniffing import BUILD_FILES
 from pytest_methodgen.errors import ConfigError, ProjectError, ToolError
 from pytest_methodgen.java.jdk import Jdk
 from pytest_methodgen.process.child import run
@@ -23,6 +24,15 @@ _EMPTY_POM = (
     "<project><modelVersion>4.0.0</modelVersion><groupId>methodgen</groupId><artifactId>download</artifactId>"
     "<version>1</version><packaging>pom</packaging></project>"
 )
+
+
+def project_at(path: Path) -> ProjectSettings:
+    """Return the settings of the project that a command line names, by its folder or by its build file."""
+    if path.is_dir():
+        return ProjectSettings(path=path.resolve())
+    if path.name not in BUILD_FILES:
+        raise ConfigError(f"{path} is not a folder or a build file. Name the folder that holds the build file.")
+    return ProjectSettings(path=path.parent.resolve(), build_system=BUILD_FILES[path.name])
 
 
 def source_folder(settings: ProjectSettings, jdk: Jdk, progress: Progress) -> Path:

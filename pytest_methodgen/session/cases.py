@@ -10,6 +10,7 @@ from pytest_methodgen.experiment.evaluation import Evaluator
 from pytest_methodgen.experiment.experiment import ProjectExperiment
 from pytest_methodgen.experiment.plan import ItemStatus, Plan
 from pytest_methodgen.progress import printable
+from pytest_methodgen.project.task_ids import ids_of
 from pytest_methodgen.records import Verdict
 from pytest_methodgen.session.transport import send
 
@@ -22,7 +23,14 @@ def item_ids(plan: Plan) -> Iterator[tuple[str, int, str]]:
     prefix = f"{plan.provenance.name}/" if plan.settings.projects else ""
     for index, sampled in enumerate(plan.methods):
         for mode in plan.settings.experiment.modes:
-            yield f"{prefix}{sampled.method.short_name}-{mode}", index, mode
+            yield f"{prefix}{sampled.task_id.rpartition('/')[2]}-{mode}", index, mode
+
+
+def short_item_ids(plan: Plan) -> Iterator[tuple[str, str]]:
+    """Yield each item's name, and that name with the task's short id, which selects the item too."""
+    for name, index, _ in item_ids(plan):
+        sampled = plan.methods[index]
+        yield name, name.replace(*ids_of(sampled.task_id, sampled.method.method_id))
 
 
 class ProjectCases:

@@ -10,11 +10,12 @@ from pytest_methodgen.experiment.experiment import ProjectExperiment
 from pytest_methodgen.experiment.plan import Plan
 from pytest_methodgen.retrieval.benchmark import SearchBenchmark, SearchPlan
 from pytest_methodgen.session import items, transport
-from pytest_methodgen.session.cases import FailedProject, ProjectCases, TaskCase, item_ids
+from pytest_methodgen.session.cases import FailedProject, ProjectCases, TaskCase, item_ids, short_item_ids
 from pytest_methodgen.session.search import SearchModule, markers_of
 
 FailedProjects = Mapping[str, Mapping[str, str]]
 """The mapping holds the error of each project that could not be prepared, by experiment file and then by name."""
+_short_names = pytest.StashKey[dict[str, str]]()
 
 
 class ExperimentModule(pytest.Module):
@@ -22,10 +23,25 @@ class ExperimentModule(pytest.Module):
 
     def collect(self) -> Iterable[pytest.Item | pytest.Collector]:
         self.obj = items
+        short_names = self.config.stash[_short_names]
         for item in super().collect():
+            if short := short_names.get(item.name):
+                item.extra_keyword_matches.add(short)
             # Otherwise pytest would show our own module as every item's location.
             item.location = (item.nodeid.partition("::")[0], None, item.name)  # type: ignore[union-attr]
             yield item
+
+
+def _accept_short_ids(config: pytest.Config, plans: Sequence[Plan]) -> None:
+    """Let a node id or `--deselect` on the command line name an item by its task's short id."""
+    config.stash[_short_names] = {}
+    for plan in plans:
+        names = {f"test_method[{short}]": f"test_method[{name}]" for name, short in short_item_ids(plan)}
+        config.stash[_short_names] |= {name: short for short, name in names.items()}
+        for node_ids in (config.args, config.option.deselect or []):
+            for at, (file, _, name) in enumerate(node_id.rpartition("::") for node_id in node_ids):
+                if name in names and Path(file).name == plan.file.name:
+                    node_ids[at] = f"{file}::{names[name]}"
 
 
 class Collector:
@@ -48,6 +64,7 @@ class Collector:
                 experiment.end_jvms()  # A process keeps the JVMs of one project at a time.
             elif not hasattr(config, "workerinput"):
                 project.evaluator.serve_workers()
+        _accept_short_ids(config, [plan for plan, _ in experiments])
         modes = (mode for plan, _ in experiments for mode in plan.settings.experiment.modes)
         for mode in dict.fromkeys([*CONTEXTS, *YIELDING_CONTEXTS, *STRATEGIES, *modes]):
             config.addinivalue_line("markers", f"{mode}: items of this methodgen mode")

@@ -2,6 +2,8 @@ from pathlib import Path
 
 import pytest
 
+from pytest_methodgen.project.origin import project_at
+
 
 def test_paths_start_at_the_file_but_those_of_options_at_the_working_directory(load, folder, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -69,3 +71,17 @@ def test_nothing_may_be_written_into_the_project_even_through_a_link(refusal, fo
 
 def test_the_results_folder_cannot_be_a_file(refusal):
     assert "output.dir: my.yaml is a file. Name a folder" in refusal("output: {dir: my.yaml}")
+
+
+@pytest.mark.parametrize(
+    ("name", "system"), [("pom.xml", "maven"), ("build.gradle", "gradle"), ("settings.gradle.kts", "gradle")]
+)
+def test_a_build_file_stands_for_its_folder_and_chooses_the_tool(load, refusal, folder, name, system):
+    for one in ("pom.xml", name):
+        (folder / "shop" / one).touch()
+
+    for project in (load(f"project: {{path: shop/{name}}}").project, project_at(folder / "shop" / name)):
+        assert (project.path, project.build_system) == (folder / "shop", system)
+    below = load(f"project: {{path: ., subfolder: shop/{name}}}").project
+    assert (below.subfolder, below.build_system) == ("shop", system)
+    assert "inside the project" in refusal(f"project: {{path: shop/{name}}}\noutput: {{dir: shop/out}}")

@@ -2,6 +2,7 @@ import pytest
 
 from pytest_methodgen.config.loading import load_experiment
 from pytest_methodgen.config.settings import DEFAULT_MODES, Settings
+from pytest_methodgen.config.sniffing import is_experiment
 from pytest_methodgen.errors import ConfigError
 
 
@@ -98,7 +99,6 @@ def test_a_mistake_is_reported_with_its_file_line_and_key(refusal, text, message
         ("dataset:\n\tsample_count: 3", "Use spaces"),
         ("dataset:\n  include: *Cart", "Quote a value that starts with `*`"),
         ('output:\n  dir: "C:\\Users"', "single quotes"),
-        ("dataset:\xa0\n  include: a", "Line 1 holds a no-break space"),
         ("dataset:\n  include: a: b", "Check the indentation"),
     ],
 )
@@ -154,3 +154,24 @@ def test_a_wrong_override_names_the_option(refusal, override, message):
 def test_settings_survive_the_trip_to_a_worker_as_json(load):
     settings = load("modes: {stored: {llm: {replay_file: r.jsonl, stop_sequences: x}}}")
     assert Settings.model_validate_json(settings.model_dump_json()).mode("stored").llm == settings.mode("stored").llm
+
+
+@pytest.mark.parametrize("space", ["\xa0", "\u202f", "\u3000"])
+def test_a_unicode_space_is_a_space_except_inside_a_value(load, folder, space):
+    text = """\
+        project:_
+        __path:_shop_ # pasted
+        llm:_{model_name:_tiny,_label:_"_a_b_"}
+        dataset_:
+        __include:
+        __-_one_two
+        prompt:
+          system:_|_
+          __three_four
+    """
+    settings = load(text.replace("_", space).replace(f"model{space}name", "model_name"))
+
+    assert is_experiment(folder / "my.yaml", named=False)
+    assert (settings.project.path, settings.llm.model_name) == (folder / "shop", "tiny")
+    values = (settings.llm.label.strip(), *settings.dataset.include, settings.prompt.system.strip())
+    assert values == (f"a{space}b", f"one{space}two", f"three{space}four")

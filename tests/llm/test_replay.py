@@ -118,3 +118,20 @@ def test_a_row_without_a_whole_completion_fails_its_own_request_only(replay, los
 def test_a_row_that_answers_another_prompt_gets_a_warning(replay, prompt, is_warned):
     reply = replay(row("x", mode="m", prompt=prompt)).generate(request("ours", method_id="A#a()", mode="m"))
     assert bool(reply.warnings) == is_warned
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize("is_array", [True, False])
+def test_rows_may_be_one_array_or_span_several_lines(replay, indent, is_array):
+    rows = [row("a[0], ]"), row("two")]
+    values = [rows] if is_array else rows
+    model = replay("", *(json.dumps(value, indent=indent) for value in values), num_generations=2)
+    assert [text(model), text(model, repeat=1)] == ["a[0], ]", "two"]
+
+
+@pytest.mark.parametrize(
+    ("bad", "cause"), [('{"method_id": "A#a()"}]', "`completion` is missing"), ('{"me', "not JSON")]
+)
+def test_a_bad_row_of_an_array_is_named_by_its_line(replay, bad, cause):
+    with pytest.raises(ConfigError, match=f"rows.jsonl:4: {cause}"):
+        replay("", "[", json.dumps(row("x")) + ",", bad).check()

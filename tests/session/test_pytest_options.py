@@ -18,7 +18,7 @@ def test_collect_only_lists_items_without_a_request_or_a_result(lab):
         lab.experiment(server=server, **TEXT_ONLY)
         result = lab.run("--collect-only", "-q")
 
-    result.stdout.re_match_lines([r"e.yaml::test_method\[Words.count-[0-9a-f]{6}-ordered_augmentation\]", "9 tests"])
+    result.stdout.re_match_lines([r"e.yaml::test_method\[Words.count-[0-9a-f]{12}-ordered_augmentation\]", "9 tests"])
     assert server.requests == []
     assert not lab.results.exists()
 
