@@ -110,7 +110,7 @@ class Preparation:
             if why := self.history.why_undated:
                 self._say(f"warning: {self._project.name} {why}, and a choice by date leaves those out.")
             with self._project.progress.step("Dating the methods"):
-                self.history.read(one for one in self.extraction.methods if all(keeps(one) for _, keeps in static))
+                self.history.read(one for one in self.extraction.methods if all(rule.keeps(one) for rule in static))
         return [*static, *dated]
 
     @functools.cached_property
