@@ -90,8 +90,8 @@ def init(project_dir: Path | None, output: Path, humaneval: Path | None) -> None
     elif not project_dir.exists():
         raise click.UsageError(f"The folder {project_dir} does not exist. Name the one that holds the build file.")
     else:
-        project = project_at(project_dir)
-        template, values = _TEMPLATE, {"tool": tool_for(project.path or project_dir, project).__name__}
+        folder = project_dir if project_dir.is_dir() else project_dir.parent
+        template, values = _TEMPLATE, {"tool": tool_for(folder, project_at(project_dir)).__name__}
     path = json.dumps(os.path.relpath(project_dir.resolve(), output.resolve().parent), ensure_ascii=False)
     write_text(output, template.format(name=output.name, path=path, **values))
     click.echo(f"Wrote {output}. Run it with: pytest {shlex.quote(str(output))}")

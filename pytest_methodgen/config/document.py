@@ -114,6 +114,8 @@ def _syntax_error(error: yaml.YAMLError, text: str, origin: Origin) -> ConfigErr
         problem += f" ({error.context} from line {error.context_mark.line + 1})"
     if "'\\t'" in problem:
         remedy = "Use spaces instead of tabs."
+    elif "'`'" in problem:
+        remedy = "Delete the lines of a Markdown code fence, and quote a value that starts with a backtick."
     elif "alias" in f"{error.context} {problem}":
         remedy = "Quote a value that starts with `*`."
     elif "double-quoted" in (error.context or ""):

@@ -156,6 +156,10 @@ def test_settings_survive_the_trip_to_a_worker_as_json(load):
     assert Settings.model_validate_json(settings.model_dump_json()).mode("stored").llm == settings.mode("stored").llm
 
 
+def test_a_pasted_code_fence_is_named(refusal):
+    assert "Markdown code fence" in refusal("```yaml\ndataset: {sample_count: 1}\n```")
+
+
 @pytest.mark.parametrize("space", ["\xa0", "\u202f", "\u3000"])
 def test_a_unicode_space_is_a_space_except_inside_a_value(load, folder, space):
     text = """\
