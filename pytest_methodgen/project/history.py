@@ -25,8 +25,10 @@ from pytest_methodgen.store.files import file_digest, fingerprint, write_text
 
 _SETTINGS = ("-c", "protocol.allow=never", "-c", "core.quotePath=false")
 _BLAMED = re.compile(
-    r"(?m)^(\w{40,64}) \d.*\n.*\n.*\nauthor-time (-?\d+)\n(?:(?!previous |filename ).*\n)*(?:previous (.*))?"
+    r"(?m)^(\w{40,64}) \d.*\n.*\n.*\nauthor-time (-?\d+)\n(?:(?!previous |filename ).*\n)*"
+    r"(?:previous (.*)\n)?filename (.*)"
 )
+_LOGGED = re.compile(r"(?m)^(\w{40,64}) (-?\d+)\n\n(.+)")
 
 
 class _Line(Record):
@@ -34,6 +36,7 @@ class _Line(Record):
 
     commit: str
     time: int
+    path: str
     previous: str
     """This is the commit before, and the file's path there, with a space between them. It is empty for a new file."""
 
@@ -103,7 +106,7 @@ class History:
         return (top, str(file.relative_to(top))) if top and file.is_relative_to(top) else None
 
     def date_of(self, method: Method) -> str | None:
-        """Return the day on which the newest line of a body's code was written, as YYYY-MM-DD."""
+        """Return the day on which a body's code last changed, as YYYY-MM-DD."""
         if not (place := self._place_of(method.file_path)):
             return None
         (top, path), source = place, source_of(self._project, method)
@@ -114,19 +117,39 @@ class History:
             newest = max(
                 own, key=lambda line: (not line.commit.strip("0"), line.commit not in self._shallow, line.time)
             )
+            tokens, is_committed = normal_form(body), newest.commit.strip("0")
+            if is_committed and not self._holds(top, newest.commit, newest.path, tokens, source.encoding):
+                # Blame sees neither a deleted line nor other spaces in a string.
+                return self._first_day(top, commit, path, tokens, newest.time, source.encoding)
             # If that commit only wrapped the line or commented on it, the same tokens stand in the version before.
             commit, _, path = newest.previous.partition(" ")
             text = self._text(top, commit, path, source.encoding) if commit else ""
-            if not (same := _bodies_in(text).get(normal_form(body))):
-                return self._day(newest)
+            if not (same := _bodies_in(text).get(tokens)):
+                return self._day(newest.commit, newest.time)
             start, body = same
         return None
 
-    def _day(self, line: _Line) -> str | None:
-        if not line.commit.strip("0"):
+    def _holds(self, top: Path, commit: str, path: str, tokens: str, encoding: str | None) -> bool:
+        return tokens in _bodies_in(self._text(top, commit, path, encoding))
+
+    def _first_day(
+        self, top: Path, until: str | None, path: str, tokens: str, since: int, encoding: str | None
+    ) -> str | None:
+        """Return the first day from `since` on which a file held this body. If only a merge made it, there is none."""
+        if not (until or self._holds(top, "HEAD", path, tokens, encoding)):
             return datetime.date.today().isoformat()
-        day = datetime.datetime.fromtimestamp(line.time, datetime.UTC).date()
-        return None if line.commit in self._shallow else day.isoformat()
+        log = _git(top, "log", "--follow", "--format=%H %at", "--name-only", until or "HEAD", "--", path) or b""
+        versions = ((int(time), own, name) for own, time, name in _LOGGED.findall(log.decode(errors="replace")))
+        for time, commit, name in sorted(versions):
+            if time >= since and self._holds(top, commit, name, tokens, encoding):
+                return self._day(commit, time)
+        return None
+
+    def _day(self, commit: str, time: int) -> str | None:
+        if not commit.strip("0"):
+            return datetime.date.today().isoformat()
+        day = datetime.datetime.fromtimestamp(time, datetime.UTC).date()
+        return None if commit in self._shallow else day.isoformat()
 
     def _blame_at(self, top: Path, path: str, commit: str | None) -> _Blame:
         """Blame a file in a commit, or in the working tree. Lines that were moved or indented keep their origin."""
@@ -140,7 +163,9 @@ class History:
                 self._project.progress.say(f"warning: `git blame {path}` fails, so its methods have no date.")
             return _Blame()
         found = _BLAMED.findall(output.decode(errors="replace"))
-        blame = _Blame(lines=tuple(_Line(commit=own, time=time, previous=before) for own, time, before in found))
+        blame = _Blame(
+            lines=tuple(_Line(commit=own, time=time, previous=before, path=name) for own, time, before, name in found)
+        )
         write_text(file, blame.model_dump_json())
         return blame
 

@@ -71,6 +71,18 @@ def test_an_edit_that_is_not_committed_is_of_today(root):
     assert ask(root, history.History.date_of) == [datetime.date.today().isoformat(), "2022-02-02"]
 
 
+@pytest.mark.parametrize(("old", "new"), [("    check();\n", ""), ('"a b"', '"a  b"')], ids=["deletion", "string"])
+def test_a_change_that_blame_does_not_see_renews_the_date(root, old, new):
+    text = '  String text() {\n    check();\n    return "a b";\n  }\n'
+    commit(root, "2025-01-01", {FILE: text})
+    write_files(root, {FILE: (root / FILE).read_text().replace(old, new)})
+    assert ask(root, history.History.date_of) == [datetime.date.today().isoformat()]
+
+    commit(root, "2025-02-02", {FILE: text.replace(old, new)})
+    commit(root, "2025-03-03", {FILE: text.replace(old, new) + OLD})
+    assert ask(root, history.History.date_of)[0] == "2025-02-02"
+
+
 def test_a_shallow_clone_dates_only_what_it_knows_and_a_plain_folder_nothing(root, tmp_path):
     subprocess.run(["git", "clone", "-q", "--depth=3", root.as_uri(), tmp_path / "shallow"], check=True)
     write_files(tmp_path / "plain", {"pom.xml": "", FILE: (root / FILE).read_text()})
