@@ -188,8 +188,8 @@ def behaviour_lines(summary: Summary, see: str = "See `methodgen witness`.") -> 
     parts = [f"Passes that differ from the true body: {differing} of {passes}"]
     parts += [f"{accepted} more accepted"] if accepted else []
     parts += [f"{unchecked} not compared"] if unchecked else []
-    parts += [f"agreement on the compared calls {_agreement(agreements)}"] if agreements else []
-    return ["; ".join(parts) + "." + f" {EITHER} {see}" * bool(differing)]
+    parts += [f"agreement {_agreement(agreements)}"] if agreements else []
+    return ["; ".join(parts) + ".", *([f"{EITHER} {see}"] if differing else [])]
 
 
 def caveats(summary: Summary) -> list[str]:

@@ -47,10 +47,8 @@ def test_the_first_screen_counts_the_differences_and_has_no_strict_rate(run, tmp
 
     for text in ("\n".join(screen_lines(run.summary())), (tmp_path / "summary.md").read_text()):
         assert "strict" not in text.lower()
-        assert (
-            "Passes that differ from the true body: 3 of 7; 1 not compared; agreement on the compared calls 75.0%. "
-            "Either body may be the right one."
-        ) in " ".join(text.split())
+        assert ("Passes that differ from the true body: 3 of 7; 1 not compared; agreement 75.0%.") in text
+        assert "Either body may be the right one." in text
 
 
 def test_the_strict_rate_stays_in_the_files_and_the_verbose_tables(run):
