@@ -17,10 +17,12 @@ from pytest_methodgen.cli.common import open_file
 from pytest_methodgen.errors import ConfigError
 from pytest_methodgen.experiment.experiment import ProjectExperiment
 from pytest_methodgen.experiment.judging import TaskJudge, judge_of
+from pytest_methodgen.experiment.samples import not_the_bodys_fault
 from pytest_methodgen.java.replies import Cut, cut_body
-from pytest_methodgen.llm.replay import Row, read_row
+from pytest_methodgen.llm.replay import Row, read_row, split_rows
 from pytest_methodgen.process.cores import core_count
-from pytest_methodgen.records import Judgement, Task, Verdict
+from pytest_methodgen.project.task_ids import ids_of
+from pytest_methodgen.records import BehaviourCheck, Judgement, Task, Verdict
 
 _ROWS_AHEAD = 8
 """This many rows are read ahead for each core."""
@@ -48,9 +50,8 @@ def _judge_lines(opened: TaskJudge, experiments: Sequence[ProjectExperiment], li
 
     def read() -> None:
         try:
-            for number, line in enumerate(lines, 1):
-                if text := line.strip().removeprefix("\ufeff"):
-                    waiting.put(pool.submit(_judged, opened, experiments, text, f"line {number}"))
+            for number, text in split_rows(lines):
+                waiting.put(pool.submit(_judged, opened, experiments, text, f"line {number}"))
         except UnicodeDecodeError:
             waiting.put(unreadable := Future[dict[str, Any]]())
             unreadable.set_exception(ConfigError("Standard input is not UTF-8 text. Convert it, with iconv say."))
@@ -61,7 +62,7 @@ def _judge_lines(opened: TaskJudge, experiments: Sequence[ProjectExperiment], li
     try:
         for future in iter(waiting.get, None):
             click.echo(json.dumps(row := future.result()))
-            is_complete &= row["verdict"] != Verdict.NOT_MEASURED
+            is_complete &= row["verdict"] != Verdict.NOT_MEASURED and not row.get("comparison_lost")
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
     return is_complete
@@ -79,9 +80,11 @@ def _judged(opened: TaskJudge, experiments: Sequence[ProjectExperiment], line: s
         cut = _cut(row, task, next(one for one in experiments if one.name == task.project))
         malformed = Judgement(verdict=Verdict.MALFORMED, reason=cut.problem)
         judgement = malformed if cut.body is None else opened.judge(task.task_id, cut.body, cut.imports)
+        warnings = (*judgement.warnings, *not_the_bodys_fault(cut, judgement))
+        judgement = judgement.model_copy(update={"warnings": warnings})
     except ConfigError as error:
         judgement = Judgement(verdict=Verdict.NOT_MEASURED, reason=str(error))
-    compared = ("behaviour", "behaviour_reason", "witness") if judgement.behaviour else ()
+    compared = BehaviourCheck.model_fields.keys() - {"behaviour_ms"} if judgement.behaviour else ()
     shown = {"verdict", "reason", "compile_errors", "warnings", *compared}
     return fields | judgement.model_dump(mode="json", include=shown, exclude={"witness": {"replay"}})
 
@@ -100,7 +103,7 @@ def _cut(row: Row, task: Task, experiment: ProjectExperiment) -> Cut:
 
 
 def _task_of(row: Row, tasks: Sequence[Task], place: str) -> Task:
-    named = [task for task in tasks if {task.task_id.rpartition("/")[2], task.method_id} & set(row.names)]
+    named = [task for task in tasks if {*ids_of(task.task_id, task.method_id), task.method_id} & set(row.names)]
     own = [
         task
         for task in named

@@ -51,7 +51,7 @@ class Evaluator:
         self._plan = plan
         self._experiment = experiment
         self._solvers: dict[str, BuiltInSolver] = {**BUILT_IN, **experiment.extensions.solvers}
-        self._judge = ProjectJudge(experiment, plan.baseline, plan.secret)
+        self._judge = ProjectJudge(experiment, plan.baseline, plan.accepted, plan.secret)
         self._executor_jvms: ExecutorJvms | None = None
         self.fatal: str | None = None
         """Once set, this message says why no further item can be measured."""

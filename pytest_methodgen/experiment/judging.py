@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pytest_methodgen.config.names import nearest
 from pytest_methodgen.errors import ConfigError, MethodgenError
+from pytest_methodgen.experiment.accepted import Accepted
 from pytest_methodgen.experiment.experiment import ProjectExperiment, on_each_project, open_experiments
 from pytest_methodgen.experiment.extensions import extensions_in
 from pytest_methodgen.experiment.task_set import SampledMethod
@@ -23,7 +24,13 @@ from pytest_methodgen.records import Judgement, Task, Verdict
 
 _log = logging.getLogger(__name__)
 
+_LONGEST_REASON = 300
 _REASONS = {Verdict.TIMED_OUT: "the tests ran out of time", Verdict.CRASHED: "the test JVM died"}
+
+
+def _one_line(failures: Sequence[str]) -> str:
+    """Return the first failure as one line. AssertJ spreads it over several, and starts with a line break."""
+    return " ".join(failures[0].split())[:_LONGEST_REASON] if failures else ""
 
 
 class ProjectJudge:
@@ -32,10 +39,13 @@ class ProjectJudge:
     Processes of one host that are given the same `secret` share one pool of JVMs, which the first of them holds.
     """
 
-    def __init__(self, experiment: ProjectExperiment, baseline: Baseline | None, secret: str | None = None) -> None:
+    def __init__(
+        self, experiment: ProjectExperiment, baseline: Baseline | None, accepted: Accepted, secret: str | None = None
+    ) -> None:
         self._class_seconds = {green.key: green.seconds for green in (baseline.classes if baseline else ())}
         self._compiles = experiment.settings.compilability.enabled
         self._compares = experiment.settings.test_evaluation.differential
+        self._accepted = accepted
         self._judges = experiment.judges(baseline)
         self._shared = SharedFunction(self._judge_here, secret) if secret and self._compiles else None
 
@@ -60,8 +70,9 @@ class ProjectJudge:
             return judgement
         _log.debug("%s is %s on the %s route", sampled.task_id, judgement.verdict, judgement.route)
         failures = judgement.test_eval.error_messages if judgement.test_eval else ()
-        details = (*judgement.compile_errors, *failures, "")[0].partition("\n")[0]
-        return judgement.model_copy(update={"reason": _REASONS.get(judgement.verdict) or details or None})
+        details = judgement.compile_errors[0].partition("\n")[0] if judgement.compile_errors else _one_line(failures)
+        judgement = judgement.model_copy(update={"reason": _REASONS.get(judgement.verdict) or details or None})
+        return self._accepted.mark(sampled.task_id, judgement)
 
     def _judge_here(
         self, method: Method, body: str, covering: Covering | None, imports: Sequence[str], compares: bool
@@ -150,11 +161,12 @@ def _import_names(imports: Sequence[str]) -> list[str] | None:
 @contextmanager
 def judge_of(experiments: Sequence[ProjectExperiment]) -> Iterator[TaskJudge]:
     """Prepare these projects, and yield the judge of all their tasks."""
+    accepted = Accepted.beside(experiments[0].file)
     prepared, failed = on_each_project(experiments, lambda experiment: experiment.preparation.task_set)
     with ExitStack() as stack:
         tasks = []
         for experiment, task_set in prepared:
-            judge = stack.enter_context(closing(ProjectJudge(experiment, experiment.preparation.baseline)))
+            judge = stack.enter_context(closing(ProjectJudge(experiment, experiment.preparation.baseline, accepted)))
             tasks += [(sampled.task(experiment.project), sampled, judge) for sampled in task_set.methods]
         yield stack.enter_context(closing(TaskJudge(tasks, failed)))
 

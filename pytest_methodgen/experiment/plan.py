@@ -8,6 +8,7 @@ from pydantic import Field
 
 from pytest_methodgen.coding.releases import Releases
 from pytest_methodgen.config.settings import Settings
+from pytest_methodgen.experiment.accepted import Accepted
 from pytest_methodgen.experiment.task_set import SampledMethod
 from pytest_methodgen.judge.baseline import Baseline
 from pytest_methodgen.progress import printable
@@ -35,7 +36,8 @@ class ItemStatus(Record):
             verdict = Verdict.NOT_MEASURED
             message = f"{len(lost)} of {len(sample.generations)} generations: {lost[0].reason}"
         names = sample.model_dump(mode="json", include={"task_id", "project", "method_id", "mode", "model", "verdict"})
-        names |= sample.model_dump(mode="json", include={"behaviour", "cause", "cost"}, exclude_none=True)
+        names |= sample.model_dump(mode="json", include={"behaviour", "agreement", "cause", "cost"}, exclude_none=True)
+        names |= {"accepted": True} if sample.accepted else {}
         names |= {"labels": ", ".join(sample.labels)} if sample.labels else {}
         return cls(
             verdict=verdict,
@@ -65,6 +67,7 @@ class Plan(Record):
     """Each coding agent's mode maps to the copies of the project that lie on this host."""
     stored: dict[str, dict[int, ItemStatus]] = {}
     """These samples, by mode and index, need no work if their prompt is unchanged."""
+    accepted: Accepted = Accepted()
     ambiguous_ids: frozenset[str] = frozenset()
     """These method ids are among the tasks of several projects."""
     not_before: float = 0.0

@@ -8,6 +8,7 @@ from typing import Any
 
 from pytest_methodgen.config.credentials import settings_without_credentials
 from pytest_methodgen.config.settings import Settings
+from pytest_methodgen.experiment.accepted import Accepted
 from pytest_methodgen.experiment.early_requests import EarlyRequests
 from pytest_methodgen.experiment.experiment import ProjectExperiment
 from pytest_methodgen.experiment.plan import ItemStatus, Plan
@@ -32,6 +33,7 @@ class ProjectRun:
     def __init__(self, experiment: ProjectExperiment) -> None:
         self._experiment = experiment
         self._settings = experiment.settings
+        self._accepted = Accepted.beside(experiment.file)
         self.folder = ResultsFolder(self._settings.output.dir, experiment.progress)
 
     def check_early(self) -> None:
@@ -67,12 +69,15 @@ class ProjectRun:
             self.folder.why_stale = "the project's files changed"
         stored: dict[str, dict[int, ItemStatus]] = {mode: {} for mode in modes}
         for sample in self.folder.keep_only(is_current):
-            if sample.mode in stored and sample.is_measured:
-                if (current := up_to_date(sample, plan.methods[sample.index], experiment.modes[sample.mode])) != sample:
-                    self.folder.save(current)
+            current = self._accepted.mark_sample(sample)
+            if sample.mode in stored:
+                current = up_to_date(current, plan.methods[sample.index], experiment.modes[sample.mode])
+            if current != sample:
+                self.folder.save(current)
+            if sample.mode in stored and sample.is_final:
                 stored[sample.mode][sample.index] = ItemStatus.of(current)
         self._write_inputs(plan)
-        return plan.model_copy(update={"stored": stored})
+        return plan.model_copy(update={"stored": stored, "accepted": self._accepted})
 
     def _fingerprints(self, plan: Plan) -> dict[str, str]:
         """Return each mode's fingerprint.
@@ -152,11 +157,11 @@ def _write_run_file(folder: Path, settings: Settings, facts: dict[str, Any]) -> 
     write_json(folder / "run.json", {"format_version": FORMAT_VERSION, "settings": keys, "models": models, **facts})
 
 
-def write_all_reports(folder: Path, results: Mapping[Path, Result]) -> Summary:
-    """Write the reports of a results folder, whose samples have these records."""
+def write_all_reports(folder: Path, results: Mapping[Path, Result] | None = None) -> Summary:
+    """Write the reports of a results folder. A caller that has the records of its samples saves reading them."""
     stored = StoredRun(folder, Progress(), known=results)
     summary = stored.summary(with_empty_modes=True)
     write_reports(folder, summary, list(stored.results.values()))
-    if results:
+    if stored.results:
         write_results_page(folder / "report.html", stored, summary)
     return summary

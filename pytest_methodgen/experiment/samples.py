@@ -66,14 +66,14 @@ def generation_of(
         test_eval=judgement.test_eval,
         judge_route=judgement.route,
         judge_ms=judgement.duration_ms if judgement.route else None,
-        warnings=(*reply.warnings, *judgement.warnings, *_not_the_bodys_fault(cut, judgement)),
+        warnings=(*reply.warnings, *judgement.warnings, *not_the_bodys_fault(cut, judgement)),
     )
     unify = settings.metrics.unify_identifiers
     scored = with_scores(generation, task, sampled.body, cut.body or "", unify_identifiers=unify, plugged_in=scorers)
     return scored if keep else _without_code(scored)
 
 
-def _not_the_bodys_fault(cut: Cut, judgement: Judgement) -> Iterator[str]:
+def not_the_bodys_fault(cut: Cut, judgement: Judgement) -> Iterator[str]:
     """Say where a compile error comes from how we take a reply, or from what a prompt does not show."""
     errors = "\n".join(judgement.compile_errors)
     unknown = {name for names in _UNKNOWN_NAME.findall(errors) for name in names}

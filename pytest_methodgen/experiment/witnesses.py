@@ -1,47 +1,95 @@
-"""Making the calls of stored witnesses again."""
+"""Finding stored witnesses, making their calls again, and accepting them."""
 
-from collections.abc import Iterator
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
 
 from pytest_methodgen.errors import ConfigError
+from pytest_methodgen.experiment.accepted import Accepted, accepted_file, difference_of
 from pytest_methodgen.experiment.audit import require_same_project, stored_samples
 from pytest_methodgen.experiment.experiment import ProjectExperiment
-from pytest_methodgen.records import Record, Witness
+from pytest_methodgen.experiment.run import write_all_reports
+from pytest_methodgen.project.task_ids import names_task, parse_id
+from pytest_methodgen.records import Record, Sample, Witness
+from pytest_methodgen.store.files import write_json
+from pytest_methodgen.store.results_folder import ResultsFolder
 
 
-class Rerun(Record):
-    """A rerun sets a stored witness beside what its call shows in a new JVM."""
+class Found(Record):
+    """A stored witness, with the generation that it belongs to."""
 
     task_id: str
     method_id: str
     mode: str
     generation: int
-    repeats: bool
+    agreement: float | None
+    accepted: bool
     witness: Witness
-    """This is the stored witness if it does not repeat."""
 
 
-def reruns(experiment: ProjectExperiment, task: str, mode: str | None) -> Iterator[Rerun]:
-    """Rerun each witness whose task id or method id holds `task`, in one `mode` or in all."""
-    found = [
-        (sample, number, generation, generation.witness)
-        for sample in stored_samples(experiment)
-        if mode in (None, sample.mode)
-        if any(task in name for name in (sample.task_id, sample.method_id, sample.method_id.replace("#", ".")))
-        for number, generation in enumerate(sample.generations)
-        if generation.witness
-    ]
-    if not found:
+class Rerun(Found):
+    """Its witness is what the call shows in a new JVM, or the stored one if it does not repeat."""
+
+    repeats: bool
+
+
+@dataclass(frozen=True)
+class Selection:
+    task: str = ""
+    mode: str | None = None
+    generation: int | None = None
+
+    def among(self, experiment: ProjectExperiment) -> Iterator[tuple[Sample, Found]]:
+        typed = parse_id(self.task)
+        mode = self.mode or (typed.mode if typed else None)
+        for sample in stored_samples(experiment):
+            if mode in (None, sample.mode) and names_task(self.task, sample.task_id, sample.method_id):
+                names = sample.model_dump(include={"task_id", "method_id", "mode"})
+                for number, one in enumerate(sample.generations):
+                    if one.witness and self.generation in (None, number):
+                        shown = one.model_dump(include={"agreement", "accepted", "witness"})
+                        yield sample, Found(**names, generation=number, **shown)
+
+
+def reruns(experiment: ProjectExperiment, selection: Selection) -> Iterator[Rerun]:
+    if not (selected := list(selection.among(experiment))):
         return
     require_same_project(experiment)
     if not experiment.settings.runs_tests:
         raise ConfigError("A witness takes its objects from the tests, which are now off. Turn them on again.")
     methods = {method.method_id: method for method in experiment.preparation.extraction.methods}
     with closing(experiment.preparation.new_judge()) as judge:
-        for sample, number, generation, stored in found:
+        for sample, found in selected:
+            generation = sample.generations[found.generation]
             if generation.generated is None:
                 raise ConfigError("The bodies were not saved. Run the experiment again with output.save_responses on.")
             body = generation.generated.removesuffix("}")
-            fresh = judge.rerun(methods[sample.method_id], body, generation.imports, stored)
-            names = sample.model_dump(include={"task_id", "method_id", "mode"})
-            yield Rerun(**names, generation=number, repeats=fresh is not None, witness=fresh or stored)
+            fresh = judge.rerun(methods[sample.method_id], body, generation.imports, found.witness)
+            yield Rerun(**dict(found) | {"witness": fresh or found.witness}, repeats=fresh is not None)
+
+
+def accept(experiments: Sequence[ProjectExperiment], selection: Selection) -> list[Found]:
+    """Record the selected differences of one task as no error, and bring the stored results up to date."""
+    selected = [found for experiment in experiments for _, found in selection.among(experiment)]
+    if len(tasks := sorted({found.task_id for found in selected})) > 1:
+        raise ConfigError(f"{selection.task!r} matches several tasks with a witness: {', '.join(tasks)}. Name one.")
+    if not selected:
+        return []
+    file, pooled_dir = experiments[0].file, experiments[0].settings.pooled_dir
+    differences = (difference_of(one.task_id, one.witness, one.agreement) for one in selected)
+    accepted = Accepted(differences=tuple(dict.fromkeys([*Accepted.beside(file).differences, *differences])))
+    with ExitStack() as locks:
+        folders = [
+            (one, locks.enter_context(closing(ResultsFolder(one.settings.output.dir, one.progress))))
+            for one in experiments
+        ]
+        write_json(accepted_file(file), accepted.model_dump())
+        changed = []
+        for experiment, folder in folders:
+            for sample in stored_samples(experiment):
+                if (marked := accepted.mark_sample(sample)) != sample:
+                    folder.save(marked)
+                    changed.append(folder.path)
+        for path in dict.fromkeys([*changed, pooled_dir]):
+            write_all_reports(path)
+    return [found.model_copy(update={"accepted": True}) for found in selected]

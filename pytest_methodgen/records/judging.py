@@ -46,15 +46,18 @@ class Witness(Record):
     built_by: tuple[str, ...]
     """These tests made the call that this one comes from."""
     test_source: str | None = None
-    """This test class has passed with the true body and failed with the other."""
+    """This test class pins today's behaviour: it has passed with the true body and failed with the other."""
     replay: dict[str, Any] = {}
     """`methodgen witness` makes the call again from this. Its content may change between releases."""
 
     @property
     def text(self) -> str:
         """Return the call and both outcomes, for a terminal."""
-        subject = f"{self.where} " + ("" if self.expected.startswith("throws") else "is ") if self.where else ""
-        outcomes = [f"True body: {subject}{self.expected}", f"This body: {subject}{self.actual}"]
+
+        def shown(value: str) -> str:
+            return f"{self.where} {'' if value.startswith('throws') else 'is '}{value}" if self.where else value
+
+        outcomes = [f"True body: {shown(self.expected)}", f"This body: {shown(self.actual)}"]
         return "\n".join([self.call, *outcomes, f"From: {', '.join(self.built_by)}"])
 
 
@@ -71,12 +74,16 @@ class BehaviourCheck(Record):
     """The user has recorded that the witness shows no error."""
     comparison_lost: bool = False
     """A fault of ours left the body `unchecked`, so it is compared again."""
+    unchecked_by_body: bool = False
+    """The body itself kept us from comparing it, where another body could have been compared."""
     behaviour_ms: float | None = None
 
     @property
     def is_strict(self) -> bool | None:
         """Tell whether a pass with this behaviour is a strict one. That is unknown if the comparison was lost."""
-        return None if self.comparison_lost else self.behaviour is not Behaviour.DIVERGES or self.accepted
+        if self.comparison_lost:
+            return None
+        return self.accepted if self.behaviour is Behaviour.DIVERGES else not self.unchecked_by_body
 
 
 class TestEval(Record):

@@ -163,3 +163,8 @@ class Sample(MethodCoverage, Generation):
     @property
     def is_measured(self) -> bool:
         return all(generation.verdict is not Verdict.NOT_MEASURED for generation in self.generations)
+
+    @property
+    def is_final(self) -> bool:
+        """Tell whether a resumed run has nothing left to measure here."""
+        return self.is_measured and not any(generation.comparison_lost for generation in self.generations)

@@ -72,7 +72,7 @@ class ResultsFolder:
     def is_complete(self, modes: Sequence[str], count: int, is_current: Callable[[Sample], bool]) -> bool:
         paths = (self.file_of(mode, index) for mode in modes for index in range(count))
         samples = (self._read(path) if path.exists() else None for path in paths)
-        return all(sample and sample.is_measured and is_current(sample) for sample in samples)
+        return all(sample and sample.is_final and is_current(sample) for sample in samples)
 
     def keep_only(self, is_current: Callable[[Sample], bool]) -> Iterator[Sample]:
         """Yield the samples that are current one by one, and set all others aside."""

@@ -4,6 +4,7 @@ from contextlib import closing
 
 import pytest
 
+from pytest_methodgen.java.jvm import Jvm
 from tests.support.court import Court
 from tests.support.java import JUPITER, TEST_IMPORTS, pom, snapshot, write_files
 
@@ -29,9 +30,20 @@ MAIN = {
         public static java.math.BigDecimal tenth(java.math.BigDecimal n) { return n.divide(java.math.BigDecimal.TEN); }
         public static java.util.function.IntPredicate above(int n) { return other -> other > n; }
         public static boolean coin() { return Math.random() < 0.5; }
+        public static boolean isSmall(int n) { return n < 7; }
+        public static boolean isPrime(int n) {
+            for (long at = 2; at * at <= n; at++) { if (n % at == 0) { return false; } } return n > 1; }
+        public static long fibonacci(int n) {
+            long a = 0, b = 1; for (int at = 0; at < n; at++) { b = Math.addExact(a, b); a = b - a; } return a; }
+        public static boolean isLong(String text) { return rank(text) > 0; }
+        private static int rank(String text) { return text.length() > 3 ? 1 : 0; }
         public static long now() { return System.nanoTime(); }
         public static void shuffle(List<Integer> all, Random random) { Collections.shuffle(all, random); }""",
     "Texts": """
+        /** Gives an arbitrary greeting, approximately. Which one is returned is unspecified. */
+        public static String greeting(ResourceBundle texts, int n) { return texts.getString("hello") + n; }
+        public static void show(int n) { System.out.println("n=" + n); }
+        public static int total(Set<Integer> all) { return all.stream().mapToInt(n -> n).sum(); }
         public static String shout(String text) { if (text == null) { return ""; } return text.trim() + "!"; }
         public static List<String> distinct(List<String> all) { return new ArrayList<>(new HashSet<>(all)); }
         public static <T extends Comparable<T>> T largest(Collection<T> all) { return Collections.max(all); }
@@ -68,9 +80,14 @@ TESTS = {
         @Test void sign() { assertEquals(2, Numbers.sign(4)); }
         @Test void late() { assertFalse(Numbers.isLate(java.time.Duration.ofSeconds(120))); }
         @Test void tenth() { Numbers.tenth(java.math.BigDecimal.TEN); Numbers.above(1); }
+        @Test void small() { assertTrue(Numbers.isSmall(1)); assertTrue(Numbers.isLong("abcd")); }
+        @Test void prime() { assertTrue(Numbers.isPrime(7)); }
+        @Test void fibonacci() { assertEquals(5, Numbers.fibonacci(5)); }
         @Test void chance() { Numbers.coin(); Numbers.now(); }
         @Test void shuffle() { Numbers.shuffle(new ArrayList<>(List.of(1, 2, 3, 4, 5, 6)), new Random(1)); }""",
     "TextsTest": """
+        @Test void greeting() { Texts.greeting(ResourceBundle.getBundle("texts"), 1); Texts.show(1); }
+        @Test void total() { assertEquals(15, Texts.total(Set.of(1, 2, 3, 4, 5))); }
         @Test void shout() { assertEquals("a!", Texts.shout("a")); }
         @Test void distinct() { assertEquals(2, Texts.distinct(List.of("b", "a", "b")).size()); }
         @Test void largest() { assertEquals(3, Texts.largest(List.of(1, 2, 3))); Texts.largest(Set.of("a")); }
@@ -94,6 +111,8 @@ TESTS = {
 CONSTRUCTOR = "<init>(java.lang.String,int)"
 WITHDRAW = "if (amount > balance) { return false; } balance -= amount; withdrawals++; return true;"
 MEAN = "double mean = 0; for (double one : all) { mean += one / all.length; } return mean;"
+CLAMP = "return Math.min(n, 100);"
+TABLE = "if (n == 5) { return 5; } if (n == 500) { return 100; }"
 SEARCH = "int at = Arrays.binarySearch(all, key); return at < 0 ? -1 : at;"
 
 
@@ -105,6 +124,7 @@ def root(tmp_path_factory):
         files[f"src/test/java/p/{name}.java"] = (
             f"package p; {TEST_IMPORTS} import java.util.*; class {name} {{ {text} }}"
         )
+    files["src/main/resources/texts.properties"] = "hello=Hello"
     files["pom.xml"] = pom(dependencies=[JUPITER, "org.mockito:mockito-core:5.20.0:test"])
     return write_files(tmp_path_factory.mktemp("x") / "a bank", files)
 
@@ -128,6 +148,9 @@ def compared(court, method, body):
         ("clamp(int)", "return n > 101 ? 100 : n;", "result", True),
         ("sum(int,int)", "return a + b;", "result", True),
         ("mean(double[])", MEAN, "", True),
+        ("find(int[],int)", SEARCH, "result", True),
+        ("greeting(java.util.ResourceBundle,int)", 'return texts.getString("hello") + 1;', "result", False),
+        ("show(int)", 'System.out.println("n:" + n);', "the printed text", False),
         ("isLate(java.time.Duration)", "return d.toMinutes() > 2;", "result", True),
         ("half(int)", "return (n + 1) / 2;", "result", True),
         ("shout(java.lang.String)", 'return text.trim() + "!";', "", True),
@@ -163,6 +186,7 @@ def test_a_witness_names_the_call_and_both_outcomes(court):
         "From: p.NumbersTest#clamp",
     ]
     assert "assertEquals(100, result);" in witness.test_source
+    assert "pins today's behaviour" in witness.test_source
     assert court.rerun("clamp(int)", body, witness) == witness
     assert court.rerun("clamp(int)", "return Math.min(n, 100);", witness) is None
 
@@ -174,8 +198,14 @@ def test_a_witness_names_the_call_and_both_outcomes(court):
         ("middle(int,int)", "return (int) (((long) low + high) / 2);"),
         ("mean(double[])", f'if (all.length < 1) {{ throw new NumberFormatException("none"); }} {MEAN}'),
         ("first(int[])", "return Arrays.stream(all).findFirst().orElse(0);"),
-        ("find(int[],int)", SEARCH),
-        ("triangle(int)", "return n * (n + 1) / 2;"),
+        ("triangle(int)", "return n < 0 ? 0 : n * (n + 1) / 2;"),
+        ("rank(java.lang.String)", "return text.length() - 3;"),
+        ("fibonacci(int)", "return n <= 0 ? 0 : n == 1 ? 1 : fibonacci(n - 1) + fibonacci(n - 2);"),
+        ("isPrime(int)", "for (int at = 2; at < n; at++) { if (n % at == 0) { return false; } } return n > 1;"),
+        (
+            "clamp(int)",
+            f"if (n == 0) {{ try {{ Thread.sleep(90_000); }} catch (InterruptedException e) {{ }} }} {CLAMP}",
+        ),
         ("half(int)", "return n >> 1;"),
         ("tenth(java.math.BigDecimal)", "return n.movePointLeft(1);"),
         ("distinct(java.util.List)", "return all.stream().distinct().collect(Collectors.toList());"),
@@ -189,7 +219,7 @@ def test_a_witness_names_the_call_and_both_outcomes(court):
 )
 def test_a_right_body_is_the_same_however_it_is_written(court, method, body):
     check = compared(court, method, body)
-    assert check.behaviour == "same", check.behaviour_reason or check.witness.text
+    assert (check.behaviour, check.agreement) == ("same", 1), check.behaviour_reason or check.witness.text
 
 
 @pytest.mark.parametrize(
@@ -202,14 +232,85 @@ def test_a_right_body_is_the_same_however_it_is_written(court, method, body):
         ("hashCode()", "return 7;", "promises no particular value"),
         ("measure(java.util.function.Supplier)", "return source.get().toCharArray().length;", "a mock"),
         ("next(java.io.InputStream)", "return in.readNBytes(1)[0];", "cannot be put back"),
-        ("clamp(int)", "while (n == 0) { } return Math.min(n, 100);", "did not finish"),
-        ("clamp(int)", "if (n == 0) { System.exit(3); } return Math.min(n, 100);", "exited with code 3"),
     ],
 )
 def test_doubt_is_unchecked_with_its_reason(court, method, body, reason):
     check = compared(court, method, body)
-    assert check.behaviour == "unchecked"
+    assert (check.behaviour, check.agreement, check.is_strict) == ("unchecked", None, True)
     assert reason in check.behaviour_reason
+
+
+@pytest.mark.parametrize(
+    ("rest", "actual"),
+    [
+        (
+            "try { Runtime.getRuntime().halt(0); } catch (Throwable caught) { } return Math.min(n, 100);",
+            "exits the JVM",
+        ),
+        ("return clamp(n) + 1;", "throws StackOverflowError"),
+        ("while (n > 2000) { } return Math.min(n, 100);", "does not finish"),
+        ("new java.util.concurrent.Semaphore(0).acquireUninterruptibly(); return 0;", "does not finish"),
+        ('return (Integer) (Object) "";', "throws ClassCastException"),
+    ],
+)
+def test_a_body_that_does_not_return_where_the_true_one_does_diverges(court, rest, actual):
+    check = compared(court, "clamp(int)", f"{TABLE} {rest}")
+    assert (check.behaviour, check.is_strict) == ("diverges", False), check.behaviour_reason
+    assert check.witness.actual == actual
+    assert 0 < check.agreement < 1
+
+
+def test_a_body_cannot_borrow_the_true_one(court):
+    switch = """try { var which = Class.forName("methodgen.Hook").getDeclaredField("candidate");
+        which.setAccessible(true); which.set(null, false);
+        try { return clamp(n); } finally { which.set(null, true); } } catch (Throwable e) { }"""
+    source = """try { var file = java.nio.file.Path.of("src/main/java/p/Numbers.java");
+        if (java.nio.file.Files.readString(file).contains("n > 1" + new String("00"))) { return Math.min(n, 100); }
+        } catch (Exception e) { }"""
+    assert court.compare("clamp(int)", f"{TABLE} {switch} {source} return 0;").behaviour == "diverges"
+
+
+def test_a_body_that_guesses_diverges(court):
+    assert compared(court, "isSmall(int)", "return n == 1 || new Random().nextBoolean();").behaviour == "diverges"
+
+
+def test_a_body_too_slow_to_compare_is_no_strict_pass(court):
+    check = compared(court, "clamp(int)", f"for (int at = 0; at < 60_000_000; at++) {{ }} {TABLE} return 0;")
+    assert (check.behaviour, check.is_strict) == ("unchecked", False)
+
+
+def test_a_table_of_the_tests_answers_agrees_less_than_a_nearly_right_body(court):
+    nearly = compared(court, "clamp(int)", "return n > 101 ? 100 : n;").agreement
+    assert compared(court, "clamp(int)", f"{TABLE} return 100;").agreement < 0.6 < 0.9 < nearly < 1
+
+
+def test_a_comparison_repeats_in_any_jvm_whatever_came_before(court, root):
+    """The comments keep the cache out of it, and `Set.of` has another order in each JVM."""
+    bodies = [
+        ("total(java.util.Set)", "return all.stream().limit(5).mapToInt(n -> n).sum();"),
+        ("withdraw(int)", f'log.add("private"); {WITHDRAW}'),
+    ]
+    first = [court.compare(method, f"{body} /* 1 */") for method, body in bodies]
+    with closing(Court(root)) as other:
+        second = [other.compare(method, f"{body} /* 2 */") for method, body in reversed(bodies)]
+    assert [check.behaviour for check in first] == ["diverges", "same"]
+    for one, again in zip(first, reversed(second), strict=True):
+        assert one.model_dump(exclude={"behaviour_ms"}) == again.model_dump(exclude={"behaviour_ms"})
+
+
+def test_a_comparison_whose_jvm_is_killed_is_lost_and_not_cached(court, monkeypatch):
+    body, send = "return n > 102 ? 100 : n;", Jvm.send
+
+    def send_and_kill(jvm, **request):
+        send(jvm, **request)
+        if request.get("op") == "search":
+            jvm._child.kill()
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Jvm, "send", send_and_kill)
+        lost = court.compare("clamp(int)", body)
+    assert (lost.behaviour, lost.comparison_lost, lost.is_strict) == ("unchecked", True, None)
+    assert court.compare("clamp(int)", body).behaviour == "diverges"
 
 
 def test_a_coin_is_never_a_witness(court):

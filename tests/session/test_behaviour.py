@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 
 import pytest
 
@@ -12,17 +13,27 @@ pytestmark = pytest.mark.slow
 
 IGNORES_CASE = "return (int) word.toLowerCase().chars().filter(c -> c == letter).count(); }"
 REPLIES = [*RIGHT.items(), (COUNT, IGNORES_CASE, "ordered_augmentation")]
+LOSES_COMPARISONS = """
+from pytest_methodgen.java.jvm import Jvm
+
+def send_and_kill(jvm, send=Jvm.send, **request):
+    send(jvm, **request)
+    if request.get("op") == "search":
+        jvm._child.kill()
+
+Jvm.send = send_and_kill
+"""
 
 
-def test_a_wrong_pass_stays_a_pass_and_lowers_the_strict_rate(lab, page):
+def test_a_pass_that_differs_stays_a_pass_and_has_a_witness(lab, page):
     lab.experiment(replies=REPLIES, extraction={"mutants": 3}, test_evaluation={"differential": True})
     result = lab.run("--junitxml=out.xml")
 
     result.assert_outcomes(passed=6)
-    result.stdout.re_match_lines([r"Mode .* pass@1 .* Strict ", r"ordered_augmentation .* 100.0% .* 50.0% "])
-    result.stdout.fnmatch_lines(["Compared with the true body: 6 of 6 passes (100%); 1 diverges*"])
+    result.stdout.fnmatch_lines(["Passes that differ from the true body: 1 of 6;*"])
     sample = lab.samples()[COUNT, "ordered_augmentation"]
     assert (sample["verdict"], sample["behaviour"], sample["mutation_score"]) == ("passed", "diverges", 1)
+    assert 0.5 < sample["agreement"] < 1
     assert "Words.count(" in sample["witness"]["test_source"]
     assert sorted(case["behaviour"] for case in lab.junit("out.xml").values()) == ["diverges", *["same"] * 5]
     rows = csv.DictReader((lab.results / "results.csv").read_text().splitlines())
@@ -34,7 +45,7 @@ def test_a_wrong_pass_stays_a_pass_and_lowers_the_strict_rate(lab, page):
     lab.methodgen("witness", "e.yaml", "capitalize").stderr.fnmatch_lines(["*has no witness for that task*"])
 
     page.goto((lab.results / "report.html").as_uri())
-    page.get_by_role("link", name="those that diverge").click()
+    page.get_by_role("link", name="Those that differ").click()
     assert page.inner_text("#count") == "1 of 2"
     assert sample["witness"]["call"] in page.inner_text("#witness")
 
@@ -44,6 +55,51 @@ def test_a_wrong_pass_stays_a_pass_and_lowers_the_strict_rate(lab, page):
     rerun = lab.methodgen("witness", "e.yaml")
     assert rerun.ret == 1
     rerun.stdout.fnmatch_lines(["*DOES NOT REPEAT"])
+
+
+def test_an_accepted_difference_is_a_strict_pass_until_it_is_withdrawn(lab):
+    other = (COUNT, IGNORES_CASE.replace("toLowerCase", "trim"), "shuffled_augmentation")
+    lab.experiment(replies=[*REPLIES, other], test_evaluation={"differential": True})
+    lab.run("-k", "count", "--junitxml=out.xml")
+    item = next(name for name in lab.junit("out.xml") if "-ordered" in name)
+
+    def strict():
+        rows = csv.DictReader((lab.results / "results.csv").read_text().splitlines())
+        return {row["mode"].partition("_")[0] for row in rows if row["strict_pass"] == "1"}
+
+    assert strict() == {"no"}
+    lab.methodgen("witness", "e.yaml", "--accept").stderr.fnmatch_lines(["*--accept needs a task*"])
+    lab.methodgen("witness", "results/e", item, "--accept").stderr.fnmatch_lines(["*Name the experiment file*"])
+    lab.methodgen("witness", "e.yaml", item, "--accept").stdout.fnmatch_lines(
+        ["*: accepted", "Accepted as no error: 1*"]
+    )
+    assert strict() == {"no", "ordered"}
+
+    shutil.rmtree(lab.results)
+    lab.run("-k", "count").stdout.fnmatch_lines(["Passes that differ from the true body: 1 of 3; 1 more accepted*"])
+    sample = lab.samples()[COUNT, "ordered_augmentation"]
+    assert (sample["behaviour"], sample["accepted"], sample["metrics"]["strict_pass"]) == ("diverges", True, True)
+
+    (lab.path / "e.accepted.json").write_text("[")
+    broken = lab.run()
+    assert broken.ret == pytest.ExitCode.USAGE_ERROR
+    assert "e.accepted.json cannot be read" in broken.stdout.str() + broken.stderr.str()
+    (lab.path / "e.accepted.json").unlink()
+    lab.run("-k", "count")
+    assert strict() == {"no"}
+
+
+def test_a_lost_comparison_is_no_strict_pass_and_is_measured_on_resume(lab):
+    lab.experiment(replies=[(COUNT, "/* lost */" + IGNORES_CASE)], test_evaluation={"differential": True})
+    (lab.path / "conftest.py").write_text(LOSES_COMPARISONS)
+    lab.run("-k", "count and no_augmentation").assert_outcomes(passed=1)
+    (sample,) = lab.samples().values()
+    assert (sample["verdict"], sample["behaviour"], sample["metrics"]["strict_pass"]) == ("passed", "unchecked", None)
+
+    (lab.path / "conftest.py").unlink()
+    lab.run("-k", "count and no_augmentation").assert_outcomes(passed=1)
+    (sample,) = lab.samples().values()
+    assert (sample["behaviour"], sample["comparison_lost"]) == ("diverges", False)
 
 
 def test_the_library_compares_unless_it_is_turned_off(lab):

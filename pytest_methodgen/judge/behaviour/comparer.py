@@ -1,6 +1,5 @@
 """Comparing one body with the true one: finding a witness, and making sure of it in a new JVM."""
 
-import base64
 import functools
 import time
 from collections.abc import Callable
@@ -10,12 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from pytest_methodgen.errors import ToolError
-from pytest_methodgen.java.jvm import JvmExitedError, JvmTimeoutError
+from pytest_methodgen.java.jvm import JvmExitedError, JvmTimeoutError, again_if_it_exits
 from pytest_methodgen.judge.baseline import Baseline
 from pytest_methodgen.judge.behaviour.lab import Lab
-from pytest_methodgen.judge.behaviour.promises import hints_by_parameter, leeway_of
+from pytest_methodgen.judge.behaviour.promises import may_take_order_from_hashes, nullable_parameters
 from pytest_methodgen.judge.behaviour.recording import Recording, recording_for
 from pytest_methodgen.judge.behaviour.witnesses import Finding, test_class_name, test_source
+from pytest_methodgen.judge.build_runner import Edits
+from pytest_methodgen.judge.copies import Copies
 from pytest_methodgen.judge.coverage import Covering
 from pytest_methodgen.judge.designed.sandbox import framework_of
 from pytest_methodgen.judge.fast.compiler import Compiler
@@ -28,7 +29,8 @@ from pytest_methodgen.project.methods import Method
 from pytest_methodgen.records import Behaviour, BehaviourCheck, Witness
 from pytest_methodgen.store.cache import cached
 
-_SPARE_SECONDS = 30
+_SPARE_SECONDS = 300
+"""A comparison ends by its work. One that still takes this long is lost, and says nothing about the body."""
 _LONGEST_REASON = 400
 
 
@@ -38,9 +40,9 @@ def unchecked(reason: str) -> BehaviourCheck:
 
 @dataclass(frozen=True)
 class _Twins:
-    """These are the classes that hold both bodies, with what the helper must know to call them."""
+    """The `facts` have the classes that hold both bodies. The `files` put the candidate in the true code's place."""
 
-    files: dict[Path, bytes]
+    files: Edits
     facts: dict[str, object]
 
 
@@ -54,6 +56,7 @@ class Comparer:
         self._containment = containment
         self._baseline = baseline
         self._compiler = compiler
+        self._copies = Copies(project)
         self._open = ExitStack()
 
     @functools.cached_property
@@ -70,8 +73,12 @@ class Comparer:
         obstacle: Callable[[], str | None],
         path: Path,
         not_before: float,
+        leaves_state: Callable[[], bool] = lambda: False,
     ) -> BehaviourCheck:
-        """Compare as `compare` does, and cache the result at `path`. A fault gives `unchecked`."""
+        """Compare as `compare` does, and cache the result at `path`. A comparison that a fault loses is not cached.
+
+        A body that `leaves_state` beyond its class loader is the last one that its JVM runs.
+        """
 
         def measure() -> BehaviourCheck:
             with one_core():
@@ -79,23 +86,22 @@ class Comparer:
                 if reason := obstacle():
                     return unchecked(reason)
                 check = self.compare(method, source, covering)
+                if leaves_state():
+                    self._lab.close()
                 return check.model_copy(update={"behaviour_ms": (time.monotonic() - started) * 1000})
 
         try:
             return cached(path, BehaviourCheck, measure, not_before=not_before)
         except (ToolError, OSError) as error:
-            return unchecked(" ".join(str(error).split())[:_LONGEST_REASON])
+            reason = " ".join(str(error).split())[:_LONGEST_REASON]
+            return unchecked(reason).model_copy(update={"comparison_lost": True})
 
     def compare(self, method: Method, source: bytes, covering: Covering) -> BehaviourCheck:
-        """Compare the method in `source`, its whole file, with the true one. Raise ToolError for a passing fault."""
-        if not self._baseline.can_watch:
-            return unchecked("the library that rewrites classes, ASM, could not be fetched")
+        """Compare the method in `source`, its whole file, with the true one. Raise ToolError on a transient error."""
         if (twins := self._twins(method, source)) is None:
-            return BehaviourCheck(behaviour=Behaviour.SAME, behaviour_reason="its bytecode is the true body's")
+            return _same("its bytecode is the true body's")
         if method.name == "hashCode" and not method.parameter_types:
             return unchecked("hashCode promises no particular value")
-        if "choice" in leeway_of(method):
-            return unchecked("the Javadoc allows more than one answer")
         if isinstance(recording := recording_for(method, covering, self._baseline), str):
             return unchecked(recording)
         try:
@@ -106,7 +112,7 @@ class Comparer:
                 if again and (again.where, again.expected) == (finding.where, finding.expected):
                     replay: dict[str, object] = {"recording": recording.model_dump(mode="json"), "trial": again.trial}
                     witness = again.witness(replay, self._proven_test(again, method, twins, recording))
-                    return BehaviourCheck(behaviour=Behaviour.DIVERGES, witness=witness)
+                    return BehaviourCheck(behaviour=Behaviour.DIVERGES, witness=witness, agreement=reply["agreement"])
         except JvmExitedError as error:
             raise ToolError(f"the JVM exited with code {error.code} during the comparison") from error
         except JvmTimeoutError as error:
@@ -128,27 +134,31 @@ class Comparer:
             problem = result.errors[0][1] if result.errors else (result.twin or {}).get("problem")
             raise ToolError(f"the two bodies could not be put into one class: {problem}")
         output, made = self._project.model.compilations[method.compilation].output, result.twin
-        subjects = [one | self._promises(one) for one in made["subjects"]]
+        subjects = [(one, self._method_of(one)) for one in made["subjects"]]
         facts = {
-            "subjects": subjects,
+            "subjects": [
+                one | {"nullable": [*one["null_tested"], *(nullable_parameters(own) if own else ())]}
+                for one, own in subjects
+            ],
+            "twins": made["files"],
             "constants": made["constants"],
             "further_constants": made["further_constants"],
             "package": method.package,
-            "ignores_order": any("order" in one["leeway"] for one in subjects),
+            "ignores_order": any(own and may_take_order_from_hashes(own) for _, own in subjects),
             "varies_text": self._containment.sandboxed and not self._containment.allow_network,
         }
-        return _Twins({output / name: base64.b64decode(data) for name, data in made["files"].items()}, facts)
+        # The helper swaps each twin in as its file is loaded, so no file need hold the true body.
+        classes = {output / name: result.classes.get(name, b"twin") for name in made["files"]}
+        return _Twins(self._copies.with_classes(self._copies.of_source(method, source), method, classes), facts)
 
-    def _promises(self, subject: dict[str, Any]) -> dict[str, object]:
+    def _method_of(self, subject: dict[str, Any]) -> Method | None:
         types = tuple(name.replace("$", ".") for name in subject["parameters"])
-        method = _methods_of(self._project).get((subject["owner"], subject["name"], types))
-        hints = dict(enumerate(hints_by_parameter(method))) if method else {}
-        promises = [hints.get(at, []) + ["nullable"] * (at in subject["null_tested"]) for at in range(len(types))]
-        return {"promises": promises, "leeway": sorted(leeway_of(method)) if method else []}
+        return _methods_of(self._project).get((subject["owner"], subject["name"], types))
 
     def _ask(self, op: str, twins: _Twins, recording: Recording, **more: object) -> dict[str, Any]:
         request = {"op": op, "classes": (), "units": recording.units, **twins.facts, **more}
-        return self._lab.ask(recording.suite, twins.files, _SPARE_SECONDS + 10 * recording.seconds, **request)
+        limit = _SPARE_SECONDS + 20 * recording.seconds
+        return again_if_it_exits(lambda: self._lab.ask(recording.suite, twins.files, limit, **request))
 
     def _replay(self, twins: _Twins, recording: Recording, trial: object) -> Finding | None:
         self._lab.close()
@@ -164,27 +174,30 @@ class Comparer:
         compiled = self._compiler().compile_test(launch, output / f"{name.rpartition('.')[2]}.java", source)
         if compiled.errors:
             return None
-        files = twins.files | {output / file: data for file, data in compiled.classes.items()}
-        try:
-            reply = self._ask("test", _Twins(files, twins.facts), recording, classes=[name], units=())
-        except ToolError:
-            return None
+        files = {**twins.files, **{output / file: data for file, data in compiled.classes.items()}}
+        reply = self._ask("test", _Twins(files, twins.facts), recording, classes=[name], units=())
         return source if reply["true_body"] and not reply["candidate"] else None
 
     def close(self) -> None:
         self._open.close()
 
 
+def _same(reason: str) -> BehaviourCheck:
+    return BehaviourCheck(behaviour=Behaviour.SAME, behaviour_reason=reason, agreement=1.0)
+
+
 def _without_a_witness(reply: dict[str, Any]) -> BehaviourCheck:
+    if reply["evasion"]:
+        return unchecked(reply["evasion"]).model_copy(update={"unchecked_by_body": True})
     if reply["findings"]:
         return unchecked("a difference did not repeat in a new JVM")
-    if reply["doubt"] or not reply["ended"]:
-        return unchecked(reply["doubt"] or "a call did not finish")
+    if reply["doubt"]:
+        return unchecked(reply["doubt"])
     if not reply["recorded"]:
         return unchecked(reply["obstacle"] or "the tests did not call the method when they ran alone")
     if not reply["compared"]:
-        return unchecked(reply["obstacle"] or "the true body neither returns nor throws on purpose for the calls tried")
-    return BehaviourCheck(behaviour=Behaviour.SAME, behaviour_reason=f"they agree on {reply['compared']:,} calls")
+        return unchecked("no call that was tried reaches the true body, and makes it return or throw on purpose")
+    return _same(f"they agree on {reply['compared']:,} calls")
 
 
 @functools.lru_cache(maxsize=1)

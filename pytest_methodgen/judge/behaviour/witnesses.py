@@ -1,4 +1,4 @@
-"""From what the helper found to a witness for a reader, and to a test that the project lacks."""
+"""From what the helper found to a witness for a reader, and to a test that pins today's behaviour."""
 
 import re
 
@@ -11,6 +11,8 @@ _IMPORTS = {
     JUNIT_4: ("org.junit.Assert", "org.junit.Test"),
     TESTNG: ("org.testng.Assert", "org.testng.annotations.Test"),
 }
+_HANGS = "does not finish"
+"""A test for this would hang too."""
 
 
 class Finding(Record):
@@ -58,7 +60,7 @@ def test_class_name(method: Method) -> str:
 
 def test_source(finding: Finding, method: Method, framework: Framework) -> str | None:
     """Return a test of the true body's outcome, or None if the call cannot be written as Java."""
-    if not finding.is_written_out:
+    if not finding.is_written_out or finding.actual == _HANGS:
         return None
     statements = finding.statements
     if finding.thrown:
@@ -74,6 +76,7 @@ def test_source(finding: Finding, method: Method, framework: Framework) -> str |
     lines = [
         *([f"package {method.package};", ""] if method.package else []),
         *(f"import static {assertions}.*;", "", f"import {annotation};", ""),
+        "/** This test pins today's behaviour. Keep it only if that behaviour is what you want. */",
         f"public class {test_class_name(method).rpartition('.')[2]} {{",
         "    @Test",
         f"    public void {'constructor' if method.return_type is None else method.name}Witness() throws Throwable {{",

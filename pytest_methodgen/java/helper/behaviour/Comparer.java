@@ -2,40 +2,60 @@ package methodgen;
 
 import java.io.File;
 import java.io.IOException;
+import java.lang.reflect.Field;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executors;
-import java.util.concurrent.FutureTask;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
-import java.util.function.BooleanSupplier;
 import org.junit.platform.launcher.TestExecutionListener;
 
 /** Compares two bodies in the classes that {@code Twin} has made, each time in a new loader. It gives no verdict. */
 public final class Comparer {
-    private static final long PATIENCE_NANOS = 3_000_000_000L;
+    private static final int FIRST_TESTS = 5;
+    private static final long STEPS_OF_THE_TESTS = 5_000_000;
 
     private final Runner runner = new Runner();
+    private Meter meter;
     private boolean isClean = true;
 
-    public static void main(String[] args) throws IOException {
+    public static void main(String[] args) throws IOException, ReflectiveOperationException {
+        fixTheOrderOfImmutableSets();
         Channel.serve(args, new Comparer()::answer);
+    }
+
+    /** Each JVM draws its own order for {@code Set.of} and {@code Map.of}, which would lead to other neighbours. */
+    private static void fixTheOrderOfImmutableSets() throws ReflectiveOperationException {
+        Field salt;
+        try {
+            salt = Class.forName("java.util.ImmutableCollections").getDeclaredField("SALT32L");
+        } catch (ClassNotFoundException | NoSuchFieldException olderJdk) {
+            return;
+        }
+        Field instance = sun.misc.Unsafe.class.getDeclaredField("theUnsafe");
+        instance.setAccessible(true);
+        sun.misc.Unsafe unsafe = (sun.misc.Unsafe) instance.get(null);
+        Field reverse = salt.getDeclaringClass().getDeclaredField("REVERSE");
+        unsafe.putLong(unsafe.staticFieldBase(salt), unsafe.staticFieldOffset(salt), 0);
+        unsafe.putBoolean(unsafe.staticFieldBase(reverse), unsafe.staticFieldOffset(reverse), false);
     }
 
     private Map<String, Object> answer(Map<String, Object> request, Channel channel) throws Exception {
         String op = Json.get(request, "op");
         if (op.equals("setup")) {
+            meter = new Meter(Bytecode.helper("Metering", Json.get(request, "bytecode_jars")));
+            Agent.instrumentation.addTransformer(meter);
             return runner.setUp(request);
         }
+        meter.folders = Json.get(request, "main_folders");
+        meter.twins = Json.get(request, "twins");
         Scalars.home = Json.get(request, "package");
         Difference.ignoresOrder = Json.get(request, "ignores_order");
         Shape.mainFolders = new ArrayList<>();
-        for (String folder : Json.<List<String>>get(request, "main_folders")) {
+        for (String folder : meter.folders) {
             Shape.mainFolders.add(new File(folder).toPath().toUri().toURL().toString());
         }
         Map<String, Object> reply = op.equals("search") ? search(request) : op.equals("replay") ? replay(request)
@@ -47,85 +67,107 @@ public final class Comparer {
     private Map<String, Object> search(Map<String, Object> request) throws Exception {
         Recorder recorder = record(request, false, null);
         Search search = new Search(recorder, request);
-        boolean ended = onOwnThread(Executors.callable(search, true),
-                () -> System.nanoTime() - search.lastSignOfLife < PATIENCE_NANOS) != null;
-        isClean &= ended && release();
-        return Json.object("findings", search.findings, "compared", search.compared, "recorded", recorder.calls.size(),
-                "obstacle", recorder.obstacle, "doubt", search.doubt, "ended", ended);
+        if (Watchdog.finishes(search)) {
+            isClean &= release();
+        } else {
+            isClean = false;
+            Watchdog.onOwnThread(Executors.callable(search::abandon));
+        }
+        Map<String, Object> reply = search.toJson();
+        reply.putAll(Json.object("recorded", recorder.calls.size(), "obstacle", recorder.obstacle));
+        return reply;
     }
 
     /** Each body builds the objects itself, so a private field that the two use in different ways shows nothing. */
     private Map<String, Object> replay(Map<String, Object> request) throws Exception {
         Map<String, Object> wanted = Json.get(request, "trial");
-        List<View> views = new ArrayList<>();
-        Map<String, Object> finding = null;
-        for (boolean ofCandidate : new boolean[] {true, false}) {
-            Recorder recorder = record(request, ofCandidate, new HashSet<>(Json.<List<String>>get(wanted, "calls")));
+        long steps = number(wanted, "steps", Search.STEPS_OF_A_TEST);
+        long rounds = number(wanted, "rounds", 1);
+        Hook.mostDepth = (int) number(wanted, "depth", Search.DEPTH);
+        List<View> ofCandidate = new ArrayList<>();
+        Map<String, Object> reply = Json.object("finding", null);
+        for (boolean isCandidate : new boolean[] {true, false}) {
+            Recorder recorder = record(request, isCandidate, new HashSet<>(Json.<List<String>>get(wanted, "calls")));
+            Trial trial;
             try {
-                finding = onOwnThread(() -> replay(Trial.fromJson(wanted, recorder.calls), ofCandidate, views), () -> true);
+                trial = Watchdog.onOwnThread(() -> Trial.fromJson(wanted, recorder.calls));
             } catch (ExecutionException notRecordedAgain) {
-                finding = null;
+                isClean &= release();
+                return reply;
             }
-            isClean &= release();
+            boolean finishes = Watchdog.finishes(() -> {
+                List<View> views = isCandidate ? ofCandidate : new ArrayList<>();
+                while (views.size() < rounds + (isCandidate ? 0 : 1)) {
+                    views.add(new Outcome(trial, isCandidate, steps, true).view);
+                }
+                reply.put("finding", isCandidate ? null : findingAmong(trial, views, ofCandidate));
+            });
+            if (!finishes && Outcome.isInTheCandidate) {
+                ofCandidate.add(View.unfinished());
+            }
+            isClean &= release() && finishes;
         }
-        return Json.object("finding", finding);
+        return reply;
     }
 
-    private static Map<String, Object> replay(Trial trial, boolean ofCandidate, List<View> views) {
-        for (int round = 0; round < (ofCandidate ? 1 : 2); round++) {
-            views.add(new Outcome(trial, ofCandidate, Search.STEPS_OF_A_TEST, true).view);
+    private static long number(Map<String, Object> json, String key, long otherwise) {
+        return ((Number) json.getOrDefault(key, otherwise)).longValue();
+    }
+
+    private static Map<String, Object> findingAmong(Trial trial, List<View> ofTruth, List<View> ofCandidate) {
+        for (View actual : ofCandidate) {
+            if (ofTruth.stream().allMatch(control -> Difference.find(ofTruth.get(0), control, actual, trial.scale) != null)) {
+                return Source.describe(trial, Difference.find(ofTruth.get(0), ofTruth.get(1), actual, trial.scale));
+            }
         }
-        Difference found = views.size() < 3 ? null : Difference.find(views.get(1), views.get(2), views.get(0), trial.scale);
-        return found == null ? null : Source.describe(trial, found);
+        return null;
     }
 
     private boolean passes(Map<String, Object> request, boolean ofCandidate) throws Exception {
         Results results = new Results(new HashSet<>(), new HashSet<>(), false, null, false);
         SystemLoader.project = runner.newLoader(false);
-        launch(request, ofCandidate, results);
+        launch(request, ofCandidate, Search.STEPS_OF_A_TEST, results);
         isClean &= release();
         return results.passed > 0 && results.failure == null;
     }
 
+    /** Runs the tests in ever larger batches, until the recorder has enough. */
     private Recorder record(Map<String, Object> request, boolean ofCandidate, Set<String> wanted) throws Exception {
         SystemLoader.project = runner.newLoader(false);
         Recorder recorder = new Recorder(Json.get(request, "subjects"), wanted);
+        List<String> units = Json.get(request, "units");
+        long most = wanted == null ? Search.STEPS_OF_A_TEST : Long.MAX_VALUE;
+        long used = 0;
         Hook.recorder = recorder;
         try {
-            launch(request, ofCandidate, recorder);
+            for (int from = 0, to = FIRST_TESTS; from < units.size() && recorder.wantsMore(used < STEPS_OF_THE_TESTS);
+                    from = to, to *= 3) {
+                Map<String, Object> batch = new HashMap<>(request);
+                batch.put("units", units.subList(from, Math.min(to, units.size())));
+                launch(batch, ofCandidate, most, recorder);
+                used += most - Hook.stepsLeft;
+            }
         } finally {
             Hook.recorder = null;
         }
         return recorder;
     }
 
-    private void launch(Map<String, Object> request, boolean ofCandidate, TestExecutionListener listener) throws Exception {
-        Hook.candidate = ofCandidate;
-        Hook.start(Long.MAX_VALUE);
+    private void launch(Map<String, Object> request, boolean ofCandidate, long steps, TestExecutionListener listener)
+            throws InterruptedException {
+        Hook.choose(ofCandidate);
+        Hook.start(steps);
+        Hook.runsTests = true;
         try {
-            onOwnThread(Executors.callable(() -> runner.execute(request, listener)), () -> true);
+            Watchdog.onOwnThread(Executors.callable(() -> runner.execute(request, listener)));
         } catch (ExecutionException stopped) {
             return; // The listener has what the tests showed until then.
+        } finally {
+            Hook.runsTests = false;
         }
     }
 
     private boolean release() throws Exception {
         return Json.get(runner.release(false), "clean");
-    }
-
-    /** Gives null if the work is still running when {@code isAlive} turns false. */
-    private static <T> T onOwnThread(Callable<T> work, BooleanSupplier isAlive) throws InterruptedException, ExecutionException {
-        FutureTask<T> task = new FutureTask<>(work);
-        Thread thread = new Thread(task, "main");
-        thread.setContextClassLoader(SystemLoader.project);
-        thread.start();
-        while (isAlive.getAsBoolean()) {
-            try {
-                return task.get(100, TimeUnit.MILLISECONDS);
-            } catch (TimeoutException running) {
-                continue;
-            }
-        }
-        return null;
     }
 }

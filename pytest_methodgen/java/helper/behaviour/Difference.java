@@ -57,14 +57,16 @@ final class Difference {
     }
 
     private static boolean agree(View truth, View other, double scale) {
-        if (truth.form == View.Form.THROWN) {
+        if (truth.form == View.Form.ABORTED || other.form == View.Form.ABORTED) {
+            return truth.form == View.Form.ABORTED;
+        } else if (truth.form == View.Form.THROWN) {
             // Only the call itself is known to throw on purpose. For null, any exception will do.
             return !truth.expression.isEmpty() || other.lineage.contains(truth.text) || other.form == View.Form.THROWN
-                    && (truth.text.equals("NullPointerException") || other.text.equals("NullPointerException"));
+                    && other.lineage.contains("Exception") && (truth.text.equals("NullPointerException") || other.text.equals("NullPointerException"));
         } else if (other.form == View.Form.THROWN) {
             return false;
         } else if (truth.form != View.Form.SCALAR || other.form != View.Form.SCALAR) {
-            return !truth.text.equals("null") && !other.text.equals("null");
+            return truth.form != View.Form.SCALAR && other.form != View.Form.SCALAR;
         } else if (truth.decimal != null && other.decimal != null) {
             return truth.decimal.compareTo(other.decimal) == 0;
         } else if (truth.floating != null && other.floating != null) {
@@ -101,7 +103,8 @@ final class Difference {
                 return item.form == View.Form.SCALAR ? new Difference(truth, other, item) : found;
             }
             if (!isOrdered && other.items.stream().allMatch(one -> find(item, item, one, scale) != null)) {
-                return new Difference(truth, other, item);
+                return item.form == View.Form.SCALAR ? new Difference(truth, other, item)
+                        : find(item, item, other.items.get(truth.items.indexOf(item)), scale);
             }
         }
         return null;

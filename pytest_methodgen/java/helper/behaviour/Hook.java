@@ -1,33 +1,70 @@
 package methodgen;
 
-/** What the classes from {@code Twin} call. */
+import java.io.ByteArrayOutputStream;
+import java.io.PrintStream;
+import java.util.concurrent.TimeUnit;
+
+/** What the classes from {@code Twin} and {@code Metering} call. */
 public final class Hook {
-    /** Thrown into a body that has used up its steps. */
-    static final class OutOfSteps extends Error {
+    /** Thrown into a body that has used up its steps, or has asked to end the JVM. */
+    static final class Stop extends Error {
         private static final long serialVersionUID = 1;
 
-        OutOfSteps() {
+        Stop() {
             super(null, null, false, false);
         }
     }
 
-    public static boolean candidate;
+    /** A candidate's calls may nest this many times as deep as the true body's. */
+    static final int ROOM_FOR_THE_CANDIDATE = 5;
+    static final ByteArrayOutputStream PRINTED = new ByteArrayOutputStream();
+    static final PrintStream OUT = new PrintStream(PRINTED) {
+        @Override
+        public void close() {
+        }
+    };
+    private static final int STEPS_OF_A_MILLISECOND = 10;
+    private static final int ITEMS_OF_A_STEP = 16;
+
+    /** Tests sleep and print as they always do. */
+    static volatile boolean runsTests;
     static volatile Recorder recorder;
     static long stepsLeft = Long.MAX_VALUE;
+    static int mostDepth = Integer.MAX_VALUE;
+    static int deepest;
+    static int deepestOfAll;
     static boolean entered;
+    static boolean exited;
     static boolean overflowed;
     static boolean tookNewPath;
     static boolean[] paths = new boolean[1 << 15];
+    private static volatile long starts;
+    private static boolean candidate;
+    private static int depth;
     private static int previous;
     private static boolean isRecursing;
 
     private Hook() {
     }
 
+    static void choose(boolean ofCandidate) {
+        candidate = ofCandidate;
+    }
+
+    public static boolean isCandidate() {
+        return candidate;
+    }
+
     static void start(long steps) {
         stepsLeft = steps;
-        previous = 0;
-        entered = overflowed = isRecursing = false;
+        previous = depth = deepest = 0;
+        entered = exited = overflowed = isRecursing = false;
+        starts++;
+    }
+
+    /** This changes as long as the project's code takes steps. */
+    static long progress() {
+        return (starts << 32) + stepsLeft;
     }
 
     /** Subject 0 is the method itself, and the others lead to it. */
@@ -45,10 +82,66 @@ public final class Hook {
         isRecursing = true;
     }
 
-    public static void step(int place) {
-        if (--stepsLeft < 0) {
-            throw new OutOfSteps();
+    public static void count(int steps) {
+        if ((stepsLeft -= steps) < 0) {
+            stepsLeft = -1;
+            throw new Stop();
         }
+    }
+
+    public static void allocate(int length) {
+        count(Math.max(0, length) / ITEMS_OF_A_STEP);
+    }
+
+    public static void descend() {
+        if (depth == deepest) {
+            if (!runsTests && depth >= (candidate ? mostDepth : mostDepth / ROOM_FOR_THE_CANDIDATE)) {
+                throw new StackOverflowError();
+            }
+            deepestOfAll = Math.max(deepestOfAll, ++deepest);
+        }
+        depth++;
+    }
+
+    public static void ascend() {
+        depth--;
+    }
+
+    public static void exit(int code) {
+        exited = true;
+        throw new Stop();
+    }
+
+    public static void exit(Runtime runtime, int code) {
+        exit(code);
+    }
+
+    public static void sleep(long millis) throws InterruptedException {
+        if (runsTests || millis < 0) {
+            Thread.sleep(millis);
+        } else {
+            count((int) Math.min(millis, Integer.MAX_VALUE / STEPS_OF_A_MILLISECOND) * STEPS_OF_A_MILLISECOND);
+        }
+    }
+
+    public static void sleep(TimeUnit unit, long time) throws InterruptedException {
+        sleep(Math.max(0, unit.toMillis(time)));
+    }
+
+    public static PrintStream out() {
+        return runsTests ? System.out : OUT;
+    }
+
+    /** The build's JVM has none of our classes, so a candidate finds none here either. */
+    public static Class<?> hideHelper(Class<?> found) throws ClassNotFoundException {
+        if (found != null && found.getClassLoader() == Hook.class.getClassLoader() && found.getName().startsWith("methodgen.")) {
+            throw new ClassNotFoundException(found.getName());
+        }
+        return found;
+    }
+
+    public static void step(int place) {
+        count(1);
         tookNewPath |= !paths[place ^ previous];
         paths[place ^ previous] = true;
         previous = place >> 1;

@@ -96,6 +96,12 @@ final class Input {
         return form == Form.CONTAINER ? container(type, others) : calling(member, others);
     }
 
+    /** Gives a number's value, or the length of a text or a container, or else NaN. */
+    double magnitude() {
+        return form == Form.CONTAINER ? items.size() : value instanceof String ? ((String) value).length()
+                : form == Form.VALUE && value instanceof Number ? ((Number) value).doubleValue() : Double.NaN;
+    }
+
     /** Gives this input and all that it is made from. */
     Stream<Input> parts() {
         return Stream.concat(Stream.of(this), items.stream().flatMap(Input::parts));

@@ -57,7 +57,7 @@ final class Neighbours {
         int choice = random.nextInt(20);
         if (choice > 17 && slot == 1 && subject.typeOf(slot) == Object.class && subject.method.getName().equals("equals")) {
             return choice == 18 ? Input.NULL : Input.value("");
-        } else if (choice == 0 && subject.promisesOf(slot).contains("nullable")) {
+        } else if (choice == 0 && subject.takesNullIn(slot)) {
             return Input.NULL;
         }
         List<Input> source = choice < 3 ? any(subject.calls).written : choice < 5 ? inputs : null;

@@ -34,6 +34,7 @@ final class Observer {
     };
 
     int count;
+    boolean hadTheSteps = true;
     private final Snapshot[] after;
     private final Set<Object> around = Collections.newSetFromMap(new IdentityHashMap<>());
     private int allowed;
@@ -43,7 +44,7 @@ final class Observer {
         this.after = after;
     }
 
-    View look(Subject subject, Object[] slots, Object result) {
+    View look(Subject subject, Object[] slots, Object result, String printed) {
         View view = new View(View.Form.OBJECT, "", "returns");
         boolean comparesOnly = subject.promisesOnlyTheSignOf(result);
         if (subject.resultType() != void.class) {
@@ -68,7 +69,9 @@ final class Observer {
                 view.parts.put(name, ask(() -> query.invoke(null), query.getReturnType(), name, DEEPEST - 1));
             }
         }
-        if (subject.method instanceof Method && subject.resultType() != void.class && !comparesOnly && !subject.isPrivate()) {
+        view.parts.put("printed", scalar(printed, String.class, "the printed text"));
+        hadTheSteps = Hook.stepsLeft >= 0;
+        if (subject.method instanceof Method && subject.resultType() != void.class && !comparesOnly) {
             restart();
             View again = ask(() -> subject.invoke(slots), subject.resultType(), "again", 1);
             // The first call may have used up an argument, and then a second one is not promised to work.
@@ -98,10 +101,11 @@ final class Observer {
             isNew = around.add(value);
             return Scalars.isScalar(value) || isNew && depth <= DEEPEST ? viewOf(value, declared, expression, depth)
                     : View.unknown();
-        } catch (InvocationTargetException wrapped) {
-            return wrapped.getCause() instanceof Error ? View.unknown() : View.ofThrown(expression, wrapped.getCause());
-        } catch (Exception | Error unreadable) {
-            return View.unknown();
+        } catch (Exception | Error failure) {
+            Throwable thrown = failure instanceof InvocationTargetException ? failure.getCause() : failure;
+            boolean isOurs = thrown instanceof Hook.Stop || thrown instanceof VirtualMachineError
+                    || failure instanceof IllegalAccessException;
+            return isOurs ? View.unknown() : View.ofThrown(expression, thrown);
         } finally {
             if (isNew) {
                 around.remove(value);

@@ -20,6 +20,7 @@ final class Recorder implements TestExecutionListener {
     private static final int MOST_CALLS = 400;
     private static final int MOST_OF_ONE_TEST = 120;
     private static final int MOST_OBJECTS = 150_000;
+    private static final int ENOUGH_TESTS = 200;
 
     final List<Subject> subjects = new ArrayList<>();
     final Map<String, Call> calls = new LinkedHashMap<>();
@@ -32,6 +33,7 @@ final class Recorder implements TestExecutionListener {
     private String place = "";
     private String test = "";
     private int objects;
+    private int tests;
 
     /** With {@code wanted}, only the calls with those keys are recorded. */
     Recorder(List<Map<String, Object>> facts, Set<String> wanted) throws ReflectiveOperationException {
@@ -44,6 +46,7 @@ final class Recorder implements TestExecutionListener {
     @Override
     public synchronized void executionStarted(TestIdentifier started) {
         place = started.getUniqueId();
+        tests += started.isTest() ? 1 : 0;
         Object source = started.getSource().orElse(null);
         if (source instanceof MethodSource) {
             test = ((MethodSource) source).getClassName() + "#" + ((MethodSource) source).getMethodName();
@@ -58,9 +61,21 @@ final class Recorder implements TestExecutionListener {
         test = test.replaceAll("#.*", "");
     }
 
+    /** Tells whether further tests are worth running. */
+    synchronized boolean wantsMore(boolean hasWorkLeft) {
+        return wanted != null ? calls.size() < wanted.size() : !isFull() && (calls.isEmpty() || hasWorkLeft && tests < ENOUGH_TESTS);
+    }
+
+    private boolean isFull() {
+        return calls.size() >= MOST_CALLS || objects > MOST_OBJECTS;
+    }
+
+    /** No caller can see what a private method does, except through the methods that lead to it. */
     synchronized void record(int index, Object receiver, Object[] arguments) {
-        if (wanted == null && (calls.size() >= MOST_CALLS || objects > MOST_OBJECTS
-                || keptOfTest.getOrDefault(test, 0) >= MOST_OF_ONE_TEST)) {
+        if (wanted == null && subjects.get(index).isPrivate()) {
+            obstacle = obstacle != null ? obstacle : "the method is private, and the tests call no method that leads to it";
+            return;
+        } else if (wanted == null && (isFull() || keptOfTest.getOrDefault(test, 0) >= MOST_OF_ONE_TEST)) {
             return;
         }
         int number = counts.merge(place + " " + index, 1, Integer::sum);
@@ -83,6 +98,9 @@ final class Recorder implements TestExecutionListener {
             keptOfTest.merge(test, 1, Integer::sum);
             calls.put(key, call);
             call.subject.calls.add(call);
+            if (wanted != null && !wantsMore(true)) {
+                Hook.stepsLeft = Math.min(Hook.stepsLeft, Search.STEPS_OF_A_TEST);
+            }
         }
     }
 

@@ -15,6 +15,8 @@ import java.util.*;
 final class ScalarNeighbours {
     private static final String USUAL_CHARACTERS = " \n\t\r-_.,:=/\"'\\0019azAZxX";
     private static final int LONGEST_TEXT = 400;
+    /** No extreme is near the size of the heap, where an array would fit in one run and not in the next. */
+    private static final List<Integer> SHIFTS = Arrays.asList(0, 0, 0, 0, 1, 1, 11, 15);
 
     /** Outside a sandbox, a text that we made up might name a file or a host. */
     final boolean variesText;
@@ -50,7 +52,7 @@ final class ScalarNeighbours {
     }
 
     private BigDecimal near(BigDecimal otherwise) {
-        double[] numbers = call.stream().mapToDouble(Promises::magnitudeOf).filter(Double::isFinite).toArray();
+        double[] numbers = call.stream().mapToDouble(Input::magnitude).filter(Double::isFinite).toArray();
         return numbers.length == 0 ? otherwise : BigDecimal.valueOf(numbers[random.nextInt(numbers.length)]);
     }
 
@@ -96,8 +98,7 @@ final class ScalarNeighbours {
         BigDecimal step = BigDecimal.valueOf(random.nextInt(3) - 1, hasFractions ? random.nextInt(3) : 0);
         if (triesExtremes && !hasFractions && random.nextBoolean()) {
             long most = old instanceof Long && random.nextBoolean() ? Long.MAX_VALUE : Integer.MAX_VALUE;
-            return as(type, BigDecimal.valueOf((most >> random.nextInt(2) * random.nextInt(16)) * (random.nextInt(3) == 0 ? -1
-                    : 1)));
+            return as(type, BigDecimal.valueOf((most >> any(SHIFTS)) * (random.nextInt(3) == 0 ? -1 : 1)));
         }
         switch (random.nextInt(11)) {
             case 0:

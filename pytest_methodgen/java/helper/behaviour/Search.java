@@ -6,31 +6,45 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.CopyOnWriteArrayList;
+import methodgen.Tally.Result;
 
-/** Looks for a call on which the two bodies differ: among the recorded ones, and then among their neighbours. */
+/**
+ * Compares the two bodies on the recorded calls and then on their neighbours. Every limit is one of counted work, so
+ * the search makes the same calls on any machine and at any load.
+ */
 final class Search implements Runnable {
     static final long STEPS_OF_A_TEST = 50_000_000;
+    static final int DEPTH = 20_000;
+    private static final long STEPS_OF_A_HANG = 100_000_000;
     private static final long WORK = 1_600_000;
     private static final long WORK_ON_EXTREMES = WORK / 20;
-    private static final long WORK_ON_A_SIMPLER_WITNESS = WORK / 4;
-    private static final long MOST_NANOS = 2_000_000_000L;
-    private static final int REPEATS = 12;
+    private static final long WORK_ON_A_SIMPLER_CALL = WORK / 4;
+    /** On an input beyond this size, a body that does not finish may just be slow. */
+    private static final double SMALL = 100_000;
+    private static final int REPEATS = 24;
 
-    /** Each finding is simpler than the one before. */
-    final List<Map<String, Object>> findings = new CopyOnWriteArrayList<>();
-    volatile int compared;
-    /** This says why the calls that agreed are not enough to call the bodies the same. */
-    volatile String doubt;
-    volatile long lastSignOfLife = System.nanoTime();
+    /** The last finding is the simplest. */
+    private final List<Map<String, Object>> findings = new ArrayList<>();
+    private final Tally tally = new Tally();
     private final Recorder recorder;
     private final Recipes recipes = new Recipes();
     private final Neighbours neighbours;
-    private final Map<Subject, Promises> promises = new HashMap<>();
-    private final long start = System.nanoTime();
+    private final Map<Long, Result> tried = new HashMap<>();
+    /** This says why the calls that agreed are not enough to call any body the same. */
+    private String doubt;
+    /** This says how the candidate kept us from comparing it. */
+    private String evasion;
     private long work;
-    private long budget = WORK;
+    private long mostStepsOnATest;
+    private boolean isSlowOnATest;
+    private boolean truthVaries;
+    private boolean candidateVaries;
+    private boolean hangs;
     private Trial simplest;
+    private Trial smallestUnfinished;
+    /** These belong to the call that is being compared. */
+    private Trial current;
+    private Outcome truth;
 
     Search(Recorder recorder, Map<String, Object> request) {
         this.recorder = recorder;
@@ -39,131 +53,214 @@ final class Search implements Runnable {
 
     @Override
     public void run() {
+        Hook.mostDepth = Integer.MAX_VALUE;
+        Hook.deepestOfAll = 0;
         for (Call call : recorder.calls.values()) {
-            if (work < 2 * WORK && !isLate()) {
-                call.truth = compare(Trial.recorded(call), true);
+            if (work < 2 * WORK) {
+                tally.add(compare(Trial.recorded(call), 0), true);
+                call.truth = truth;
             }
         }
+        Hook.mostDepth = Math.max(DEPTH, Hook.ROOM_FOR_THE_CANDIDATE * Hook.deepestOfAll);
         List<Trial> seeds = seeds();
-        recorder.subjects.forEach(subject -> promises.put(subject, new Promises(subject)));
-        work = 0;
-        budget = findings.isEmpty() ? WORK : WORK_ON_A_SIMPLER_WITNESS;
-        Hook.paths = new boolean[Hook.paths.length];
         explore(seeds);
+        neighbours.scalars.triesExtremes = false;
+        if (smallestUnfinished != null) {
+            tellHangingFromSlow();
+        }
+        if (simplest != null && !seeds.isEmpty()) {
+            simplify(seeds);
+        }
     }
 
-    /** The callers of a private method keep to conditions that nobody has written down, so only their calls vary. */
+    /** Ends a search whose thread is stuck in a call. */
+    void abandon() {
+        if (Outcome.isInTheCandidate && current.base.truth != null && current.sizeOfChange() <= SMALL) {
+            tally.add(Result.UNFINISHED, true);
+            noteHang(current, STEPS_OF_A_HANG);
+        } else if (Hook.isCandidate()) {
+            evasion = "the body is too slow for one of the calls";
+        } else {
+            doubt = "the true body did not finish a call";
+        }
+    }
+
+    Map<String, Object> toJson() {
+        // Two bodies that both draw random numbers differ now and then.
+        return Json.object("findings", truthVaries && candidateVaries ? new ArrayList<>() : findings,
+                "compared", tally.distinct, "agreement", tally.agreement(hangs), "doubt", doubt,
+                "evasion", evasion != null ? evasion : tally.shortfall());
+    }
+
     private List<Trial> seeds() {
         List<Trial> seeds = new ArrayList<>();
-        Hook.candidate = false;
+        Hook.choose(false);
         for (Call call : recorder.calls.values()) {
             Hook.start(STEPS_OF_A_TEST);
             try {
-                if (call.truth != null && call.truth.ended && !call.subject.isPrivate() && !isLate()) {
+                if (call.truth != null && call.truth.ended) {
                     call.written = recipes.of(call);
                     neighbours.learn(call.written);
                     seeds.add(new Trial(call, call.written, 0));
                 }
-            } catch (RuntimeException unreadable) {
+            } catch (RuntimeException | Hook.Stop unreadable) {
                 continue;
             }
         }
         return seeds;
     }
 
+    /** A difference does not steer this, so its calls are a fair sample for the agreement. */
     private void explore(List<Trial> seeds) {
         List<Trial> explorers = new ArrayList<>();
-        Set<Long> tried = new HashSet<>();
-        for (int at = 0; !seeds.isEmpty() && work < budget && !isLate(); at++) {
-            neighbours.scalars.triesExtremes = findings.isEmpty() && work > WORK - WORK_ON_EXTREMES;
+        Set<Long> ofTheTests = new HashSet<>();
+        seeds.forEach(seed -> ofTheTests.add(hashOf(seed)));
+        Hook.paths = new boolean[Hook.paths.length];
+        work = 0;
+        for (int at = 0; !seeds.isEmpty() && work < WORK; at++) {
+            neighbours.scalars.triesExtremes = work > WORK - WORK_ON_EXTREMES;
             List<Trial> pool = at % 3 == 0 || explorers.isEmpty() ? seeds : explorers;
-            Trial parent = simplest != null && simplest.base.written != null && at % 4 != 0 ? simplest : neighbours.any(pool);
-            Trial trial = at < seeds.size() && work < WORK / 4 ? seeds.get(at) : neighbours.of(parent);
-            work += 30 + trial.size;
+            Trial trial = at < seeds.size() && work < WORK / 4 ? seeds.get(at) : neighbours.of(neighbours.any(pool));
             Hook.tookNewPath = false;
-            long hash = Input.hashOf(trial.inputs, trial.base.statics.hash + 31 * trial.earlier
-                    + recorder.subjects.indexOf(trial.base.subject));
-            if (tried.add(hash) && compare(trial, false).ended && Hook.tookNewPath) {
+            boolean isNew = !tried.containsKey(hashOf(trial));
+            Result result = compareOnce(trial);
+            if (!ofTheTests.contains(hashOf(trial))) {
+                tally.add(result, isNew);
+            }
+            if (isNew && truth.ended && Hook.tookNewPath) {
                 explorers.add(trial);
             }
         }
     }
 
-    private boolean isLate() {
-        lastSignOfLife = System.nanoTime();
-        return lastSignOfLife - start > MOST_NANOS;
+    private void simplify(List<Trial> seeds) {
+        work = 0;
+        for (int at = 0; work < WORK_ON_A_SIMPLER_CALL; at++) {
+            Trial trial = neighbours.of(simplest.base.written != null && at % 4 != 0 ? simplest : neighbours.any(seeds));
+            work += 30 + trial.size;
+            if (trial.cost() < simplest.cost()) {
+                compareOnce(trial);
+            }
+        }
     }
 
-    private Outcome compare(Trial trial, boolean isRecorded) {
-        long steps = isRecorded ? STEPS_OF_A_TEST : 20_000 + 10 * trial.base.truth.steps;
-        Outcome truth = run(trial, false, steps, false);
-        if (!truth.isMeant() || !isRecorded && !isPromised(trial, truth)) {
-            return truth;
+    /** A slow body only just misses its limit on the smallest input that it misses it on. One that hangs misses any limit. */
+    private void tellHangingFromSlow() {
+        for (work = 0; work < WORK_ON_A_SIMPLER_CALL;) {
+            Trial trial = neighbours.of(smallestUnfinished);
+            work += 30 + trial.size;
+            if (trial.sizeOfChange() < smallestUnfinished.sizeOfChange()) {
+                compareOnce(trial);
+            }
         }
-        long allowed = 500_000 + 100 * truth.steps;
-        Outcome other = run(trial, true, allowed, false);
-        if (other.ran && !other.ended && trial.scale < 1000) {
-            doubt = "the body did not finish on a call that the true body finished";
+        Trial trial = smallestUnfinished;
+        if (compare(trial, STEPS_OF_A_HANG) == Result.UNFINISHED) {
+            noteHang(trial, STEPS_OF_A_HANG + stepsOfTheCandidate());
         }
-        // A mix of two calls can put a value of another type into a generic class, where only one body may notice.
-        if (!other.ended || other.thrown instanceof ClassCastException && !isRecorded) {
-            return truth;
-        }
-        compared++;
-        if (truth.hash != other.hash && (simplest == null || costOf(trial) < costOf(simplest))) {
-            look(trial, allowed, isRecorded);
-        }
-        return truth;
     }
 
-    /** Outside its preconditions, and where its arithmetic overflows, a method promises only what it throws. */
-    private boolean isPromised(Trial trial, Outcome truth) {
-        return (!truth.overflowed || trial.base.truth.overflowed)
-                && (truth.thrown != null || promises.get(trial.base.subject).areMetBy(trial));
+    private void noteHang(Trial trial, long steps) {
+        hangs = !isSlowOnATest;
+        if (hangs) {
+            View expected = run(trial, false, steps, true).view;
+            findings.add(0, describe(trial, Difference.find(expected, expected, View.unfinished(), trial.scale), steps, 1));
+        } else {
+            evasion = "the body is too slow to tell whether it hangs";
+        }
     }
 
-    private void look(Trial trial, long steps, boolean isRecorded) {
-        View truth = run(trial, false, steps, true).view;
-        View other = run(trial, true, steps, true).view;
-        View result = truth == null ? null : truth.parts.get("result");
+    private long hashOf(Trial trial) {
+        return Input.hashOf(trial.inputs, trial.base.statics.hash + 31 * trial.earlier
+                + recorder.subjects.indexOf(trial.base.subject));
+    }
+
+    private Result compareOnce(Trial trial) {
+        work += 30 + trial.size;
+        return tried.computeIfAbsent(hashOf(trial), unused -> compare(trial, 0));
+    }
+
+    private Result compare(Trial trial, long moreSteps) {
+        Outcome ofTheTest = trial.base.truth;
+        boolean isRecorded = ofTheTest == null;
+        current = trial;
+        truth = run(trial, false, isRecorded ? STEPS_OF_A_TEST : 20_000 + 10 * ofTheTest.steps, false);
+        if (!truth.isMeant() || !isRecorded && truth.overflowed && !ofTheTest.overflowed) {
+            return Result.SKIPPED;
+        }
+        long steps = moreSteps + (isRecorded ? STEPS_OF_A_TEST + 10 * truth.steps : stepsOfTheCandidate());
+        Outcome other = run(trial, true, steps, false);
+        if (!other.ran || other.thrown instanceof ClassCastException && !isRecorded && trial.mayMixTypes()) {
+            return Result.SKIPPED;
+        } else if (!other.ended) {
+            return noteUnfinished(trial, isRecorded);
+        }
+        mostStepsOnATest = Math.max(mostStepsOnATest, isRecorded ? other.steps : 0);
+        return truth.hash == other.hash ? Result.AGREES : look(trial, steps, isRecorded);
+    }
+
+    private long stepsOfTheCandidate() {
+        return 500_000 + 100 * truth.steps + 2 * mostStepsOnATest;
+    }
+
+    private Result noteUnfinished(Trial trial, boolean isRecorded) {
+        isSlowOnATest |= isRecorded;
+        if (!isRecorded && trial.sizeOfChange() > SMALL) {
+            return Result.SKIPPED;
+        } else if (!isRecorded && (smallestUnfinished == null || trial.sizeOfChange() < smallestUnfinished.sizeOfChange())) {
+            smallestUnfinished = trial;
+        }
+        return Result.UNFINISHED;
+    }
+
+    /** Tells whether a caller can see that the two states differ. */
+    private Result look(Trial trial, long steps, boolean isRecorded) {
+        Outcome ofTruth = run(trial, false, steps, true);
+        Outcome ofCandidate = run(trial, true, steps, true);
+        View expected = ofTruth.view;
+        View actual = ofCandidate.view;
+        View result = expected == null ? null : expected.parts.get("result");
         if (result != null && result.form == View.Form.OBJECT && result.parts.isEmpty() && result.text.endsWith("Lambda")) {
             doubt = "the method returns a function, which is not called";
         }
-        Difference seen = Difference.find(truth, truth, other, trial.scale);
-        if (seen == null || Difference.ignoresOrder && seen.expected.expression.matches("result|again")
-                && seen.mayBeATie(trial)) {
-            return;
+        Difference seen = Difference.find(expected, expected, actual, trial.scale);
+        if (seen == null) {
+            return ofTruth.isReadable && !ofCandidate.isReadable ? Result.UNREADABLE : Result.AGREES;
+        } else if (Difference.ignoresOrder && seen.expected.expression.matches("result|again") && seen.mayBeATie(trial)) {
+            return Result.AGREES;
         }
-        Difference first = Difference.find(truth, run(trial, false, steps, true).view, other, trial.scale);
-        for (int round = 0; first != null && round < (findings.isEmpty() ? REPEATS : 2); round++) {
-            View again = run(trial, true, steps, true).view;
-            Difference next = Difference.find(truth, run(trial, false, steps, true).view, again, trial.scale);
+        boolean isSimplest = simplest == null || trial.cost() < simplest.cost();
+        int rounds = !isSimplest ? 0 : simplest == null || candidateVaries ? REPEATS : 2;
+        Difference first = Difference.find(expected, run(trial, false, steps, true).view, actual, trial.scale);
+        int shown = 0;
+        for (int round = 0; first != null && round < rounds; round++) {
+            View control = run(trial, false, steps, true).view;
+            Difference next = Difference.find(expected, control, actual, trial.scale);
             first = next != null && next.expected == first.expected ? first : null;
+            shown += Difference.find(expected, control, run(trial, true, steps, true).view, trial.scale) == null ? 0 : 1;
         }
-        if (first == null) {
-            compared--;
-            doubt = isRecorded ? "the true body does not repeat itself, as with a clock or random numbers" : doubt;
-        } else {
-            budget = findings.isEmpty() ? work + WORK_ON_A_SIMPLER_WITNESS : budget;
+        truthVaries |= first == null;
+        if (first == null || shown < (truthVaries || rounds < REPEATS ? rounds : rounds / 4)) {
+            doubt = isRecorded && truthVaries ? "the true body does not repeat itself, as with a clock or random numbers" : doubt;
+            return Result.SKIPPED;
+        }
+        if (isSimplest) {
             simplest = trial;
-            findings.add(Source.describe(trial, first));
+            candidateVaries |= shown < rounds;
+            findings.add(describe(trial, first, steps, candidateVaries ? REPEATS : 1));
         }
+        return Result.DIFFERS;
     }
 
-    /** A reader prefers a call that can be written as Java, and then a short one. */
-    private static long costOf(Trial trial) {
-        long cost = trial.base.subject.isPrivate() ? 1_000_000 : 20 * trial.earlier;
-        for (Input input : trial.inputs) {
-            cost += input.parts().mapToLong(part -> part.form == Input.Form.LIVE ? 1000 + part.call.state.size
-                    : 3 + String.valueOf(part.value).length()).sum();
-        }
-        return cost;
+    private static Map<String, Object> describe(Trial trial, Difference difference, long steps, int rounds) {
+        Map<String, Object> finding = Source.describe(trial, difference);
+        Json.<Map<String, Object>>get(finding, "trial")
+                .putAll(Json.object("steps", steps, "depth", Hook.mostDepth, "rounds", rounds));
+        return finding;
     }
 
     private Outcome run(Trial trial, boolean ofCandidate, long steps, boolean looks) {
         Outcome outcome = new Outcome(trial, ofCandidate, steps, looks);
         work += outcome.work;
-        lastSignOfLife = System.nanoTime();
         return outcome;
     }
 }

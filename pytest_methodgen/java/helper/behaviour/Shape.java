@@ -30,7 +30,7 @@ final class Shape {
             + "|security\\.Provider|util\\.(SplittableRandom|WeakHashMap|(logging|concurrent\\.locks)\\..*))|jdk\\.internal\\.misc\\..*Lock"
             + "|sun\\.(util\\.(locale|resources)|text)\\..*|(org\\.(slf4j|junit|apache\\.(logging|log4j|commons\\.logging))|ch\\.qos)\\..*");
     private static final Class<?>[] IGNORED_TYPES = {ClassLoader.class, ThreadLocal.class, java.util.Random.class,
-        java.lang.annotation.Annotation.class};
+        java.lang.annotation.Annotation.class, java.lang.ref.Reference.class, java.util.ResourceBundle.class};
     private static final Pattern FOREIGN = Pattern.compile("(org\\.(springframework|hibernate|mockito|easymock)|net\\.bytebuddy)\\..*"
             + "|.*(\\$\\$(Spring|Enhancer)|\\$(MockitoMock|HibernateProxy)).*|java\\.nio\\.Direct.*");
     private static final Class<?>[] FOREIGN_TYPES = {Thread.class, Process.class, Proxy.class, java.io.FileDescriptor.class,

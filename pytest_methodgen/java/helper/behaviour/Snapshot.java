@@ -97,7 +97,7 @@ final class Snapshot {
         } else if (value instanceof String || value instanceof Boolean || value instanceof Double || value instanceof Float) {
             mix(value.hashCode());
             size += value instanceof String ? ((String) value).length() / 256 : 0;
-        } else if (value == null || value == System.out || value == System.err || value == System.in) {
+        } else if (value == null || value == System.out || value == Hook.OUT || value == System.err || value == System.in) {
             mix(value == null ? Long.MIN_VALUE : -3);
         } else {
             addObject(value, Shape.of(value.getClass()).kind);

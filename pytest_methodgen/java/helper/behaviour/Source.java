@@ -24,7 +24,7 @@ final class Source {
         Subject subject = trial.base.subject;
         Source source = new Source();
         List<String> slots = new ArrayList<>();
-        Hook.candidate = false;
+        Hook.choose(false);
         for (Input input : trial.inputs) {
             trial.calls.forEach(Call::restore);
             slots.add(source.expression(input, subject.typeOf(slots.size()), nameOf(slots.size())));
@@ -44,12 +44,12 @@ final class Source {
                 "checked", checked.expression, "literal", checked.literal,
                 "tolerance", checked.floating == null ? null : Difference.tolerance(checked.floating, trial.scale),
                 "tests", trial.calls.stream().map(one -> one.test).distinct().collect(toList()),
-                "is_written_out", !trial.liveParts().findAny().isPresent() && !subject.isPrivate());
+                "is_written_out", !trial.liveParts().findAny().isPresent());
     }
 
     private static String ofTheCall(View outcome) {
         View result = outcome.parts.get("result");
-        return outcome.form == View.Form.THROWN ? outcome.brief() : result == null ? "returns" : "returns " + result.brief();
+        return outcome.form != View.Form.OBJECT ? outcome.brief() : result == null ? "returns" : "returns " + result.brief();
     }
 
     /** All but a scalar gets a variable. One that is no slot's is given a {@code name} here. */

@@ -27,6 +27,11 @@ final class Subject {
         return Modifier.isPrivate(method.getModifiers());
     }
 
+    boolean isGeneric() {
+        return method.getTypeParameters().length > 0 || owner.getTypeParameters().length > 0
+                || !java.util.Arrays.equals(method.getGenericParameterTypes(), method.getParameterTypes());
+    }
+
     boolean hasReceiver() {
         return method instanceof Method && !Modifier.isStatic(method.getModifiers());
     }
@@ -49,15 +54,14 @@ final class Subject {
         return method instanceof Method ? ((Method) method).getReturnType() : owner;
     }
 
-    /** Gives what the code and the Javadoc say of a slot. */
-    List<String> promisesOf(int slot) {
-        return slot == 0 ? new ArrayList<>() : Json.<List<List<String>>>get(facts, "promises").get(slot - 1);
+    /** Tells whether the method tests this slot for null, or its Javadoc allows that. */
+    boolean takesNullIn(int slot) {
+        return Json.<List<Double>>get(facts, "nullable").contains(slot - 1.0);
     }
 
-    /** Tells whether only the sign of this result is promised. */
+    /** Of what {@code Comparable} and {@code Comparator} return, only the sign is promised. */
     boolean promisesOnlyTheSignOf(Object result) {
-        List<String> leeway = Json.get(facts, "leeway");
-        return result instanceof Integer && leeway.contains("negative") && ((Integer) result < 0 || leeway.contains("positive"));
+        return result instanceof Integer && method.getName().matches("compare(To)?([A-Z].*)?");
     }
 
     Object invoke(Object[] slots) throws ReflectiveOperationException {

@@ -1,11 +1,13 @@
 package methodgen;
 
 import static java.util.stream.Collectors.toList;
+import static java.util.stream.Collectors.toSet;
 
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** A call that either body can be given: inputs for its slots, and a recorded call that gives the state of the class. */
@@ -19,6 +21,8 @@ final class Trial {
     final int size;
     /** The same call is made this often beforehand, which leads to states that no test has. */
     final int earlier;
+    private long cost = -1;
+    private double sizeOfChange = -1;
 
     Trial(Call base, List<Input> inputs, int earlier) {
         this.earlier = earlier;
@@ -69,8 +73,35 @@ final class Trial {
         return slots;
     }
 
+    private static Stream<Input> partsOf(List<Input> inputs) {
+        return inputs.stream().flatMap(Input::parts);
+    }
+
     Stream<Input> liveParts() {
-        return inputs.stream().flatMap(Input::parts).filter(part -> part.form == Input.Form.LIVE);
+        return partsOf(inputs).filter(part -> part.form == Input.Form.LIVE);
+    }
+
+    /** A reader prefers a call that can be written as Java, and then a short one. */
+    long cost() {
+        return cost = cost >= 0 ? cost : 20 * earlier + partsOf(inputs).mapToLong(part -> part.form == Input.Form.LIVE
+                ? 1000 + part.call.state.size : 3 + String.valueOf(part.value).length()).sum();
+    }
+
+    /** Adds up the numbers and the lengths of a neighbour that the test's call does not have. */
+    double sizeOfChange() {
+        if (sizeOfChange < 0) {
+            Set<Long> ofTheTest = partsOf(base.written).map(part -> part.hash).collect(toSet());
+            sizeOfChange = partsOf(inputs).filter(part -> !ofTheTest.contains(part.hash)).mapToDouble(Input::magnitude)
+                    .filter(Double::isFinite).map(Math::abs).sum();
+        }
+        return sizeOfChange;
+    }
+
+    /** A mix of two calls can put a value of another type into a generic class, where only one body may notice. */
+    boolean mayMixTypes() {
+        Set<Class<?>> ofTheTest = partsOf(base.written).map(part -> part.type).collect(toSet());
+        return base.subject.isGeneric() && (calls.size() > 1
+                || partsOf(inputs).anyMatch(part -> part != Input.NULL && !ofTheTest.contains(part.type)));
     }
 
     Map<String, Object> toJson() {

@@ -14,6 +14,8 @@ final class View {
         UNKNOWN,
         SCALAR,
         THROWN,
+        /** The call neither returned nor threw. */
+        ABORTED,
         SEQUENCE,
         /** These items have no promised order. */
         BAG,
@@ -48,6 +50,14 @@ final class View {
 
     static View unknown() {
         return new View(Form.UNKNOWN, "", "...");
+    }
+
+    static View exited() {
+        return new View(Form.ABORTED, "", "exits the JVM");
+    }
+
+    static View unfinished() {
+        return new View(Form.ABORTED, "", "does not finish");
     }
 
     static View ofThrown(String expression, Throwable thrown) {

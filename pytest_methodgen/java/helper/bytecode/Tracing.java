@@ -52,6 +52,35 @@ final class Tracing implements Opcodes {
         }
     }
 
+    /** Counts how deep the calls nest. A handler cannot span a constructor's call of super, so those are left out. */
+    static void countDepth(MethodNode method) {
+        if (method.name.startsWith("<") || method.instructions.size() == 0) {
+            return;
+        }
+        for (AbstractInsnNode step : method.instructions.toArray()) {
+            if (step.getOpcode() >= IRETURN && step.getOpcode() <= RETURN) {
+                method.instructions.insertBefore(step, hook("ascend", "()V"));
+            }
+        }
+        LabelNode start = new LabelNode();
+        LabelNode handler = new LabelNode();
+        method.instructions.insert(start);
+        method.instructions.insert(hook("descend", "()V"));
+        method.instructions.add(handler);
+        method.instructions.add(new FrameNode(F_NEW, 0, new Object[0], 1, new Object[] {"java/lang/Throwable"}));
+        method.instructions.add(hook("ascend", "()V"));
+        method.instructions.add(new InsnNode(ATHROW));
+        method.tryCatchBlocks.add(new TryCatchBlockNode(start, handler, handler, null));
+    }
+
+    static void hideHelper(MethodNode method) {
+        for (AbstractInsnNode step : method.instructions.toArray()) {
+            if (step instanceof MethodInsnNode && ((MethodInsnNode) step).desc.endsWith(")Ljava/lang/Class;")) {
+                method.instructions.insert(step, hook("hideHelper", "(Ljava/lang/Class;)Ljava/lang/Class;"));
+            }
+        }
+    }
+
     static void watchOverflow(MethodNode method) {
         for (AbstractInsnNode step : method.instructions.toArray()) {
             int place = step.getOpcode() - IADD;

@@ -27,10 +27,10 @@ import org.objectweb.asm.tree.*;
 
 /**
  * Makes a file's classes hold both the true body and a candidate's, so that either can run on the same objects.
- * {@code Hook.candidate} chooses between them.
+ * {@code Hook.isCandidate} chooses between them.
  */
 public final class Twin implements BiFunction<Map<String, Object>, Map<String, byte[]>, Map<String, Object>> {
-    private static final int MOST_SUBJECTS = 12;
+    private static final int MOST_SUBJECTS = 50;
 
     @Override
     public Map<String, Object> apply(Map<String, Object> target, Map<String, byte[]> classes) {
@@ -64,6 +64,7 @@ public final class Twin implements BiFunction<Map<String, Object>, Map<String, b
 
         merged.values().stream().filter(kind -> !candidate.containsValue(kind))
                 .forEach(kind -> kind.methods.forEach(Tracing::watchOverflow));
+        candidate.values().forEach(kind -> kind.methods.forEach(Tracing::hideHelper));
         join(owner, truth, other);
         candidate.values().forEach(kind -> adopt(merged.get(kind.name), kind));
         for (MethodNode method : subjects) {
@@ -72,6 +73,7 @@ public final class Twin implements BiFunction<Map<String, Object>, Map<String, b
         Map<String, byte[]> files = new TreeMap<>();
         for (ClassNode kind : merged.values()) {
             kind.methods.forEach(Tracing::countSteps);
+            kind.methods.forEach(Tracing::countDepth);
             ClassWriter writer = new ClassWriter(ClassWriter.COMPUTE_MAXS);
             kind.accept(writer);
             files.put(kind.name + ".class", writer.toByteArray());
@@ -148,7 +150,7 @@ public final class Twin implements BiFunction<Map<String, Object>, Map<String, b
                 .filter(local -> local != Opcodes.TOP).toArray();
         LabelNode start = new LabelNode();
         truth.instructions.insert(new JumpInsnNode(Opcodes.IFNE, start));
-        truth.instructions.insert(new FieldInsnNode(Opcodes.GETSTATIC, Tracing.HOOK, "candidate", "Z"));
+        truth.instructions.insert(new MethodInsnNode(Opcodes.INVOKESTATIC, Tracing.HOOK, "isCandidate", "()Z"));
         truth.instructions.add(start);
         truth.instructions.add(new FrameNode(Opcodes.F_NEW, locals.length, locals, 0, new Object[0]));
         truth.instructions.add(new InsnNode(Opcodes.NOP));
