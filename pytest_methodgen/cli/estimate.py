@@ -60,7 +60,7 @@ def _advice(found: estimating.Estimate) -> str:
             "Add projects, or set experiment.projects_are to `all`."
         )
     if found.has_every_task:
-        return "No other task is admitted. Loosen the filters (`methodgen inspect` counts them), or add projects."
+        return "No other task is admitted. Loosen the filters, or add projects."
     spread = ", and set dataset.max_per_class to reach more classes" * (found.limited_by == "classes")
     return f"Raise dataset.sample_count{spread}."
 

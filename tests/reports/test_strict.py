@@ -4,12 +4,14 @@ import csv
 import json
 
 import pytest
+from playwright.sync_api import expect
 
 from pytest_methodgen.progress import Progress
 from pytest_methodgen.reports.failures import FailureSet
 from pytest_methodgen.reports.files import write_reports
 from pytest_methodgen.reports.latex import latex_tables, summary_tables
 from pytest_methodgen.reports.markdown import markdown_report
+from pytest_methodgen.reports.pages.results import write_results_page
 from pytest_methodgen.reports.reading import StoredRun
 from pytest_methodgen.reports.screen import screen_lines
 from pytest_methodgen.reports.table import behaviour_rows, mean_rows, terminal_lines
@@ -88,6 +90,27 @@ def test_accepted_differences_and_lost_comparisons_are_counted_apart(tmp_path):
     assert (stored["a"]["accepted"], stored["b"]["lost_comparisons"], stored["b"]["strict_pass"]) == (1, 1, None)
     rows = csv.DictReader((tmp_path / "results.csv").read_text().splitlines())
     assert [(row["agreement"], row["accepted"]) for row in rows] == [("0.5", "1"), ("", "0"), ("0.9999", "0")]
+
+
+@pytest.mark.slow
+def test_the_page_shows_a_difference_with_its_agreement_and_blames_nobody(tmp_path, page):
+    witness = {"call": "m(0, 0);", "where": "", "expected": "returns 0", "actual": "exits", "built_by": ["T#t"]}
+    for index, accepted in enumerate([False, True]):
+        one = generation("passed", behaviour="diverges", agreement=0.875, accepted=accepted, witness=witness)
+        store(tmp_path, index, "a", one.model_copy(update={"metrics": passing("diverges", accepted).metrics}))
+        store(tmp_path, index, "b", passing("same"))
+    run = StoredRun(tmp_path, Progress())
+    write_results_page(tmp_path / "report.html", run, run.summary())
+
+    page.goto((tmp_path / "report.html").as_uri())
+    assert "differ from the true body: 1 of 4; 1 more accepted; agreement 93.8%" in page.inner_text("#rates")
+    assert not any("strict" in page.text_content(part).lower() for part in ("#rates", "#behaviours", "#differences"))
+    page.get_by_role("link", name="Those that differ").click()
+    expect(page.locator("#witness")).to_contain_text("They agree on 87.5% of the compared calls.")
+    expect(page.locator("#witness")).to_contain_text("--accept")
+    assert (page.inner_text("#count"), page.locator("#detail .bad").count()) == ("1 of 2", 0)
+    page.select_option("#behaviour", "accepted")
+    expect(page.locator("#witness h3")).to_contain_text("accepted difference")
 
 
 def test_agreement_reads_100_percent_only_if_no_call_differs(tmp_path):
