@@ -52,11 +52,11 @@ def second_opinion(
 
     A failure that disagrees with the stored verdict is repeated, to rule out chance.
     """
-    edits = judge.edits(method, body, imports)
+    edits, build = judge.edits(method, body, imports), judge.build(method)
     with one_core():
-        first = judge.build.once(edits, tested=tested)
+        first = build.once(edits, tested=tested)
         settled = agree(stored, first.verdict) or not tested or first.verdict in (Verdict.PASSED, Verdict.COMPILE_ERROR)
-        return first if settled else judge.build.judge(edits), first.duration_ms / 1000
+        return first if settled else build.judge(edits), first.duration_ms / 1000
 
 
 def audit(experiment: ProjectExperiment, count: int) -> Iterator[Check]:

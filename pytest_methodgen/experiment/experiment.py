@@ -83,9 +83,7 @@ class ProjectExperiment:
         """Return this process's pool for the project. Admission warms up its JVMs for the items that follow."""
         settings = self.settings.test_evaluation
         self._judges = self._judges or JudgePool(
-            lambda idle: Judge(
-                self.project, settings, self.containment, baseline, not_before=self.not_before, borrow_idle=idle
-            )
+            lambda: Judge(self.project, settings, self.containment, baseline, not_before=self.not_before)
         )
         return self._judges
 

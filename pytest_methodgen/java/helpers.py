@@ -16,7 +16,7 @@ from pytest_methodgen.store.files import file_digest, fingerprint
 SOURCES = Path(__file__).parent / "helper"
 
 # These run inside the build's own JVMs, which a toolchain may hold at an older Java than the one that compiles them.
-_FOR_ANY_JVM = ("agent", "maven")
+_FOR_ANY_JVM = ("agent", "bytecode", "guard", "maven")
 
 
 def _files(*parts: str) -> list[Path]:
@@ -39,7 +39,8 @@ def helper_jar(part: str, jdk: Jdk, class_path: tuple[Path, ...] = ()) -> Path:
 
 
 def _build(part: str, jdk: Jdk, class_path: tuple[Path, ...], jar: Path) -> None:
-    files = _files("common", part)
+    # The guard goes on the boot class path, where it would hide every other helper's common classes.
+    files = _files(part) if part == "guard" else _files("common", part)
     with tempfile.TemporaryDirectory(dir=jar.parent) as scratch:
         classes, partial = Path(scratch, "classes"), Path(scratch, jar.name)
         classes.mkdir()

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from pathlib import Path
 
+from pytest_methodgen.judge.footprint import Footprint, unmeasured
 from pytest_methodgen.judge.junit_xml import Case, ClassResult
 from pytest_methodgen.judge.time_limits import is_near_limit
 from pytest_methodgen.records import LeftOut, Record, UsedTests
@@ -38,8 +39,6 @@ class Launch(Record):
     """These are the coordinates of the jars that we added."""
     forks_per_class: bool
     """If the build starts a JVM for each test class, the classes may not share a class loader either."""
-    order: str | None = None
-    """This is Surefire's name for the order in which it runs the classes."""
     reruns: int = 0
     """The build repeats a failing test up to this many times."""
     time_limit: float | None = None
@@ -110,6 +109,7 @@ class GreenClass(Record):
     seconds: float
     isolated: Isolated | None = None
     """This is None if only the build tool can run the class."""
+    footprint: Footprint = unmeasured("a class that only the build tool has run")
 
     @property
     def key(self) -> ClassKey:
@@ -123,6 +123,7 @@ class Baseline(Record):
     """
 
     classes: tuple[GreenClass, ...]
+    """These are in the order in which the build runs them."""
     red: tuple[str, ...]
     flaky: tuple[str, ...]
     seconds: float
@@ -141,8 +142,7 @@ class Baseline(Record):
     """These classes have a test that is green in the user's own build, or may be, but not in ours."""
     failing_modules: tuple[str, ...] = ()
     """In these modules, a step of the untouched project's build fails."""
-    can_watch: bool = False
-    """This is true if the library that rewrites classes was at hand. Without it, the fast judge takes no short cut."""
+    can_watch: bool = True
 
     @property
     def used_tests(self) -> UsedTests:

@@ -8,20 +8,15 @@ from dataclasses import dataclass, field, replace
 from pytest_methodgen.errors import ToolError, TrueBodyFailsError
 from pytest_methodgen.judge.baseline import Baseline, GreenClass, by_suite
 from pytest_methodgen.judge.build_runner import BuildRun, Edits, run_build
+from pytest_methodgen.judge.guard import Guard
 from pytest_methodgen.judge.junit_xml import LONGEST_MESSAGE
 from pytest_methodgen.judge.sandbox import Sandbox
-from pytest_methodgen.judge.time_limits import fails_every_extra_turn, is_near_limit
+from pytest_methodgen.judge.time_limits import TimeLimit, fails_every_extra_turn, is_near_limit
 from pytest_methodgen.records import Judgement, TestEval, Verdict
 from pytest_methodgen.store.files import write_text
 
 MOST_MESSAGES = 20
-_TIME_FACTOR = 2
-_SPARE_SECONDS = 30
-
-
-def time_limit(wanted: float | None, true_seconds: float, default: float) -> float:
-    """Return the user's limit, raised if the true body would be at risk under it, or `default` if there is none."""
-    return max(wanted, _TIME_FACTOR * true_seconds + 2) if wanted else default
+_CONTROL_FACTOR = 5
 
 
 @dataclass(frozen=True)
@@ -63,15 +58,16 @@ class BuildOutcome:
 
 
 class BuildJudge:
-    """This judge runs the real build tool on each candidate.
+    """This judge runs the real build tool on candidates for one method.
 
     It borrows a sandbox from its owner and keeps no state between candidates, so it needs no closing.
     """
 
-    def __init__(self, sandbox: Sandbox, baseline: Baseline | None, timeout: float | None) -> None:
+    def __init__(self, sandbox: Sandbox, baseline: Baseline | None, limit: TimeLimit, guard: Guard | None) -> None:
         self._sandbox = sandbox
         self._baseline = baseline
-        self._timeout = timeout
+        self._limit = limit
+        self._guard = guard
 
     def compile(self, edits: Edits) -> Judgement:
         build = run_build(self._sandbox, edits, goal="compile")
@@ -141,9 +137,9 @@ class BuildJudge:
     ) -> tuple[BuildOutcome, BuildRun]:
         """Run one build and return its unconfirmed outcome, with the run itself."""
         assert self._baseline, "tests run only after a baseline"
-        seconds = max(self._baseline.seconds, true_seconds)
-        limit = time_limit(self._timeout, seconds, _TIME_FACTOR * seconds + _SPARE_SECONDS) * (5 if patient else 1)
-        build = run_build(self._sandbox, edits, only=None if classes is None else by_suite(classes), timeout=limit)
+        limit = self._limit.seconds(max(self._baseline.seconds, true_seconds)) * (_CONTROL_FACTOR if patient else 1)
+        only = None if classes is None else by_suite(classes)
+        build = run_build(self._sandbox, edits, only=only, timeout=limit, guard=self._guard)
         if errors := self._compile_errors(build, edits):
             return BuildOutcome(Verdict.COMPILE_ERROR, build.process.seconds, errors), build
         if build.process.code is None:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pytest_methodgen.judge.baseline import Baseline, ClassKey, GreenClass
 from pytest_methodgen.judge.coverage import ClassCoverage, Coverage, Probe
+from pytest_methodgen.judge.fast.ordering import sharing_state
 from pytest_methodgen.project.build import Project
 from pytest_methodgen.records import Record
 
@@ -73,7 +74,10 @@ class EarlierSurvey:
         }
         known = {"test_classes": self.survey.test_classes, "earlier_cache": self.cache}
         is_same_suite = classes.keys() <= set(self.survey.test_classes)
-        return partial.model_copy(update=known | {"baseline": new.model_copy(update=merged)}) if is_same_suite else None
+        baseline = new.model_copy(update=merged)
+        if not is_same_suite or not self.untouched.isdisjoint(_sharing_state(baseline)):
+            return None
+        return partial.model_copy(update=known | {"baseline": baseline})
 
 
 def earlier_survey(project: Project, marker: Path) -> EarlierSurvey | None:
@@ -95,9 +99,14 @@ def earlier_survey(project: Project, marker: Path) -> EarlierSurvey | None:
         return None
     green = {one.key: one for one in survey.baseline.classes}
     untouched = {kind.key for kind in survey.coverage.classes if _is_untouched(green.get(kind.key), kind, changed)}
+    untouched -= set(_sharing_state(survey.baseline))
     if untouched == set(survey.test_classes):  # One class still shows that the build works.
         untouched.remove(min(untouched, key=lambda key: green[key].seconds))
     return EarlierSurvey(survey, latest.parent, frozenset(untouched)) if untouched else None
+
+
+def _sharing_state(baseline: Baseline) -> list[ClassKey]:
+    return sharing_state({green.key: green.footprint for green in baseline.classes}, baseline.launches)
 
 
 def _is_plain(baseline: Baseline) -> bool:

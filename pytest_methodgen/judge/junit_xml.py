@@ -3,7 +3,7 @@
 import io
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -83,7 +83,7 @@ def read_reports(
     All tests in the report of a class that `makes_its_tests` count as its own, since they can run only through it.
     """
     cases: dict[str, list[Case]] = defaultdict(list)
-    for path in sorted(folder.glob("TEST-*.xml")):
+    for path in sorted(folder.glob("TEST-*.xml"), key=lambda path: (path.stat().st_mtime_ns, path)):
         # Gradle spells `$` as #24 in file names.
         file_class = path.stem.removeprefix("TEST-").replace("#24", "$")
         maker = makes_its_tests(file_class) and file_class
@@ -98,8 +98,21 @@ def read_reports(
                 ) from error
     return [
         ClassResult(suite=suite, name=name, cases=tuple(own), seconds=sum(case.seconds for case in own))
-        for name, own in sorted(cases.items())
+        for name, own in cases.items()
     ]
+
+
+def in_running_order(results: Sequence[ClassResult], output: str) -> list[ClassResult]:
+    """Sort each suite's classes as the build's output announces them.
+
+    Where it is silent on one, the order in which the reports were written stands.
+    """
+    names = [name.partition("$")[0] for name in re.findall(r"^(?:\[INFO] )?Running (\S+)$", output, re.M)]
+    ordered = []
+    for suite in dict.fromkeys(result.suite for result in results):
+        own = [result for result in results if result.suite == suite]
+        ordered += sorted(own, key=lambda one: names.index(one.name)) if {one.name for one in own} <= {*names} else own
+    return ordered
 
 
 def _cases(path: Path, file_class: str) -> Iterator[Case]:

@@ -2,24 +2,22 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 
 from pytest_methodgen.judge.judge import Judge
-from pytest_methodgen.process.cores import core_count, free_memory, idle_core
+from pytest_methodgen.process.cores import core_count, free_memory
 
 _BYTES_PER_JUDGE = 1 << 30
 """A judge's JVMs take half of this on a small library, and more than this with several Spring contexts."""
-
-BorrowIdle = Callable[[], AbstractContextManager[Judge | None]]
 
 
 class JudgePool:
     """The pool lends each thread a judge. It makes judges on demand, and keeps them warm until `close`.
 
-    It has at most one for each core, and fewer if memory is short. `new_judge` is given a way to borrow an idle one.
+    It has at most one for each core, and fewer if memory is short.
     """
 
-    def __init__(self, new_judge: Callable[[BorrowIdle], Judge]) -> None:
+    def __init__(self, new_judge: Callable[[], Judge]) -> None:
         self._new_judge = new_judge
         self.size = max(1, min(core_count(), free_memory() // _BYTES_PER_JUDGE))
         self._places = threading.Semaphore(self.size)
@@ -34,21 +32,9 @@ class JudgePool:
             yield judge
 
     @contextmanager
-    def borrow_idle(self) -> Iterator[Judge | None]:
-        """Lend a judge together with a core, or None if either would have to be waited for."""
-        if not self._places.acquire(blocking=False):
-            yield None
-            return
-        try:
-            with idle_core() as is_free, self._lent() as judge:
-                yield judge if is_free else None
-        finally:
-            self._places.release()
-
-    @contextmanager
     def _lent(self) -> Iterator[Judge]:
         with self._lock:
-            judge, closings = self._idle.pop() if self._idle else self._new_judge(self.borrow_idle), self._closings
+            judge, closings = self._idle.pop() if self._idle else self._new_judge(), self._closings
         try:
             yield judge
         finally:

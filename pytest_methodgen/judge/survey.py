@@ -6,6 +6,7 @@ import re
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from pytest_methodgen.errors import MethodgenError, ProjectError
@@ -15,12 +16,15 @@ from pytest_methodgen.judge.build_runner import BuildRun, run_build
 from pytest_methodgen.judge.copies import Copies
 from pytest_methodgen.judge.coverage import ClassCoverage, Coverage
 from pytest_methodgen.judge.earlier_survey import EarlierSurvey, Survey, earlier_survey
+from pytest_methodgen.judge.fast.bytecode import ASM
 from pytest_methodgen.judge.fast.isolation import ClassStudy
 from pytest_methodgen.judge.fast.launch import launch_of
+from pytest_methodgen.judge.fast.ordering import sharing_state
 from pytest_methodgen.judge.fast.reads import Reads
 from pytest_methodgen.judge.fast.runner import Runner
 from pytest_methodgen.judge.fast.testng import special_set_up
 from pytest_methodgen.judge.instrumenter import Instrumenter
+from pytest_methodgen.judge.junit_xml import in_running_order
 from pytest_methodgen.judge.losses import find_losses, left_out_tests
 from pytest_methodgen.judge.reference import run_as_the_user
 from pytest_methodgen.judge.sandbox import Sandbox
@@ -91,8 +95,10 @@ class _Surveyor:
     def _run(self) -> Survey:
         """Run the whole suite, and then study each class."""
         project = self._project
+        project.fetch(ASM)  # No test judges a body without the guard, which needs this.
         with project.progress.step("Running the tests of the untouched project"):
             first = self._build(self._earlier.to_repeat if self._earlier else None)
+            first = replace(first, classes=in_running_order(first.classes, first.process.output))
             losses = find_losses(project, self._containment, first, self._build, self._build_as_the_user)
         found = self._study_all(first)
         left_out = left_out_tests(first, found.baseline, losses, project.model.broken)
@@ -125,10 +131,10 @@ class _Surveyor:
                 runs.append(self._build() if needs_whole_suite else again)
         flaky = {study.green.key: study.flaky for study in studies}
         baseline = baseline_of([run.classes for run in runs], first.process.seconds, self._log, flaky)
+        known = {one.green.key: {"isolated": isolated[one.green.key], "footprint": one.footprint} for one in studies}
         fast = {
-            "classes": tuple(green.model_copy(update={"isolated": isolated[green.key]}) for green in baseline.classes),
+            "classes": tuple(green.model_copy(update=known[green.key]) for green in baseline.classes),
             "launches": launches,
-            "can_watch": bool(coverage.probes),
             "needs_whole_suite": needs_whole_suite,
             "fallback_reasons": tuple(dict.fromkeys(self._reasons)),
             "special_suites": self._special_suites,
@@ -184,7 +190,7 @@ class _Surveyor:
         except MethodgenError as error:  # every class is then opaque, and runs for every candidate
             self._fall_back(error)
             for study in studies:
-                study.probed = study.warm = None
+                study.probed = study.warm = study.in_order = None
         failed = [study for study in studies if not coverage.probes or study.green_in(study.probed) is None]
         self._observe(failed, launches)
         by_key = {kind.key: kind for kind in coverage.classes}
@@ -200,6 +206,7 @@ class _Surveyor:
                 {folder: Path(overlay, folder.relative_to(model.root)) for folder in folders}
             )
             self._observe(studies, launches, Path(overlay), len(probes))
+            self._observe_in_order(studies, launches, Path(overlay), len(probes))
             classes: list[ClassCoverage] = self._earlier.coverage(probes) if self._earlier else []
             classes += filter(None, (study.coverage for study in studies))
             lines = {str(folder): instrumenter.lines(folder, [kind.lines for kind in classes]) for folder in folders}
@@ -218,7 +225,7 @@ class _Surveyor:
         def work(own: Iterator[ClassStudy]) -> None:
             with (
                 closing(Sandbox(self._project, self._containment, overlay)) as sandbox,
-                closing(Runner(sandbox, launches, can_watch=probes > 0)) as runner,
+                closing(Runner(sandbox, launches, can_watch=True)) as runner,
                 closing(Reads(sandbox, archives)) as reads,
             ):
                 for study in own:
@@ -232,6 +239,23 @@ class _Surveyor:
                     study.probed, study.plain = (launched, None) if overlay else (study.probed, launched)
 
         in_parallel(work, sorted(studies, key=lambda study: (study.green.suite, -study.green.seconds)))
+
+    def _observe_in_order(
+        self, studies: Sequence[ClassStudy], launches: Mapping[str, Launch], overlay: Path, probes: int
+    ) -> None:
+        """Run the classes that share state as the build does, since they may then run other code than alone."""
+        by_key = {study.green.key: study for study in studies}
+        shared = [by_key[key] for key in sharing_state({key: one.footprint for key, one in by_key.items()}, launches)]
+        if not shared:
+            return
+        with (
+            closing(Sandbox(self._project, self._containment, overlay)) as sandbox,
+            closing(Runner(sandbox, launches, can_watch=True)) as runner,
+        ):
+            for study in shared:
+                if launches[study.green.suite].forks_per_class:
+                    runner.close()
+                study.observe_in_order(runner, probes, sum(one.green.seconds for one in shared))
 
 
 def _by_suite(classes: Sequence[ClassKey] | None) -> dict[str, list[str]] | None:

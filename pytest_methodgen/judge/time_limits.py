@@ -1,10 +1,14 @@
-"""Tests with a time limit of their own, which any body misses now and then if the true one comes near it."""
+"""The time limit of both judges, and tests with one of their own, which any body misses if the true one is near it."""
 
+import os
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from pytest_methodgen.errors import TrueBodyFailsError
 
+_SPARE_SECONDS = 60
+_SLOWDOWN = 10
 _EXTRA_TURNS = 4
 """The true body and the candidate each get this many further turns.
 
@@ -16,6 +20,23 @@ _MISSED = re.compile(
     r"(?:(?:test|\)|execution) timed out after|exceeded timeout of|within the time-out) (\d+)(?: ([a-z]+?)s?\b)?"
 )
 _SECONDS = {"nanosecond": 1e-9, "microsecond": 1e-6, "second": 1, "minute": 60, "hour": 3600, "day": 86400}
+
+
+@dataclass(frozen=True)
+class TimeLimit:
+    """This is the one limit by which a body is `timed_out`."""
+
+    wanted: float | None = None
+    """The user has set this limit."""
+    covering_seconds: float = 0.0
+    """The test classes that run the method take this long with the true body."""
+
+    def seconds(self, true_seconds: float) -> float:
+        """Return the limit for a run that has just taken `true_seconds` with the true body."""
+        if self.wanted:
+            return max(self.wanted, 2 * true_seconds + 2)
+        load = max(1.0, os.getloadavg()[0] / (os.cpu_count() or 1))
+        return 2 * true_seconds + load * (_SPARE_SECONDS + _SLOWDOWN * self.covering_seconds)
 
 
 def is_missed_limit(message: str) -> bool:

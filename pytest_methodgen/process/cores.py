@@ -5,7 +5,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -44,16 +44,9 @@ def quota_cores(mount: Path, membership: Path) -> int | None:
     return min(quotas, default=None)
 
 
-def one_core() -> AbstractContextManager[int | None]:
+def one_core() -> AbstractContextManager[int]:
     """Wait until fewer candidates are being judged on this host than it has cores."""
     return one_of(cache_dir("cores"), core_count())
-
-
-@contextmanager
-def idle_core() -> Iterator[bool]:
-    """Hold a core as `one_core` does if one is free, and yield whether it was."""
-    with one_of(cache_dir("cores"), core_count(), wait=False) as place:
-        yield place is not None
 
 
 def free_memory() -> int:

@@ -116,11 +116,8 @@ def large_file_digest(file: Path) -> str | None:
 
 
 @contextmanager
-def one_of(folder: Path, count: int, *, wait: bool = True) -> Iterator[int | None]:
-    """Hold one of `count` places, waiting until one is free. A process that dies gives its place back.
-
-    Without `wait`, yield None if all are taken.
-    """
+def one_of(folder: Path, count: int) -> Iterator[int]:
+    """Hold one of `count` places, waiting until one is free. A process that dies gives its place back."""
     while True:
         for place in range(count):
             lock = lock_for(folder / str(place))
@@ -132,8 +129,5 @@ def one_of(folder: Path, count: int, *, wait: bool = True) -> Iterator[int | Non
                 yield place
             finally:
                 lock.release()
-            return
-        if not wait:
-            yield None
             return
         time.sleep(0.01)

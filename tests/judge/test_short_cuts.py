@@ -165,11 +165,7 @@ def test_only_classes_that_leave_nothing_are_kept_and_a_junit3_suite_is_one(cour
         ("#plus(int)", "return n + base;", [("kept", "plus()")]),
         ("#plus(int)", "return Optional.of(n).map(m -> m + base).orElseGet(() -> 0);", [("kept", "plus()")]),
         ("#<init>(int)", "this.base = -(-base);", [("kept", "plus()")]),
-        (
-            "#plus(int)",
-            "return new Object() { int sum = base + n; }.sum;",
-            [("shared", "plus()"), ("shared", "p.SumsTest")],
-        ),
+        ("#plus(int)", "return new Object() { int sum = base + n; }.sum;", [("shared", "p.SumsTest")]),
         ("#slow(int)", "return 1 + n;", [("watched", "a()")]),
     ],
     ids=["plain", "lambdas", "constructor", "anonymous class", "slow class"],

@@ -1,62 +1,88 @@
-"""The fast judge's rule for confirming a failure, with scripted runs in place of a JVM."""
+"""The fast judge's rules, with scripted runs in place of a JVM."""
 
-import threading
-from collections import Counter
-from contextlib import nullcontext
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
-from pytest_methodgen.errors import TrueBodyFailsError
+from pytest_methodgen.errors import ToolError, TrueBodyFailsError
 from pytest_methodgen.judge.baseline import Baseline, GreenClass, Isolated, Unit
 from pytest_methodgen.judge.coverage import Covering
 from pytest_methodgen.judge.fast.attempts import Attempt, Candidate, Failure
-from pytest_methodgen.judge.fast.runner import Switch
-from pytest_methodgen.judge.fast.selection import Selector, needed_units
+from pytest_methodgen.judge.fast.ordering import arrange, sharing_state
+from pytest_methodgen.judge.fast.runner import Launched, Switch
+from pytest_methodgen.judge.fast.selection import needed_units
 from pytest_methodgen.judge.fast.tester import FastTester
-from pytest_methodgen.process import cores
+from pytest_methodgen.judge.footprint import Footprint
+from pytest_methodgen.judge.time_limits import TimeLimit
 from pytest_methodgen.records import Verdict
 
 
+def footprint(text):
+    """Words are locations that are read, and with a ! in front, written."""
+    words = text.split()
+    return Footprint(accessed=[word.lstrip("!") for word in words], written=[w[1:] for w in words if w[0] == "!"])
+
+
+def launches(**facts):
+    return {".": SimpleNamespace(**{"forks_per_class": False, "is_modular": False} | facts)}
+
+
 class ScriptedAttempts:
-    """In a script, a dot passes, x fails, t runs out of time, and ? passes but leaves state."""
+    """A script has a turn for each attempt: a dot passes, x fails its last class, t runs out of time, ? is doubtful."""
 
-    def __init__(self, candidate, true_body):
-        self.turns, self.loaders, self.restarts = [list(true_body), list(candidate)], [], Counter()
+    def __init__(self, candidate, true_body, leaves=""):
+        self.turns, self.runs, self.spares, self.true_seconds = [list(true_body), list(candidate)], [], [], {}
+        self.leaves = footprint(leaves)
 
-    def run(self, candidate, selections, limits):
-        turn = self.turns[bool(candidate.edits)].pop(0)
-        self.loaders += [selections[0].loader] * bool(candidate.edits)
+    def run(self, candidate, selections, seconds, spare, *, together=False):
+        turn, key = self.turns[bool(candidate.edits)].pop(0), selections[-1].key
+        if candidate.edits:
+            self.runs.append(f"{''.join(one.key[1] for one in selections)} {selections[0].loader} {selections[0].jvm}")
+            self.spares.append(spare)
         verdict = {"x": Verdict.TESTS_FAILED, "t": Verdict.TIMED_OUT}.get(turn)
-        failure = verdict and Failure(verdict, "T.a", "", 0)
-        return Attempt(failure, 0, (1,) * len(selections), False, is_doubtful=turn == "?")
+        ran = [Launched(1, False, footprint=self.leaves if one.key[1] == "B" else Footprint()) for one in selections]
+        return Attempt(ran, verdict and Failure(verdict, key, "T.a", ""), is_doubtful=turn == "?")
 
     def restart(self, selections):
         pass
 
 
-def baseline_with(names, **facts):
-    flags = {"needs_new_jvm": False, "opaque": False}
-    alone = Isolated(members=["T"], count=1, ignore=[], may_abort=[], set_up_seconds=0, **flags, **facts)
-    classes = [GreenClass(suite=".", name=name, count=1, left_out=[], seconds=1, isolated=alone) for name in names]
+def verdict_of(attempts, *, kept=False, build_only="", **footprints):
+    """Class B covers the method."""
+    flags = {"needs_new_jvm": False, "opaque": False, "kept": kept}
+    alone = Isolated(members=["T"], count=1, ignore=[], may_abort=[], set_up_seconds=0, seconds=1, **flags)
+    classes = [
+        GreenClass(suite=".", name=name, count=1, left_out=[], seconds=1, footprint=footprint(footprints.get(name, "")))
+        for name in "ABC"
+    ]
+    classes = [one if one.name in build_only else one.model_copy(update={"isolated": alone}) for one in classes]
     baseline = Baseline(classes=classes, red=[], flaky=[], seconds=1, log=Path())
-    return baseline.model_copy(update={"launches": {".": SimpleNamespace(order=None)}})
-
-
-def verdict_of(attempts, *, kept=False, names="T", seconds=1, borrow_idle=nullcontext):
-    baseline = baseline_with(names, seconds=seconds, kept=kept)
-    tester = FastTester(attempts, baseline, None, lambda: borrow_idle(baseline))
-    candidate = Candidate({Path("T.class"): b""}, Switch("T", ""))
+    baseline = baseline.model_copy(update={"launches": launches()})
+    candidate = Candidate({Path("T.class"): b""}, {}, Switch("T", ""))
     try:
-        return tester.judge(candidate, Covering(classes=[green.key for green in baseline.classes])).verdict
+        return (
+            FastTester(attempts, baseline, candidate, Covering(classes=[(".", "B")]), TimeLimit())
+            .run()
+            .judgement.verdict
+        )
     except TrueBodyFailsError:
         return "not_measured"
+    except ToolError:
+        return "to the build"
 
 
 @pytest.mark.parametrize(
     ("candidate", "true_body", "expected"),
-    [(".", "", "passed"), ("xx", ".", "tests_failed"), ("x.", ".", "passed"), ("x", "xx", "not_measured")],
+    [
+        (".", "", "passed"),
+        ("xx", ".", "tests_failed"),
+        ("x.", ".", "passed"),
+        ("xx", "x.", "tests_failed"),
+        ("x", "xx", "not_measured"),
+        ("tt", ".", "timed_out"),
+        ("xt.", "..", "passed"),
+    ],
 )
 def test_a_failure_counts_only_if_it_repeats_while_the_true_body_passes(candidate, true_body, expected):
     attempts = ScriptedAttempts(candidate, true_body)
@@ -64,60 +90,82 @@ def test_a_failure_counts_only_if_it_repeats_while_the_true_body_passes(candidat
     assert (verdict_of(attempts), attempts.turns) == (expected, [[], []])
 
 
+def test_a_slow_body_gets_the_full_limit_and_the_builds_jit():
+    attempts = ScriptedAttempts("t.", ".")
+
+    assert (verdict_of(attempts), attempts.runs) == ("passed", ["B shared warm", "B shared optimising"])
+    assert attempts.spares[0] < 10 < 60 <= attempts.spares[1]
+
+
 @pytest.mark.parametrize(
     ("candidate", "true_body", "expected", "loaders"),
-    [
-        (".", "", "passed", "k"),
-        ("xx", ".", "tests_failed", "kk"),
-        ("?xx", ".", "tests_failed", "kss"),
-        ("x..", "x.", "passed", "kss"),
-        ("x...", "..", "passed", "kkss"),
-    ],
-    ids=["pass", "failure", "left state", "true body fails in place", "failure does not repeat"],
+    [(".", "", "passed", "k"), ("xx", ".", "tests_failed", "ks"), ("?xx", ".", "tests_failed", "kss")],
 )
 def test_anything_doubtful_in_place_is_decided_in_a_new_loader(candidate, true_body, expected, loaders):
     attempts = ScriptedAttempts(candidate, true_body)
 
     assert (verdict_of(attempts, kept=True), attempts.turns) == (expected, [[], []])
-    assert "".join(loader[0] for loader in attempts.loaders) == loaders
+    assert "".join(run.split()[1][0] for run in attempts.runs) == loaders
 
 
-@pytest.mark.parametrize(("script", "true_body", "expected"), [(".", "", "passed"), ("xx", ".", "tests_failed")])
-def test_an_idle_tester_takes_a_slow_class_and_its_failure_counts(monkeypatch, script, true_body, expected):
-    monkeypatch.setattr(cores, "core_count", lambda: 2)
-    own, idle, both_run = (
-        ScriptedAttempts(".", ""),
-        ScriptedAttempts(script, true_body),
-        threading.Barrier(2, timeout=30),
-    )
-    for attempts in (own, idle):
+@pytest.mark.parametrize(
+    ("leaves", "last_run"),
+    [
+        ("!p.Own.x", "B shared warm"),
+        ("!p.Y.y", "BC shared warm"),
+        ("p.X.x", "AB shared warm"),
+        ("unlisted:f", "BC shared new"),
+    ],
+)
+def test_what_the_candidate_is_seen_to_do_brings_in_other_classes(leaves, last_run):
+    attempts = ScriptedAttempts("..", "", leaves)
 
-        def meet_first(*arguments, attempts=attempts):
-            del attempts.run
-            both_run.wait()
-            return attempts.run(*arguments)
-
-        attempts.run = meet_first
-
-    verdict = verdict_of(
-        own, names="TU", seconds=20, borrow_idle=lambda base: nullcontext(FastTester(idle, base, None))
-    )
-
-    assert (verdict, own.turns, idle.turns) == (expected, [[], []], [[], []])
+    assert (verdict_of(attempts, A="!p.X.x", C="p.Y.y"), attempts.runs[-1]) == ("passed", last_run)
 
 
-@pytest.mark.parametrize(("leaves_state", "parts"), [(False, [("0",), ("1", "2")]), (True, [()])])
-def test_a_slow_class_is_split_among_cores_only_if_its_tests_share_nothing(leaves_state, parts):
-    times = enumerate([20, 15, 10])
-    units = [Unit(id=str(at), owner="", method="", count=1, seconds=s, leaves_state=leaves_state) for at, s in times]
-    selector = Selector(baseline_with("T", seconds=45, units=units, is_divisible=True))
+def test_a_failure_alone_is_no_verdict_on_a_body_that_reads_an_earlier_classes_state():
+    assert verdict_of(ScriptedAttempts("x.", "", "p.X.x"), A="!p.X.x") == "passed"
+    assert verdict_of(ScriptedAttempts("xxx", ".", "p.X.x"), A="!p.X.x", build_only="A") == "to the build"
 
-    assert [share[0].units for share in selector.shares([selector.whole((".", "T"))], cores=2)] == parts
+
+def test_a_body_that_asks_about_its_jvm_goes_to_the_build_unless_the_true_one_does_too():
+    asks = "runner:getSystemClassLoader"
+
+    assert verdict_of(ScriptedAttempts(".", "", asks)) == "to the build"
+    assert verdict_of(ScriptedAttempts(".", "", asks), B=asks) == "passed"
+
+
+@pytest.mark.parametrize(
+    ("classes", "alone", "together"),
+    [
+        pytest.param(["!a", "b", "a b"], "1", "", id="others share state"),
+        pytest.param(["a", "!a", "b"], "1", "", id="only an earlier class reads it"),
+        pytest.param(["", "!a", "a !b", "c", "b"], "", "124", id="passed on"),
+        pytest.param(["!a", "a", "a"], "", "012", id="may fail to reset"),
+        pytest.param(["!jvm", "", "b"], "", "01", id="all read the JVM's defaults"),
+        pytest.param(["", "!jvm", "", ""], "", "123", id="left for all"),
+        pytest.param(["unlisted:f", "", "unlisted:g"], "1", "", id="others make unlisted calls"),
+        pytest.param(["unlisted:f", "unlisted:g", ""], "", "012", id="unlisted call"),
+    ],
+)
+def test_the_classes_that_share_state_with_the_second_run_together(classes, alone, together):
+    footprints = {(".", str(at)): footprint(text) for at, text in enumerate(classes)}
+
+    found = arrange(footprints, launches(), {(".", "1")})
+
+    assert ["".join(name for _, name in keys) for keys in (found.alone, found.together)] == [alone, together]
+
+
+def test_only_files_reach_another_jvm():
+    footprints = {(".", "A"): footprint("!a !files"), (".", "B"): footprint("a"), ("app", "C"): footprint("a files")}
+
+    assert [name for _, name in sharing_state(footprints, launches())] == ["A", "B", "C"]
+    assert [name for _, name in sharing_state(footprints, launches(forks_per_class=True))] == ["A", "C"]
 
 
 @pytest.mark.parametrize(
     ("units", "needed"),
-    [("..e..", [2]), ("s.e.s", [0, 2]), (".eE..", [1, 2, 3, 4]), ("e.s.e.", [0, 2, 4])],
+    [("..e..", [2]), (".e.s.", [1]), ("s.e.s", [0, 2, 3, 4]), (".eE..", [1, 2, 3, 4]), ("e.s.e.", [0, 2, 4, 5])],
 )
 def test_a_pass_needs_the_units_that_enter_and_those_tied_to_them_by_state(units, needed):
     """An e enters the method, an s leaves state, and an E does both."""
@@ -126,13 +174,3 @@ def test_a_pass_needs_the_units_that_enter_and_those_tied_to_them_by_state(units
     ]
 
     assert [int(unit.id) for unit in needed_units(made, {at for at, u in enumerate(units) if u in "eE"})] == needed
-
-
-@pytest.mark.parametrize(("candidate", "true_body", "expected"), [("t.", "t", "passed"), ("tt", "..", "timed_out")])
-def test_a_test_that_is_slow_only_alone_is_left_to_its_class(candidate, true_body, expected):
-    unit = Unit(id="a", owner="T", method="a", count=1, seconds=0.1, leaves_state=False)
-    attempts, key = ScriptedAttempts(candidate, true_body), (".", "T")
-    tester = FastTester(attempts, baseline_with("T", seconds=5, units=[unit]), None)
-    judgement = tester.judge(Candidate({Path("T.class"): b""}), Covering(classes=[key], entering=[(key, [0])]))
-
-    assert (judgement.verdict, attempts.turns) == (expected, [[], []])

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -6,7 +7,7 @@ from pytest_methodgen.errors import TrueBodyFailsError
 from pytest_methodgen.judge.baseline import GreenClass, baseline_of
 from pytest_methodgen.judge.build_judge import BuildJudge, BuildOutcome
 from pytest_methodgen.judge.junit_xml import Case, ClassResult
-from pytest_methodgen.judge.time_limits import is_near_limit
+from pytest_methodgen.judge.time_limits import TimeLimit, is_near_limit
 from pytest_methodgen.records import Verdict
 
 MISSED = "a() timed out after 3 seconds"
@@ -31,6 +32,16 @@ def test_a_third_of_the_limit_is_close(message, limit):
 @pytest.mark.parametrize("message", ["expected: <1> but was: <2>", "Connect timed out after 5 ms"])
 def test_other_failures_are_no_close_calls(message):
     assert not is_near_limit(message, 1000)
+
+
+@pytest.mark.parametrize(
+    ("wanted", "load", "expected"), [(None, 0, 2 + 60 + 30), (None, 8, 2 + 4 * (60 + 30)), (20, 8, 20), (1, 0, 4)]
+)
+def test_the_limit_grows_with_the_tests_time_and_the_load_unless_it_is_set(monkeypatch, wanted, load, expected):
+    monkeypatch.setattr(os, "getloadavg", lambda: (load, 0, 0))
+    monkeypatch.setattr(os, "cpu_count", lambda: 2)
+
+    assert TimeLimit(wanted, covering_seconds=3).seconds(1) == expected
 
 
 def test_the_slow_siblings_of_a_test_that_missed_its_limit_are_left_out():
@@ -65,7 +76,7 @@ def test_the_build_judge_gives_more_turns_only_near_a_limit_or_after_one_time_ou
         ".": BuildOutcome(Verdict.PASSED, 5, times={"T.a": true_seconds}),
         "x": BuildOutcome(Verdict.TESTS_FAILED, 5, failed={"T.a": MISSED}, failed_classes=(green,)),
     }
-    judge, turns = BuildJudge(None, None, None), [list(true_body), list(candidate)]
+    judge, turns = BuildJudge(None, None, None, None), [list(true_body), list(candidate)]
     monkeypatch.setattr(judge, "build_once", lambda edits, *_, **__: (trials[turns[bool(edits)].pop(0)], None))
     monkeypatch.setattr(judge, "_explain", lambda what, build: what)
 

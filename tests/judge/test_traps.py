@@ -21,7 +21,7 @@ def root(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def fast(root):
-    with closing(Court(root)) as court:
+    with closing(Court(root, timeout_seconds=10)) as court:
         yield court
 
 
@@ -79,8 +79,7 @@ def test_the_coverage_ratio_filters_and_strong_tests_can_be_waived(root):
 def test_verdict(court, method, body, verdict):
     judgement = court.judge(method, body)
 
-    is_confirmed = any("changes static state" in warning for warning in judgement.warnings)
-    assert (judgement.verdict, judgement.route) == (verdict, "build" if is_confirmed else court.route)
+    assert (judgement.verdict, judgement.route) == (verdict, court.route)
 
 
 def test_a_test_that_the_candidate_aborts_is_no_pass(court):
@@ -148,8 +147,10 @@ def test_files_left_by_a_build_are_gone_for_the_next(root):
         assert court.verdict("#shout(java.lang.String)", SHOUT) == "passed"
 
 
-def test_a_right_body_that_misses_the_first_time_limit_passes(fast):
-    assert fast.verdict("#sign(int)", "try { Thread.sleep(2500); } catch (Exception e) { } return 1;") == "passed"
+def test_a_right_body_that_is_many_times_slower_passes(court):
+    slow = """try { if (System.setProperty("slept", "") == null) Thread.sleep(9000); } catch (Exception e) { }"""
+
+    assert court.verdict("#sign(int)", slow + "return 1;") == "passed"
 
 
 def test_a_build_that_hangs_is_timed_out(root):

@@ -31,10 +31,7 @@ def git(folder, *arguments):
 
 def by_both(court, method, body):
     """The fast judge's verdict and route, and the verdict of one whole build."""
-    with closing(court.preparation.new_judge()) as judge:
-        found = court.method(method)
-        build = judge.build.once(judge.edits(found, body), tested=True)
-    fast = court.judge(method, body)
+    fast, build = court.judge(method, body), court.built_once(method, body)
     return fast.verdict, fast.route, build.verdict
 
 

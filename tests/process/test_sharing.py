@@ -55,10 +55,10 @@ def test_the_pool_fits_the_cores_and_the_memory(monkeypatch, cores, gigabytes, s
     assert pool.JudgePool(None).size == size
 
 
-def test_a_full_pool_lends_no_idle_judge_and_closes_a_busy_one_only_when_it_returns(monkeypatch):
+def test_a_pool_closes_a_busy_judge_only_when_it_returns(monkeypatch):
     monkeypatch.setattr(pool, "core_count", lambda: 1)
-    judges = pool.JudgePool(lambda _: type("Judge", (threading.Event,), {"close": threading.Event.set})())
-    with judges.borrow() as judge, judges.borrow_idle() as other:
+    judges = pool.JudgePool(lambda: type("Judge", (threading.Event,), {"close": threading.Event.set})())
+    with judges.borrow() as judge:
         judges.close()
-        assert (other, judge.is_set()) == (None, False)
+        assert not judge.is_set()
     assert judge.is_set()

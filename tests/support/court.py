@@ -1,5 +1,7 @@
 """Judging bodies of a small project directly, without pytest around it."""
 
+from contextlib import closing
+
 from pytest_methodgen.config import settings
 from pytest_methodgen.experiment.experiment import ProjectExperiment
 from pytest_methodgen.experiment.extensions import Extensions
@@ -31,6 +33,12 @@ class Court:
     def judge(self, id_ending, body, **options):
         method = self.method(id_ending)
         return self._judge.measure(method, body, self.preparation.coverage.covering(method), **options)
+
+    def built_once(self, id_ending, body):
+        """The judgement of one whole build."""
+        method = self.method(id_ending)
+        with closing(self.preparation.new_judge()) as judge:
+            return judge.build(method).once(judge.edits(method, body), tested=True)
 
     def compare(self, id_ending, body):
         method = self.method(id_ending)

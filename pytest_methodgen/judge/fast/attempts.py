@@ -1,6 +1,5 @@
-"""Running selections of tests against a candidate or the true body, in the warm JVMs of one sandbox."""
+"""Running selections of tests against a candidate or the true body, in the JVMs of one sandbox."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,14 +11,16 @@ from pytest_methodgen.judge.build_runner import Edits
 from pytest_methodgen.judge.fast.matching import label_of
 from pytest_methodgen.judge.fast.runner import LONG_SECONDS, Launched, Runner, Switch
 from pytest_methodgen.judge.fast.selection import Selection
+from pytest_methodgen.judge.guard import Guard
 from pytest_methodgen.judge.junit_xml import LONGEST_MESSAGE, stable_name
 from pytest_methodgen.judge.sandbox import Sandbox
 from pytest_methodgen.records import Verdict
 
-_Role = Literal["plain", "contexts", "passing"]
-"""A suite has one JVM for most tests and one for its kept Spring contexts. A passing one serves a single class."""
+_Role = Literal["plain", "contexts", "temporary"]
+"""A suite has one JVM for most tests and one for its kept Spring contexts. A temporary one serves a single attempt."""
 _MOST_JVMS = 4
 """This many stay alive between attempts."""
+_WORTH_NOTING_SECONDS = 3
 
 
 @dataclass(frozen=True)
@@ -27,39 +28,36 @@ class Candidate:
     """A candidate is a compiled body. Without edits it is the true body."""
 
     edits: Edits
+    guard: Guard
     switch: Switch | None = None
     """This is None if the body cannot be switched in place."""
     is_stub: bool = False
     """A stub does less than the true body, so tests that take much longer with it will never end."""
 
 
-TRUE_BODY = Candidate({})
-
-
 @dataclass(frozen=True)
 class Failure:
     verdict: Verdict
+    key: ClassKey
     test: str
     message: str
-    at: int
-    """This is the index of the failing selection in its run."""
     unit: str | None = None
 
 
 @dataclass(frozen=True)
 class Attempt:
-    failure: Failure | None
-    passed: int
-    seconds: tuple[float, ...]
-    """This holds the time of each selection that ran."""
-    cold: bool
-    """This is true if a JVM was started for the attempt."""
+    launches: Sequence[Launched]
+    """There is one for each selection that ran."""
+    failure: Failure | None = None
     is_doubtful: bool = False
     """This is true if a short cut was taken, and the tests then left something that they did not in the survey."""
 
 
 class Attempts:
-    """This class runs attempts in one sandbox. It starts JVMs as they are needed, and keeps them until `close`."""
+    """This class runs attempts in one sandbox. It starts JVMs as they are needed, and keeps them until `close`.
+
+    Each attempt starts from a clean state: a loader or a JVM is dropped as soon as tests may have left anything in it.
+    """
 
     def __init__(self, sandbox: Sandbox, baseline: Baseline) -> None:
         self._sandbox = sandbox
@@ -68,77 +66,85 @@ class Attempts:
         self._initialised = {name for kind in self._isolated.values() if kind.kept for name in kind.initialised}
         """The survey has shown what the initialisers of these classes run. Any other may keep a candidate's result."""
         self._runners: dict[tuple[str, _Role], Runner] = {}
-        """The one that was used last comes last."""
-        self.restarts: Counter[ClassKey] = Counter()
-        """This counts, for each class, how often the true body passed only in a new JVM."""
+        """These are kept in LRU order."""
+        self.true_seconds: dict[ClassKey, float] = {}
+        """The true body has taken this long here, which can be far longer than in the survey's warm JVM."""
 
-    def run(self, candidate: Candidate, selections: Sequence[Selection], limits: Sequence[float]) -> Attempt:
-        """Run the selections up to the first failure. Either all of them are for kept loaders, or none is."""
+    def run(
+        self,
+        candidate: Candidate,
+        selections: Sequence[Selection],
+        seconds: Sequence[float],
+        spare: float,
+        *,
+        together: bool = False,
+    ) -> Attempt:
+        """Run the selections up to the first failure, or unless they run `together`, the first that leaves state.
+
+        Each has its `seconds`, and what the earlier ones have left of theirs and of the `spare` time.
+        """
         workspace = self._sandbox.workspace
         failure, launches, is_doubtful = None, list[Launched](), False
         try:
             kept = (one for one in selections if one.loader == "kept")
             for runner, suite in {self._runner(one): one.key[0] for one in kept}.items():
                 if not runner.switch(suite, candidate.switch):
-                    return Attempt(None, 0, (), cold=False, is_doubtful=True)
+                    return Attempt([], is_doubtful=True)
             # On disk, so that a test that reads the project's files or starts a JVM of its own meets the candidate too.
             for path, data in candidate.edits.items():
                 workspace.write(Path(workspace.relocate(path)), data)
-            workspace.take_change()
-            for at, (selection, limit) in enumerate(zip(selections, limits, strict=True)):
-                launches.append(self._launch(selection, limit))
-                is_doubtful |= self._left_more(selection, launches[-1], wrote_files=workspace.take_change())
-                failure = self._failure(selection, at, launches[-1])
-                if failure and candidate.edits and self._passes_when_repeated(selection, failure, limit):
+            for selection, own in zip(selections, seconds, strict=True):
+                spare += own
+                launches.append(launched := self._launch(candidate, selection, spare, together=together))
+                spare -= launched.seconds
+                is_doubtful = self._left_more(selection, launched)
+                failure = self._failure(selection, launched)
+                if failure and candidate.edits and self._passes_when_repeated(selection, failure, spare + own):
                     raise ToolError(f"{failure.test} passes when it is repeated, which the build allows for")
-                if failure or is_doubtful:
+                if not (failure or candidate.edits or selection.units) and launched.seconds > _WORTH_NOTING_SECONDS:
+                    self.true_seconds[selection.key] = launched.seconds
+                if failure or is_doubtful or not (together or launched.footprint.leaves_nothing):
                     break
         finally:
             for (_, role), runner in self._runners.items():
-                runner.close() if role == "passing" else runner.release(keep=not is_doubtful)
+                runner.close() if role == "temporary" else runner.release(keep=not is_doubtful)
             for runner in [one for one in self._runners.values() if one.is_running][:-_MOST_JVMS]:
                 runner.close()
             workspace.restore()
-        passed = sum(launched.reply["passed"] for launched in launches)
-        seconds = tuple(one.seconds for one in launches)
-        return Attempt(failure, passed, seconds, any(one.cold for one in launches), is_doubtful)
+        return Attempt(launches, failure, is_doubtful)
 
-    def _left_more(self, selection: Selection, launched: Launched, *, wrote_files: bool) -> bool:
+    def _left_more(self, selection: Selection, launched: Launched) -> bool:
         """Tell whether tests that were passed over, or the next candidate, could meet something that this run left."""
         kind, reply = self._isolated[selection.key], launched.reply
-        if selection.loader == "shared":
+        if selection.loader == "shared" or launched.breakdown:
             return False
-        if selection.loader == "kept":
-            is_new = not self._initialised.issuperset(reply["initialised"])
-            return reply["left_state"] or is_new or (wrote_files and kind.is_divisible)
-        return wrote_files or not {unit.id for unit in kind.units if unit.leaves_state}.issuperset(reply["changers"])
+        known = {unit.id for unit in kind.units if unit.leaves_state}
+        touched_files = launched.touched_files and kind.is_divisible
+        if selection.units and (touched_files or not known.issuperset(reply["changers"])):
+            return True
+        is_new = not self._initialised.issuperset(reply["initialised"])
+        return selection.loader == "kept" and (is_new or bool(reply["written"]))
 
     def _passes_when_repeated(self, selection: Selection, failure: Failure, limit: float) -> bool:
-        suite = selection.key[0]
+        suite, expected = selection.key[0], LONG_SECONDS * (selection.jvm == "optimising")
         for _ in range(self._baseline.launches[suite].reruns if failure.unit else 0):
             units, runner = [failure.unit or ""], self._runner(selection)
-            again = runner.run(suite, units=units, expected=0, limit=limit, loader=selection.loader)
+            again = runner.run(suite, units=units, expected=expected, limit=limit, loader=selection.loader)
             if not again.breakdown and not again.reply["failure"]:
                 return True
         return False
 
-    def _role(self, selection: Selection) -> _Role:
-        kind = self._isolated[selection.key]
-        if selection.loader == "kept":
-            return "contexts" if kind.has_contexts else "plain"
-        is_apart = kind.needs_new_jvm or kind.has_contexts or self.restarts[selection.key] > 1
-        return "passing" if is_apart or selection.seconds >= LONG_SECONDS else "plain"
-
     def _runner(self, selection: Selection) -> Runner:
-        key = (selection.key[0], self._role(selection))
-        new = Runner(self._sandbox, self._baseline.launches, can_watch=self._baseline.can_watch)
+        has_contexts = self._isolated[selection.key].has_contexts
+        role: _Role = "temporary" if selection.jvm != "warm" else "contexts" if has_contexts else "plain"
+        key, new = (selection.key[0], role), Runner(self._sandbox, self._baseline.launches, can_watch=True)
         self._runners[key] = self._runners.pop(key, new)
         return self._runners[key]
 
-    def _launch(self, selection: Selection, limit: float) -> Launched:
+    def _launch(self, candidate: Candidate, selection: Selection, limit: float, *, together: bool) -> Launched:
         suite, kind, runner = selection.key[0], self._isolated[selection.key], self._runner(selection)
         launch = self._baseline.launches[suite]
-        if kind.needs_new_jvm or self.restarts[selection.key] > 1:
+        if selection.jvm != "warm" and (launch.forks_per_class or (kind.needs_new_jvm and not together)):
             runner.close()
         elif launch.forks_per_class:
             runner.release()
@@ -148,21 +154,22 @@ class Attempts:
             units=selection.units,
             ignore=kind.ignore,
             may_abort=kind.may_abort,
-            expected=0 if selection.loader == "kept" else selection.seconds,
+            expected=LONG_SECONDS * (selection.jvm == "optimising"),
             limit=min(limit, launch.time_limit or limit),
             loader=selection.loader,
+            guard=candidate.guard,
         )
 
-    def _failure(self, selection: Selection, at: int, launched: Launched) -> Failure | None:
-        name = selection.key[1]
+    def _failure(self, selection: Selection, launched: Launched) -> Failure | None:
+        key = selection.key
         if launched.breakdown:
-            return Failure(launched.breakdown, name, launched.message, at)
+            return Failure(launched.breakdown, key, key[1], launched.message)
         if test := launched.reply["failure"]:
             message = ("aborted: " if test["status"] == "ABORTED" else "") + test["message"]
             message = stable_name(self._sandbox.workspace.neutral(message))[:LONGEST_MESSAGE]
-            return Failure(Verdict.TESTS_FAILED, label_of(test), message, at, test["unit"])
+            return Failure(Verdict.TESTS_FAILED, key, label_of(test), message, test["unit"])
         if launched.reply["passed"] < (1 if selection.count is None else selection.count):
-            return Failure(Verdict.TESTS_FAILED, name, "some of its tests were skipped or did not run", at)
+            return Failure(Verdict.TESTS_FAILED, key, key[1], "some of its tests were skipped or did not run")
         return None
 
     def restart(self, selections: Sequence[Selection]) -> None:

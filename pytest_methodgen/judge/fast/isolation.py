@@ -1,6 +1,7 @@
 """Running each test class on its own, to learn what it covers and whether it behaves as it did in the build."""
 
 import functools
+import operator
 import uuid
 from collections import Counter
 from dataclasses import dataclass, field
@@ -11,7 +12,8 @@ from pytest_methodgen.judge.coverage import ClassCoverage
 from pytest_methodgen.judge.fast.matching import Matcher, label_of, passed_ids
 from pytest_methodgen.judge.fast.reads import SPRINGS_SCANNER, Reads
 from pytest_methodgen.judge.fast.runner import Launched, Loader, Runner
-from pytest_methodgen.judge.fast.sharing import framework_ties_tests, libraries_keep_nothing
+from pytest_methodgen.judge.fast.sharing import framework_ties_tests
+from pytest_methodgen.judge.footprint import Footprint
 from pytest_methodgen.judge.junit_xml import ClassResult
 from pytest_methodgen.judge.sandbox import Sandbox
 
@@ -40,6 +42,8 @@ class ClassStudy:
     plain: Launched | None = None
     warm: Launched | None = None
     """This is a second run in the loader of the probed one, which was green too and left nothing."""
+    in_order: Launched | None = None
+    """This is a probed run after the classes whose state it meets in the build."""
     is_divisible: bool = False
     read: set[Path] | None = field(default_factory=set)
     """The class opened these sources, classes and archives of the project without our class loader.
@@ -94,15 +98,15 @@ class ClassStudy:
 
     def _try_short_cuts(self, first: Launched, sandbox: Sandbox, runner: Runner, probes: int) -> bool:
         """Find out whether the class is divisible and its loader can be kept. Return False if it then fails."""
-        model, reply, wrote_files = sandbox.project.model, first.reply, sandbox.workspace.take_change()
-        libraries, has_contexts = set(reply["loaded"]) - model.class_names, reply["contexts"] > 0
-        if not libraries_keep_nothing(libraries, has_contexts=has_contexts):
+        model, reply = sandbox.project.model, first.reply
+        if not first.footprint.is_measured:
             return True
+        has_contexts, wrote_files = reply["contexts"] > 0, first.touched_files
         class_files = (model.class_file(name) for name in reply["loaded"] if name in model.class_names)
         is_tied = framework_ties_tests(runner.launches[self.green.suite], class_files)
         are_own = all(unit["owner"].partition("$")[0] == self.green.name for unit in reply["units"])
         self.is_divisible = are_own and not (is_tied or wrote_files or has_contexts)
-        if reply["left_state"] or sum(unit["seconds"] for unit in reply["units"]) > _MOST_KEPT_SECONDS * (
+        if reply["written"] or sum(unit["seconds"] for unit in reply["units"]) > _MOST_KEPT_SECONDS * (
             1 + has_contexts
         ):
             return True
@@ -110,13 +114,18 @@ class ClassStudy:
         if not runner.is_running:
             return True
         second = self._launch(runner, probes, "kept")
-        if self.green_in(second) == self.green_in(first) and not second.reply["left_state"]:
+        is_clean = second.footprint.is_measured and not second.reply["written"]
+        if is_clean and self.green_in(second) == self.green_in(first):
             self.warm = second
         return self.green_in(second) is not None
 
-    def _launch(self, runner: Runner, probes: int, loader: Loader) -> Launched:
-        expected = self.green.seconds
-        limit = _TIME_FACTOR * expected + _SPARE_SECONDS
+    def observe_in_order(self, runner: Runner, probes: int, total_seconds: float) -> None:
+        """Run the class in the state that the runner's earlier classes have left."""
+        self.in_order = self._launch(runner, probes, "shared", total_seconds)
+
+    def _launch(self, runner: Runner, probes: int, loader: Loader, total_seconds: float = 0.0) -> Launched:
+        expected = max(self.green.seconds, total_seconds)
+        limit = _TIME_FACTOR * self.green.seconds + _SPARE_SECONDS
         suite, members = self.green.suite, self.members
         return runner.run(
             suite, classes=members, expected=expected, limit=limit, loader=loader, survey=True, probes=probes
@@ -145,6 +154,11 @@ class ClassStudy:
             f"{self.green.name} {how}: {len(passed_ids(tests))} passed, of {self.green.count}. {launched.message}"
         )
         self.log += [f"  {label_of(test)}: {test['message']}" for test in tests if test["status"] != "SUCCESSFUL"]
+
+    @property
+    def footprint(self) -> Footprint:
+        runs = [run.footprint for run in (self.probed, self.plain, self.in_order) if run]
+        return functools.reduce(operator.or_, runs) if runs else self.green.footprint
 
     @property
     def isolated(self) -> Isolated | None:
@@ -201,12 +215,15 @@ class ClassStudy:
         first, second = self.probed.reply, (self.warm or self.probed).reply
         again = {unit["id"]: unit["entered"] for unit in second["units"]}
         units = tuple(frozenset([*unit["entered"], *again.get(unit["id"], ())]) for unit in first["units"])
+        alone, ordered = frozenset(first["outside_units"]).union(*units), (self.in_order or self.probed).reply
+        # What a class enters only after other classes may be entered by any of its tests.
+        further = frozenset(ordered["outside_units"]).union(*(unit["entered"] for unit in ordered["units"])) - alone
         return ClassCoverage(
             key=self.green.key,
-            entered=frozenset(first["outside_units"]).union(*units),
+            entered=alone | further,
             units=units,
-            outside_units=frozenset([*first["outside_units"], *second["outside_units"]]),
-            in_initialisers=frozenset(first["in_initialisers"]),
+            outside_units=frozenset([*first["outside_units"], *second["outside_units"], *further]),
+            in_initialisers=frozenset([*first["in_initialisers"], *ordered["in_initialisers"]]),
             cached=frozenset(int(probe) for probe, _ in first["calls"].items() ^ second["calls"].items()),
             read=frozenset(self.read or ()),
             loaded=frozenset(self.loaded),

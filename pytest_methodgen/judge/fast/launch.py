@@ -69,7 +69,6 @@ def launch_of(project: Project, suite: dict[str, Any]) -> Launch:
         properties=seen["properties"],
         environment=seen["environment"],
         unset=seen["unset"],
-        order=suite.get("order"),
         reruns=suite.get("reruns") or 0,
         time_limit=suite.get("time_limit") or None,
         is_modular=bool(path_entries(arguments, *MODULE_PATH_OPTIONS)),

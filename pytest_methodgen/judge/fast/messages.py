@@ -41,11 +41,13 @@ class RunReport(TypedDict):
     """This counts the hits of each probe."""
     changers: list[str]
     """These units left something for later ones."""
-    left_state: bool
+    accessed: list[str]
+    written: list[str]
+    """These two make up the footprint. Only a runner that can watch fills them in."""
     contexts: int
     """The loader holds this many Spring contexts."""
     initialised: list[str]
-    """The static initialisers of these classes of the project ran. Only a watched or kept loader notes them."""
+    """The static initialisers of these classes of the project ran."""
     loaded: list[str]
     lines: dict[str, str]
     """These are the coverage bits of each class."""
@@ -61,7 +63,8 @@ def empty_report() -> RunReport:
         in_initialisers=[],
         calls={},
         changers=[],
-        left_state=False,
+        accessed=[],
+        written=[],
         contexts=0,
         initialised=[],
         loaded=[],

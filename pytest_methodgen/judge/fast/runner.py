@@ -1,5 +1,6 @@
 """The warm JVM that runs tests, contained as the build's own would be."""
 
+import secrets
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,6 +12,7 @@ from pytest_methodgen.java.jvm import Jvm, JvmExitedError, JvmTimeoutError, agai
 from pytest_methodgen.judge.baseline import Launch
 from pytest_methodgen.judge.fast.messages import RunReport, empty_report
 from pytest_methodgen.judge.fast.startup import START_SECONDS, start_test_jvm
+from pytest_methodgen.judge.footprint import FILES, Footprint, unmeasured
 from pytest_methodgen.judge.sandbox import Sandbox
 from pytest_methodgen.records import Verdict
 
@@ -51,13 +53,16 @@ class Launched:
     breakdown: Verdict | None = None
     """This is `timed_out` or `crashed` if the launch did not come to its end."""
     message: str = ""
+    footprint: Footprint = field(default_factory=lambda: unmeasured("a run that did not come to its end"))
+    touched_files: bool = False
+    """This is true if any file was written, even one that is gone again."""
 
 
 class Runner:
     """A runner runs tests in one warm JVM at a time, which it starts for the suite last asked for.
 
-    Call `release` after the launches of one candidate. `close` ends the JVM. Only a runner that `can_watch` has watched
-    and kept loaders.
+    Call `release` after the launches of one candidate. `close` ends the JVM. Only a runner that `can_watch` measures
+    state, and has a guard and a kept loader.
     """
 
     def __init__(self, sandbox: Sandbox, launches: Mapping[str, Launch], *, can_watch: bool = False) -> None:
@@ -100,6 +105,7 @@ class Runner:
         loader: Loader = "shared",
         survey: bool = False,
         probes: int = 0,
+        guard: Mapping[str, object] | None = None,
     ) -> Launched:
         """Run tests up to the first failure. A `survey` runs them all, and reports on each."""
         if loader != self._loader or loader == "watched":
@@ -109,22 +115,30 @@ class Runner:
             return Launched(0, cold=False, breakdown=Verdict.CRASHED, message="the JVM was unfit for further tests")
         jvm = self._jvm_for(suite, optimise=expected >= LONG_SECONDS)
         cold, self._is_cold = self._is_cold, False
+        workspace, token = self._sandbox.workspace, secrets.token_hex()
+        before = workspace.differences()
         started, self._loader = time.monotonic(), loader
-        tests = {"classes": classes, "units": units, "ignore": ignore, "may_abort": may_abort}
-        watch = loader == "watched" or (loader == "kept" and survey)
+        tests = {"classes": classes, "units": units, "ignore": ignore, "may_abort": may_abort, "guard": guard}
+        watch = loader != "shared" and (survey or bool(units))
         try:
-            jvm.send(op="run", **tests, kept=loader == "kept", watch=watch, survey=survey, probes=probes)
+            jvm.send(op="run", **tests, kept=loader == "kept", watch=watch, survey=survey, probes=probes, token=token)
             reply = jvm.receive(limit + _COLD_SECONDS * cold)
         except JvmTimeoutError:
             breakdown, message = Verdict.TIMED_OUT, "did not finish in time"
         except JvmExitedError as error:
             breakdown, message = Verdict.CRASHED, f"the JVM exited with code {error.code}"
-        except ToolError as error:  # generated code can break the runner itself, by interrupting its thread for one
+        except (ToolError, ValueError, TypeError) as error:  # A body can break the runner, or write to its pipe.
             breakdown, message = Verdict.CRASHED, str(error)
         else:
-            if not reply["broke"]:
-                return Launched(reply["seconds"], cold, cast(RunReport, reply))
-            breakdown, message = Verdict.CRASHED, reply["broke"]
+            is_ours = isinstance(reply, dict) and reply.get("token") == token
+            if is_ours and not reply["broke"]:
+                touched, accessed = workspace.take_change(), frozenset(reply["accessed"])
+                # Where the project's code has used no file, one that is left is a test tool's own.
+                uses_files = FILES in accessed or not Footprint(accessed=accessed).is_measured
+                files = [FILES] if uses_files and workspace.differences() != before else []
+                footprint = Footprint(accessed=accessed, written=frozenset([*reply["written"], *files]))
+                return Launched(reply["seconds"], cold, cast(RunReport, reply), None, "", footprint, touched)
+            breakdown, message = Verdict.CRASHED, reply["broke"] if is_ours else "the tests wrote to our own pipe"
         self.close()
         return Launched(time.monotonic() - started, cold, breakdown=breakdown, message=message)
 
@@ -146,12 +160,11 @@ class Runner:
             self.close()
 
     def _jvm_for(self, suite: str, *, optimise: bool) -> Jvm:
-        if self._jvm is None or suite != self._suite or optimise or self._optimises:
+        if self._jvm is None or suite != self._suite or optimise != self._optimises:
             self.close()
             start = partial(start_test_jvm, self._sandbox, self.launches[suite])
             self._jvm = again_if_it_exits(lambda: start(optimise=optimise, can_watch=self._can_watch))
             self._suite, self._optimises, self._releases, self._is_cold = suite, optimise, 0, True
-            self._sandbox.workspace.take_change()  # bubblewrap has made its mount points
         return self._jvm
 
     def close(self) -> None:

@@ -15,8 +15,8 @@ import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
- * An agent in the build's own test JVM. It changes no class. It writes down how the JVM was set up, and leaves a
- * {@code .running} file behind unless it was the build that ended the JVM.
+ * An agent in the build's own test JVM. It writes down how the JVM was set up, arms the Guard if the build judges a
+ * body, and leaves a {@code .running} file behind unless it was the build that ended the JVM.
  */
 public final class LaunchAgent implements ClassFileTransformer {
     private final File folder;
@@ -27,7 +27,12 @@ public final class LaunchAgent implements ClassFileTransformer {
         this.folder = folder;
     }
 
-    public static void premain(String folder, Instrumentation instrumentation) throws IOException {
+    public static void premain(String folder, Instrumentation instrumentation) throws Exception {
+        byte[] request = Files.readAllBytes(new File(folder).toPath().resolveSibling("request.json"));
+        Map<String, Object> guard = Json.get(Json.read(new String(request, UTF_8)), "guard");
+        if (guard != null) {
+            GuardSetup.arm(instrumentation, guard);
+        }
         File running = new File(folder, System.nanoTime() + ".running");
         running.createNewFile();
         Runtime.getRuntime().addShutdownHook(new Thread(() -> {

@@ -8,10 +8,13 @@ import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
 import java.nio.charset.Charset;
 import java.nio.file.Path;
+import java.text.Collator;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.Date;
+import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
@@ -20,9 +23,10 @@ import java.util.Random;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.regex.Pattern;
 
-/** A hash of all that can be reached from some values. Where that cannot be read, no two digests are equal. */
+/** A hash of all that can be reached from some values, with a list of the objects among them that cannot be read. */
 final class Digest {
-    static final long OF_DEFAULT_VALUES = 0;
+    /** This is the digest of a field that has its default value. */
+    static final Digest NOTHING = new Digest(null);
     private static final int MOST_OBJECTS = 200_000;
     private static final Pattern INFRASTRUCTURE = Pattern.compile(
             "(org\\.(springframework|hibernate|slf4j|junit|apache\\.(logging|log4j|commons\\.logging))|ch\\.qos)\\..*");
@@ -30,7 +34,7 @@ final class Digest {
     private static final Pattern SHOWN_AS_TEXT = Pattern.compile(".*\\$\\$Lambda.*|sun\\.(reflect|util\\.calendar)\\..*|java\\.("
             + "lang\\.(Object|Class|Module|Package|Runtime.*|StringBu(ilder|ffer)|(reflect|invoke)\\..*)|(time|math)\\..*"
             + "|io\\.(File|StringWriter|ObjectStreamField)|net\\.UR[IL]|security\\.SecureRandom|util\\.("
-            + "Locale|UUID|Currency|Date|GregorianCalendar|SimpleTimeZone|BitSet|Optional\\w+|regex\\.Pattern|logging\\..*"
+            + "Locale|UUID|Currency|GregorianCalendar|SimpleTimeZone|BitSet|Optional\\w+|regex\\.Pattern|logging\\..*"
             + "|stream\\.Collectors.*|Collections\\$Empty.*|concurrent\\.(Semaphore|CountDownLatch|ThreadLocalRandom"
             + "|locks\\.Reentrant.*|atomic\\.Atomic(Boolean|IntegerArray|LongArray|.*Updater.*))))");
     private static final Class<?>[] PLAIN_VALUES = {Number.class, Boolean.class, Enum.class, Charset.class, Path.class, Comparator.class};
@@ -40,39 +44,69 @@ final class Digest {
         void addTo(Digest digest) throws Exception;
     }
 
-    private final Map<Object, Integer> seen = new IdentityHashMap<>();
+    final List<Object> unreadable = new ArrayList<>(0);
+    private Map<Object, Integer> seen;
     private final ProjectLoader loader;
-    private long hash = OF_DEFAULT_VALUES;
+    private long hash;
 
     private Digest(ProjectLoader loader) {
         this.loader = loader;
     }
 
-    static long of(ProjectLoader loader, Source source) {
+    static Digest of(ProjectLoader loader, Source source) {
         Digest digest = new Digest(loader);
         try {
             source.addTo(digest);
-            return digest.hash;
-        } catch (Exception | LinkageError | StackOverflowError unreadable) {
-            return System.nanoTime();
+        } catch (Exception | LinkageError | StackOverflowError failure) {
+            digest.hash = -1;
+            digest.unreadable.add(loader); // It stands for all that we gave up on.
         }
+        digest.seen = null;
+        return digest;
     }
 
-    void addStatics(Class<?> owner) throws Exception {
-        for (Field field : owner == null ? new Field[0] : fieldsOf(owner, true)) {
-            Object value = field.get(null);
-            if (value != null && !(field.getType().isPrimitive() && DEFAULT_VALUE.matcher(value.toString()).matches())) {
-                mix(field.getName().hashCode());
-                add(value);
+    /** Gives a digest for each static field of a class, by its location. */
+    static Map<String, Digest> ofStatics(ProjectLoader loader, String name) {
+        Map<String, Digest> digests = new HashMap<>();
+        Class<?> owner = loader.find(name);
+        try {
+            for (Field field : owner == null ? new Field[0] : fieldsOf(loader, owner, true)) {
+                digests.put(name + "." + field.getName(), of(loader, digest -> {
+                    boolean isConstant = Modifier.isFinal(field.getModifiers())
+                            && (field.getType().isPrimitive() || field.getType() == String.class);
+                    Object value = isConstant ? null : field.get(null);
+                    if (value != null && !(field.getType().isPrimitive() && DEFAULT_VALUE.matcher(value.toString()).matches())) {
+                        digest.add(value);
+                    }
+                }));
             }
+        } catch (RuntimeException | LinkageError failure) {
+            loader.state.cannotSee(name);
         }
+        return digests;
+    }
+
+    @Override
+    public boolean equals(Object other) {
+        return other instanceof Digest && hash == ((Digest) other).hash;
+    }
+
+    @Override
+    public int hashCode() {
+        return Long.hashCode(hash);
     }
 
     void add(Object value) throws Exception {
-        if (value == null || value instanceof String || value instanceof Character || value instanceof Integer) {
-            mix(value == null ? -1 : value.hashCode());
+        if (value == null || value instanceof Character || value instanceof Integer) {
+            mix(value == null ? Long.MIN_VALUE : value.hashCode());
             return;
         }
+        if (value instanceof String) {
+            ((String) value).chars().forEach(this::mix);
+            mix(-((String) value).length());
+            return;
+        }
+        seen = seen == null ? new IdentityHashMap<>() : seen;
         Class<?> kind = value.getClass();
         boolean isPlainValue = isOfTheJdk(kind) && (value instanceof Number || value instanceof Boolean);
         Integer place = isPlainValue ? null : seen.putIfAbsent(value, seen.size());
@@ -82,15 +116,18 @@ final class Digest {
             mix(place);
         } else if (kind.isArray() && !(value instanceof Object[])) {
             mix(Arrays.deepHashCode(new Object[] {value}));
-        } else if (value instanceof ClassLoader || value instanceof Proxy || value == System.out || value == System.err
-                || loader.isInfrastructure.computeIfAbsent(kind, this::isInfrastructure)) {
+        } else if (value instanceof Proxy) {
+            Object handler = Proxy.getInvocationHandler(value);
+            add(Effects.isOfTheProject(handler.getClass().getName()) ? handler : System.identityHashCode(value));
+        } else if (value instanceof ClassLoader || value == System.out || value == System.err
+                || loader.isInfrastructure.computeIfAbsent(kind, Digest::isInfrastructure)) {
             mix(System.identityHashCode(value));
         } else if (kind.isArray() || isOfTheJdk(kind)) {
             addContents(value, kind);
         } else if (!addIfMock(value)) {
             mix(System.identityHashCode(kind));
             for (; !isOfTheJdk(kind); kind = kind.getSuperclass()) {
-                for (Field field : fieldsOf(kind, false)) {
+                for (Field field : fieldsOf(loader, kind, false)) {
                     add(field.get(value));
                 }
             }
@@ -137,30 +174,33 @@ final class Digest {
                 out.writeObject(value);
             }
             add(bytes.toByteArray());
+        } else if (value instanceof ByteArrayOutputStream) {
+            add(((ByteArrayOutputStream) value).toByteArray());
+        } else if (value instanceof Date) {
+            mix(((Date) value).getTime());
         } else if (loader.isShownAsText.computeIfAbsent(kind, Digest::isShownAsText)) {
             add(value.toString());
         } else {
-            throw new IllegalStateException("a state that cannot be read");
+            unreadable.add(value);
         }
         mix(value.getClass().hashCode());
     }
 
     private static boolean isShownAsText(Class<?> kind) {
-        return SHOWN_AS_TEXT.matcher(kind.getName()).matches() || Arrays.stream(PLAIN_VALUES).anyMatch(one -> one.isAssignableFrom(kind));
+        boolean isPlain = Arrays.stream(PLAIN_VALUES).anyMatch(one -> one.isAssignableFrom(kind));
+        return SHOWN_AS_TEXT.matcher(kind.getName()).matches() || isPlain && !Collator.class.isAssignableFrom(kind);
     }
 
-    private boolean isInfrastructure(Class<?> kind) {
-        return INFRASTRUCTURE.matcher(kind.getName()).matches() && !loader.state.projectClasses.contains(kind.getName());
+    private static boolean isInfrastructure(Class<?> kind) {
+        return INFRASTRUCTURE.matcher(kind.getName()).matches() && !Effects.isOfTheProject(kind.getName());
     }
 
-    private Field[] fieldsOf(Class<?> owner, boolean statics) {
+    private static Field[] fieldsOf(ProjectLoader loader, Class<?> owner, boolean statics) {
         return (statics ? loader.staticFields : loader.instanceFields).computeIfAbsent(owner, unused -> {
             List<Field> fields = new ArrayList<>();
             for (Field field : owner.getDeclaredFields()) {
-                boolean isConstant = Modifier.isFinal(field.getModifiers())
-                        && (field.getType().isPrimitive() || field.getType() == String.class);
                 // Coverage and javac keep their own caches in synthetic static fields.
-                if (Modifier.isStatic(field.getModifiers()) == statics && !(statics && (isConstant || field.isSynthetic()))) {
+                if (Modifier.isStatic(field.getModifiers()) == statics && !(statics && field.isSynthetic())) {
                     field.setAccessible(true);
                     fields.add(field);
                 }

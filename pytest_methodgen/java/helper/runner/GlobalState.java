@@ -6,17 +6,20 @@ import java.lang.management.ManagementFactory;
 import java.util.Arrays;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Properties;
 import java.util.Set;
 import java.util.TimeZone;
+import java.util.TreeMap;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.ForkJoinWorkerThread;
+import java.util.regex.Pattern;
 
 /** The state that outlives a class loader, as it was before any test. */
 final class GlobalState {
-    private static final String THREADS_OF_THE_JDK =
-            "process reaper.*|Attach Listener|Keep-Alive-Timer|CompletableFutureDelayScheduler|Cleaner-\\d+";
+    static final String JVM = "jvm";
+    private static final String THREADS_OF_THE_JDK = "process reaper.*|Attach Listener|Keep-Alive-Timer|Cleaner-\\d+";
+    /** The JDK and the test framework read these without being asked to. */
+    private static final Pattern IMPLICIT_PROPERTY = Pattern.compile("(javax?|jdk|sun|com\\.sun|user|file|line|path|os|junit)\\..*");
     private static final long MEMORY_ALLOWANCE = 256 << 20;
 
     private final TimeZone zone = TimeZone.getDefault();
@@ -31,10 +34,23 @@ final class GlobalState {
     private long firstMemory;
     private int contexts;
 
-    /** Changes with anything that {@link #restore} puts back. */
-    static int digestOfDefaults() {
-        return Objects.hash(TimeZone.getDefault().getID(), System.getProperties(), Locale.getDefault(),
-                Locale.getDefault(Locale.Category.FORMAT), System.out, System.err, System.in);
+    /** Gives the values that {@link #restore} puts back, and those of the tests' thread, by their location. */
+    static Map<String, Object> defaults(Thread thread) {
+        Map<String, Object> implicit = new TreeMap<>();
+        Map<String, Object> others = new TreeMap<>();
+        ((Properties) System.getProperties().clone()).forEach((name, value) ->
+                (IMPLICIT_PROPERTY.matcher(name.toString()).matches() ? implicit : others).put(name.toString(), value));
+        TimeZone zone = TimeZone.getDefault();
+        Object[] jvm = {implicit, zone.getID(), zone.getRawOffset(), Locale.getDefault(), Locale.getDefault(Locale.Category.FORMAT),
+            Locale.getDefault(Locale.Category.DISPLAY), identity(Thread.getDefaultUncaughtExceptionHandler()),
+            thread.getName(), thread.getPriority(), thread.isInterrupted(), identity(thread.getContextClassLoader()),
+            identity(thread.getUncaughtExceptionHandler())};
+        Object[] streams = {identity(System.out), identity(System.err), identity(System.in)};
+        return Json.object(JVM, jvm, "properties", others, "streams", streams);
+    }
+
+    private static int identity(Object value) {
+        return System.identityHashCode(value);
     }
 
     /**
@@ -58,26 +74,19 @@ final class GlobalState {
         int before = contexts;
         contexts = kept == null ? 0 : kept.contextCount();
         firstMemory = contexts > before ? 0 : firstMemory;
-        Map<Thread, StackTraceElement[]> stacks = Thread.getAllStackTraces();
-        boolean isQuiet = contexts > 0 ? noThreadRuns(kept.projectClasses, stacks) : noThreadIsLeft(stacks.keySet());
-        return isQuiet && noProcessIsLeft(stacks) && memoryIsFlat();
+        return (contexts > 0 ? noThreadRunsTheProject() : noThreadIsLeft()) && memoryIsFlat();
     }
 
-    private static boolean noThreadRuns(Set<String> classes, Map<Thread, StackTraceElement[]> stacks) {
-        return stacks.values().stream().flatMap(Arrays::stream).noneMatch(frame -> classes.contains(frame.getClassName()));
+    private static boolean noThreadRunsTheProject() {
+        return Thread.getAllStackTraces().values().stream().flatMap(Arrays::stream)
+                .noneMatch(frame -> Effects.isOfTheProject(frame.getClassName()));
     }
 
-    /** The JDK keeps a thread waiting for each process that it has started. */
-    private static boolean noProcessIsLeft(Map<Thread, StackTraceElement[]> stacks) {
-        return stacks.values().stream()
-                .noneMatch(stack -> stack.length > 0 && stack[0].getMethodName().startsWith("waitForProcessExit"));
-    }
-
-    private boolean noThreadIsLeft(Set<Thread> alive) throws InterruptedException {
-        for (Thread thread : alive) {
+    boolean noThreadIsLeft() throws InterruptedException {
+        for (Thread thread : Thread.getAllStackTraces().keySet()) {
             boolean pooled = thread instanceof ForkJoinWorkerThread
                     && ((ForkJoinWorkerThread) thread).getPool() == ForkJoinPool.commonPool();
-            if (!pooled && !threads.contains(thread) && !thread.getName().matches(THREADS_OF_THE_JDK)) {
+            if (!pooled && thread != Thread.currentThread() && !threads.contains(thread) && !thread.getName().matches(THREADS_OF_THE_JDK)) {
                 thread.join(50);
                 if (thread.isAlive()) {
                     return false;

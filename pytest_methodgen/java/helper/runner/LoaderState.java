@@ -1,11 +1,9 @@
 package methodgen;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.util.stream.Collectors.toSet;
-
-import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Collections;
-import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
@@ -14,64 +12,68 @@ import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * Notices when tests change what outlives them in a class loader: the static fields of the project's classes, and the
- * beans and databases of Spring's contexts. Each is first looked at when its initialisation ends. While none has
- * changed, a run in this loader starts from the same state as one in a new loader.
+ * Measures what tests leave behind in one class loader: in the static fields of the project's classes, in Spring's
+ * contexts and in the JVM's defaults. A field or a context is first looked at when its initialisation ends. While no
+ * location has changed, a run in this loader starts from the same state as one in a new loader.
  */
 final class LoaderState {
-    /** These are the class files of the project's loaded classes, as Latin-1 text. */
-    private final Map<String, String> files = new ConcurrentHashMap<>();
-    final Set<String> projectClasses = files.keySet();
-    private final Map<String, Set<String>> changedBefore = new ConcurrentHashMap<>();
-    volatile boolean isBlind;
-    private final Map<String, Long> classes = new ConcurrentHashMap<>();
-    private final Map<Object, Long> contexts = new IdentityHashMap<>();
+    private static final String SPRING = "spring";
+
+    /** The state at one moment, and the length of the logs until then. */
+    static final class Snapshot {
+        private final Map<String, Digest> digests = new HashMap<>();
+        private int accesses;
+        private int writes;
+    }
+
     private final ProjectLoader loader;
+    /** These classes have no initialiser left to run, so looking at their fields runs none. */
+    private final Set<String> ready = ConcurrentHashMap.newKeySet();
     private final Set<String> newlyInitialised = ConcurrentHashMap.newKeySet();
-    private final int defaults = GlobalState.digestOfDefaults();
-    private final ThreadLocal<Boolean> isLooking = ThreadLocal.withInitial(() -> false);
-    private volatile boolean wasInitialisedAmidChange;
-    private boolean hasChanged;
+    private final Map<String, Digest> initial = new ConcurrentHashMap<>();
+    private final Map<Object, Digest> contexts = Collections.synchronizedMap(new IdentityHashMap<>());
+    private final Map<String, Integer> initialiserStarts = new ConcurrentHashMap<>();
+    private final List<String> accessLog = Collections.synchronizedList(new ArrayList<>());
+    /** These locations count as written, although no digest shows it. */
+    private final List<String> writeLog = Collections.synchronizedList(new ArrayList<>());
+    private final Set<String> unseen = ConcurrentHashMap.newKeySet();
+    private volatile Thread testThread = Thread.currentThread();
+    private Snapshot latest = new Snapshot();
 
     LoaderState(ProjectLoader loader) {
         this.loader = loader;
     }
 
-    void defined(String name, byte[] file, boolean hasInitialiser) {
-        files.put(name, new String(file, ISO_8859_1));
+    void defined(String name, boolean hasInitialiser) {
         if (!hasInitialiser) {
-            classes.put(name, Digest.OF_DEFAULT_VALUES);
+            ready.add(name);
         }
+    }
+
+    /** From now on, no run in this loader is fully measured. */
+    void cannotSee(String what) {
+        unseen.add(Harmless.UNLISTED + what);
+    }
+
+    void initialising(String name) {
+        initialiserStarts.put(name, logAccesses());
     }
 
     /** An initialiser may keep what it reads of a change, even if that is undone before the test ends. */
-    void initialising(String name) {
-        if (!isLooking.get()) {
-            isLooking.set(true);
-            changedBefore.put(name, classes.keySet().stream().filter(one -> digestOfClass(one) != classes.get(one)).collect(toSet()));
-            wasInitialisedAmidChange |= !SpringContexts.areInUse(loader) && defaults != GlobalState.digestOfDefaults();
-            isLooking.set(false);
-        }
-    }
-
     void initialised(String name) {
-        Set<String> changed = changedBefore.remove(name);
-        wasInitialisedAmidChange |= changed != null && !changed.isEmpty() && reachedFrom(name).removeAll(changed);
-        if (files.containsKey(name)) {
-            newlyInitialised.add(name);
-            classes.put(name, digestOfClass(name));
+        logAccesses();
+        Map<String, Digest> own = Digest.ofStatics(loader, name);
+        Set<String> read = since(accessLog, initialiserStarts.getOrDefault(name, 0));
+        read.add(GlobalState.JVM);
+        Map<String, Digest> now = SpringContexts.areInUse(loader) ? new HashMap<>() : defaults();
+        read.stream().map(location -> location.replaceFirst("\\.[^.]*$", "")).filter(ready::contains).distinct()
+                .forEach(owner -> now.putAll(Digest.ofStatics(loader, owner)));
+        if (read.stream().anyMatch(one -> now.containsKey(one) && !now.get(one).equals(initial.getOrDefault(one, Digest.NOTHING)))) {
+            writeLog.addAll(own.keySet());
         }
-    }
-
-    /** Gives the loaded classes of the project that a class names, and so on from there. */
-    private Set<String> reachedFrom(String start) {
-        Set<String> reached = new TreeSet<>();
-        Deque<String> waiting = new ArrayDeque<>(Collections.singleton(start));
-        while (!waiting.isEmpty()) {
-            String file = files.getOrDefault(waiting.pop(), "");
-            files.keySet().stream().filter(name -> file.contains(name.replace('.', '/')) && reached.add(name)).forEach(waiting::push);
-        }
-        return reached;
+        initial.putAll(own);
+        ready.add(name);
+        newlyInitialised.add(name);
     }
 
     /** Gives the classes whose initialisers have run since the last call. */
@@ -82,41 +84,103 @@ final class LoaderState {
     }
 
     /** Spring starts a context before the first test that needs it, so each test's start is the time to look for one. */
-    synchronized void adoptNewContexts() {
-        SpringContexts.of(loader).forEach(context -> contexts.computeIfAbsent(context, this::digestOf));
+    void adoptNewContexts() {
+        SpringContexts.of(loader).stream().filter(one -> !contexts.containsKey(one)).forEach(one -> contexts.put(one, digestOf(one)));
     }
 
-    /** Tells whether anything has changed since the last call. */
-    synchronized boolean takeChange() {
-        boolean changed = isBlind || wasInitialisedAmidChange || Probes.isInitialising();
-        wasInitialisedAmidChange = false;
-        for (String name : classes.keySet()) {
-            long now = digestOfClass(name);
-            changed |= classes.put(name, now) != now;
-        }
-        List<Object> live = SpringContexts.of(loader);
-        changed |= live.size() != contexts.size();
-        for (Object context : live) {
-            Long now = digestOf(context);
-            changed |= !now.equals(contexts.put(context, now));
-        }
-        hasChanged |= changed;
-        return changed;
-    }
-
-    synchronized boolean hasChanged() {
-        return hasChanged;
-    }
-
-    synchronized int contextCount() {
+    int contextCount() {
         return contexts.size();
     }
 
-    private long digestOfClass(String name) {
-        return Digest.of(loader, digest -> digest.addStatics(loader.find(name)));
+    /** Gives the state from which a launch starts on this thread. No test has run since the last snapshot. */
+    Snapshot start() {
+        testThread = Thread.currentThread();
+        Effects.take(loader);
+        accessLog.clear();
+        writeLog.clear();
+        Snapshot start = new Snapshot();
+        start.digests.putAll(latest.digests);
+        start.digests.putAll(defaults());
+        defaults().forEach(initial::putIfAbsent);
+        return start;
     }
 
-    private long digestOf(Object context) {
+    /** This must run on the tests' thread, whose thread-local values count too. */
+    Snapshot snapshot() {
+        Snapshot now = new Snapshot();
+        now.accesses = logAccesses();
+        now.digests.putAll(defaults());
+        new ArrayList<>(ready).forEach(name -> now.digests.putAll(Digest.ofStatics(loader, name)));
+        List<Object> live = SpringContexts.of(loader);
+        boolean hasChanged = live.size() != contexts.size();
+        for (Object context : live) {
+            Digest digest = digestOf(context);
+            hasChanged |= !digest.equals(contexts.put(context, digest)) || !digest.unreadable.isEmpty();
+        }
+        if (hasChanged) {
+            writeLog.add(SPRING);
+        }
+        // A class whose initialiser has thrown is broken for all later tests.
+        if (Probes.isInitialising()) {
+            writeLog.add(GlobalState.JVM);
+        }
+        now.writes = writeLog.size();
+        latest = now;
+        return now;
+    }
+
+    Set<String> accessedSince(Snapshot before) {
+        Set<String> accessed = since(accessLog, before.accesses);
+        accessed.addAll(unseen);
+        if (contextCount() > 0) {
+            accessed.add(SPRING);
+        } else if (accessed.remove(SPRING)) {
+            accessed.add(Harmless.UNLISTED + "Spring or a database outside a test context");
+        }
+        return accessed;
+    }
+
+    /** An object that cannot be read counts as changed as soon as a field that leads to it is used. */
+    Set<String> writtenBetween(Snapshot before, Snapshot after) {
+        Set<String> accessed = accessedSince(before);
+        Set<String> written = since(writeLog, before.writes);
+        Set<Object> suspect = Collections.newSetFromMap(new IdentityHashMap<>());
+        accessed.forEach(one -> suspect.addAll(after.digests.getOrDefault(one, Digest.NOTHING).unreadable));
+        after.digests.forEach((location, digest) -> {
+            Digest old = before.digests.getOrDefault(location, initial.getOrDefault(location, Digest.NOTHING));
+            // Spring sets defaults as it starts, whatever the body.
+            boolean isSprings = contextCount() > 0 && !location.contains(".") && !accessed.contains(location);
+            if (!isSprings && (!digest.equals(old) || digest.unreadable.stream().anyMatch(suspect::contains))) {
+                written.add(location);
+            }
+        });
+        return written;
+    }
+
+    /** Tells whether all that has happened since the last start was on the list of harmless things. */
+    boolean isMeasured() {
+        logAccesses();
+        return accessedSince(new Snapshot()).stream().noneMatch(location -> location.startsWith(Harmless.UNLISTED));
+    }
+
+    private int logAccesses() {
+        accessLog.addAll(Effects.take(loader));
+        return accessLog.size();
+    }
+
+    private static Set<String> since(List<String> log, int start) {
+        synchronized (log) {
+            return new HashSet<>(log.subList(Math.min(start, log.size()), log.size()));
+        }
+    }
+
+    private Map<String, Digest> defaults() {
+        Map<String, Digest> digests = new HashMap<>();
+        GlobalState.defaults(testThread).forEach((location, values) -> digests.put(location, Digest.of(loader, one -> one.add(values))));
+        return digests;
+    }
+
+    private Digest digestOf(Object context) {
         return Digest.of(loader, digest -> SpringContexts.addState(context, loader, digest));
     }
 }

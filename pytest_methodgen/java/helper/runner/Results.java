@@ -41,8 +41,9 @@ final class Results implements TestExecutionListener {
     /** The units that left something for later ones. Only a launch that watches each unit notes them. */
     final Set<String> changers = new TreeSet<>();
     int passed;
-    /** Only a watched loader can tell that the launch left it, or the JVM, in another state. */
-    boolean leftState;
+    /** Only a watched loader notes the locations that the launch touched, and those that it left changed. */
+    final Set<String> accessed = new TreeSet<>();
+    final Set<String> written = new TreeSet<>();
     Map<String, Object> failure;
 
     private final Map<String, Place> places = new HashMap<>();
@@ -52,7 +53,8 @@ final class Results implements TestExecutionListener {
     private final LoaderState state;
     private final boolean watchesEachUnit;
     private long unitStart;
-    private int defaults = GlobalState.digestOfDefaults();
+    private LoaderState.Snapshot first;
+    private LoaderState.Snapshot previous;
 
     Results(Set<String> ignored, Set<String> mayAbort, boolean survey, LoaderState state, boolean watchesEachUnit) {
         this.state = state;
@@ -108,21 +110,23 @@ final class Results implements TestExecutionListener {
         }
     }
 
-    /** This runs on the launch's thread, whose thread-local values count too. */
+    synchronized void start() {
+        first = state == null ? null : state.start();
+        previous = first;
+    }
+
     synchronized void finish() {
         if (state != null) {
-            takeChange();
+            written.addAll(state.writtenBetween(first, state.snapshot()));
+            accessed.addAll(state.accessedSince(first));
         }
     }
 
-    /** Tells whether the loader's state or a default of the JVM has changed since the last call. */
+    /** Tells whether any state may have changed since the last call. */
     private boolean takeChange() {
-        int before = defaults;
-        defaults = GlobalState.digestOfDefaults();
-        // Spring sets properties as it starts. Its test classes run whole, so no test misses what another one set.
-        boolean changed = state.takeChange() || before != defaults && state.contextCount() == 0;
-        leftState |= changed;
-        return changed;
+        LoaderState.Snapshot before = previous;
+        previous = state.snapshot();
+        return !state.writtenBetween(before, previous).isEmpty();
     }
 
     private Place place(TestIdentifier test) {

@@ -9,7 +9,8 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.FutureTask;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import org.junit.platform.engine.discovery.DiscoverySelectors;
 import org.junit.platform.launcher.Launcher;
 import org.junit.platform.launcher.TagFilter;
@@ -25,6 +26,13 @@ public final class Runner {
     private Map<String, Object> setup;
     private GlobalState state;
     private ProjectLoader kept;
+    /** The launches in one loader share a thread, as the build's test classes do. It ends with the release. */
+    private ExecutorService executor;
+    private Thread testThread;
+    private boolean wasInterrupted;
+    private boolean hasWritten;
+    /** Once tests have done something that we cannot measure or undo, no later candidate may have this JVM. */
+    private boolean isTainted;
     private final Map<ProjectLoader, Launcher> launchers = new HashMap<>();
 
     public static void main(String[] args) throws IOException {
@@ -48,7 +56,7 @@ public final class Runner {
         setup = request;
         List<String> jars = Json.get(setup, "bytecode_jars");
         if (!jars.isEmpty()) {
-            Agent.instrumentation.addTransformer(new Agent(Bytecode.helper("InitialiserHook", jars)));
+            Agent.instrumentation.addTransformer(new Agent(Bytecode.helper("EffectHooks", jars), Json.get(setup, "class_path")));
         }
         Json.<Map<String, String>>get(setup, "properties").forEach(System::setProperty);
         System.setOut(sink());
@@ -90,44 +98,60 @@ public final class Runner {
         return Json.object();
     }
 
-    private Map<String, Object> run(Map<String, Object> request) throws IOException, InterruptedException {
+    private Map<String, Object> run(Map<String, Object> request) throws Exception {
         boolean survey = Json.get(request, "survey");
-        boolean watchesEachUnit = Json.get(request, "watch");
+        if (request.get("guard") != null) {
+            GuardSetup.arm(Agent.instrumentation, Json.get(request, "guard"));
+        }
         if (SystemLoader.project == null) {
             Probes.reset(Json.<Double>get(request, "probes").intValue());
-            SystemLoader.project = Json.<Boolean>get(request, "kept") ? kept() : newLoader(watchesEachUnit);
+            SystemLoader.project = Json.<Boolean>get(request, "kept") ? kept() : newLoader(Agent.instrumentation != null);
+            executor = Executors.newSingleThreadExecutor(this::newTestThread);
         }
         ProjectLoader loader = SystemLoader.project;
         Results results = new Results(new HashSet<>(Json.<List<String>>get(request, "ignore")),
-                new HashSet<>(Json.<List<String>>get(request, "may_abort")), survey, loader.state, watchesEachUnit);
-        // A thread of its own leaves no thread-local value and no interrupt behind.
-        FutureTask<Void> launch = new FutureTask<>(() -> launch(request, results), null);
-        Thread thread = new Thread(launch, "main");
-        thread.setContextClassLoader(loader);
+                new HashSet<>(Json.<List<String>>get(request, "may_abort")), survey, loader.state, Json.get(request, "watch"));
         long start = System.nanoTime();
-        thread.start();
         String broke = null;
         try {
-            launch.get();
+            executor.submit(() -> launch(request, results)).get();
         } catch (ExecutionException e) {
             broke = results.failure != null ? null : Results.message(e.getCause());
         }
+        hasWritten |= !results.written.isEmpty();
+        isTainted |= results.accessed.stream().anyMatch(location -> location.startsWith(Harmless.UNLISTED));
         results.enteredOutsideUnits.addAll(Probes.takeEntered());
-        return Json.object("passed", results.passed, "failure", results.failure, "broke", broke,
+        return Json.object("token", request.get("token"), "passed", results.passed, "failure", results.failure, "broke", broke,
                 "seconds", (System.nanoTime() - start) / 1e9, "tests", results.tests, "units", results.units,
                 "outside_units", results.enteredOutsideUnits, "in_initialisers", Probes.takeEnteredByInitialisers(),
                 "calls", Probes.calls(), "changers", results.changers, "lines", Probes.lineBits(),
-                "left_state", results.leftState, "contexts", loader.state == null ? 0 : loader.state.contextCount(),
+                "accessed", results.accessed, "written", results.written,
+                "contexts", loader.state == null ? 0 : loader.state.contextCount(),
                 "initialised", loader.state == null ? new HashSet<>() : loader.state.takeInitialised(),
                 "loaded", survey ? loader.loaded : null);
     }
 
-    private void launch(Map<String, Object> request, Results results) {
+    private Thread newTestThread(Runnable work) {
+        testThread = new Thread(work, "main");
+        testThread.setContextClassLoader(SystemLoader.project);
+        return testThread;
+    }
+
+    private Object launch(Map<String, Object> request, Results results) throws InterruptedException {
+        if (wasInterrupted) {
+            Thread.currentThread().interrupt();
+        }
+        results.start();
         try {
             execute(request, results);
         } finally {
             results.finish();
+            wasInterrupted = Thread.interrupted();
+            if (results.accessed.remove("threads") && !state.noThreadIsLeft()) {
+                results.accessed.add(Harmless.UNLISTED + "a thread that is left running");
+            }
         }
+        return null;
     }
 
     void execute(Map<String, Object> request, TestExecutionListener listener) {
@@ -149,10 +173,17 @@ public final class Runner {
     /** Drops the loader that was in use, unless it is the kept one, is wanted again and is as it was. */
     Map<String, Object> release(boolean keep) throws IOException, InterruptedException {
         ProjectLoader loader = SystemLoader.project;
-        boolean stays = loader == kept && keep && !loader.state.hasChanged();
+        if (executor != null) {
+            executor.shutdown();
+            testThread.join();
+        }
+        isTainted |= loader.state != null && !loader.state.isMeasured();
+        boolean stays = loader == kept && keep && !hasWritten;
+        hasWritten = false;
+        wasInterrupted = false;
         kept = loader == kept && !stays ? null : kept;
         boolean hadContexts = !stays && loader.state != null && loader.state.contextCount() > 0;
-        boolean clean = !hadContexts && state.restore(kept == null ? null : kept.state);
+        boolean clean = !isTainted && !hadContexts && state.restore(kept == null ? null : kept.state);
         if (clean && !stays) {
             launchers.remove(loader);
             loader.close();

@@ -2,6 +2,7 @@ package methodgen;
 
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.Statement;
@@ -28,12 +29,12 @@ final class SpringContexts {
             Object cache = owner == null ? null : read(owner, "defaultContextCache", null);
             return cache == null ? new ArrayList<>() : new ArrayList<>(((Map<?, ?>) read(cache.getClass(), "contextMap", cache)).values());
         } catch (ReflectiveOperationException | RuntimeException | LinkageError unknownVersion) {
-            loader.state.isBlind = true;
+            loader.state.cannotSee("this version of Spring");
             return new ArrayList<>();
         }
     }
 
-    /** Adds the project's beans and the rows of each database. Spring's own caches are emptied instead. */
+    /** Adds the project's beans, and the rows and sequences of each database. What Spring's caches hold counts too. */
     static void addState(Object context, ProjectLoader loader, Digest digest) throws Exception {
         Object factory = call(context, "getBeanFactory");
         Method singleton = factory.getClass().getMethod("getSingleton", String.class);
@@ -45,19 +46,37 @@ final class SpringContexts {
                 addRows((DataSource) bean, digest);
             } else if (caches != null && caches.isInstance(bean)) {
                 for (Object cache : (Collection<?>) call(bean, "getCacheNames")) {
-                    call(caches.getMethod("getCache", String.class).invoke(bean, cache), "clear");
+                    Object entries = call(caches.getMethod("getCache", String.class).invoke(bean, cache), "getNativeCache");
+                    if (!(entries instanceof Map && ((Map<?, ?>) entries).isEmpty())) {
+                        digest.add(entries);
+                    }
                 }
+            } else if (isOtherRepository(bean, loader)) {
+                loader.state.cannotSee("the store behind " + name);
             } else if (bean != null && bean.getClass().getName().startsWith("java.util.")) {
                 // Those that have no definition are the server's and the JVM's own properties.
                 digest.add((Boolean) isDefined.invoke(factory, name) ? bean : null);
-            } else if (bean != null && isOfTheProject(bean.getClass(), loader)) {
+            } else if (bean instanceof Proxy || bean != null && Effects.isOfTheProject(bean.getClass().getName())) {
                 digest.add(behindItsProxy(bean, loader));
             }
         }
     }
 
-    private static boolean isOfTheProject(Class<?> kind, ProjectLoader loader) {
-        return loader.state.projectClasses.contains(kind.getName().split("\\$\\$|\\$MockitoMock")[0]);
+    /** Spring implements the project's interfaces for it. Only those of Spring Data JPA lead to a database that we read. */
+    private static boolean isOtherRepository(Object bean, ProjectLoader loader) {
+        List<String> names = new ArrayList<>();
+        for (Class<?> implemented : bean instanceof Proxy ? bean.getClass().getInterfaces() : new Class<?>[0]) {
+            names.add(implemented.getName());
+        }
+        if (names.stream().noneMatch(Effects::isOfTheProject)) {
+            return false;
+        }
+        try {
+            String target = behindItsProxy(bean, loader).getClass().getName();
+            return !target.startsWith("org.springframework.data.jpa.") && !Effects.isOfTheProject(target);
+        } catch (Exception noTarget) {
+            return true;
+        }
     }
 
     private static Object behindItsProxy(Object bean, ProjectLoader loader) throws Exception {
@@ -75,12 +94,19 @@ final class SpringContexts {
                 }
                 String table = (schema == null ? "" : '"' + schema + "\".") + '"' + tables.getString("TABLE_NAME") + '"';
                 digest.add(table);
-                try (ResultSet rows = query.executeQuery("SELECT * FROM " + table)) {
-                    while (rows.next()) {
-                        for (int column = rows.getMetaData().getColumnCount(); column > 0; column--) {
-                            digest.add(rows.getString(column));
-                        }
-                    }
+                addResult(query, "SELECT * FROM " + table, digest);
+            }
+            // A rollback does not undo these. A database that does not show them so counts as changed by every test.
+            addResult(query, "SELECT BASE_VALUE FROM INFORMATION_SCHEMA.SEQUENCES", digest);
+            addResult(query, "SELECT IDENTITY_BASE FROM INFORMATION_SCHEMA.COLUMNS WHERE IS_IDENTITY = 'YES'", digest);
+        }
+    }
+
+    private static void addResult(Statement query, String sql, Digest digest) throws Exception {
+        try (ResultSet rows = query.executeQuery(sql)) {
+            while (rows.next()) {
+                for (int column = rows.getMetaData().getColumnCount(); column > 0; column--) {
+                    digest.add(rows.getString(column));
                 }
             }
         }

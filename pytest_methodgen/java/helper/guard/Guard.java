@@ -1,0 +1,131 @@
+package methodgen;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.Map;
+import java.util.Scanner;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * Refuses a candidate the means to change its own verdict: reflection on the test framework, on our helpers, on Unsafe
+ * and on class loaders, and defining classes. The JDK itself calls this class, so it is on the boot class path, and it
+ * uses no lambda, since linking one would call it again.
+ *
+ * <p>Whoever asks is found on the stack. A class may have what it names in its own class file, for which the true
+ * class stands in the candidate's place. So a library that is handed a name by the candidate gets nothing for it.
+ */
+public final class Guard {
+    private static final String[] TEST_TOOLS = {"methodgen.", "org.junit.", "junit.", "org.testng.", "org.mockito.",
+        "net.bytebuddy.", "org.hamcrest.", "org.assertj.", "com.google.common.truth.", "org.spockframework.",
+        "io.cucumber.", "org.apache.maven.surefire.", "org.gradle.", "worker.org.gradle."};
+    private static final String[] INTERNALS = {"sun.misc.", "jdk.internal.misc.", "sun.instrument.", "java.lang.instrument."};
+    private static final String[] JDK = {"java.", "javax.", "jdk.", "sun.", "com.sun."};
+    /** These start a program or an agent, or link what javac has compiled. */
+    private static final String[] RUNTIME = {"sun.launcher.", "sun.instrument.", "java.lang.runtime.",
+        "java.lang.invoke.MethodHandleNatives", "java.lang.invoke.InnerClassLambdaMetafactory"};
+    /** These act for their caller, whatever they name themselves. */
+    private static final String[] INTERMEDIARIES = {"java.lang.Class", "java.lang.invoke.MethodHandles",
+        "java.lang.reflect.", "java.lang.ProcessBuilder", "java.lang.Runtime", "java.beans.",
+        "java.net.", "java.security.", "sun.reflect.ReflectionFactory"};
+
+    private static final Map<String, Boolean> NAMES = new ConcurrentHashMap<>();
+    private static final ThreadLocal<Boolean> IS_CHECKING = new ThreadLocal<>();
+    private static volatile String candidate;
+    private static volatile String trueNames;
+
+    private Guard() {
+    }
+
+    /** Guards against a top-level class with its nested ones. Only {@link GuardSetup} can reach this, by reflection. */
+    static void arm(String className, String namesInTrueClass) {
+        trueNames = namesInTrueClass;
+        candidate = className;
+    }
+
+    public static void reflectsOn(Class<?> target) {
+        String name = candidate == null ? "" : target.getName();
+        boolean isTool = startsWith(name, TEST_TOOLS) && !target.isAnnotation() && !name.contains("$MockitoMock$");
+        if (isTool || startsWith(name, INTERNALS) || !name.isEmpty() && ClassLoader.class.isAssignableFrom(target)) {
+            check(name, "reflect on ");
+        }
+    }
+
+    public static void creates(ClassLoader loader) {
+        if (candidate != null && loader.getClass().getName().indexOf("reflect.DelegatingClassLoader") < 0) {
+            // A subclass counts as the class that it extends, since the candidate chooses the names of its own.
+            Class<?> kind = loader.getClass();
+            while (isCandidate(kind.getName())) {
+                kind = kind.getSuperclass();
+            }
+            check(kind.getName().replace("FactoryURLClassLoader", "URLClassLoader"), "create a ");
+        }
+    }
+
+    public static void calls(String method) {
+        if (candidate != null) {
+            check(method, "call ");
+        }
+    }
+
+    private static void check(String name, String action) {
+        if (IS_CHECKING.get() != null) {
+            return;
+        }
+        IS_CHECKING.set(true);
+        try {
+            if (!isAllowed(name, new Throwable().getStackTrace())) {
+                throw new SecurityException("generated code may not " + action + name + ", which could change its verdict");
+            }
+        } finally {
+            IS_CHECKING.remove();
+        }
+    }
+
+    private static boolean isAllowed(String name, StackTraceElement[] stack) {
+        boolean hasCaller = false;
+        for (StackTraceElement frame : stack) {
+            String owner = frame.getClassName();
+            if (isCandidate(owner)) {
+                return trueNames.contains(" " + name + " ");
+            }
+            if (owner.equals(Guard.class.getName()) || startsWith(owner, INTERMEDIARIES)) {
+                continue;
+            }
+            if (startsWith(owner, TEST_TOOLS) || startsWith(owner, RUNTIME) || names(owner, name)) {
+                return true;
+            }
+            hasCaller |= !startsWith(owner, JDK);
+        }
+        // The candidate can have another thread run the JDK's reflection, with no frame of its own.
+        return hasCaller;
+    }
+
+    private static boolean isCandidate(String className) {
+        return className.equals(candidate) || className.startsWith(candidate.concat("$"));
+    }
+
+    private static boolean names(String owner, String name) {
+        String key = owner + " " + name;
+        Boolean known = NAMES.get(key);
+        if (known == null) {
+            ClassLoader loader = Thread.currentThread().getContextClassLoader();
+            String path = owner.replace('.', '/') + ".class";
+            try (InputStream in = (loader == null ? ClassLoader.getSystemClassLoader() : loader).getResourceAsStream(path)) {
+                known = in != null && new Scanner(in, "ISO-8859-1").useDelimiter("\\A").next().replace('/', '.').contains(name);
+            } catch (IOException unreadable) {
+                return false;
+            }
+            NAMES.put(key, known);
+        }
+        return known;
+    }
+
+    private static boolean startsWith(String name, String[] prefixes) {
+        for (String prefix : prefixes) {
+            if (name.startsWith(prefix)) {
+                return true;
+            }
+        }
+        return false;
+    }
+}
