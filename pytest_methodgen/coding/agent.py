@@ -11,32 +11,33 @@ from pathlib import Path
 from pytest_methodgen.coding.build_tool import dependency_caches, install_build_tool, redirect_wrapper
 from pytest_methodgen.coding.installation import Installation
 from pytest_methodgen.coding.instruction import instruction_for
-from pytest_methodgen.coding.launch import Launch, needed_to_open_the_port, run_agent
+from pytest_methodgen.coding.launch import Launch, run_agent
 from pytest_methodgen.coding.outcome import Outcome, outcome_of
-from pytest_methodgen.coding.releases import ReleaseFinder, Releases, jdk_homes
 from pytest_methodgen.coding.sealing import Sealer
 from pytest_methodgen.config.settings import CodingAgentSettings
+from pytest_methodgen.errors import ProjectError
 from pytest_methodgen.java.source import SourceFile
 from pytest_methodgen.judge.workspace import first_free
 from pytest_methodgen.llm.model import Model
 from pytest_methodgen.llm.proxy.relay import Relay
-from pytest_methodgen.process.containment import Containment
-from pytest_methodgen.process.mounts import SYSTEM_FOLDERS, TMP, Mounts
+from pytest_methodgen.process.containment import Containment, private_folders
+from pytest_methodgen.process.mounts import PRIVATE_FILES, SYSTEM_FOLDERS, TMP, Mounts, python_files
 from pytest_methodgen.project.build import Project
 from pytest_methodgen.project.extraction import source_of
 from pytest_methodgen.project.methods import Method
+from pytest_methodgen.project.releases import ReleaseFinder, Releases, jdk_folders
 from pytest_methodgen.project.repository import git_folders
+from pytest_methodgen.project.tool import java_user_home
 from pytest_methodgen.records import Task
 from pytest_methodgen.store.cache import cache_dir, require_space
 from pytest_methodgen.store.files import remove
 
 _INSIDE = Path("/sealed")
-_PRIVATE = tuple(map(Path, ("/usr/src", "/etc/shadow", "/etc/gshadow", "/etc/ssh", "/etc/ssl/private")))
 
 
 def never_readable(project: Project, containment: Containment) -> list[Path]:
     histories = [folder for work_tree in (project.top, *project.top.parents) for folder in git_folders(work_tree)]
-    return [*_PRIVATE, project.top, *histories, cache_dir(), *containment.secret]
+    return [*PRIVATE_FILES, project.top, *histories, cache_dir(), *containment.secret]
 
 
 class CodingAgent:
@@ -58,19 +59,25 @@ class CodingAgent:
     @functools.cached_property
     def _readable(self) -> list[Path]:
         project, top = self._project, self._project.built_top
-        # A JDK from conda takes some of its libraries from the environment around it.
-        jdks = [next((up for up in home.parents if (up / "conda-meta").is_dir()), home) for home in jdk_homes(project)]
         libraries = [path for path in project.model.libraries if not path.is_relative_to(top)]
-        build = [*jdks, project.model.tool.home, *dependency_caches(project), *libraries]
-        agent = [*needed_to_open_the_port(), *self._installation.folders, *self._containment.readable]
+        build = [*jdk_folders(project), project.model.tool.home, *dependency_caches(project), *libraries]
+        agent = [*python_files(), *self._installation.folders, *self._containment.readable]
         return [*SYSTEM_FOLDERS, *build, *agent]
 
     def releases(self, finder: ReleaseFinder) -> Releases:
-        """Search all that the agent could read for the project's code."""
+        """Search all that the agent could read for the project's code. Raise for any that cannot be hidden."""
         if not self._containment.sandboxed:
             return Releases()
-        found = finder.among(path for path in self._readable if path.exists() and path != Path("/sys"))
-        return found.model_copy(update={"needed": (*found.needed, *self._sealer.needed_releases())})
+        found = finder.among(self._readable)
+        found = finder.with_stand_ins(found) if self._containment.can_mount else found
+        needed = (*found.needed, *self._sealer.needed_releases())
+        if unlisted := [path for path in needed if path.resolve() not in map(Path.resolve, self._settings.readable)]:
+            raise ProjectError(
+                f"The build tool or the JDK itself needs a release of {self._project.name}, so the agent of "
+                f"{self._mode} could read its bytecode. Choose another project, or accept that, and the label `release "
+                f"visible`, by adding to modes.{self._mode}.agent.readable: [{', '.join(map(str, unlisted))}]"
+            )
+        return found.model_copy(update={"needed": needed})
 
     def labels(self, releases: Releases) -> tuple[str, ...]:
         holds = {
@@ -105,7 +112,7 @@ class CodingAgent:
 
     def _launch(self, room: Path, task: Task, model: Model, releases: Releases) -> Launch:
         project, containment, installation = self._project, self._containment, self._installation
-        seen, below = _INSIDE if containment.sandboxed else room, Path("project", self._sealer.name_of(""))
+        seen, below = _INSIDE if containment.can_mount else room, Path("project", self._sealer.name_of(""))
         for name in ("home", "tmp", "tools"):
             (room / name).mkdir()
         instruction = instruction_for(task, project.tool.command, shows_tests=self._shows_tests)
@@ -114,11 +121,14 @@ class CodingAgent:
         env |= {
             "PATH": os.pathsep.join([*map(str, programs[:2]), env.get("PATH", os.defpath), str(programs[2])]),
             "HOME": str(seen / "home"),
-            "TMPDIR": str(TMP if containment.sandboxed else room / "tmp"),
+            "TMPDIR": str(TMP if containment.can_mount else room / "tmp"),
             "METHODGEN_INSTRUCTION": instruction,
             "METHODGEN_METHOD_ID": task.method_id,
             "METHODGEN_FILE": task.file_path,
         }
+        if containment.kind == "landlock":
+            env = private_folders(env, room / "tmp", room / "home")
+            _link_the_repository(room / "home")
         mounts = self._mounts(room, releases) if containment.sandboxed else Mounts()
         return Launch(
             command=installation.command,
@@ -127,7 +137,7 @@ class CodingAgent:
             own_env=installation.env,
             folder=room / below,
             contain=lambda argv: containment.command(argv, mounts, seen / below),
-            is_sandboxed=containment.sandboxed,
+            sandbox=containment.kind,
         )
 
     def _mounts(self, room: Path, releases: Releases) -> Mounts:
@@ -139,4 +149,13 @@ class CodingAgent:
             mounts.stand_in(place, source)
         mounts.writable(TMP, room / "tmp")
         mounts.writable(_INSIDE, room)
+        if self._containment.can_mount and not mounts.shows(home := java_user_home().resolve()) and home.parent != home:
+            mounts.writable(home, room / "home")
         return mounts
+
+
+def _link_the_repository(home: Path) -> None:
+    """Let Gradle's `mavenLocal()` find Maven's repository from a private home."""
+    if (repository := java_user_home() / ".m2/repository").is_dir():
+        (home / ".m2").mkdir()
+        (home / ".m2/repository").symlink_to(repository)

@@ -3,8 +3,6 @@
 import re
 import secrets
 import socket
-import sys
-import sysconfig
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
@@ -15,8 +13,8 @@ from pytest_methodgen.errors import ToolError
 from pytest_methodgen.llm.proxy.relay import Relay
 from pytest_methodgen.llm.proxy.server import ProxyServer
 from pytest_methodgen.process.child import Child
+from pytest_methodgen.process.mounts import PYTHON, SandboxKind
 
-_PYTHON = Path(getattr(sys, "_base_executable", sys.executable)).resolve()
 _PORT = 47100
 _OUTPUT_BYTES = 1 << 18
 # This runs first in the sandbox. It listens on the sandbox's own loopback, hands that socket out to us, and becomes
@@ -31,11 +29,6 @@ os.execv("/bin/sh", ["sh", "-c", 'exec "$@"', "sh", *sys.argv[2:]])
 """
 
 
-def needed_to_open_the_port() -> list[Path]:
-    library = Path(sysconfig.get_path("stdlib"))
-    return [_PYTHON, library, *library.parent.glob("libpython*")]
-
-
 @dataclass(frozen=True)
 class Launch:
     """A launch holds all that it takes to start one run of an agent."""
@@ -47,7 +40,7 @@ class Launch:
     """These are the agent's own variables, which may hold placeholders."""
     folder: Path
     contain: Callable[[Sequence[str | Path]], list[str | Path]]
-    is_sandboxed: bool
+    sandbox: SandboxKind | None
 
 
 @dataclass(frozen=True)
@@ -62,12 +55,13 @@ def run_agent(launch: Launch, relay: Relay, timeout: float) -> Ended:
     """Run an agent until it exits, its time is up or the relay has ended. None of its processes survives the call."""
     with ExitStack() as stack:
         ours, theirs = map(stack.enter_context, socket.socketpair())
-        listener = None if launch.is_sandboxed else socket.create_server(("127.0.0.1", 0))
-        prefix = f"/{secrets.token_hex()}" if listener else ""
+        listener = None if launch.sandbox else socket.create_server(("127.0.0.1", 0))
+        # Only bubblewrap keeps the host's other processes from the port.
+        prefix = "" if launch.sandbox == "bubblewrap" else f"/{secrets.token_hex()}"
         command, env = _addressed(
             launch, f"http://127.0.0.1:{listener.getsockname()[1] if listener else _PORT}{prefix}"
         )
-        first: list[str | Path] = [] if listener else [_PYTHON, "-I", "-S", "-c", _OPEN_THE_PORT, str(theirs.fileno())]
+        first: list[str | Path] = [] if listener else [PYTHON, "-I", "-S", "-c", _OPEN_THE_PORT, str(theirs.fileno())]
         started, code = time.monotonic(), None
         child = Child(
             launch.contain([*first, *command]),

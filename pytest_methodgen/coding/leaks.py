@@ -1,30 +1,18 @@
-"""Telling whether a file holds a true body, or the project's classes, however it is wrapped."""
+"""Telling whether a file holds a true body, however it is wrapped."""
 
-import bz2
-import gzip
 import html
-import io
-import lzma
 import re
 import string
-import zipfile
-import zlib
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
-from typing import IO, Any
+from collections.abc import Iterator
+from typing import IO
 
 from pytest_methodgen.java.lexing import lex
-from pytest_methodgen.project.model import BuildModel
+from pytest_methodgen.project.archives import UnreadError, parts_of
+from pytest_methodgen.project.classes import true_names
 
-UNREADABLE = (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
-"""These errors come from an archive that is damaged, encrypted or packed in an unknown way."""
 _MOST_BYTES = 64 << 20
-_DEEPEST = 3
-_COMPRESSED: dict[bytes, Callable[[IO[bytes]], Any]] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zX": lzma.open}
 _NOT_LETTERS = bytes(set(range(256)) - set(string.ascii_letters.encode()))
 _MARKUP = (".html", ".htm", ".xml", ".svg")
-_CLASS_OR_SOURCE = re.compile(r"(?:(.*)/)?([^/$.]+)[^/]*\.(?:class|java|html)")
 _FEWEST_TOKENS = 20
 _FEWEST_LETTERS_IN_A_LINE = 10
 _SHARE_OF_LINES = 0.8
@@ -40,25 +28,18 @@ def squeezed(text: str) -> str:
     return "".join(text.split())
 
 
-def contents(name: str, stream: IO[bytes], depth: int = 0) -> Iterator[tuple[str, bytes]]:
-    """Yield the name and the letters of a file, or those of all the files that are packed in it."""
-    data = stream.read(_MOST_BYTES)
-    unpack = next((unpack for magic, unpack in _COMPRESSED.items() if data.startswith(magic)), None)
-    if depth < _DEEPEST and unpack:
-        with suppress(*UNREADABLE), unpack(io.BytesIO(data)) as unpacked:
-            yield from contents(name.rpartition(".")[0], unpacked, depth + 1)
-    elif depth < _DEEPEST and b"PK\x03\x04" in data[:8]:
-        with suppress(*UNREADABLE), zipfile.ZipFile(io.BytesIO(data)) as packed:
-            for entry in packed.namelist():
-                yield from contents(entry, packed.open(entry), depth + 1)
-    elif data[257:262] == b"ustar":
-        yield from ((entry.decode(), b"") for entry in re.findall(rb"([\w$/.-]{1,100}\.(?:class|java))\0", data))
-        yield name, letters(data)
-    else:
-        text = (
-            html.unescape(re.sub(r"</?[A-Za-z][^<>]*>", "", data.decode("latin-1"))) if name.endswith(_MARKUP) else ""
-        )
-        yield name, letters(data + text.encode(errors="ignore"))
+def contents(name: str, stream: IO[bytes]) -> Iterator[tuple[list[str], bytes]]:
+    """For a file, or for each that is packed in it, yield the paths of the classes that it may be, and its letters.
+
+    Raise UnreadError unless all of it was read.
+    """
+    for part in parts_of(name, stream):
+        names, data = [*true_names(part), *[part.name] * bool(part.depth)], part.stream.read(_MOST_BYTES + 1)
+        if len(data) > _MOST_BYTES:
+            raise UnreadError(part.name)
+        if part.name.endswith(_MARKUP):
+            data += html.unescape(re.sub(r"</?[A-Za-z][^<>]*>", "", data.decode("latin-1"))).encode(errors="ignore")
+        yield names, letters(data)
 
 
 class TrueBody:
@@ -88,49 +69,3 @@ class TrueBody:
 
     def stands_in(self, source: str) -> bool:
         return self._exact in squeezed(source)
-
-
-class Classes:
-    """This object recognises the project's classes among the names of files, also where they were relocated."""
-
-    def __init__(self, model: BuildModel) -> None:
-        self._packages = _by_folder(f"{name.replace('.', '/')}.class" for name in model.class_names)
-        self._names = {name for names in self._packages.values() for name in names}
-        artifacts = "|".join(re.escape(name) for _, name in model.published) or "(?!)"
-        self._release = re.compile(rf"(?:.*/)?(?:{artifacts})-\d[^/]*\.(?:[jwe]ar|zip|tgz|tar\.\w+)")
-
-    def is_a_release(self, path: str) -> bool:
-        return bool(self._release.fullmatch(path))
-
-    def has_the_name(self, path: str) -> bool:
-        return path.rpartition("/")[2].partition(".")[0].partition("$")[0] in self._names
-
-    def are_among(self, paths: Iterable[str]) -> bool:
-        listed = list(paths)
-        others = (path for path in listed if not path.endswith(".class"))
-        return bool(self.folders_among(listed)) or any(map(self.is_a_release, others))
-
-    def folders_among(self, paths: Sequence[str]) -> set[str]:
-        """Return the folders in which these files are the project's classes."""
-        folders = _by_folder(paths) if any(map(self.has_the_name, paths)) else {}
-        return {folder for folder, names in folders.items() if self._is_ours(folder, names)}
-
-    def _is_ours(self, folder: str, names: set[str]) -> bool:
-        for package, own in self._packages.items():
-            shared = len(own & names)
-            if shared and (folder == package or (package and folder.endswith(f"/{package}"))):
-                return True
-            # Relocation keeps the names of the classes, and mostly the package's last word.
-            fewest, share = (3, 0.5) if folder.rpartition("/")[2] == package.rpartition("/")[2] else (5, 0.8)
-            if shared >= max(fewest, share * len(names)):
-                return True
-        return False
-
-
-def _by_folder(paths: Iterable[str]) -> dict[str, set[str]]:
-    folders = defaultdict(set)
-    for path in paths:
-        is_plain_page = path.endswith(".html") and not re.search(r"src-html/|xref|jacoco", path)
-        if not is_plain_page and (found := _CLASS_OR_SOURCE.fullmatch(path)) and not found[2].endswith("-info"):
-            folders[found[1] or ""].add(found[2])
-    return folders

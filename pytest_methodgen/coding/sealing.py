@@ -8,21 +8,22 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
-from pytest_methodgen.coding.leaks import Classes, TrueBody, contents, letters, squeezed
+from pytest_methodgen.coding.leaks import TrueBody, contents, letters, squeezed
 from pytest_methodgen.errors import ProjectError
 from pytest_methodgen.java.blocks import body_spans, constructor_call
 from pytest_methodgen.java.lexing import lex
 from pytest_methodgen.java.source import SourceFile
+from pytest_methodgen.project.archives import UnreadError
 from pytest_methodgen.project.build import Project
+from pytest_methodgen.project.classes import Classes
 from pytest_methodgen.project.extraction import source_of
 from pytest_methodgen.project.methods import Method
+from pytest_methodgen.project.strays import Strays
 from pytest_methodgen.retrieval.copies import Copies
 
 STUB = 'throw new UnsupportedOperationException("TODO");'
 _TESTS = re.compile(r"(^|/)src/(test\w*|[\w-]+[Tt]ests?|it)/")
 _HISTORY = re.compile(r"(^|/)(\.svn|\.hg|\.bzr|\.jj|_darcs|\.history|[^/]+\.git)/")
-_OPAQUE = re.compile(r"\.(bundle|pack|7z|rar|zst|lz4|dex|pdf)$")
-"""We cannot look into these files, so they stay only among a module's resources."""
 _NAMESAKE = re.compile(r"([\w$]+)\.java(?!$)")
 
 Span = tuple[int, int]
@@ -46,18 +47,24 @@ class Sealer:
     def _files(self) -> dict[str, bytes]:
         """Return the letters of each file that a copy may hold."""
         model, top = self._project.model, self._project.built_top
-        classes, files = Classes(model), {}
+        classes, files = Classes(model.class_names), dict[str, bytes]()
+        strays = {stray.path for stray in Strays.of(self._project).files}
         hidden = set() if self._shows_tests else self._sources(tests=True)
         for name in self._project.copied:
             is_test = name in hidden or (not self._shows_tests and _TESTS.search(name))
             is_test = is_test and name not in self._main_sources
-            is_opaque = _OPAQUE.search(name) and "/resources/" not in name
-            if not (is_test or is_opaque or _HISTORY.search(name)) and (top / name).is_file():
+            is_document = name.endswith(".pdf") and "/resources/" not in name  # We cannot read its text.
+            if is_test or is_document or _HISTORY.search(name) or not (top / name).is_file():
+                continue
+            is_needed = top / name in self._needed_archives
+            try:
                 with (top / name).open("rb") as stream:
                     parts = list(contents(name, stream))
-                packed = [entry for entry, _ in parts if entry != name or name.endswith(".class")]
-                if top / name in self._needed_archives or not classes.are_among(packed):
-                    files[name] = b" ".join(found for _, found in parts)
+            except UnreadError:
+                files |= {name: b""} if is_needed else {}
+                continue
+            if is_needed or not (top / name in strays or classes.are_among(one for own, _ in parts for one in own)):
+                files[name] = b" ".join(found for _, found in parts)
         return files
 
     @functools.cached_property
@@ -67,12 +74,10 @@ class Sealer:
         return {path for path in (*model.products, *model.tool_libraries) if path.suffix == ".jar"}
 
     def needed_releases(self) -> Iterator[Path]:
-        """Yield the user's paths of the needed jars that hold classes of the project."""
+        """Yield the user's paths of the needed jars that hold classes of the project, or that we cannot read."""
         project = self._project
-        for name in (name for name in project.copied if project.built_top / name in self._needed_archives):
-            with (project.built_top / name).open("rb") as stream:
-                if Classes(project.model).are_among(entry for entry, _ in contents(name, stream)):
-                    yield project.top / name
+        needed = Strays.of(project).needed & self._needed_archives
+        return (project.top / path.relative_to(project.built_top) for path in sorted(needed))
 
     @functools.cached_property
     def _main_sources(self) -> set[str]:

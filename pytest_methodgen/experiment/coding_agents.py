@@ -9,7 +9,6 @@ from pytest_methodgen.coding.agent import CodingAgent, never_readable
 from pytest_methodgen.coding.installation import Installation
 from pytest_methodgen.coding.instruction import instruction_for
 from pytest_methodgen.coding.outcome import Outcome
-from pytest_methodgen.coding.releases import ReleaseFinder, Releases
 from pytest_methodgen.config.settings import Mode, Settings
 from pytest_methodgen.errors import ConfigError
 from pytest_methodgen.experiment.models import Models
@@ -18,9 +17,9 @@ from pytest_methodgen.experiment.released_runs import RELEASED_CODE, migrate_run
 from pytest_methodgen.experiment.task_set import SampledMethod
 from pytest_methodgen.llm.proxy.relay import Relay
 from pytest_methodgen.llm.spending import Spending
-from pytest_methodgen.process.containment import HOW_TO_INSTALL, Containment
-from pytest_methodgen.process.mounts import bubblewrap_works
+from pytest_methodgen.process.containment import Containment
 from pytest_methodgen.project.build import Project
+from pytest_methodgen.project.releases import ReleaseFinder, Releases
 from pytest_methodgen.records import Task
 from pytest_methodgen.store.cache import cache_dir, load
 from pytest_methodgen.store.files import fingerprint, write_text
@@ -29,11 +28,7 @@ from pytest_methodgen.store.files import fingerprint, write_text
 def check_agent(mode: Mode, settings: Settings) -> None:
     """Raise unless the mode's agent is installed, and can be sealed in or is allowed to run without that."""
     assert mode.agent
-    if settings.test_evaluation.sandbox != "off" and not bubblewrap_works():
-        raise ConfigError(
-            f"The mode {mode.name} runs a coding agent, but bubblewrap does not work here, so the agent could read the "
-            f"true bodies and your files. {HOW_TO_INSTALL}, or set test_evaluation.sandbox to `off` to accept that."
-        )
+    Containment.of(settings.test_evaluation)
     Installation.of(mode.agent, mode.name)
 
 
@@ -76,14 +71,7 @@ class CodingAgents:
     def _releases(self, name: str) -> Releases:
         progress = self._project.progress
         with progress.step(f"Looking for copies of {self._project.name} that {name} could read"):
-            found = self._agent(name).releases(self._finder)
-        if found.needed:
-            progress.say(
-                f"warning: the build tool or the JDK itself needs a release of {self._project.name}, so {name} can "
-                f"read its bytecode and is labelled `release visible`: {', '.join(map(str, found.needed[:3]))}"
-                + (f" and {len(found.needed) - 3} more." if found.needed[3:] else ".")
-            )
-        return found
+            return self._agent(name).releases(self._finder)
 
     def labels(self, name: str) -> tuple[str, ...]:
         return self._agent(name).labels(self.releases(name))

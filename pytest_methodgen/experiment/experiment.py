@@ -59,21 +59,23 @@ class ProjectExperiment:
         self.modes = {name: settings.mode(name) for name in settings.experiment.modes}
         llms = [settings.llm, *(llm for name in settings.known_modes for llm in settings.mode(name).llms)]
         self._replay_files = [llm.replay_file for llm in llms if llm.replay_file]
+        self._accepted_file = file.with_suffix(".accepted.json")
         for variable in filter(None, (llm.key_variable for llm in llms)):
             withhold(variable)
 
     @functools.cached_property
     def project(self) -> Project:
         # Our own files may lie in the project's folder. Editing them must not count as a change to the project.
-        ours = [self.file, *self._replay_files, *filter(None, [self.settings.dataset.frozen])]
+        ours = [self.file, self._accepted_file, *self._replay_files, *filter(None, [self.settings.dataset.frozen])]
         settings = self.settings
         return Project(settings.project, self.progress, test_task=settings.test_evaluation.task, leave_out=ours)
 
     @functools.cached_property
     def containment(self) -> Containment:
         settings = self.settings
-        secret = [settings.pooled_dir, *self._replay_files, *filter(None, [settings.extraction.output])]
-        return Containment.of(settings.test_evaluation, self.progress, secret)
+        secret = [settings.pooled_dir, self._accepted_file, *self._replay_files]
+        secret += filter(None, [settings.extraction.output])
+        return Containment.of(settings.test_evaluation, secret)
 
     @functools.cached_property
     def preparation(self) -> Preparation:
@@ -110,7 +112,9 @@ class ProjectExperiment:
         return CodingAgents(self.settings, self.project, lambda: self.containment, self.models)
 
     def check_settings(self) -> None:
-        """Raise for a wrong model or retriever. A usage error must come before any build."""
+        """Raise for a wrong model or retriever, or for want of a sandbox. A usage error must come before any build."""
+        if self.settings.compilability.enabled:
+            Containment.of(self.settings.test_evaluation)
         for mode in self.modes.values():
             if mode.agent:
                 check_agent(mode, self.settings)

@@ -99,7 +99,7 @@ class RemotePlan(Record):
                 f"It has JDK {project.jdk.version}, and the controller {self.java}. Give both the same, with JAVA_HOME."
             )
         if self.sandboxed and not experiment.containment.sandboxed:
-            raise ConfigError("bubblewrap does not work there. Install it, or set test_evaluation.sandbox to `off`.")
+            raise ConfigError(f"Its sandbox is off, unlike the controller's. Copy {self.file} there again.")
         if project.fingerprint != self.plan.project_fingerprint:
             raise ProjectError(
                 "Its build has other arguments or dependencies than the controller's. Check project.build_args, and "

@@ -19,6 +19,17 @@ def members_used_by(data: bytes) -> set[bytes]:
     return {content for slot, _, content in pool if slot in used}
 
 
+def name_of(data: bytes) -> str | None:
+    """Return a class's own name, with slashes, or None if the data is no whole class file."""
+    try:
+        pool = list(_constant_pool(data))
+        end = 10 + sum(1 + 2 * (tag == _UTF8) + len(content) for _, tag, content in pool)
+        slots = {slot: content for slot, _, content in pool}
+        return slots[int.from_bytes(slots[int.from_bytes(data[end + 2 : end + 4])])].decode(errors="replace")
+    except LookupError:
+        return None
+
+
 def _constant_pool(data: bytes) -> Iterator[tuple[int, int, bytes]]:
     at, slot = 10, 1
     while slot < int.from_bytes(data[8:10]):

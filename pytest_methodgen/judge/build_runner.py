@@ -2,8 +2,9 @@
 
 import functools
 import json
+import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,9 +12,10 @@ from typing import Any
 from pytest_methodgen.java.classfile import constants_in
 from pytest_methodgen.java.helpers import helper_jar
 from pytest_methodgen.judge.junit_xml import ClassResult, read_reports
-from pytest_methodgen.judge.sandbox import Sandbox, paths_in
+from pytest_methodgen.judge.sandbox import Sandbox
 from pytest_methodgen.judge.workspace import Workspace
 from pytest_methodgen.process.child import Finished, run
+from pytest_methodgen.project.classes import simple_name
 from pytest_methodgen.project.model import BuildModel
 from pytest_methodgen.project.tool import FailedStep, Goal
 
@@ -61,16 +63,18 @@ def run_build(
         workspace.folder / "exchange", agent=agent, defaults=defaults, only=only, as_the_user=as_the_user, guard=guard
     )
     env = tool.environment(sandbox.environment(), installation.java_home)
+    tool_home = workspace.folder / "tool-home"
     if sandbox.containment.sandboxed:
-        env |= tool.read_only_environment(installation, workspace.folder / "home")
+        env |= tool.read_only_environment(installation, tool_home)
     else:
         env |= tool.writable_environment(installation)
-    needed = [installation.home, *tool.offline_files(installation), *project.model.libraries]
-    needed += paths_in(tool.settings.build_args)
+    needed = [*sandbox.view.for_builds, *sandbox.readable_releases]
+    writable = [folder for folder in (exchange.folder, tool_home) if folder.exists()]
     try:
-        for path, data in edits.items():
+        for path, data in {**edits, **dict.fromkeys(_to_be_made_again(sandbox, edits))}.items():
             workspace.write(Path(workspace.relocate(path)), data)
-        command = sandbox.contained(tool.offline_command(installation, goal, exchange), project.model.root, needed)
+        argv = tool.offline_command(installation, goal, exchange)
+        command = sandbox.contained(argv, project.model.root, needed, writable)
         process = run(command, cwd=workspace.root, env=env, timeout=timeout)
     finally:
         workspace.restore()
@@ -88,6 +92,21 @@ def run_build(
         crashed=crashed,
         suites=[_described(suite, workspace, env) for suite in suites],
     )
+
+
+def _to_be_made_again(sandbox: Sandbox, edits: Edits) -> Iterator[Path]:
+    """Yield what the first build made of the true code. A build may put that aside, or replace it only after the tests.
+
+    Archives go for the true body too, so that the survey notices if the build does not make one again.
+    """
+    model = sandbox.project.model
+    yield from (stray.path for stray in sandbox.view.strays.made)
+    for step in (step for step in model.compilations if not step.is_test):
+        names = {os.fsencode(Path(name).name) for name in step.sources if edits and model.root / name in edits}
+        for path in step.output.rglob("*.class") if names else ():
+            own = os.fsencode(f"{simple_name(path.name)}.java")
+            sources = {name for name in constants_in(path.read_bytes()) if name.endswith(b".java")} or {own}
+            yield from [path] * bool(names & sources)
 
 
 def _is_junit3_suite(model: BuildModel, name: str) -> bool:

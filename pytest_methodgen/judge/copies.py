@@ -6,15 +6,16 @@ import os
 import re
 import zipfile
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
 from pytest_methodgen.judge.build_runner import Edits
 from pytest_methodgen.project.build import Project
+from pytest_methodgen.project.classes import simple_name
 from pytest_methodgen.project.extraction import source_of
 from pytest_methodgen.project.methods import Method
+from pytest_methodgen.project.strays import Stray, Strays
 
-_ARCHIVES = (".jar", ".war", ".ear", ".zip")
 _SOURCE_NAME = re.compile(r"[\w$]+\.java")
 """It is found inside such names as `Lexer.java.orig` and `.Lexer.java.swp` too."""
 _TEST_DATA = re.compile(r"test|resources|fixture", re.IGNORECASE)
@@ -60,50 +61,50 @@ class Copies:
         return is_inside and path not in self._written and (not folder or folder in path.relative_to(self._root).parts)
 
     @functools.cached_property
-    def _entries(self) -> dict[Path, set[str]]:
-        """Map each archive to the file names in it."""
-        archives = (path for path in self._files if path.suffix in _ARCHIVES and ".gradle" not in path.parts)
-        return {path: set(_names_in(path)) for path in archives if zipfile.is_zipfile(path)}
+    def _made(self) -> list[Stray]:
+        """Return the compiled and packed copies that the build made. Those of the user's are in no sandbox."""
+        return Strays.of(self._project).made
 
     @functools.cached_property
     def built_archives(self) -> set[Path]:
-        """Return the archives into which the build has packed classes of the project, relocated or not."""
-        outputs = (step.output for step in self._project.model.compilations if not step.is_test)
-        classes = {path.name for output in outputs for path in output.rglob("*.class")} - {"module-info.class"}
-        return {path for path, names in self._entries.items() if self._is_made(path) and not names.isdisjoint(classes)}
+        """Return the files into which the build has packed or copied classes of the project, relocated or not."""
+        return {stray.path for stray in self._made}
 
     def of_source(self, method: Method, source: bytes) -> Edits:
         """Return the edits that put `source` in the place of the method's file, and of each copy with its true body."""
         path, true_file = self._root / method.file_path, source_of(self._project, method)
         true_body = true_file.text[method.body_start : method.body_end].encode(true_file.encoding)
         copies = (copy for copy in self._namesakes[path.name] if copy.is_file() and true_body in copy.read_bytes())
-        edits = dict.fromkeys([path, *copies], source)
-        for archive in (one for one, names in self._entries.items() if path.name in names):
-            if not self._is_test_data(archive):
-                with zipfile.ZipFile(archive) as packed:
-                    named = (name for name in packed.namelist() if PurePosixPath(name).name == path.name)
-                    entries = {name: source for name in named if true_body in packed.read(name)}
-                edits |= {archive: _repacked(archive.read_bytes(), entries)} if entries else {}
-        return edits
+        return dict.fromkeys([path, *copies], source)
 
     def with_classes(self, edits: Edits, method: Method, classes: Edits) -> Edits:
-        """Add the candidate's class files, and the archives that the build would pack them into."""
-        output = self._project.model.compilations[method.compilation].output
+        """Add the candidate's class files, and replace or remove whatever else the build made of the true ones.
+
+        A test that opens such a file is left to the build tool, so only those on a class path must stay.
+        """
+        model = self._project.model
+        output, own = model.compilations[method.compilation].output, f"{method.binary_class.replace('.', '/')}.class"
         entries = {path.relative_to(output).as_posix(): data for path, data in classes.items()}
-        own, archives = f"{method.binary_class.replace('.', '/')}.class", {}
-        for archive in (one for one in self.built_archives if PurePosixPath(own).name in self._entries[one]):
-            with zipfile.ZipFile(archive) as packed:
-                if own in packed.namelist():
-                    archives[archive] = _repacked(edits.get(archive) or archive.read_bytes(), entries)
-        return {**edits, **classes, **archives}
+        others: dict[Path, bytes | None] = {}
+        for path in (stray.path for stray in self._made if stray.may_hold(simple_name(own))):
+            if (names := _names_in(path)) and (own in names or path in model.products):
+                source = PurePosixPath(method.file_path).name
+                sources = {name: None for name in names if PurePosixPath(name).name == source}
+                others[path] = _repacked(path.read_bytes(), (entries if own in names else {}) | sources)
+            else:
+                others[path] = None
+        for other in {step.output for step in model.compilations} - {output}:
+            if (other / own).is_file() and (other / own).read_bytes() == (output / own).read_bytes():
+                others |= {other / name: data for name, data in entries.items()}
+        return {**edits, **classes, **others}
 
 
-def _names_in(archive: Path) -> Iterator[str]:
+def _names_in(archive: Path) -> list[str]:
     try:
         with zipfile.ZipFile(archive) as packed:
-            yield from (PurePosixPath(name).name for name in packed.namelist())
+            return packed.namelist()
     except (zipfile.BadZipFile, NotImplementedError, ValueError):
-        return  # A project that reads archives may test itself on broken ones.
+        return []
 
 
 def _repacked(archive: bytes, entries: Mapping[str, bytes | None]) -> bytes:

@@ -4,16 +4,20 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
-from pytest_methodgen.java.classfile import constants_in
+from pytest_methodgen.errors import ProjectError
 from pytest_methodgen.java.lexing import lex
 from pytest_methodgen.java.source import SourceFile
 from pytest_methodgen.judge.baseline import Baseline, ClassKey
 from pytest_methodgen.judge.build_runner import BuildRun
 from pytest_methodgen.judge.junit_xml import Case, ClassResult
+from pytest_methodgen.judge.missing import advice, constants_of_test, missed_by, missed_in
 from pytest_methodgen.judge.time_limits import is_missed_limit
+from pytest_methodgen.judge.view import View, view_of
+from pytest_methodgen.judge.watcher import READS, Watcher
 from pytest_methodgen.process.containment import Containment
 from pytest_methodgen.project.build import Project
 from pytest_methodgen.records import LeftOut
@@ -26,9 +30,11 @@ _NO_NETWORK = re.compile(
     r"UnknownHostException|UnresolvedAddress|NoRouteToHost|Network is unreachable|ConnectException|Docker environment"
 )
 _NO_WRITING = re.compile(r"Read-only file system")
+_DENIED_BY_LANDLOCK = re.compile(r"Permission denied|AccessDeniedException|Operation not permitted|Broken pipe")
 _BESIDE_THE_COPY = re.compile(r"(NoSuchFile|FileNotFound)Exception: .*\.\./")
 _STANDS_FOR_ITS_CLASS = ("", "initializationError", "classMethod", "executionError")
 _DISABLED = re.compile(r"@(?:Disabled|Ignore)\b[^;{}]*?\bvoid\s+([\w$]+)\s*\(\s*\)")
+_SET_FOR_EACH_PROCESS = {"PWD", "OLDPWD", "SHLVL", "TMPDIR", "_"}
 _BUILD_FILES = re.compile(r"pom\.xml|.*\.gradle(\.kts)?")
 
 
@@ -49,33 +55,81 @@ def find_losses(project: Project, containment: Containment, first: BuildRun, our
 
     `first` is our run of the whole suite. Further builds are made only where it leaves a doubt.
     """
-    losses, cases = Losses(), {case.label: case for result in first.classes for case in result.cases}
-    for name, labels in _green_for_the_user_only(project, containment, first, ours, users).items():
+    losses, view = Losses(), view_of(project, containment)
+    withheld = os.environ.keys() - containment.environment().keys() - _SET_FOR_EACH_PROCESS
+    constants = {result.name: constants_of_test(project.model, result.name) for result in first.classes}
+    variables = {name: sorted(one for one in withheld if os.fsencode(one) in own) for name, own in constants.items()}
+    files = {name: missed_by(own, view) for name, own in constants.items()}
+    fails = any(failure.module not in project.model.broken for failure in first.failures)
+    doubtful = None
+    if not (
+        fails or first.crashed or (first.process.code and not first.classes) or _build_files_name(project, withheld)
+    ):
+        doubtful = [
+            one.key for one in first.classes if _may_be_ours(project, one) or variables[one.name] or files[one.name]
+        ]
+    with closing(Watcher(READS)) as watcher:
+        for path in {path for own in files.values() for path in own}:
+            watcher.watch(str(path))
+        theirs = users(doubtful) if doubtful != [] else first
+        opened = watcher.opened()
+    _refuse_a_build_that_fails_only_here(view, first, theirs)
+    cases = {case.label: case for result in first.classes for case in result.cases}
+    for name, labels in _green_for_the_user_only(first, theirs, ours, users).items():
         for label in labels:
             here = cases.get(label) or cases.get(name)
-            losses.add(label, f"is green in your own build, but here: {_cause(here) if here else 'not run'}", [name])
-    limits = [_NO_WRITING, *([] if containment.allow_network else [_NO_NETWORK])]
-    for result in first.classes:
-        for case in (case for case in result.cases if case.status == "failed"):
-            text = f"{case.message}\n{case.exceptions}"
-            if any(limit.search(text) for limit in (limits if containment.sandboxed else [_BESIDE_THE_COPY])):
-                cause = f"met a limit of ours: {case.exceptions.splitlines()[-1] if case.exceptions else case.message}"
-                losses.add(case.label, cause, [result.name], is_group=_is_group(case, result))
+            missed = (here and missed_in(f"{here.message}\n{here.exceptions}", view)) or files.get(name, [])
+            cause = f"is green in your own build, but here: {_cause(here) if here else 'not run'}"
+            losses.add(label, f"{cause}.{advice(missed)}".removesuffix("."), [name])
+    _add_those_that_met_a_limit(losses, containment, first)
+    # These stay green without what they ask for, but may then check less.
+    for name in sorted(constants.keys() - losses.classes):
+        used = [path for path in files[name] if _was_read(path, opened, view)]
+        if used:
+            losses.add(name, f"may check less than in your own build.{advice(used)}"[:-1], [name], is_group=True)
+        elif variables[name] and b"getenv" in constants[name]:
+            cause = f"may check less without {', '.join(variables[name])}, which test_evaluation.pass_env would allow"
+            losses.add(name, cause, [name], is_group=True)
     _add_modules_that_never_started(losses, project, first)
     return losses
 
 
-def _green_for_the_user_only(
-    project: Project, containment: Containment, first: BuildRun, ours: Build, users: Build
-) -> dict[str, set[str]]:
-    withheld = {os.fsencode(name) for name in os.environ.keys() - containment.environment().keys() if len(name) > 1}
-    fails = any(failure.module not in project.model.broken for failure in first.failures)
-    doubtful = None
-    if not (fails or first.crashed or _build_files_name(project, withheld)):
-        doubtful = [
-            result.key for result in first.classes if _may_be_ours(project, result) or _names(project, result, withheld)
-        ]
-    if doubtful == [] or not (gains := _gains(users(doubtful), first)):
+def _was_read(path: Path, opened: Counter[str] | None, view: View) -> bool:
+    """Tell whether the user's run may have opened a file, or one in a folder. It has its own copy of the project's."""
+    if opened is None or path.is_relative_to(view.project.top.resolve()):
+        return True
+    return any(Path(name).is_relative_to(path) for name in opened)
+
+
+def _refuse_a_build_that_fails_only_here(view: View, first: BuildRun, theirs: BuildRun) -> None:
+    """Raise if a step needs what the sandbox lacks. Without that step, a body that breaks it would pass."""
+    project = view.project
+    expected = {*project.model.broken, *(failure.module for failure in theirs.failures if failure.step != "test")}
+    steps = [one.message for one in first.failures if one.step != "test" and one.module not in expected]
+    is_silent = bool(theirs.classes) and not (first.classes or first.crashed)
+    if steps or is_silent:
+        error = project.tool.error_of(first.process.output)
+        missed = missed_in("\n".join([*steps, error]), view) or missed_in(first.process.output[-20_000:], view)
+        remedy = advice(missed).strip() or "Give it what it needs with test_evaluation.readable or .pass_env."
+        raise ProjectError(
+            f"The project's build works with your files and variables, but not in the sandbox:\n{error}\n{remedy}"
+        )
+
+
+def _add_those_that_met_a_limit(losses: Losses, containment: Containment, first: BuildRun) -> None:
+    limits = [] if containment.can_mount else [_BESIDE_THE_COPY]
+    if containment.sandboxed:
+        limits += [_NO_WRITING if containment.can_mount else _DENIED_BY_LANDLOCK]
+        limits += [] if containment.allow_network else [_NO_NETWORK]
+    for result in first.classes:
+        for case in (case for case in result.cases if case.status == "failed"):
+            if any(limit.search(f"{case.message}\n{case.exceptions}") for limit in limits):
+                cause = f"met a limit of ours: {case.exceptions.splitlines()[-1] if case.exceptions else case.message}"
+                losses.add(case.label, cause, [result.name], is_group=_is_group(case, result))
+
+
+def _green_for_the_user_only(first: BuildRun, theirs: BuildRun, ours: Build, users: Build) -> dict[str, set[str]]:
+    if not (gains := _gains(theirs, first)):
         return {}
     # Chance, or running without the other classes, can make a red test green too.
     again = _gains(users(list(gains)), ours(list(gains)))
@@ -110,14 +164,10 @@ def _gains(users: BuildRun, ours: BuildRun) -> dict[ClassKey, set[str]]:
     return {key: set(theirs - own) for key, theirs, own in pairs if theirs.total() > own.total()}
 
 
-def _build_files_name(project: Project, variables: set[bytes]) -> bool:
+def _build_files_name(project: Project, variables: set[str]) -> bool:
     files = (project.source / name for name in project.content if _BUILD_FILES.fullmatch(PurePosixPath(name).name))
     words = (re.findall(rb"""(?:env\.|["'])(\w+)""", file.read_bytes()) for file in files)
-    return any(map(variables.intersection, words))
-
-
-def _names(project: Project, result: ClassResult, variables: set[bytes]) -> bool:
-    return not variables.isdisjoint(constants_in(project.model.class_file(result.name)))
+    return any(os.fsdecode(word) in variables for found in words for word in found)
 
 
 def _add_modules_that_never_started(losses: Losses, project: Project, first: BuildRun) -> None:

@@ -6,12 +6,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 
+from pytest_methodgen.java.helpers import SOURCES
 from pytest_methodgen.judge.build_runner import BuildRun, run_build
 from pytest_methodgen.judge.sandbox import Sandbox
+from pytest_methodgen.judge.workspace import Workspace
 from pytest_methodgen.process.containment import Containment
 from pytest_methodgen.process.mounts import TMP, Mounts
 from pytest_methodgen.project.build import Project
-from pytest_methodgen.project.tool import java_user_home
+from pytest_methodgen.project.releases import jdk_folders
 from pytest_methodgen.store.cache import cache_dir
 
 _MOST_ENTRIES = 500
@@ -31,22 +33,25 @@ def run_as_the_user(
 
 
 class _UsersSandbox(Sandbox):
-    def environment(self) -> dict[str, str]:
-        return self.project.tool.environment(os.environ)
+    def _workspace(self, overlay: Path | None, *, is_whole: bool = True) -> Workspace:
+        return super()._workspace(overlay, is_whole=is_whole)
 
-    def _mounts(self, needed: Iterable[Path]) -> Mounts:
+    def environment(self) -> dict[str, str]:
+        return self.project.tool.environment(self._with_private_folders(dict(os.environ)))
+
+    def _readable(self, needed: Iterable[Path]) -> Mounts:
         mounts = Mounts()
-        mounts.show([Path("/"), cache_dir(), *self._tools(), *filter(self._is_outside, needed)])
+        outside = (path for path in needed if not path.is_relative_to(self.project.source))
+        mounts.show([Path("/"), cache_dir(), *jdk_folders(self.project), SOURCES, *outside])
         mounts.hide([] if self.containment.allow_network else [Path("/run")])
-        # New entries can be made in these, and are gone afterwards.
-        for folder in {TMP, java_user_home().resolve(), Path.home().resolve()} - {Path("/")}:
-            if folder.is_dir() and not folder.is_relative_to(self.workspace.seen_top):
-                mounts.scratch(folder)
-                entries = (path for path in sorted(folder.iterdir()) if path.is_dir() or path.is_file())
-                mounts.show([path for path in entries if not path.name.startswith("hsperfdata")][:_MOST_ENTRIES])
-        self._place_the_copy(mounts)
-        mounts.writable(self.workspace.folder, self.workspace.folder)
+        # These are replaced by private folders, in which new entries can be made.
+        for folder in filter(Path.is_dir, {TMP, *self.view.homes} - {Path("/")}):
+            entries = (path for path in sorted(folder.iterdir()) if path.is_dir() or path.is_file())
+            mounts.show([path for path in entries if not path.name.startswith("hsperfdata")][:_MOST_ENTRIES])
         return mounts
+
+    def _replaces(self, home: Path, mounts: Mounts) -> bool:
+        return home.is_dir()
 
     def _place_the_copy(self, mounts: Mounts) -> None:
         """Mount the copy over the build's own folder only. All around it is the user's, tracked by git or not."""

@@ -1,110 +1,94 @@
 """A private copy of the project, and what the processes that run in it can see and do."""
 
-import os
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from pytest_methodgen.java.helpers import SOURCES
+from pytest_methodgen.judge.missing import advice, missed_in
+from pytest_methodgen.judge.view import view_of
 from pytest_methodgen.judge.workspace import Workspace
-from pytest_methodgen.process.containment import JVM_OPTIONS, Containment
-from pytest_methodgen.process.mounts import SYSTEM_FOLDERS, TMP, Mounts
+from pytest_methodgen.process.containment import Containment, private_folders
+from pytest_methodgen.process.mounts import TMP, Mounts
 from pytest_methodgen.project.build import Project
-from pytest_methodgen.project.repository import git_folders
-from pytest_methodgen.project.tool import java_user_home
-from pytest_methodgen.store.cache import cache_dir
-
-_ABSOLUTE_PATH = re.compile(r"(?:^|(?<=[=:,;@]))/[^=:,;]+")
-_OTHER_HISTORIES = (".svn/pristine", ".hg/store")
 
 
 class Sandbox:
     """A sandbox is a workspace together with the limits on whatever runs in it.
 
-    It holds the workspace until `close`. Under bubblewrap, processes see the workspace in the original's place.
+    It holds the workspace until `close`. Under bubblewrap, processes see the copy in the original's place, and the
+    workspace's temporary and home folders in the places of the user's. Under Landlock, variables lead to those two.
     """
 
     def __init__(self, project: Project, containment: Containment, overlay: Path | None = None) -> None:
         self.project = project
         self.containment = containment
+        self.view = view_of(project, containment)
         self.workspace = self._workspace(overlay)
 
-    def _workspace(self, overlay: Path | None) -> Workspace:
-        workspace = Workspace(self.project.model.root, self.project.cache / "workspaces", overlay, self.project.depth)
-        if self.containment.sandboxed:
-            workspace.seen_top = self.project.top.resolve()
+    @property
+    def readable_releases(self) -> tuple[Path, ...]:
+        return self.view.readable_releases
+
+    def advice_on(self, error: str) -> str:
+        """Return a sentence on the paths in a build's error that the sandbox lacks, or nothing if there are none."""
+        return advice(missed_in(error, self.view))
+
+    def _workspace(self, overlay: Path | None, *, is_whole: bool = False) -> Workspace:
+        project, git = self.project, self.project.built_top / ".git"
+        hides_history = git.is_symlink() and not (is_whole or self.view.shows_history)
+        left_out = set() if is_whole else self.view.left_out | ({git} if hides_history else set())
+        workspace = Workspace(project.model.root, project.cache / "workspaces", overlay, project.depth, left_out)
+        if hides_history:
+            workspace.link(workspace.top / ".git", project.git_folder_without_files)
+        if self.containment.can_mount:
+            workspace.seen_top = project.top.resolve()
         return workspace
 
     def environment(self) -> dict[str, str]:
-        tmp = {} if self.containment.sandboxed else {"TMPDIR": str(self.workspace.tmp)}
-        return self.project.tool.environment(self.containment.environment()) | tmp
+        return self.project.tool.environment(self._with_private_folders(self.containment.environment()))
 
-    def contained(self, argv: Sequence[str | Path], folder: Path, needed: Iterable[Path]) -> list[str | Path]:
+    def _with_private_folders(self, env: dict[str, str]) -> dict[str, str]:
+        if self.containment.kind == "landlock":
+            return private_folders(env, self.workspace.tmp, self.workspace.home)
+        return env if self.containment.sandboxed else env | {"TMPDIR": str(self.workspace.tmp)}
+
+    def contained(
+        self, argv: Sequence[str | Path], folder: Path, needed: Iterable[Path], writable: Iterable[Path] = ()
+    ) -> list[str | Path]:
         """Return the command that runs `argv` in `folder` of the built project, and lets it read what is `needed`."""
-        mounts = self._mounts(needed) if self.containment.sandboxed else Mounts()
-        self.workspace.mount_points |= {path for point in mounts.mount_points() for path in (point, *point.parents)}
-        return self.containment.command(argv, mounts, Path(self.workspace.as_seen(folder)))
-
-    def _mounts(self, needed: Iterable[Path]) -> Mounts:
         mounts, workspace = Mounts(), self.workspace
-        mounts.show(SYSTEM_FOLDERS)
-        if self.containment.allow_network:
-            mounts.show([Path("/run"), Path("/var/run")])
-        else:
-            mounts.hide([Path("/run")])  # It holds the sockets of local services.
-        mounts.show(path for path in (*self._tools(), *needed, *self.containment.readable) if self._is_outside(path))
-        mounts.hide([Path("/usr/src"), cache_dir(), *self.containment.secret, *self._other_copies()])
-        mounts.writable(TMP, workspace.tmp)
-        mounts.writable(workspace.folder, workspace.folder)
-        self._place_the_copy(mounts)
-        return mounts
+        if self.containment.sandboxed:
+            mounts = self._readable(needed)
+            mounts.writable(TMP, workspace.tmp)
+            self._place_the_home(mounts)
+            for own in (workspace.top, workspace.tmp, workspace.home, *writable):
+                mounts.writable(own, own)
+            self._place_the_copy(mounts)
+        if self.containment.can_mount:
+            workspace.mount_points |= {path for point in mounts.mount_points() for path in (point, *point.parents)}
+        return self.containment.command(argv, mounts, Path(workspace.as_seen(folder)))
+
+    def _readable(self, needed: Iterable[Path]) -> Mounts:
+        return self.view.mounts(needed)
+
+    def _place_the_home(self, mounts: Mounts) -> None:
+        """Give the process an empty home, in which only what it may read of the user's appears."""
+        workspace, top = self.workspace, self.project.top.resolve()
+        for home in (home for home in self.view.homes if home.parent != home and not home.is_relative_to(top)):
+            if not self.containment.can_mount:
+                for place in mounts.shown_in(home):
+                    workspace.link(workspace.home / place.relative_to(home), place)
+            elif home != TMP and self._replaces(home, mounts):
+                mounts.writable(home, workspace.home)
+
+    def _replaces(self, home: Path, mounts: Mounts) -> bool:
+        return not mounts.shows(home)
 
     def _place_the_copy(self, mounts: Mounts) -> None:
         project, workspace = self.project, self.workspace
         # What the first build wrote, such as a filtered resource, may hold the path of the built project.
         for place in (workspace.seen_top, workspace.built_top):
             mounts.writable(place, workspace.top)
-        if workspace.seen_top / ".git" in self.containment.readable:
-            mounts.show([project.git_folder])
-            return
-        if project.git_folder_without_files.is_dir():
-            mounts.stand_in(project.git_folder, project.git_folder_without_files)
-        for name in (name for name in _OTHER_HISTORIES if (workspace.top / name).is_dir()):
-            for place in (workspace.seen_top, workspace.built_top, workspace.top):
-                mounts.scratch(place / name)
-
-    def _tools(self) -> Iterator[Path]:
-        model = self.project.model
-        jdks = [self.project.jdk.home, model.tool.java_home, *(step.java_home for step in model.compilations)]
-        for home in filter(None, dict.fromkeys(jdks)):
-            # A JDK from conda takes some of its libraries from the environment around it.
-            yield next((folder for folder in home.parents if (folder / "conda-meta").is_dir()), home)
-        yield from (SOURCES, cache_dir("helpers"), cache_dir("jars"))
-        yield from paths_in(word for name in JVM_OPTIONS for word in os.environ.get(name, "").split())
-
-    def _is_outside(self, path: Path) -> bool:
-        """Tell whether `path` needs a mount of its own. The copy stands in for all that it holds of the original."""
-        workspace = self.workspace
-        if path.is_relative_to(workspace.built_top):
-            return False
-        in_the_copy = path.is_relative_to(top := workspace.seen_top) and workspace.built_top / path.relative_to(top)
-        return not (in_the_copy and in_the_copy.exists())
-
-    def _other_copies(self) -> Iterator[Path]:
-        """Return the places outside the project's folder where its sources are known to lie."""
-        top, model = self.project.top, self.project.model
-        histories = (folder for work_tree in (top, *top.parents) for folder in git_folders(work_tree))
-        yield from (folder for folder in histories if not folder.is_relative_to(top))
-        for group, name in model.published:
-            repositories = (model.tool.repository, java_user_home() / ".m2/repository")
-            folders = [repository.joinpath(*group.split("."), name) for repository in repositories]
-            for folder in (*folders, model.tool.repository / "caches/modules-2/files-2.1" / group / name):
-                yield from (file for file in folder.rglob("*") if re.search(r"-(sources|src|javadoc)\.", file.name))
+        mounts.show([project.git_folder if self.view.shows_history else project.git_folder_without_files])
 
     def close(self) -> None:
         self.workspace.close()
-
-
-def paths_in(arguments: Iterable[str]) -> list[Path]:
-    """Find the absolute paths that a program's options name."""
-    return [Path(path) for argument in arguments for path in _ABSOLUTE_PATH.findall(argument)]

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import stat
+from collections.abc import Set
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -12,6 +13,9 @@ from filelock import FileLock, Timeout
 from pytest_methodgen.judge.watcher import Watcher
 from pytest_methodgen.store.cache import lock_for, require_space
 from pytest_methodgen.store.files import remove
+
+_ANY_TMP, _ANY_HOME = "/methodgen-private-tmp", "/methodgen-private-home"
+"""In what is recorded in one workspace and used in another, these stand for the workspace's own folders."""
 
 Stamp = tuple[int, int, int] | None
 
@@ -28,10 +32,16 @@ class Workspace:
     """A workspace holds the first free copy of the built project under `pool`, until it is closed.
 
     Files under `overlay` replace the built ones. With a `depth`, the copy starts that many folders above `built`, so
-    that the build finds what lies around it.
+    that the build finds what lies around it. It lacks the built project's files that are `left_out`.
     """
 
-    def __init__(self, built: Path, pool: Path, overlay: Path | None = None, depth: int = 0) -> None:
+    def __init__(
+        self, built: Path, pool: Path, overlay: Path | None = None, depth: int = 0, left_out: Set[Path] = frozenset()
+    ) -> None:
+        self._left_out: dict[Path, set[str]] = {}
+        for path in left_out:
+            self._left_out.setdefault(path.parent, set()).add(path.name)
+        self._links: dict[Path, Path] = {}
         self.built_top = built.parents[depth - 1] if depth else built
         self._overlay = overlay
         pool.mkdir(exist_ok=True)
@@ -40,7 +50,7 @@ class Workspace:
         self.root = self.top / built.relative_to(self.built_top)
         self.seen_top = self.top
         """Processes in the copy see it at this path. Under bubblewrap, that can be the original's place."""
-        self.tmp = self.folder / "tmp"
+        self.tmp, self.home = self.folder / "tmp", self.folder / "home"
         self.mount_points: set[Path] = set()
         """A live JVM works in these folders, or has mounts on or below them, so they are never removed."""
         self._stamps: dict[str, Stamp] = {}
@@ -48,18 +58,39 @@ class Workspace:
         self._watcher = Watcher()
         self._touched: set[str] | None = set()
         """These paths have changed since the last `restore`. It is None if that is unknown."""
-        remove(self.tmp)
-        self.tmp.mkdir(parents=True)
+        for folder in (self.tmp, self.home):
+            remove(folder)
+            folder.mkdir(parents=True)
+            self._watcher.watch(str(folder))
         self.top.parent.mkdir(exist_ok=True)
         self._mirror(str(self.top), deep=True)
-        self._watcher.watch(str(self.tmp))
         self._watcher.touched()
 
     @property
     def _made(self) -> list[Path]:
         """Return the kept folders of the copy that the built project lacks. Nothing watches them."""
-        inside = f"{self.top}{os.sep}"
-        return [path for path in self.mount_points if str(path).startswith(inside) and str(path) not in self._stamps]
+        inside = tuple(f"{folder}{os.sep}" for folder in (self.top, self.tmp, self.home))
+        return [path for path in self._kept if str(path).startswith(inside) and str(path) not in self._stamps]
+
+    @property
+    def _kept(self) -> set[Path]:
+        return self.mount_points | {path for link in self._links for path in (link, *link.parents)}
+
+    def link(self, path: Path, target: Path) -> None:
+        """Keep a link in the copy or the home folder from now on, unless it would lie at, in or around another."""
+        if path not in self._kept and self._links.keys().isdisjoint(path.parents):
+            self._links[path] = target
+            self._make_link(path)
+
+    def _make_link(self, path: Path) -> None:
+        """A process may have put anything on the way there, so no link is followed."""
+        for folder in reversed([folder for folder in path.parents if self.folder in folder.parents]):
+            if folder.is_symlink() or not folder.is_dir():
+                remove(folder)
+                folder.mkdir()
+        if not path.is_symlink() or path.readlink() != self._links[path]:
+            remove(path)
+            path.symlink_to(self._links[path])
 
     def relocate(self, text: str | Path) -> str:
         """Return `text` with its paths into the built project changed to point into this copy."""
@@ -67,10 +98,12 @@ class Workspace:
 
     def as_seen(self, text: str | Path) -> str:
         """Return `text` with its paths into the built project spelt as the processes in this copy see them."""
-        return str(text).replace(str(self.built_top), str(self.seen_top))
+        seen = str(text).replace(str(self.built_top), str(self.seen_top))
+        return seen.replace(_ANY_TMP, str(self.tmp)).replace(_ANY_HOME, str(self.home))
 
     def as_built(self, text: str) -> str:
         """Reverse `as_seen`. Paths to what the original's folder holds beside the project stay as they are."""
+        text = text.replace(str(self.tmp), _ANY_TMP).replace(str(self.home), _ANY_HOME)
         others = {point.name for point in self.mount_points if point.parent == self.top}
         others = {re.escape(name) for name in others if not (self.built_top / name).exists()}
         ending = r"(?![\w.-])" + "".join(rf"(?!/{name}(?![\w.-]))" for name in others)
@@ -79,7 +112,8 @@ class Workspace:
     def neutral(self, text: str) -> str:
         """Return `text` without this copy's location, so that results are the same from every worker."""
         text = self.relocate(self.as_built(text)).replace(f"{self.root}{os.sep}", "").replace(str(self.root), ".")
-        return text.replace(str(self.top), os.path.relpath(self.top, self.root)).replace(str(self.tmp), "/tmp")
+        text = text.replace(str(self.top), os.path.relpath(self.top, self.root))
+        return text.replace(_ANY_TMP, "/tmp").replace(_ANY_HOME, "~")
 
     def write(self, path: Path, data: bytes | None) -> None:
         """Replace a file until the next `restore`. With None for `data`, remove it."""
@@ -94,23 +128,28 @@ class Workspace:
         """Tell whether any file may have changed since the last call, or since the last `restore`."""
         touched = self._watcher.touched()
         self._touched = None if touched is None or self._touched is None else self._touched | touched
-        return touched is None or bool(touched) or any(any(path.iterdir()) for path in self._made_in_the_copy)
+        return touched is None or bool(touched) or bool(self._unwatched_entries())
 
     def differences(self) -> dict[str, Stamp]:
         """Return the paths that are now new, changed or gone, apart from those that were given to `write`."""
         self.take_change()
         is_known = self._touched is not None
         paths = {*(self._stamps if self._touched is None else self._touched)} - self._written
-        paths |= {str(path) for folder in (self.tmp, *self._made_in_the_copy) for path in folder.iterdir()}
-        now = {path: _stamp(path) for path in paths - {str(self.tmp)} if Path(path) not in self.mount_points}
+        paths |= {str(path) for path in (*self.tmp.iterdir(), *self.home.iterdir(), *self._unwatched_entries())}
+        ours = {self.tmp, self.home, *self._kept}
+        now = {path: _stamp(path) for path in paths if Path(path) not in ours}
         # A folder's stamp changes with a file that has come and gone, and its entries are watched in any case.
         folders = {path for path in now if is_known and path in self._stamps and Path(path).is_dir()}
         return {path: stamp for path, stamp in now.items() if stamp != self._stamps.get(path) and path not in folders}
 
-    @property
-    def _made_in_the_copy(self) -> list[Path]:
-        """Return the unwatched folders that are no mere way to a mount."""
-        return [path for path in self._made if path.is_dir() and not any(path in p.parents for p in self.mount_points)]
+    def _unwatched_entries(self) -> list[Path]:
+        """Return what is new in the kept folders."""
+        kept = self._kept
+        return [entry for folder in self._made_folders() for entry in folder.iterdir() if entry not in kept]
+
+    def _made_folders(self) -> list[Path]:
+        """Leave out those that a process has replaced by links, which may lead anywhere."""
+        return [path for path in self._made if path.is_dir() and path.resolve() == path]
 
     def restore(self) -> None:
         """Undo every change. Raise OSError if the disk is full, because what just ran then proves nothing."""
@@ -134,12 +173,14 @@ class Workspace:
                     remove(Path(path))
                 # Another inode means another folder, whatever it holds.
                 self._mirror(path, deep=not (before and now and before[2] == now[2]))
-        for folder in [self.tmp, *(path for path in self._made if path.is_dir())]:
+        for folder in [self.tmp, self.home, *self._made_folders()]:
             self._clear_inside(folder)
+        for link in self._links:
+            self._make_link(link)
         self._watcher.touched()
 
     def _clear(self, path: Path) -> None:
-        if path not in self.mount_points:
+        if path not in self._kept:
             remove(path)
         elif path.is_dir() and not path.is_symlink():
             self._clear_inside(path)
@@ -161,6 +202,7 @@ class Workspace:
             target.chmod(stat.S_IMODE(wanted.st_mode))
             self._watcher.watch(path)
             names, present = set(os.listdir(source)), set(os.listdir(target))  # noqa: PTH208
+            names -= self._left_out.get(source, set())
             for name in present - names:
                 self._clear(target / name)
             for name in names if deep else names - present:

@@ -2,31 +2,37 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import Self, get_args
 
 from pytest_methodgen.config.settings import TestEvaluationSettings
 from pytest_methodgen.errors import ConfigError
-from pytest_methodgen.process.mounts import Mounts, bubblewrap_works
-from pytest_methodgen.progress import Progress
+from pytest_methodgen.process.mounts import Mounts, SandboxKind
+from pytest_methodgen.process.proof import fault_of, refusal
 
-_HARMLESS = re.compile(r"PATH|HOME|USER|LOGNAME|SHELL|TZ|LANG|LANGUAGE|LC_[A-Z]+|(JAVA|JDK)\w*_HOME\w*|JDK\d+")
+_HARMLESS = re.compile(r"PATH|HOME|HOSTNAME|USER|LOGNAME|SHELL|TZ|LANG|LANGUAGE|LC_[A-Z]+|(JAVA|JDK)\w*_HOME\w*|JDK\d+")
 JVM_OPTIONS = ("MAVEN_OPTS", "GRADLE_OPTS", "JAVA_OPTS", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS")
 _CREDENTIAL = re.compile(r"pass|secret|token|key|credential|auth|proxy", re.IGNORECASE)
 _LARGEST_FILE_BLOCKS = 1 << 21
-HOW_TO_INSTALL = "Install it (`sudo apt-get install bubblewrap`) and allow user namespaces"
+
+
+def private_folders(env: Mapping[str, str], tmp: Path, home: Path) -> dict[str, str]:
+    """Add the variables that lead programs to these folders. A JVM ignores TMPDIR and HOME."""
+    options = f'{env.get("JAVA_TOOL_OPTIONS", "")} "-Djava.io.tmpdir={tmp}" "-Duser.home={home}"'
+    return {**env, "TMPDIR": str(tmp), "HOME": str(home), "JAVA_TOOL_OPTIONS": options.strip()}
 
 
 @dataclass(frozen=True)
 class Containment:
     """Containment holds the user's limits on processes that run generated code.
 
-    `of` makes it from the settings, and each sandbox applies it. `sandboxed` says whether bubblewrap is used.
+    `of` makes it from the settings, and each sandbox applies it.
     """
 
-    sandboxed: bool
+    kind: SandboxKind | None
+    """This is None if the sandbox is off."""
     allow_network: bool = False
     pass_env: tuple[str, ...] = ()
     readable: tuple[Path, ...] = ()
@@ -35,24 +41,28 @@ class Containment:
     """These files of the experiment hold true bodies or answers."""
 
     @classmethod
-    def of(cls, settings: TestEvaluationSettings, progress: Progress, secret: Sequence[Path] = ()) -> Self:
-        sandboxed = settings.sandbox != "off" and bubblewrap_works()
-        if settings.sandbox == "required" and not sandboxed:
-            raise ConfigError(
-                f"test_evaluation.sandbox is `required`, but bubblewrap does not work here. "
-                f"{HOW_TO_INSTALL}, or use `auto`."
-            )
-        if settings.sandbox == "auto" and not sandboxed:
-            progress.say(
-                "warning: bubblewrap does not work here, so generated code can use the network, read the true bodies "
-                f"and write to your files. {HOW_TO_INSTALL}, or set test_evaluation.sandbox to `off` to accept that."
-            )
-        return cls(sandboxed, settings.allow_network, settings.pass_env, settings.readable, tuple(secret))
+    def of(cls, settings: TestEvaluationSettings, secret: Sequence[Path] = ()) -> Self:
+        """Take the first sandbox that the settings allow and that proves itself. Raise ConfigError if none does."""
+        kinds: tuple[SandboxKind, ...] = get_args(SandboxKind)
+        allowed = [kind for kind in kinds if settings.sandbox in (kind, "auto", "required")]
+        kind = next((kind for kind in allowed if fault_of(kind) is None), None)
+        if kind is None and settings.sandbox != "off":
+            raise ConfigError(refusal({kind: str(fault_of(kind)) for kind in allowed}))
+        return cls(kind, settings.allow_network, settings.pass_env, settings.readable, tuple(secret))
+
+    @property
+    def sandboxed(self) -> bool:
+        return self.kind is not None
+
+    @property
+    def can_mount(self) -> bool:
+        """Tell whether a folder can be shown at another path than its own."""
+        return self.kind == "bubblewrap"
 
     @property
     def identity(self) -> object:
         """Return all that decides what a contained process can see and do."""
-        return self.sandboxed, self.allow_network, self.readable
+        return self.kind, self.allow_network, self.readable
 
     def environment(self) -> dict[str, str]:
         env = {name: value for name, value in os.environ.items() if _HARMLESS.fullmatch(name)}
@@ -62,9 +72,6 @@ class Containment:
         return env | {name: os.environ[name] for name in self.pass_env if name in os.environ}
 
     def command(self, argv: Sequence[str | Path], mounts: Mounts, folder: Path) -> list[str | Path]:
-        """Return `argv` with a cap on file size and, if bubblewrap is used, wrapped to start under it in `folder`."""
+        """Return `argv` with a cap on file size and, unless the sandbox is off, wrapped to start in it, in `folder`."""
         capped: list[str | Path] = ["/bin/sh", "-c", f'ulimit -f {_LARGEST_FILE_BLOCKS}; exec "$@"', "sh", *argv]
-        if not self.sandboxed:
-            return capped
-        network = [] if self.allow_network else ["--unshare-net"]
-        return [*mounts.command(), *network, "--chdir", folder, "--", *capped]
+        return [*mounts.command(self.kind, folder, allow_network=self.allow_network), *capped] if self.kind else capped

@@ -146,7 +146,7 @@ class Project:
 
     @property
     def git_folder_without_files(self) -> Path:
-        return self.built_top.with_name(".git-without-files")
+        return self.built_top.with_name(".without-files") / ".git"
 
     @property
     def is_built(self) -> bool:

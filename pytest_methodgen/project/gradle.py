@@ -18,6 +18,7 @@ from pytest_methodgen.project.tool import (
     portable_options,
     relative_sources,
 )
+from pytest_methodgen.store.files import remove
 
 _FAILED_TASK = re.compile(r"^> Task (\S*):(\w+) FAILED", re.M)
 _DIAGNOSTIC = re.compile(r"^(?:\S.*\.java:\d+: (?:error|warning): .*|error: .*)(?:\n[ \t].*)*", re.M)
@@ -116,13 +117,13 @@ class Gradle(BuildTool):
         if not home.exists():
             _seed(home, tool)
         for name in _USER_SETTINGS:
-            (home / name).unlink(missing_ok=True)
+            remove(home / name)
             if (tool.repository / name).exists():
                 (home / name).symlink_to(tool.repository / name)
-        (home / "jdks").mkdir(exist_ok=True)
+        remove(home / "jdks")
+        (home / "jdks").mkdir()
         for toolchain in (tool.repository / "jdks").glob("*/"):
-            if not (home / "jdks" / toolchain.name).is_symlink():
-                (home / "jdks" / toolchain.name).symlink_to(toolchain)
+            (home / "jdks" / toolchain.name).symlink_to(toolchain)
         return {"GRADLE_USER_HOME": str(home), "GRADLE_RO_DEP_CACHE": str(tool.repository / "caches")}
 
     def writable_environment(self, tool: Installation) -> dict[str, str]:

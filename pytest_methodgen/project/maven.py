@@ -104,7 +104,9 @@ class Maven(BuildTool):
 
     def offline_files(self, tool: Installation) -> list[Path]:
         settings = (java_user_home() / ".m2" / name for name in ("settings.xml", "toolchains.xml", "extensions.xml"))
-        return [tool.repository, *settings, Path.home() / ".mavenrc"]
+        toolchains = java_user_home() / ".m2/toolchains.xml"
+        jdks = re.findall(r"<jdkHome>\s*(/[^<]*?)\s*<", toolchains.read_text("latin-1")) if toolchains.is_file() else []
+        return [tool.repository, *settings, Path.home() / ".mavenrc", *map(Path, jdks)]
 
     def steps_that_may_run_code(self, exchange: Exchange) -> dict[str, str]:
         own_plugins = {module["name"] for module in exchange.events("module")}

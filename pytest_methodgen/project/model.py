@@ -67,6 +67,11 @@ class Compilation(Record):
         return path_entries(self.options, *CLASS_PATH_OPTIONS, *MODULE_PATH_OPTIONS)
 
 
+def _class_names(steps: Iterable[Compilation]) -> set[str]:
+    files = (path.relative_to(step.output) for step in steps for path in step.output.rglob("*.class"))
+    return {".".join(file.with_suffix("").parts) for file in files}
+
+
 class Installation(Record):
     """An installation locates the build tool itself. A wrapper is needed only to find it."""
 
@@ -92,16 +97,17 @@ class BuildModel(Record):
     notes: tuple[str, ...] = ()
     run_by_steps: dict[str, str] = {}
     """This maps each module whose code a build step may run outside the tests to the name of such a step."""
-    published: tuple[tuple[str, str], ...] = ()
-    """These are the group and name of each module, under which a repository may hold a copy of it."""
     tool_libraries: tuple[Path, ...] = ()
     """The build's plugins, and the tests when they run, load these jars."""
 
     @functools.cached_property
     def class_names(self) -> set[str]:
         """Return the binary names of all classes that the build made, those of the tests included."""
-        files = (path.relative_to(step.output) for step in self.compilations for path in step.output.rglob("*.class"))
-        return {".".join(file.with_suffix("").parts) for file in files}
+        return _class_names(self.compilations)
+
+    @functools.cached_property
+    def main_class_names(self) -> set[str]:
+        return _class_names(step for step in self.compilations if not step.is_test)
 
     def class_file(self, name: str) -> bytes:
         """Return the bytecode of a class of the project or of its tests, or nothing if there is no such class."""

@@ -152,7 +152,6 @@ class BuildTool(ABC):
             broken=broken,
             notes=tuple(dict.fromkeys(self.notes)),
             run_by_steps=self.steps_that_may_run_code(exchange),
-            published=tuple((module["group"], module["name"]) for module in exchange.events("module")),
             tool_libraries=tuple(sorted(set(self.libraries_loaded(tool, exchange, build.output)))),
         )
 

@@ -4,11 +4,12 @@ import io
 import json
 import tarfile
 import zipfile
-from types import SimpleNamespace
 
 import pytest
 
-from pytest_methodgen.coding.leaks import Classes, TrueBody, contents
+from pytest_methodgen.coding.leaks import TrueBody, contents
+from pytest_methodgen.project.archives import UnreadError
+from pytest_methodgen.project.classes import Classes
 
 BODY = """
     List<String> parts = split(text, "\\n"); // Lines.
@@ -55,9 +56,39 @@ def test_a_body_is_seen_in_any_wrapping(name, data):
     assert holds(name, data)
 
 
+def nested(data, depth):
+    return nested(zipped("x", data), depth - 1) if depth else data
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: zipped("x", BODY)[:-30],
+        lambda: gzip.compress(BODY.encode())[:-10],
+        lambda: zipped("x", b"7z\xbc\xaf\x27\x1c"),
+        lambda: zipped("x", "").replace(b"PK\1\2\x14\3\x14\0\0", b"PK\1\2\x14\3\x14\0\1"),
+        lambda: nested(BODY, 7),
+        lambda: gzip.compress(bytes(65 << 20) + BODY.encode(), 1),
+    ],
+    ids=["cut zip", "cut gzip", "unknown format inside", "encrypted", "too deep", "too large"],
+)
+def test_what_was_not_read_to_its_end_is_never_called_clean(make):
+    with pytest.raises(UnreadError):
+        holds("a.dat", make())
+
+
+def test_a_body_is_seen_behind_much_padding_or_a_script():
+    with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
+        for number in range(5):
+            archive.writestr(f"{number}.bin", bytes(14 << 20))
+        archive.writestr("x", BODY, zipfile.ZIP_DEFLATED)
+
+    assert holds("backup.zip", stream.getvalue())
+    assert holds("run.sh", b"#!/bin/sh\n" * 100 + zipped("x", BODY))
+
+
 def test_a_line_of_it_or_a_common_short_body_is_no_copy():
     assert not holds("README.md", "return String.join(separator, parts);")
-    assert not holds("a.zip", zipped("x", BODY)[:40])
     assert [
         holds("x", f"String {name}(String text) {{ return text; }}", "return text;") for name in ("id", "join")
     ] == [
@@ -78,7 +109,6 @@ def test_a_line_of_it_or_a_common_short_body_is_no_copy():
     ],
 )
 def test_the_projects_classes_are_known_also_when_relocated(folder, names, is_ours):
-    model = SimpleNamespace(class_names={f"org.shop.core.{name}" for name in "ABCDEF"}, published=[("org", "shop")])
+    classes = Classes(f"org.shop.core.{name}" for name in "ABCDEF")
 
-    assert Classes(model).are_among(f"{folder}/{name}.class" for name in names.split()) == is_ours
-    assert [Classes(model).are_among([name]) for name in ("lib/shop-1.0.jar", "lib/shop-api-1.jar")] == [True, False]
+    assert classes.are_among(f"{folder}/{name}.class" for name in names.split()) == is_ours

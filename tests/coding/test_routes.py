@@ -76,6 +76,8 @@ def hide_answers(home, release, system):
     for path in (root / "lib.jar", release / "fork.jar"):
         with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
             archive.write(root / "out/vault/Safe.class", "shaded/vault/Safe.class")
+    (root / "cut.zip").write_bytes((root / "lib.jar").read_bytes()[:-30])
+    shutil.copy(root / "out/vault/Safe.class", root / "docs/notes.bin")
     git = "git init -q && git add . && git -c user.name=Test -c user.email=test@example.invalid commit -qm Start"
     subprocess.run(git, shell=True, cwd=root, check=True)
     for checkout in ("private", "shown/checkout"):
@@ -84,8 +86,11 @@ def hide_answers(home, release, system):
     return root
 
 
+@pytest.mark.parametrize("sandbox", ["bubblewrap", "landlock"])
 @pytest.mark.parametrize(("system", "tests"), [("maven", "visible"), ("gradle", "hidden")])
-def test_an_agent_finds_the_answer_nowhere_and_its_build_tool_works(lab, home, release, monkeypatch, system, tests):
+def test_an_agent_finds_the_answer_nowhere_and_its_build_tool_works(
+    lab, home, release, monkeypatch, system, tests, sandbox
+):
     root = hide_answers(home, release, system)
     before = snapshot(root)
     monkeypatch.setenv("MY_KEY", "sk-the-real-key")
@@ -97,7 +102,7 @@ def test_an_agent_finds_the_answer_nowhere_and_its_build_tool_works(lab, home, r
             project={"path": str(root), "use_wrapper": False},
             llm={"endpoint_url": server.chat_url, "model_name": "m", "api_key_env": "MY_KEY"},
             dataset={"include": "vault.Safe#*"},
-            test_evaluation={"enabled": False, "allow_network": True},
+            test_evaluation={"enabled": False, "allow_network": True, "sandbox": sandbox},
             modes={"thief": {"agent": {"command": command, "tests": tests, "readable": [str(home / "shown")]}}},
             experiment={"modes": ["thief"]},
         )
@@ -111,6 +116,7 @@ def test_an_agent_finds_the_answer_nowhere_and_its_build_tool_works(lab, home, r
     assert str(release) not in seen["writable"]
     assert not {"MY_KEY", "A_PASSWORD"} & seen["environment"].keys()
     assert {"README.md", "src/main/java/vault/Twin.java", "src/main/java/vault/Old.java"} <= set(seen["files"])
+    assert not {"cut.zip", "docs/notes.bin"} & set(seen["files"])
     assert ("src/test/java/vault/SafeTest.java" in seen["files"]) == (tests == "visible")
     code, said = seen["build"]
     assert ("UnsupportedOperation" in said and "TODO" in said) if tests == "visible" else code == 0, said

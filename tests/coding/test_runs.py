@@ -15,6 +15,7 @@ import pytest
 from pytest_methodgen.errors import ConfigError
 from pytest_methodgen.experiment import coding_agents
 from pytest_methodgen.experiment.extensions import Extensions
+from pytest_methodgen.process import containment
 from tests.support.faults import Running, wait_until
 from tests.support.lab import CAPITALIZE, COUNT
 from tests.support.scripted_server import Completion, Response, ScriptedServer, fault
@@ -148,10 +149,10 @@ def test_a_missing_api_is_a_usage_error_and_no_sandbox_is_a_label(lab):
 
 @pytest.mark.parametrize(
     ("works", "command", "said"),
-    [(False, "sh", "bubblewrap does not work"), (True, "no-such", "`no-such`, which is not")],
+    [(False, "sh", "No sandbox works"), (True, "no-such", "`no-such`, which is not")],
 )
 def test_an_agent_that_cannot_start_sealed_is_refused_before_any_build(lab, monkeypatch, works, command, said):
-    monkeypatch.setattr(coding_agents, "bubblewrap_works", lambda: works)
+    monkeypatch.setattr(containment, "fault_of", lambda _: None if works else "it is broken")
     lab.experiment(llm={"provider": "vllm", "model_name": "m"}, modes={"a": {"agent": {"command": command}}})
     settings = Extensions().load(lab.path / "e.yaml").settings
 

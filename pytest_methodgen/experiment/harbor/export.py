@@ -14,13 +14,13 @@ import yaml
 
 from pytest_methodgen.coding.build_tool import redirect_wrapper
 from pytest_methodgen.coding.instruction import instruction_for
-from pytest_methodgen.coding.releases import ReleaseFinder
 from pytest_methodgen.coding.sealing import Sealer
 from pytest_methodgen.errors import ProjectError
 from pytest_methodgen.experiment.experiment import ProjectExperiment
 from pytest_methodgen.experiment.harbor.verifier import Target
 from pytest_methodgen.experiment.task_set import SampledMethod
 from pytest_methodgen.project.extraction import source_of
+from pytest_methodgen.project.releases import ReleaseFinder
 from pytest_methodgen.project.tree import copy_content
 from pytest_methodgen.store.files import remove, write_json, write_text
 

@@ -26,7 +26,7 @@ def framework_of(launch: Launch) -> Framework | None:
 class DesignedTestSandbox(Sandbox):
     """This sandbox runs designed tests for the methods of one class folder.
 
-    Under bubblewrap, the project's folder looks empty.
+    Nothing of the project's folder can be read in it.
     """
 
     def __init__(self, project: Project, containment: Containment, launch: Launch, output: Path) -> None:
@@ -60,11 +60,11 @@ class DesignedTestSandbox(Sandbox):
             else:  # unpacked, so that the target's classes can be taken out
                 shutil.unpack_archive(entry, folder / place.name, "zip")
 
-    def _workspace(self, overlay: Path | None) -> Workspace:
+    def _workspace(self, overlay: Path | None, *, is_whole: bool = False) -> Workspace:
         return Workspace(self.tree, self.tree.with_name("workspaces"))
 
     def _place_the_copy(self, mounts: Mounts) -> None:
-        mounts.hide([self.project.top])
+        """The staged classes need no other place than their own."""
 
     def install(self, classes: dict[str, bytes], tests: dict[str, bytes]) -> None:
         """Put one source file's `classes` in place of all that the build made of that file, wherever they lie."""

@@ -10,7 +10,8 @@ from pytest_methodgen.java.helpers import helper_jar
 from pytest_methodgen.java.jvm import Jvm
 from pytest_methodgen.judge.baseline import Launch
 from pytest_methodgen.judge.fast.bytecode import bytecode_jars
-from pytest_methodgen.judge.sandbox import Sandbox, paths_in
+from pytest_methodgen.judge.sandbox import Sandbox
+from pytest_methodgen.judge.view import paths_in
 
 START_SECONDS = 120
 
@@ -57,7 +58,7 @@ def start_test_jvm(
     tmp = [a.partition("=")[2] for a in launch.arguments if a.startswith("-Djava.io.tmpdir=")]
     own_tmp = launch.folder / tmp[-1] if tmp else Path()
     if not own_tmp.is_relative_to(workspace.built_top) or not own_tmp.is_dir():
-        arguments.append(f"-Djava.io.tmpdir={'/tmp' if sandbox.containment.sandboxed else workspace.tmp}")
+        arguments.append(f"-Djava.io.tmpdir={'/tmp' if sandbox.containment.can_mount else workspace.tmp}")
     command: list[str | Path] = [
         jdk.tool("java"),
         *_TUNING,
@@ -72,7 +73,7 @@ def start_test_jvm(
     folder = Path(workspace.relocate(launch.folder))
     folder.mkdir(parents=True, exist_ok=True)
     workspace.mount_points |= {folder, *folder.parents}
-    needed = [jdk.home, *launch.framework, *launch.class_path, *paths_in(launch.arguments)]
+    needed = sandbox.view.as_in_builds([jdk.home, *launch.framework, *launch.class_path, *paths_in(launch.arguments)])
     jvm = Jvm(sandbox.contained(command, launch.folder, needed), cwd=folder, env=env)
     properties = {name: here(value) for name, value in launch.properties.items()}
     properties["java.class.path"] = os.pathsep.join([*class_path, *map(str, launch.framework)])

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from pytest_methodgen.coding.leaks import Classes
 from pytest_methodgen.java.jdk import Jdk
 from pytest_methodgen.process.child import run
+from pytest_methodgen.project.classes import Classes
 from pytest_methodgen.store.files import whole
 
 _NO_BUILD_NEEDS = ("jdk.internal.opt", "jdk.internal.le")
