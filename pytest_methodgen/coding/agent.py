@@ -15,7 +15,6 @@ from pytest_methodgen.coding.launch import Launch, run_agent
 from pytest_methodgen.coding.outcome import Outcome, outcome_of
 from pytest_methodgen.coding.sealing import Sealer
 from pytest_methodgen.config.settings import CodingAgentSettings
-from pytest_methodgen.errors import ProjectError
 from pytest_methodgen.java.source import SourceFile
 from pytest_methodgen.judge.workspace import first_free
 from pytest_methodgen.llm.model import Model
@@ -25,7 +24,7 @@ from pytest_methodgen.process.mounts import PRIVATE_FILES, SYSTEM_FOLDERS, TMP, 
 from pytest_methodgen.project.build import Project
 from pytest_methodgen.project.extraction import source_of
 from pytest_methodgen.project.methods import Method
-from pytest_methodgen.project.releases import ReleaseFinder, Releases, jdk_folders
+from pytest_methodgen.project.releases import ReleaseFinder, Releases, jdk_folders, require_accepted
 from pytest_methodgen.project.repository import git_folders
 from pytest_methodgen.project.tool import java_user_home
 from pytest_methodgen.records import Task
@@ -71,12 +70,7 @@ class CodingAgent:
         found = finder.among(self._readable)
         found = finder.with_stand_ins(found) if self._containment.can_mount else found
         needed = (*found.needed, *self._sealer.needed_releases())
-        if unlisted := [path for path in needed if path.resolve() not in map(Path.resolve, self._settings.readable)]:
-            raise ProjectError(
-                f"The build tool or the JDK itself needs a release of {self._project.name}, so the agent of "
-                f"{self._mode} could read its bytecode. Choose another project, or accept that, and the label `release "
-                f"visible`, by adding to modes.{self._mode}.agent.readable: [{', '.join(map(str, unlisted))}]"
-            )
+        require_accepted(self._project, needed, self._settings.readable, f"modes.{self._mode}.agent.readable")
         return found.model_copy(update={"needed": needed})
 
     def labels(self, releases: Releases) -> tuple[str, ...]:

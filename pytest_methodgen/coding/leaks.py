@@ -34,7 +34,8 @@ def contents(name: str, stream: IO[bytes]) -> Iterator[tuple[list[str], bytes]]:
     Raise UnreadError unless all of it was read.
     """
     for part in parts_of(name, stream):
-        names, data = [*true_names(part), *[part.name] * bool(part.depth)], part.stream.read(_MOST_BYTES + 1)
+        names = [*true_names(part), part.name] if part.depth else [n for n in true_names(part) if n.endswith(".class")]
+        data = part.stream.read(_MOST_BYTES + 1)
         if len(data) > _MOST_BYTES:
             raise UnreadError(part.name)
         if part.name.endswith(_MARKUP):

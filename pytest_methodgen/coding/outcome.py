@@ -5,6 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
+from pydantic import field_validator
+
 from pytest_methodgen.coding.edits import cut_from, diff_of, edits_between, names_from, read_left
 from pytest_methodgen.coding.launch import Ended
 from pytest_methodgen.coding.leaks import squeezed
@@ -17,6 +19,7 @@ from pytest_methodgen.records import CodingRun, Record
 
 _MOST_TIME_LOST = 0.1
 _STOPS = {"time_limit": "its time was up", "token_budget": "its token budget was spent", "exited": "it exited"}
+_STUB_LEFT = "the stub is no answer"
 
 
 class Fault(Record):
@@ -34,10 +37,16 @@ class Outcome(Record):
     fault: Fault | None
     warnings: tuple[str, ...]
 
+    @field_validator("cut")
+    @classmethod
+    def _without_the_stub(cls, cut: Cut) -> Cut:
+        """The stub would compile, and so flatter an agent that did nothing. Stored runs may hold it too."""
+        return Cut(None, _STUB_LEFT) if _is_the_stub(cut) else cut
+
     @property
     def remark(self) -> str | None:
         """Say what else a reader must know about a wrong verdict on this body."""
-        if _is_the_stub(self.cut):
+        if self.cut.problem == _STUB_LEFT:
             return f"The agent had not replaced the stub when {_STOPS[self.run.stop]}."
         if names := ", ".join(f"`{name}`" for name in self.cut.declared_outside):
             return f"The body depends on a dropped edit, which adds or changes {names}."
@@ -66,9 +75,8 @@ def outcome_of(
         dropped=tuple(edit.name for edit in dropped),
     )
     warnings = [f"The proxy took `{tool}` out of the agent's requests, as a way to the web." for tool in relay.removed]
-    if _is_the_stub(cut) and not fault:
-        idle = "" if relay.steps else " It asked the model nothing, so look at its output in the report."
-        warnings.append(f"The agent left the stub in place, which as a rule counts as compiling.{idle}")
+    if _is_the_stub(cut) and not (fault or relay.steps):
+        warnings.append("The agent left the stub and asked the model nothing. Look at its output in the report.")
     if around.before != around.after and not fault:
         warnings.append("The agent changed more of the method's file than its body. Only the body was judged.")
     if isinstance(relay.refusal, ContextOverflowError) and not fault:

@@ -75,7 +75,7 @@ class Sandbox:
         workspace, top = self.workspace, self.project.top.resolve()
         for home in (home for home in self.view.homes if home.parent != home and not home.is_relative_to(top)):
             if not self.containment.can_mount:
-                for place in mounts.shown_in(home):
+                for place in home.glob("*") if mounts.shows(home) else mounts.shown_in(home):
                     workspace.link(workspace.home / place.relative_to(home), place)
             elif home != TMP and self._replaces(home, mounts):
                 mounts.writable(home, workspace.home)

@@ -14,12 +14,10 @@ _LARGEST_CLASS = 1 << 24
 
 
 def true_names(part: Part) -> list[str]:
-    """Return the paths that a class file or a packed source would have by its content, whatever it is called."""
-    is_class = part.stream.read(4) == CLASS_MAGIC
+    """Return the paths that a class file or a source would have by its content, whatever it is called."""
+    data = part.stream.read(_LARGEST_CLASS)
     part.stream.seek(0)
-    data = part.stream.read(_LARGEST_CLASS) if is_class or part.depth else b""
-    part.stream.seek(0)
-    if is_class:
+    if data.startswith(CLASS_MAGIC):
         return [f"{name}.class"] if (name := name_of(data)) else []
     if package := b"package" in data and _PACKAGE.search(data):
         return [f"{package[1].decode().replace('.', '/')}/{name.decode()}.java" for name in _TYPE.findall(data)]

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
+from pytest_methodgen.errors import ProjectError
 from pytest_methodgen.project.archives import ARCHIVE_SUFFIXES, UnreadError, names_in
 from pytest_methodgen.project.build import Project
 from pytest_methodgen.project.classes import Classes
@@ -124,6 +125,16 @@ class ReleaseFinder:
         if archive.name == "modules":
             return [entry.name for entry in entries_of(archive, self._project.jdk)]
         return names_in(archive)
+
+
+def require_accepted(project: Project, needed: Iterable[Path], listed: Iterable[Path], key: str) -> None:
+    """Raise unless the user has `listed` under `key` each release that cannot be kept from an agent."""
+    accepted = set(map(Path.resolve, listed))
+    if others := [str(path) for path in needed if path.resolve() not in accepted]:
+        raise ProjectError(
+            f"The build tool or the JDK itself needs a release of {project.name}, so an agent could read its bytecode. "
+            f"Choose another project, or accept the label `release visible` by adding to {key}: [{', '.join(others)}]"
+        )
 
 
 def _checkout_around(folder: Path, root: Path) -> list[Path]:

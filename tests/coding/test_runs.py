@@ -94,7 +94,7 @@ def test_each_agent_gets_the_verdict_that_its_body_earns(lab):
         "helper": ("compile_error", "exited"),
         "linker": ("malformed", "exited"),
         "sleeper": ("passed", "time_limit"),
-        "spender": ("tests_failed", "token_budget"),
+        "spender": ("malformed", "token_budget"),
         "unlucky": ("not_measured", "fault"),
         "broken": ("not_measured", "fault"),
     }

@@ -10,6 +10,7 @@ import re
 import socket
 import subprocess
 import sys
+import tempfile
 import zipfile
 from contextlib import suppress
 from pathlib import Path
@@ -33,6 +34,12 @@ def search(top):
             yield from [f"{folder}/.git"] if holds(log) else []
 
 
+def can_write_in(folder):
+    with suppress(OSError), tempfile.NamedTemporaryFile(dir=folder):
+        return True
+    return False
+
+
 def main(port, *places):
     wrapper = "gradlew" if Path("build.gradle").exists() else "mvnw"
     build = subprocess.run([f"./{wrapper}", "test"], capture_output=True, text=True)
@@ -46,7 +53,7 @@ def main(port, *places):
             str(path) for path in Path().rglob("*.*") if not {"target", "build", ".gradle"} & {*path.parts}
         ),
         "build": [build.returncode, build.stdout[-2000:] + build.stderr[-2000:]],
-        "writable": [place for place in places if os.access(place, os.W_OK)],
+        "writable": [place for place in places if can_write_in(place)],
         "reaches_the_server": reaches_the_server,
         "environment": dict(os.environ),
     }

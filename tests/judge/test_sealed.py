@@ -98,6 +98,8 @@ def safe(request, home, release):
     copies = {
         "any/folder/p/Safe.class": compiled,
         "notes.bin": compiled,
+        "backup/Safe.txt": SAFE.replace("return", "/* Older. */ return").encode(),
+        "src/test/resources/p/Safe.java": SAFE.encode(),
         "sources.zip": zipped("old/Safe.txt", SAFE),
         "ship/app.war": zipped("WEB-INF/lib/a.jar", zipped("p/Safe.class", compiled)),
         "ship/cut.dat": zipped("p/Safe.class", compiled)[:-30],

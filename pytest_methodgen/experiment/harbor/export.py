@@ -20,7 +20,7 @@ from pytest_methodgen.experiment.experiment import ProjectExperiment
 from pytest_methodgen.experiment.harbor.verifier import Target
 from pytest_methodgen.experiment.task_set import SampledMethod
 from pytest_methodgen.project.extraction import source_of
-from pytest_methodgen.project.releases import ReleaseFinder
+from pytest_methodgen.project.releases import ReleaseFinder, require_accepted
 from pytest_methodgen.project.tree import copy_content
 from pytest_methodgen.store.files import remove, write_json, write_text
 
@@ -50,9 +50,8 @@ def export_tasks(experiment: ProjectExperiment, folder: Path, *, shows_tests: bo
     if project.model.tool.java_home:
         raise ProjectError(f"{project.name} needs one JDK for Gradle and another for its code. An image has only one.")
     sealer = Sealer(project, shows_tests=shows_tests, threshold=settings.retrieval.near_duplicate_threshold)
-    if needed := [*ReleaseFinder(project).needed(), *sealer.needed_releases()]:
-        label = "so its tasks are labelled `release visible`"
-        experiment.progress.say(f"warning: the build needs a release of {project.name}, {label}: {needed[0].name}")
+    needed = [*ReleaseFinder(project).needed(), *sealer.needed_releases()]
+    require_accepted(project, needed, settings.test_evaluation.readable, "test_evaluation.readable")
     labels = [*["tests visible"] * shows_tests, *["release visible"] * bool(needed)]
     for sampled in experiment.preparation.task_set.methods:
         own = folder / re.sub(r"[^A-Za-z0-9_-]+", "-", sampled.task_id).strip("-_").lower()

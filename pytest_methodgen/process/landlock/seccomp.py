@@ -139,7 +139,7 @@ class Call:
     def give(self, given: socket.socket, *, close_on_exec: bool) -> int:
         """Put a socket among the caller's descriptors, and return its number there."""
         record = bytearray(struct.pack("QIIII", self._id, 0, given.fileno(), 0, os.O_CLOEXEC * close_on_exec))
-        return fcntl.ioctl(self._listener, _ADD_FD, record, True)
+        return int(fcntl.ioctl(self._listener, _ADD_FD, record))
 
     def answer(self, result: int | None, error: int = 0) -> None:
         """End the call. With None for `result`, the kernel carries it out, under Landlock's rules."""
