@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -122,3 +123,30 @@ def test_an_agent_finds_the_answer_nowhere_and_its_build_tool_works(
     assert ("UnsupportedOperation" in said and "TODO" in said) if tests == "visible" else code == 0, said
     assert sample["labels"] == ["tests visible"] * (tests == "visible")
     assert snapshot(root) == before
+
+
+def test_a_release_that_the_build_tool_needs_is_refused_until_it_is_listed(lab):
+    source = SAFE.replace("vault", "org.apache.commons.cli").replace("Safe", "Option")  # Maven itself has that class.
+    root = write_files(lab.path / "cli", {"pom.xml": pom(), "src/main/java/org/apache/commons/cli/Option.java": source})
+
+    def run(server, readable):
+        lab.experiment(
+            project={"path": str(root)},
+            llm={"endpoint_url": server.chat_url, "model_name": "m"},
+            dataset={},
+            test_evaluation={"enabled": False},
+            modes={"idle": {"agent": {"command": "true", "readable": readable}}},
+            experiment={"modes": ["idle"]},
+        )
+        return lab.run()
+
+    with ScriptedServer(lambda _: "") as server:
+        refused = run(server, [])
+        (listed,) = re.findall(
+            r"modes\.idle\.agent\.readable: \[(.*commons-cli.*)]", f"{refused.stdout}{refused.stderr}"
+        )
+        assert (refused.ret != 0, lab.samples()) == (True, {})
+        assert run(server, listed.split(", ")).ret == 0
+
+    (sample,) = lab.samples().values()
+    assert (sample["labels"], sample["verdict"]) == (["release visible"], "malformed")

@@ -118,9 +118,9 @@ def safe(request, home, release):
 @pytest.mark.parametrize("sandbox", SANDBOXES)
 def test_tests_have_what_they_need_and_a_body_finds_the_true_one_nowhere(safe, sandbox):
     before = snapshot(safe)
-    with closing(Court(safe, sandbox=sandbox)) as court, closing(court.preparation.new_judge()) as judge:
-        baseline, method = court.preparation.baseline, court.method("#code()")
-        judgements = [court.judge("#code()", THIEF), judge.build.once(judge.edits(method, THIEF), tested=True)]
+    with closing(Court(safe, sandbox=sandbox)) as court:
+        baseline = court.preparation.baseline
+        judgements = [court.judge("#code()", THIEF), court.built_once("#code()", THIEF)]
         right = court.judge("#code()", 'return "code-" + (4710 + "1".length());')
 
     assert (baseline.used_tests.green, baseline.left_out, baseline.build_only) == (5, (), [])
