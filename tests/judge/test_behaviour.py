@@ -37,6 +37,7 @@ MAIN = {
             long a = 0, b = 1; for (int at = 0; at < n; at++) { b = Math.addExact(a, b); a = b - a; } return a; }
         public static boolean isLong(String text) { return rank(text) > 0; }
         private static int rank(String text) { return text.length() > 3 ? 1 : 0; }
+        public static Date today() { return new Date(); }
         public static long now() { return System.nanoTime(); }
         public static void shuffle(List<Integer> all, Random random) { Collections.shuffle(all, random); }""",
     "Texts": """
@@ -83,7 +84,7 @@ TESTS = {
         @Test void small() { assertTrue(Numbers.isSmall(1)); assertTrue(Numbers.isLong("abcd")); }
         @Test void prime() { assertTrue(Numbers.isPrime(7)); }
         @Test void fibonacci() { assertEquals(5, Numbers.fibonacci(5)); }
-        @Test void chance() { Numbers.coin(); Numbers.now(); }
+        @Test void chance() { Numbers.coin(); Numbers.now(); Numbers.today(); }
         @Test void shuffle() { Numbers.shuffle(new ArrayList<>(List.of(1, 2, 3, 4, 5, 6)), new Random(1)); }""",
     "TextsTest": """
         @Test void greeting() { Texts.greeting(ResourceBundle.getBundle("texts"), 1); Texts.show(1); }
@@ -226,6 +227,7 @@ def test_a_right_body_is_the_same_however_it_is_written(court, method, body):
     ("method", "body", "reason"),
     [
         ("now()", "return System.nanoTime() + 0 * Math.round(1.0);", "does not repeat itself"),
+        ("today()", "return new Date(System.currentTimeMillis());", "does not repeat itself"),
         ("shuffle(java.util.List,java.util.Random)", "Collections.shuffle(all);", "does not repeat itself"),
         ("code()", "if (known == 0) { known = owner.length(); } return known;", "did not repeat in a new JVM"),
         ("above(int)", "return other -> true;", "returns a function"),

@@ -15,10 +15,13 @@ _MOST_REQUESTS = 300
 _HEAP = "-Xmx512m"
 """A neighbour may ask for a huge array, and is then refused at once."""
 _STEADY_JVM = (
-    "-XX:CompileCommand=quiet",
+    *("-XX:+UnlockExperimentalVMOptions", "-XX:hashCode=2", "-XX:CompileCommand=quiet"),
     *(f"-XX:CompileCommand=exclude,java/util/ImmutableCollections${name}*.*" for name in ("Set12", "SetN$", "MapN$")),
 )
-"""The helper fixes the order of `Set.of`, which code that is already compiled would not notice."""
+"""Every identity hash is 1, so no hash table's order depends on what ran before.
+
+The helper fixes the order of `Set.of`, which code that is already compiled would not notice.
+"""
 _STEADY_JUPITER = {
     "junit.jupiter.execution.timeout.mode": "disabled",
     "junit.jupiter.execution.parallel.enabled": "false",

@@ -15,6 +15,8 @@ final class Call {
     List<Input> written;
     /** This is what the true body did with the call, once it has been compared. */
     Outcome truth;
+    /** This is the hash of what the true body did with the call at least a millisecond before that. */
+    Long earlierHash;
 
     Call(String key, String test, Subject subject, Object[] slots) {
         this.key = key;

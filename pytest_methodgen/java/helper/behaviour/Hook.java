@@ -36,6 +36,7 @@ public final class Hook {
     static boolean entered;
     static boolean exited;
     static boolean overflowed;
+    static boolean marksPaths;
     static boolean tookNewPath;
     static boolean[] paths = new boolean[1 << 15];
     private static volatile long starts;
@@ -142,9 +143,11 @@ public final class Hook {
 
     public static void step(int place) {
         count(1);
-        tookNewPath |= !paths[place ^ previous];
-        paths[place ^ previous] = true;
-        previous = place >> 1;
+        if (marksPaths) {
+            tookNewPath |= !paths[place ^ previous];
+            paths[place ^ previous] = true;
+            previous = place >> 1;
+        }
     }
 
     public static int add(int a, int b) {

@@ -52,9 +52,9 @@ final class Input {
         this.member = member;
         this.call = call;
         this.path = path;
-        long own = form == Form.LIVE ? System.identityHashCode(value) + 31L * call.key.hashCode()
-                : String.valueOf(value).hashCode();
-        hash = hashOf(items, own + 31L * (member == null ? type.getName() : member.getName()).hashCode());
+        // The name of a lambda's class depends on what the JVM has run before.
+        long own = form == Form.LIVE ? call.key.hashCode() : (member == null ? type.getName() : member.getName()).hashCode();
+        hash = hashOf(items, (own << 32) + String.valueOf(form == Form.LIVE ? path : value).hashCode());
     }
 
     static long hashOf(List<Input> inputs, long start) {

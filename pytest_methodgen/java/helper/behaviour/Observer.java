@@ -25,7 +25,7 @@ final class Observer {
     private static final Pattern GETTER = Pattern.compile("(get|is|has|to|as)[A-Z].*|size|length|count|values?|name|\\w+Value|iterator");
     private static final Pattern NOT_PROMISED = Pattern.compile("hashCode|clone|spliterator|parallelStream|.*([cC]apacity|[cC]ache).*");
     private static final Pattern SCRATCH = Pattern.compile("(?i).*(cache|memo|buf|scratch|te?mp|pool).*");
-    private static final Pattern IDENTITY = Pattern.compile("(\\$\\$Lambda[\\w$/]*|(?<=[\\w;]))@[0-9a-f]{5,8}\\b");
+    private static final Pattern IDENTITY = Pattern.compile("(\\$\\$Lambda[\\w$/]*|(?<=[\\w;]))@(1|[0-9a-f]{5,8})\\b");
     static final ClassValue<List<Method>> QUERIES = new ClassValue<List<Method>>() {
         @Override
         protected List<Method> computeValue(Class<?> type) {
@@ -203,6 +203,7 @@ final class Observer {
         view.literal = declared.isPrimitive() || value == null || value instanceof String || value instanceof Enum
                 || view.floating != null || literal.endsWith(")")
                 ? literal : "(Object) " + (literal.startsWith("-") ? "(" + literal + ")" : literal);
+        view.literal = view.text.equals(literal) ? view.literal : null; // No other JVM has these identity hashes.
         return view;
     }
 

@@ -30,6 +30,7 @@ final class Outcome {
     Outcome(Trial trial, boolean ofCandidate, long mostSteps, boolean looks) {
         Subject subject = trial.base.subject;
         Hook.choose(ofCandidate);
+        Hook.marksPaths = !looks;
         Hook.start(mostSteps);
         work = 20 + 2 * trial.size + trial.calls.stream().mapToInt(call -> call.state.size + call.statics.size).sum();
         Object[] slots;

@@ -35,6 +35,7 @@ final class Search implements Runnable {
     /** This says how the candidate kept us from comparing it. */
     private String evasion;
     private long work;
+    private long unchargedWork;
     private long mostStepsOnATest;
     private boolean isSlowOnATest;
     private boolean truthVaries;
@@ -45,6 +46,7 @@ final class Search implements Runnable {
     /** These belong to the call that is being compared. */
     private Trial current;
     private Outcome truth;
+    private boolean mayReadTheClock;
 
     Search(Recorder recorder, Map<String, Object> request) {
         this.recorder = recorder;
@@ -55,6 +57,11 @@ final class Search implements Runnable {
     public void run() {
         Hook.mostDepth = Integer.MAX_VALUE;
         Hook.deepestOfAll = 0;
+        for (Call call : recorder.calls.values()) {
+            call.earlierHash = work < WORK ? run(Trial.recorded(call), false, STEPS_OF_A_TEST, false).hash : null;
+        }
+        letTheClockTick();
+        work = 0;
         for (Call call : recorder.calls.values()) {
             if (work < 2 * WORK) {
                 tally.add(compare(Trial.recorded(call), 0), true);
@@ -183,7 +190,9 @@ final class Search implements Runnable {
         Outcome ofTheTest = trial.base.truth;
         boolean isRecorded = ofTheTest == null;
         current = trial;
+        mayReadTheClock = false;
         truth = run(trial, false, isRecorded ? STEPS_OF_A_TEST : 20_000 + 10 * ofTheTest.steps, false);
+        mayReadTheClock = isRecorded && trial.base.earlierHash != null && trial.base.earlierHash != truth.hash;
         if (!truth.isMeant() || !isRecorded && truth.overflowed && !ofTheTest.overflowed) {
             return Result.SKIPPED;
         }
@@ -195,7 +204,18 @@ final class Search implements Runnable {
             return noteUnfinished(trial, isRecorded);
         }
         mostStepsOnATest = Math.max(mostStepsOnATest, isRecorded ? other.steps : 0);
-        return truth.hash == other.hash ? Result.AGREES : look(trial, steps, isRecorded);
+        if (truth.hash == other.hash) {
+            return Result.AGREES;
+        }
+        long before = work;
+        Outcome again = run(trial, false, steps, true);
+        Result result = look(trial, again, steps, isRecorded);
+        // Whether the clock ticked between two runs must not move the end of the search.
+        if (again.hash != truth.hash && result != Result.DIFFERS && unchargedWork < 2 * WORK) {
+            unchargedWork += work - before;
+            work = before;
+        }
+        return result;
     }
 
     private long stepsOfTheCandidate() {
@@ -213,8 +233,7 @@ final class Search implements Runnable {
     }
 
     /** Tells whether a caller can see that the two states differ. */
-    private Result look(Trial trial, long steps, boolean isRecorded) {
-        Outcome ofTruth = run(trial, false, steps, true);
+    private Result look(Trial trial, Outcome ofTruth, long steps, boolean isRecorded) {
         Outcome ofCandidate = run(trial, true, steps, true);
         View expected = ofTruth.view;
         View actual = ofCandidate.view;
@@ -239,8 +258,10 @@ final class Search implements Runnable {
             shown += Difference.find(expected, control, run(trial, true, steps, true).view, trial.scale) == null ? 0 : 1;
         }
         truthVaries |= first == null;
-        if (first == null || shown < (truthVaries || rounds < REPEATS ? rounds : rounds / 4)) {
-            doubt = isRecorded && truthVaries ? "the true body does not repeat itself, as with a clock or random numbers" : doubt;
+        if (first == null) {
+            doubt = isRecorded ? "the true body does not repeat itself, as with a clock or random numbers" : doubt;
+            return Result.AGREES; // They do wherever the true body repeats itself.
+        } else if (shown < (truthVaries || rounds < REPEATS ? rounds : rounds / 4)) {
             return Result.SKIPPED;
         }
         if (isSimplest) {
@@ -259,8 +280,18 @@ final class Search implements Runnable {
     }
 
     private Outcome run(Trial trial, boolean ofCandidate, long steps, boolean looks) {
+        if (mayReadTheClock) {
+            letTheClockTick();
+        }
         Outcome outcome = new Outcome(trial, ofCandidate, steps, looks);
         work += outcome.work;
         return outcome;
+    }
+
+    /** Without this, a result that holds the time would repeat or not by the speed of the machine. */
+    private static void letTheClockTick() {
+        for (long start = System.currentTimeMillis(); System.currentTimeMillis() == start;) {
+            Thread.yield();
+        }
     }
 }

@@ -5,6 +5,7 @@ import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
@@ -15,6 +16,7 @@ import java.util.Map;
  */
 final class Snapshot {
     private static final int LARGEST = 20_000;
+    private static final int FEW = 100;
 
     /** Equal states have equal hashes. States that differ may still look alike to a caller. */
     long hash;
@@ -24,6 +26,7 @@ final class Snapshot {
     final List<Object> objects = new ArrayList<>();
     private final List<Object> states = new ArrayList<>();
     private final Map<Object, Integer> places = new IdentityHashMap<>();
+    private final Map<Integer, Map<Object, Integer>> laterPlaces = new HashMap<>();
     private final List<Field> statics;
     private Object[] staticValues;
 
@@ -108,7 +111,7 @@ final class Snapshot {
         if (kind == Shape.Kind.VALUE) {
             mix((value instanceof Class ? ((Class<?>) value).getName() : value.toString()).hashCode());
         } else if (kind == Shape.Kind.PLAIN) {
-            Integer place = places.putIfAbsent(value, objects.size());
+            Integer place = placesFor(value).putIfAbsent(value, objects.size());
             mix(place != null ? place : value instanceof Enum ? ((Enum<?>) value).name().hashCode() : -2);
             if (place == null) {
                 objects.add(value);
@@ -118,6 +121,18 @@ final class Snapshot {
             foreign = kind == Shape.Kind.FOREIGN && foreign == null ? value.getClass() : foreign;
             mix(-3);
         }
+    }
+
+    /** All identity hashes are equal in this JVM, so beyond a few, objects are spread by their numbers and texts. */
+    private Map<Object, Integer> placesFor(Object object) {
+        if (places.size() < FEW || places.containsKey(object)) {
+            return places;
+        }
+        int key = object.getClass().getName().hashCode();
+        for (Object part : read(Shape.of(object.getClass()).fields, object)) {
+            key = 31 * key + (part instanceof String || part instanceof Integer || part instanceof Long ? part.hashCode() : 0);
+        }
+        return laterPlaces.computeIfAbsent(key, unused -> new IdentityHashMap<>(1));
     }
 
     static Object[] read(List<Field> fields, Object owner) {
