@@ -142,7 +142,6 @@ class Baseline(Record):
     """These classes have a test that is green in the user's own build, or may be, but not in ours."""
     failing_modules: tuple[str, ...] = ()
     """In these modules, a step of the untouched project's build fails."""
-    can_watch: bool = True
 
     @property
     def used_tests(self) -> UsedTests:

@@ -330,3 +330,10 @@ def test_what_a_comparison_leaves_reaches_no_later_verdict(court):
     check = 'if (Locale.getDefault().equals(Locale.JAPAN)) { return "?"; }'
     right = f'{check} return text == null ? "" : text.trim().concat("!");'
     assert compared(court, "shout(java.lang.String)", right).behaviour == "same"
+
+
+def test_what_a_comparison_leaves_in_the_jdk_reaches_no_later_comparison(court):
+    leaves = 'java.security.Security.setProperty("left", "over");'
+    assert court.compare("clamp(int)", f"if (n == 0) {{ {leaves} }} {CLAMP}").behaviour == "same"
+    notices = 'if (java.security.Security.getProperty("left") != null) { return -1; }'
+    assert court.compare("clamp(int)", f"{notices} {CLAMP}").behaviour == "same"

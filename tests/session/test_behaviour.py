@@ -3,6 +3,9 @@
 import csv
 import json
 import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -124,3 +127,18 @@ def test_tasks_whose_tests_miss_mutants_can_be_left_out(lab):
     with open_judge(lab.path / "e.yaml") as judge:
         assert [task.method_id for task in judge.tasks] == [CAPITALIZE]
     lab.methodgen("why", "e.yaml", "count").stdout.fnmatch_lines(["*its tests catch *% of the small changes*"])
+
+
+def test_the_judge_command_explains_a_failure_and_a_dropped_helper(lab):
+    lab.experiment("j.yaml", replies=REPLIES, llm={"api": "chat"})
+    helper = "public static int count(String word, char letter) { return one(); }\nstatic int one() { return 1; }"
+    as_assertj = 'throw new AssertionError("\\nexpected: 2\\n but was: 1"); }'
+    rows = "".join(json.dumps({"method_id": COUNT, "completion": one}) + "\n" for one in (helper, as_assertj))
+    command = [Path(sys.executable).with_name("methodgen"), "judge", "j.yaml"]
+
+    done = subprocess.run(command, input=rows, capture_output=True, text=True, check=False)
+
+    assert done.returncode == 0, done.stdout + done.stderr
+    dropped, failed = map(json.loads, done.stdout.splitlines())
+    assert "declares `one` outside the body" in dropped["warnings"][0]
+    assert failed["reason"].endswith(": expected: 2 but was: 1")

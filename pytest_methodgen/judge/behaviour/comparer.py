@@ -20,6 +20,7 @@ from pytest_methodgen.judge.copies import Copies
 from pytest_methodgen.judge.coverage import Covering
 from pytest_methodgen.judge.designed.sandbox import framework_of
 from pytest_methodgen.judge.fast.compiler import Compiler
+from pytest_methodgen.judge.guard import guard_for
 from pytest_methodgen.judge.sandbox import Sandbox
 from pytest_methodgen.process.containment import Containment
 from pytest_methodgen.process.cores import one_core
@@ -60,9 +61,12 @@ class Comparer:
         self._open = ExitStack()
 
     @functools.cached_property
+    def _sandbox(self) -> Sandbox:
+        return self._open.enter_context(closing(Sandbox(self._project, self._containment)))
+
+    @functools.cached_property
     def _lab(self) -> Lab:
-        sandbox = self._open.enter_context(closing(Sandbox(self._project, self._containment)))
-        return self._open.enter_context(closing(Lab(sandbox, self._baseline.launches)))
+        return self._open.enter_context(closing(Lab(self._sandbox, self._baseline.launches)))
 
     def check(
         self,
@@ -73,12 +77,8 @@ class Comparer:
         obstacle: Callable[[], str | None],
         path: Path,
         not_before: float,
-        leaves_state: Callable[[], bool] = lambda: False,
     ) -> BehaviourCheck:
-        """Compare as `compare` does, and cache the result at `path`. A comparison that a fault loses is not cached.
-
-        A body that `leaves_state` beyond its class loader is the last one that its JVM runs.
-        """
+        """Compare as `compare` does, and cache the result at `path`. One that a fault loses is not cached."""
 
         def measure() -> BehaviourCheck:
             with one_core():
@@ -86,8 +86,6 @@ class Comparer:
                 if reason := obstacle():
                     return unchecked(reason)
                 check = self.compare(method, source, covering)
-                if leaves_state():
-                    self._lab.close()
                 return check.model_copy(update={"behaviour_ms": (time.monotonic() - started) * 1000})
 
         try:
@@ -110,7 +108,7 @@ class Comparer:
             for finding in [*findings[-1:], *findings[:-1][:1]]:  # the simplest, and then the first
                 again = self._replay(twins, recording, finding.trial)
                 if again and (again.where, again.expected) == (finding.where, finding.expected):
-                    replay: dict[str, object] = {"recording": recording.model_dump(mode="json"), "trial": again.trial}
+                    replay: dict[str, object] = {"recording": recording.model_dump(mode="json"), "trial": finding.trial}
                     witness = again.witness(replay, self._proven_test(again, method, twins, recording))
                     return BehaviourCheck(behaviour=Behaviour.DIVERGES, witness=witness, agreement=reply["agreement"])
         except JvmExitedError as error:
@@ -140,6 +138,7 @@ class Comparer:
                 one | {"nullable": [*one["null_tested"], *(nullable_parameters(own) if own else ())]}
                 for one, own in subjects
             ],
+            "guard": guard_for(self._sandbox, method),
             "twins": made["files"],
             "constants": made["constants"],
             "further_constants": made["further_constants"],

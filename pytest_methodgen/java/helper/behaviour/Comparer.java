@@ -4,6 +4,7 @@ import java.io.File;
 import java.io.IOException;
 import java.lang.reflect.Field;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -50,6 +51,7 @@ public final class Comparer {
             Agent.instrumentation.addTransformer(meter);
             return runner.setUp(request);
         }
+        GuardSetup.arm(Agent.instrumentation, Json.get(request, "guard"));
         meter.folders = Json.get(request, "main_folders");
         meter.twins = Json.get(request, "twins");
         Scalars.home = Json.get(request, "package");
@@ -100,7 +102,7 @@ public final class Comparer {
                 while (views.size() < rounds + (isCandidate ? 0 : 1)) {
                     views.add(new Outcome(trial, isCandidate, steps, true).view);
                 }
-                reply.put("finding", isCandidate ? null : findingAmong(trial, views, ofCandidate));
+                reply.put("finding", isCandidate ? null : findingAmong(trial, views, ofCandidate, wanted.get("where")));
             });
             if (!finishes && Outcome.isInTheCandidate) {
                 ofCandidate.add(View.unfinished());
@@ -114,18 +116,19 @@ public final class Comparer {
         return ((Number) json.getOrDefault(key, otherwise)).longValue();
     }
 
-    private static Map<String, Object> findingAmong(Trial trial, List<View> ofTruth, List<View> ofCandidate) {
-        for (View actual : ofCandidate) {
-            if (ofTruth.stream().allMatch(control -> Difference.find(ofTruth.get(0), control, actual, trial.scale) != null)) {
-                return Source.describe(trial, Difference.find(ofTruth.get(0), ofTruth.get(1), actual, trial.scale));
-            }
-        }
-        return null;
+    /** A candidate that draws random numbers differs in several places, of which the search has seen one. */
+    private static Map<String, Object> findingAmong(Trial trial, List<View> ofTruth, List<View> ofCandidate, Object where) {
+        View expected = ofTruth.get(0);
+        return ofCandidate.stream()
+                .filter(actual -> ofTruth.stream().allMatch(control -> Difference.find(expected, control, actual, trial.scale) != null))
+                .map(actual -> Difference.find(expected, ofTruth.get(1), actual, trial.scale))
+                .min(Comparator.comparing(found -> !found.expected.expression.equals(where)))
+                .map(found -> Source.describe(trial, found)).orElse(null);
     }
 
     private boolean passes(Map<String, Object> request, boolean ofCandidate) throws Exception {
         Results results = new Results(new HashSet<>(), new HashSet<>(), false, null, false);
-        SystemLoader.project = runner.newLoader(false);
+        SystemLoader.project = runner.newLoader(true);
         launch(request, ofCandidate, Search.STEPS_OF_A_TEST, results);
         isClean &= release();
         return results.passed > 0 && results.failure == null;
@@ -133,7 +136,7 @@ public final class Comparer {
 
     /** Runs the tests in ever larger batches, until the recorder has enough. */
     private Recorder record(Map<String, Object> request, boolean ofCandidate, Set<String> wanted) throws Exception {
-        SystemLoader.project = runner.newLoader(false);
+        SystemLoader.project = runner.newLoader(true);
         Recorder recorder = new Recorder(Json.get(request, "subjects"), wanted);
         List<String> units = Json.get(request, "units");
         long most = wanted == null ? Search.STEPS_OF_A_TEST : Long.MAX_VALUE;

@@ -133,14 +133,6 @@ public final class Hook {
         return runsTests ? System.out : OUT;
     }
 
-    /** The build's JVM has none of our classes, so a candidate finds none here either. */
-    public static Class<?> hideHelper(Class<?> found) throws ClassNotFoundException {
-        if (found != null && found.getClassLoader() == Hook.class.getClassLoader() && found.getName().startsWith("methodgen.")) {
-            throw new ClassNotFoundException(found.getName());
-        }
-        return found;
-    }
-
     public static void step(int place) {
         count(1);
         if (marksPaths) {

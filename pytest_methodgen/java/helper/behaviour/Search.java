@@ -267,7 +267,7 @@ final class Search implements Runnable {
         if (isSimplest) {
             simplest = trial;
             candidateVaries |= shown < rounds;
-            findings.add(describe(trial, first, steps, candidateVaries ? REPEATS : 1));
+            findings.add(describe(trial, first, steps, candidateVaries ? 2 * REPEATS : 1));
         }
         return Result.DIFFERS;
     }
@@ -275,7 +275,7 @@ final class Search implements Runnable {
     private static Map<String, Object> describe(Trial trial, Difference difference, long steps, int rounds) {
         Map<String, Object> finding = Source.describe(trial, difference);
         Json.<Map<String, Object>>get(finding, "trial")
-                .putAll(Json.object("steps", steps, "depth", Hook.mostDepth, "rounds", rounds));
+                .putAll(Json.object("steps", steps, "depth", Hook.mostDepth, "rounds", rounds, "where", finding.get("where")));
         return finding;
     }
 

@@ -73,14 +73,6 @@ final class Tracing implements Opcodes {
         method.tryCatchBlocks.add(new TryCatchBlockNode(start, handler, handler, null));
     }
 
-    static void hideHelper(MethodNode method) {
-        for (AbstractInsnNode step : method.instructions.toArray()) {
-            if (step instanceof MethodInsnNode && ((MethodInsnNode) step).desc.endsWith(")Ljava/lang/Class;")) {
-                method.instructions.insert(step, hook("hideHelper", "(Ljava/lang/Class;)Ljava/lang/Class;"));
-            }
-        }
-    }
-
     static void watchOverflow(MethodNode method) {
         for (AbstractInsnNode step : method.instructions.toArray()) {
             int place = step.getOpcode() - IADD;

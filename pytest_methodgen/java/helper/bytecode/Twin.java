@@ -64,7 +64,6 @@ public final class Twin implements BiFunction<Map<String, Object>, Map<String, b
 
         merged.values().stream().filter(kind -> !candidate.containsValue(kind))
                 .forEach(kind -> kind.methods.forEach(Tracing::watchOverflow));
-        candidate.values().forEach(kind -> kind.methods.forEach(Tracing::hideHelper));
         join(owner, truth, other);
         candidate.values().forEach(kind -> adopt(merged.get(kind.name), kind));
         for (MethodNode method : subjects) {
