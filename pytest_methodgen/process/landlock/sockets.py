@@ -37,7 +37,7 @@ class Sockets:
         self._attach_links: set[str] = set()
         for link in Path("/tmp").glob(".java_pid*"):
             with suppress(OSError):
-                if link.readlink().parent == tmp and not link.exists():
+                if link.readlink().name == f"{link.name}.tmp" and not link.exists():  # An earlier sandbox left it.
                     link.unlink()
 
     def make(self, call: Call) -> int | None:
