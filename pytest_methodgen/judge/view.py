@@ -76,7 +76,7 @@ class View:
         releases = (path for path in (*self._releases.hidden, *unused) if path not in kept)
         # /run holds the sockets of local services. Hiding a place that is not there would show its path.
         hidden = (*self._secrets(), self._top, *releases, *[Path("/run")] * (not containment.allow_network))
-        mounts.hide([path for path in hidden if mounts.shows(path)])
+        mounts.hide([cache_dir(), *filter(mounts.shows, hidden)])
         return mounts
 
     @functools.cached_property
