@@ -83,7 +83,7 @@ TESTS = {
         @Test void tenth() { Numbers.tenth(java.math.BigDecimal.TEN); Numbers.above(1); }
         @Test void small() { assertTrue(Numbers.isSmall(1)); assertTrue(Numbers.isLong("abcd")); }
         @Test void prime() { assertTrue(Numbers.isPrime(7)); }
-        @Test void fibonacci() { assertEquals(5, Numbers.fibonacci(5)); }
+        @Test void fibonacci() { assertEquals(5, Numbers.fibonacci(5)); Numbers.fibonacci(39); }
         @Test void chance() { Numbers.coin(); Numbers.now(); Numbers.today(); }
         @Test void shuffle() { Numbers.shuffle(new ArrayList<>(List.of(1, 2, 3, 4, 5, 6)), new Random(1)); }""",
     "TextsTest": """

@@ -82,7 +82,7 @@ final class Search implements Runnable {
 
     /** Ends a search whose thread is stuck in a call. */
     void abandon() {
-        if (Outcome.isInTheCandidate && current.base.truth != null && current.sizeOfChange() <= SMALL) {
+        if (Outcome.isInTheCandidate && current.base.truth != null && current.magnitudeOfChange() <= SMALL) {
             tally.add(Result.UNFINISHED, true);
             noteHang(current, STEPS_OF_A_HANG);
         } else if (Hook.isCandidate()) {
@@ -156,7 +156,7 @@ final class Search implements Runnable {
         for (work = 0; work < WORK_ON_A_SIMPLER_CALL;) {
             Trial trial = neighbours.of(smallestUnfinished);
             work += 30 + trial.size;
-            if (trial.sizeOfChange() < smallestUnfinished.sizeOfChange()) {
+            if (trial.magnitude() < smallestUnfinished.magnitude()) {
                 compareOnce(trial);
             }
         }
@@ -224,9 +224,9 @@ final class Search implements Runnable {
 
     private Result noteUnfinished(Trial trial, boolean isRecorded) {
         isSlowOnATest |= isRecorded;
-        if (!isRecorded && trial.sizeOfChange() > SMALL) {
+        if (!isRecorded && trial.magnitudeOfChange() > SMALL) {
             return Result.SKIPPED;
-        } else if (!isRecorded && (smallestUnfinished == null || trial.sizeOfChange() < smallestUnfinished.sizeOfChange())) {
+        } else if (!isRecorded && (smallestUnfinished == null || trial.magnitude() < smallestUnfinished.magnitude())) {
             smallestUnfinished = trial;
         }
         return Result.UNFINISHED;

@@ -22,7 +22,6 @@ final class Trial {
     /** The same call is made this often beforehand, which leads to states that no test has. */
     final int earlier;
     private long cost = -1;
-    private double sizeOfChange = -1;
 
     Trial(Call base, List<Input> inputs, int earlier) {
         this.earlier = earlier;
@@ -87,14 +86,19 @@ final class Trial {
                 ? 1000 + part.call.state.size : 3 + String.valueOf(part.value).length()).sum();
     }
 
-    /** Adds up the numbers and the lengths of a neighbour that the test's call does not have. */
-    double sizeOfChange() {
-        if (sizeOfChange < 0) {
-            Set<Long> ofTheTest = partsOf(base.written).map(part -> part.hash).collect(toSet());
-            sizeOfChange = partsOf(inputs).filter(part -> !ofTheTest.contains(part.hash)).mapToDouble(Input::magnitude)
-                    .filter(Double::isFinite).map(Math::abs).sum();
-        }
-        return sizeOfChange;
+    /** Adds up the numbers and the lengths of the inputs. */
+    double magnitude() {
+        return magnitudeOf(partsOf(inputs));
+    }
+
+    /** Adds up only those that the test's call does not have. */
+    double magnitudeOfChange() {
+        Set<Long> ofTheTest = partsOf(base.written).map(part -> part.hash).collect(toSet());
+        return magnitudeOf(partsOf(inputs).filter(part -> !ofTheTest.contains(part.hash)));
+    }
+
+    private static double magnitudeOf(Stream<Input> parts) {
+        return parts.mapToDouble(Input::magnitude).filter(Double::isFinite).map(Math::abs).sum();
     }
 
     /** A mix of two calls can put a value of another type into a generic class, where only one body may notice. */
