@@ -42,7 +42,9 @@ def kind_of(result: dict[str, Any]) -> str:
 def main(top: Path, count: int = 80, first: int = 1) -> bool:
     os.environ.update(quick_tools(), METHODGEN_CACHE_DIR=str(top / "cache"))
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        kinds = [kind_of(one) for one in pool.map(lambda seed: result_of(seed, top), range(first, first + count))]
+        results = list(pool.map(lambda seed: result_of(seed, top), range(first, first + count)))
+    kinds, by_state = list(map(kind_of, results)), sum(one["plain"][2] != "passed" for one in results)
+    print(f"The plain build fails the third body, through state, in {by_state} projects.")
     print(f"Of {count} projects:", ", ".join(f"{kinds.count(kind)} {kind}" for kind in sorted(set(kinds))))
     return (
         not any(map(str.isupper, kinds)) and kinds.count("refused") <= count / 10 and kinds.count("fast") >= 0.7 * count

@@ -195,4 +195,4 @@ class BuildJudge:
         log = self._sandbox.project.cache / f"failure-{self._sandbox.workspace.folder.name}.log"
         write_text(log, build.process.output)
         error = self._sandbox.project.tool.error_of(build.process.output)
-        return f"{what}. See {log}, mend the cause and run again.\n{error}".rstrip()
+        return f"{what}. See {log}, mend the cause and run again.\n{error}\n{self._sandbox.advice_on(error)}".rstrip()

@@ -15,6 +15,7 @@ from pytest_methodgen.project.methods import Method
 from pytest_methodgen.records import CoveredLine, DirectTest, MethodCoverage, Record
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
+_LISTS_METHODS = "stack:java.lang.Class.getDeclaredMethods"
 
 FileLines = dict[str, dict[int, bool]]
 """This tells whether each line ran. It is keyed by package path and file name, then by line number."""
@@ -80,7 +81,7 @@ class Covering(Record):
     readers: tuple[ClassKey, ...] = ()
     """These classes open the method's source or class file, or may list its class's methods by reflection."""
     neighbours: tuple[ClassKey, ...] = ()
-    """These classes load the method's class, and so can see what it leaves in static fields."""
+    """These classes load the method's class."""
 
 
 def _line_range(project: Project, method: Method, start: int) -> tuple[list[str], range]:
@@ -111,7 +112,8 @@ class CoverageIndex:
         self.has_unseen_classes = any(g.isolated.opaque if g.isolated else g.key not in seen for g in baseline.classes)
         """This is like `has_blind_spots`, but ignores the build-only classes that were seen in part."""
         self._callers = functools.cache(self._read_callers)
-        self._reflects = functools.cache(self._lists_methods)
+        self._listing = {green.key for green in baseline.classes if green.footprint.of_kind(_LISTS_METHODS)}
+        """These classes list methods by reflection, and so can notice those that javac makes of a body's lambdas."""
         self._project = project
         self._coverage = coverage
         self._isolated = {green.key: green.isolated for green in baseline.classes if green.isolated}
@@ -158,7 +160,7 @@ class CoverageIndex:
         entering, classes = self._entering(probes), self._coverage.classes
         return Covering(
             neighbours=tuple(neighbours),
-            readers=(*readers, *(key for key in neighbours if self._reflects(key[1]))),
+            readers=(*readers, *(key for key in neighbours if key in self._listing)),
             classes=tuple(entering),
             entering=tuple(entering.items()),
             set_up=tuple(kind.key for kind in classes if kind.outside_units & probes or kind.in_initialisers & probes),
@@ -201,14 +203,6 @@ class CoverageIndex:
         top = test_class.partition("$")[0]
         ending = f"/{top.replace('.', '/')}.java"
         return next((path for path in self._test_files.get(top.rpartition(".")[2], ()) if path.endswith(ending)), None)
-
-    def _lists_methods(self, test_class: str) -> bool:
-        """Tell whether a test class lists methods by reflection.
-
-        Such a test can notice the methods that javac makes of a body's lambdas.
-        """
-        path = self._test_file(test_class)
-        return path is not None and b"getDeclaredMethods" in (self._project.model.root / path).read_bytes()
 
     def _read_callers(self, path: str) -> dict[str, set[str]]:
         return methods_calling(SourceFile.read(self._project.model.root / path, None).text)

@@ -23,7 +23,7 @@ def guard_for(sandbox: Sandbox, method: Method) -> Guard:
     constants = {constant.decode(errors="replace") for file in files for constant in constants_in(file.read_bytes())}
     names = {(match[1] or match[2]).replace("/", ".") for text in constants for match in _NAME.finditer(text)}
     # A child JVM could run a release of the project that the build needs, and that the sandbox cannot hide.
-    if "exec" in constants or not getattr(sandbox, "readable_releases", ()):
+    if "exec" in constants or not sandbox.readable_releases:
         names.add(_PROCESSES)
     return {
         "jar": str(helper_jar("guard", project.jdk)),

@@ -227,7 +227,7 @@ class Judge:
         if not rest:
             return tested.judgement
         self._attempts.close()  # the build is about to rewrite the files under their JVMs
-        is_whole = baseline.needs_whole_suite or tested.leaves_state
+        is_whole = baseline.needs_whole_suite or tested.leaves_state or suites
         return self.build(method, covering).judge(edits, None if is_whole else rest)
 
     def _by_tests(self, trial: _Trial, edits: Edits, compiled: Compiled) -> Tested:

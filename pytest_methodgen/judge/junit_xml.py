@@ -1,9 +1,10 @@
 """Reading the test reports that Maven and Gradle write."""
 
 import io
+import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -83,12 +84,14 @@ def read_reports(
     All tests in the report of a class that `makes_its_tests` count as its own, since they can run only through it.
     """
     cases: dict[str, list[Case]] = defaultdict(list)
+    notes = folder / "owners.txt"  # The Gradle init script writes this.
+    owners = dict(map(json.loads, notes.read_text(encoding="utf-8").splitlines())) if notes.exists() else {}
     for path in sorted(folder.glob("TEST-*.xml"), key=lambda path: (path.stat().st_mtime_ns, path)):
         # Gradle spells `$` as #24 in file names.
         file_class = path.stem.removeprefix("TEST-").replace("#24", "$")
         maker = makes_its_tests(file_class) and file_class
         try:
-            for case in _cases(path, file_class):
+            for case in _cases(path, file_class, owners):
                 cases[(maker or case.owner).partition("$")[0]].append(case)
         except etree.XMLSyntaxError as error:
             if not may_be_cut_short:  # Then its other tests count as not run.
@@ -115,13 +118,15 @@ def in_running_order(results: Sequence[ClassResult], output: str) -> list[ClassR
     return ordered
 
 
-def _cases(path: Path, file_class: str) -> Iterator[Case]:
+def _cases(path: Path, file_class: str, owners: Mapping[str, str]) -> Iterator[Case]:
     text = _NOT_XML.sub("\ufffd", path.read_bytes().decode("utf-8", "replace"))
     for _, element in etree.iterparse(
         io.BytesIO(text.encode()), tag="testcase", huge_tree=True, resolve_entities=False
     ):
         owner = element.get("classname", "")
-        if not re.fullmatch(r"[\w$]+(\.[\w$]+)+", owner):  # a display name, or the default package
+        if owner in owners:
+            owner = owners[owner]
+        elif not re.fullmatch(r"[\w$]+(\.[\w$]+)+", owner):  # a display name, or the default package
             owner = file_class
         outcome = next((child for child in element if child.tag in _STATUS), None)
         status = "passed" if outcome is None else _STATUS[outcome.tag]

@@ -71,6 +71,10 @@ class Draft:
     annotations: str = ""
     files: dict = field(default_factory=dict)
     """By their path from the tests' module."""
+    main_files: dict = field(default_factory=dict)
+    """By their path from the method's module."""
+    true_body: str = TRUE
+    stateful_body: str = "return n < 9 ? n : 9;"
     after: list = field(default_factory=list)
     """Functions that change the tests' module once it is written."""
     jvm: list = field(default_factory=list)
@@ -98,6 +102,12 @@ class Draft:
     def main_module(self):
         return self.root / "base" if self.has_two_modules else self.root
 
+    @property
+    def bodies(self):
+        """A right body, a wrong one, and one that may be wrong through state."""
+        effects = self.true_body.removesuffix(TRUE)
+        return effects + RIGHT, effects + WRONG, self.stateful_body
+
     def set_body(self, body):
         text = LIMIT.replace(TRUE, body).replace("\n", self.line_end)
         write_files(self.main_module, {f"{self.main}/p/Limit.java": text.encode(self.encoding)})
@@ -120,11 +130,11 @@ static void verify() throws Exception {{
 }}
 {self.witness}"""
         weak = "@Test public void small() { if (Limit.cap(1) != 1) throw new AssertionError(); }"
-        write_files(self.main_module, self.test_class("SmallTest", weak))
+        write_files(self.main_module, self.test_class("SmallTest", weak) | self.main_files)
         write_files(self.module, self.test_class(self.witness_name, support, head=self.annotations) | self.files)
         write_files(self.root, self._maven() if self.tool == "maven" else self._gradle())
         write_files(self.top, {".gitignore": "/**/target/\n!/**/resources/target/\nbuild/\n.gradle/\nlocal.txt\n"})
-        self.set_body(TRUE)
+        self.set_body(self.true_body)
         for change in self.after:
             change(self.module)
         self._commit()

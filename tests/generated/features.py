@@ -340,7 +340,9 @@ SETTINGS = [
     _changing(
         "a JVM for each class", surefire="<reuseForks>false</reuseForks>", gradle_test="forkEvery = 1", claims="forks"
     ),
-    _changing("two JVMs", surefire="<forkCount>2</forkCount>", gradle_test="maxParallelForks = 2", claims="forks"),
+    _changing(
+        "two JVMs", surefire="<forkCount>2</forkCount>", gradle_test="maxParallelForks = 2", claims="forks, one order"
+    ),
     _changing(
         "no fork",
         tool="maven",
@@ -375,6 +377,7 @@ SETTINGS = [
         "tests side by side",
         framework="junit5",
         files={"src/test/resources/junit-platform.properties": "junit.jupiter.execution.parallel.enabled=true"},
+        claims="one order",
     ),
     _changing(
         "JaCoCo",

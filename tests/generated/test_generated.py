@@ -11,5 +11,5 @@ pytestmark = pytest.mark.slow
 def test_our_verdicts_are_the_plain_builds(seed, tmp_path):
     result = compare(seed, tmp_path)
 
-    assert result["ours"] == result["plain"] == ["passed", "tests_failed"], result["features"]
+    assert result["ours"] == result["plain"] == ["passed", "tests_failed", "tests_failed"], result["features"]
     assert result["fast"]

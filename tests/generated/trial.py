@@ -1,4 +1,4 @@
-"""Generating a project from a seed, and judging a right and a wrong body with us and with the plain build."""
+"""Generating a project from a seed, and judging its three bodies with us and with the plain build."""
 
 import json
 import os
@@ -6,8 +6,9 @@ import random
 import subprocess
 import sys
 
-from tests.generated.draft import FRAMEWORKS, METHOD, RIGHT, WRONG, Draft
+from tests.generated.draft import FRAMEWORKS, METHOD, Draft
 from tests.generated.features import CALLS, FILES, LAYOUTS, SETTINGS
+from tests.generated.state import STATES
 from tests.support.java import snapshot
 
 PLAIN_BUILD = {
@@ -23,16 +24,16 @@ def generate(seed, folder):
     draft = Draft(folder / "limits", "maven" if seed % 4 else "gradle", framework)
     # A test that lacks something may fail, be skipped, or quietly check less.
     draft.unmet = chance.choice([draft.unmet, framework.skip, "return;"])
-    for pool in (LAYOUTS, CALLS, FILES, SETTINGS, SETTINGS):
-        feature = chance.choice([one for one in pool if one.fits(draft)])
-        draft.features.append(feature)
-        feature.apply(draft)
+    for pool in (LAYOUTS, CALLS, FILES, SETTINGS, SETTINGS, STATES):
+        if fitting := [one for one in pool if one.fits(draft)]:
+            draft.features.append(feature := chance.choice(fitting))
+            feature.apply(draft)
     draft.write()
     return draft
 
 
 def compare(seed, folder):
-    """Give both sides' verdicts on the right body and the wrong one. Ours are None where we refuse the project."""
+    """Give both sides' verdicts on its bodies. Ours are None where we refuse the project."""
     draft = generate(seed, folder)
     before = snapshot(draft.top)
     generations = _our_generations(draft, folder)
@@ -40,7 +41,7 @@ def compare(seed, folder):
     return {
         "seed": seed,
         "features": [draft.tool, draft.framework.name, *(feature.name for feature in draft.features)],
-        "plain": [_plain_verdict(draft, body, folder / f"plain-{at}.log") for at, body in enumerate((RIGHT, WRONG))],
+        "plain": [_plain_verdict(draft, body, folder / f"plain-{at}.log") for at, body in enumerate(draft.bodies)],
         "ours": generations and [one["verdict"] for one in generations],
         "fast": bool(generations) and all(one["judge_route"] == "fast" for one in generations),
     }
@@ -49,13 +50,13 @@ def compare(seed, folder):
 def _our_generations(draft, folder):
     experiment = {
         "project": {"path": str(draft.root)} | draft.keys,
-        "llm": {"replay_file": "replies.jsonl", "num_generations": 2},
+        "llm": {"replay_file": "replies.jsonl", "num_generations": 3},
         "experiment": {"modes": ["no_augmentation"]},
         "extraction": {"min_statements": 1, "min_invocations": 0},
         "dataset": {"include": METHOD},
     }
     (folder / "e.yaml").write_text(json.dumps(experiment, indent=1))
-    rows = (json.dumps({"method_id": METHOD, "completion": body + "}"}) for body in (RIGHT, WRONG))
+    rows = (json.dumps({"method_id": METHOD, "completion": body + "}"}) for body in draft.bodies)
     (folder / "replies.jsonl").write_text("\n".join(rows))
     environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
     with (folder / "ours.log").open("w") as log:

@@ -223,3 +223,41 @@ def test_jdk_8_with_error_prone_as_its_compiler_and_old_libraries_takes_the_fast
     assert [one.verdict for one in judgements] == ["passed", "tests_failed", "compile_error", "compile_error"]
     assert {one.route for one in judgements} == {"fast"}
     assert "SelfAssignment" in judgements[2].compile_errors[0]
+
+
+def test_under_gradle_cucumber_takes_the_fast_route_and_a_check_after_the_tests_counts(tmp_path):
+    common = f"""plugins {{ id 'java' }}
+        repositories {{ mavenCentral() }}
+        dependencies {{
+            testImplementation '{JUPITER.removesuffix(":test")}'
+            testRuntimeOnly 'org.junit.platform:junit-platform-launcher'
+        }}
+        test {{ useJUnitPlatform() }}\n"""
+    cucumber = """dependencies { testImplementation 'org.junit.platform:junit-platform-suite',
+        'io.cucumber:cucumber-java:7.34.8', 'io.cucumber:cucumber-junit-platform-engine:7.34.8' }"""
+    files = {
+        "settings.gradle": "include 'told', 'checked'",
+        "told/build.gradle": common + cucumber,
+        "told/src/main/java/p/Half.java": "package p; public class Half { static int half(int n) { return n / 2; } }",
+        "told/src/test/java/p/StoriesTest.java": """package p; import org.junit.platform.suite.api.*;
+            @Suite @IncludeEngines("cucumber") @SelectPackages("p") @ConfigurationParameter(key = "cucumber.glue",
+            value = "p") public class StoriesTest { }""",
+        "told/src/test/java/p/Steps.java": f"""package p; {TEST_IMPORTS} public class Steps {{
+            @io.cucumber.java.en.Then("half of {{int}} is {{int}}")
+            public void is(int n, int half) {{ assertEquals(half, Half.half(n)); }} }}""",
+        "told/src/test/resources/p/half.feature": "Feature: Halves\nScenario: One\nThen half of 2 is 1\n"
+        "Scenario Outline: More\nThen half of <n> is <half>\nExamples:\n| n | half |\n| 8 | 4 |\n",
+        "checked/build.gradle": f"{common}test.doLast {{ assert !file('litter').exists() }}",
+        "checked/src/main/java/q/One.java": "package q; class One { static int one() { return 1; } }",
+        "checked/src/test/java/q/OneTest.java": f"""package q; {TEST_IMPORTS}
+            class OneTest {{ @Test void a() {{ assertEquals(1, One.one()); }} }}""",
+    }
+    bodies = [
+        ("#half(int)", "return n >> 1;"),
+        ("#half(int)", "return n - 1;"),
+        ("#one()", 'new java.io.File("litter").mkdir(); return 1;'),
+    ]
+    with closing(Court(write_files(tmp_path / "stories", files))) as court:
+        judged = [(one.verdict, one.route) for one in (court.judge(*body) for body in bodies)]
+
+    assert judged == [("passed", "fast"), ("tests_failed", "fast"), ("tests_failed", "build")]

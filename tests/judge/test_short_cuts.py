@@ -33,6 +33,10 @@ MAIN = {
         static class Settings { static final int MODE = mode; }
         static void mode(int n) { mode = n; }
         static int boot() { mode(5); int read = Settings.MODE; mode(0); return read; }""",
+    "Tuning": """
+        static int level;
+        static class Chosen { static final int LEVEL = level; }
+        static int one() { return 1; }""",
     "Lazy": """
         static class Ninth { static final int VALUE = next(9); }
         static int next(int n) { return n + 1; }""",
@@ -61,6 +65,7 @@ TESTS = {
             @Test void b() { assertEquals(15, sum); }
         }""",
     "BootTest": "@Test void boots() { assertEquals(5, Boot.boot()); }",
+    "TuningTest": "@Test void plain() { assertEquals(1, Tuning.one()); assertEquals(0, Tuning.Chosen.LEVEL); }",
     "LazyTest": "@Test void next() { assertEquals(2, Lazy.next(1)); }",
     "FormatTest": """
         static final java.text.SimpleDateFormat YEAR = new java.text.SimpleDateFormat("yyyy");
@@ -191,6 +196,8 @@ CASES = [
     ("#slow(int)", "return 1 + n;", "passed"),
     ("#boot()", "mode(5); try { return Settings.MODE; } finally { mode(0); }", "passed"),
     ("#boot()", "return Settings.MODE;", "tests_failed"),
+    ("Tuning#one()", "return Integer.signum(7);", "passed"),
+    ("Tuning#one()", "level = 5; int read = Chosen.LEVEL; level = 0; return 1;", "tests_failed"),
     ("#next(int)", "return n == 9 ? 2 : Ninth.VALUE;", "passed"),
     ("#next(int)", "return n == 9 ? 3 : Ninth.VALUE;", "tests_failed"),
     ("#least(java.util.List)", "Collections.sort(all); return all.get(0);", "tests_failed"),

@@ -123,7 +123,7 @@ class Attempts:
         if selection.units and (touched_files or not known.issuperset(reply["changers"])):
             return True
         is_new = not self._initialised.issuperset(reply["initialised"])
-        return selection.loader == "kept" and (is_new or bool(reply["written"]))
+        return selection.loader == "kept" and (is_new or bool(reply["written"]) or reply["reaches_initialisers"])
 
     def _passes_when_repeated(self, selection: Selection, failure: Failure, limit: float) -> bool:
         suite, expected = selection.key[0], LONG_SECONDS * (selection.jvm == "optimising")

@@ -106,15 +106,17 @@ class ClassStudy:
         is_tied = framework_ties_tests(runner.launches[self.green.suite], class_files)
         are_own = all(unit["owner"].partition("$")[0] == self.green.name for unit in reply["units"])
         self.is_divisible = are_own and not (is_tied or wrote_files or has_contexts)
-        if reply["written"] or sum(unit["seconds"] for unit in reply["units"]) > _MOST_KEPT_SECONDS * (
-            1 + has_contexts
-        ):
+        is_slow = sum(unit["seconds"] for unit in reply["units"]) > _MOST_KEPT_SECONDS * (1 + has_contexts)
+        # A switched class has other lambdas and line numbers than the candidate's own.
+        if reply["written"] or is_slow or first.footprint.of_kind("stack:"):
             return True
         self._clean_up(sandbox, runner, keep=True)
         if not runner.is_running:
             return True
         second = self._launch(runner, probes, "kept")
-        is_clean = second.footprint.is_measured and not second.reply["written"]
+        is_clean = second.footprint.is_measured and not (
+            second.reply["written"] or second.reply["reaches_initialisers"]
+        )
         if is_clean and self.green_in(second) == self.green_in(first):
             self.warm = second
         return self.green_in(second) is not None

@@ -95,7 +95,7 @@ def _unlike_our_runs(suite: dict[str, Any], class_path: Sequence[Path]) -> str |
         return "it runs tests side by side in one JVM"
     if re.search(r"^\s*junit\.jupiter\.testclass\.order\.default\b", settings, re.M):
         return "it gives JUnit an order of classes"
-    return "it gives the tests a listener" if suite.get("listens") else None
+    return "it listens to the tests, or checks them afterwards" if suite.get("listens") else None
 
 
 def _tags(text: str | None) -> tuple[str, ...]:

@@ -44,6 +44,8 @@ class RunReport(TypedDict):
     accessed: list[str]
     written: list[str]
     """These two make up the footprint. Only a runner that can watch fills them in."""
+    reaches_initialisers: bool
+    """The launch touched what an earlier launch's initialisers read. In a new loader it might change that first."""
     contexts: int
     """The loader holds this many Spring contexts."""
     initialised: list[str]
@@ -65,6 +67,7 @@ def empty_report() -> RunReport:
         changers=[],
         accessed=[],
         written=[],
+        reaches_initialisers=False,
         contexts=0,
         initialised=[],
         loaded=[],

@@ -3,7 +3,6 @@
 It may start a JVM, make a class loader of its own, check bytecode or read the sources. All of those open a file.
 """
 
-import sys
 from collections import Counter
 from collections.abc import Sequence, Set
 from pathlib import Path
@@ -45,7 +44,7 @@ class Reads:
         One opening of each file that our own class loader used is not counted.
         """
         if (opened := self._watcher.opened()) is None:
-            return None if sys.platform == "linux" else set()
+            return None
         names = set(loaded)
         ours = Counter([*launch.class_path, *(path for path, name in self._classes.items() if name in names)])
         others = set(Counter({self._files[path]: n for path, n in opened.items() if path in self._files}) - ours)

@@ -37,6 +37,10 @@ final class Digest {
             + "Locale|UUID|Currency|GregorianCalendar|SimpleTimeZone|BitSet|Optional\\w+|regex\\.Pattern|logging\\..*"
             + "|stream\\.Collectors.*|Collections\\$Empty.*|concurrent\\.(Semaphore|CountDownLatch|ThreadLocalRandom"
             + "|locks\\.Reentrant.*|atomic\\.Atomic(Boolean|IntegerArray|LongArray|.*Updater.*))))");
+    private static final Pattern STATELESS_BASE =
+            Pattern.compile("java\\.(lang\\.(Object|Enum|Record|Number)|util\\.Abstract.*|text\\.Format)");
+    private static final Pattern IMMUTABLE = Pattern.compile("java\\.(lang\\.(Object|Class|Boolean|Byte|Short|Long|Float|Double)"
+            + "|(time|math)\\..*|util\\.(Locale|regex\\.Pattern|ImmutableCollections.*|Collections\\$Empty.*))");
     private static final Class<?>[] PLAIN_VALUES = {Number.class, Boolean.class, Enum.class, Charset.class, Path.class, Comparator.class};
     private static final Pattern DEFAULT_VALUE = Pattern.compile("false|0(\\.0)?|\0");
 
@@ -45,6 +49,8 @@ final class Digest {
     }
 
     final List<Object> unreadable = new ArrayList<>(0);
+    /** This is false if nothing that was reached can change. */
+    boolean isMutable;
     private Map<Object, Integer> seen;
     private final ProjectLoader loader;
     private long hash;
@@ -74,6 +80,7 @@ final class Digest {
                 digests.put(name + "." + field.getName(), of(loader, digest -> {
                     boolean isConstant = Modifier.isFinal(field.getModifiers())
                             && (field.getType().isPrimitive() || field.getType() == String.class);
+                    digest.isMutable = !Modifier.isFinal(field.getModifiers());
                     Object value = isConstant ? null : field.get(null);
                     if (value != null && !(field.getType().isPrimitive() && DEFAULT_VALUE.matcher(value.toString()).matches())) {
                         digest.add(value);
@@ -109,6 +116,7 @@ final class Digest {
         seen = seen == null ? new IdentityHashMap<>() : seen;
         Class<?> kind = value.getClass();
         boolean isPlainValue = isOfTheJdk(kind) && (value instanceof Number || value instanceof Boolean);
+        isMutable |= kind.isArray() || isOfTheJdk(kind) && !IMMUTABLE.matcher(kind.getName()).matches();
         Integer place = isPlainValue ? null : seen.putIfAbsent(value, seen.size());
         if (seen.size() > MOST_OBJECTS) {
             throw new IllegalStateException("too much state to compare");
@@ -128,10 +136,12 @@ final class Digest {
             mix(System.identityHashCode(kind));
             for (; !isOfTheJdk(kind); kind = kind.getSuperclass()) {
                 for (Field field : fieldsOf(loader, kind, false)) {
+                    isMutable |= !Modifier.isFinal(field.getModifiers());
                     add(field.get(value));
                 }
             }
-            if (!kind.getName().matches("java\\.(lang\\.(Object|Enum|Record|Number)|util\\.Abstract.*|text\\.Format)")) {
+            if (!STATELESS_BASE.matcher(kind.getName()).matches()) {
+                isMutable = true;
                 addContents(value, kind);
             }
         }

@@ -37,6 +37,8 @@ final class LoaderState {
     /** These locations count as written, although no digest shows it. */
     private final List<String> writeLog = Collections.synchronizedList(new ArrayList<>());
     private final Set<String> unseen = ConcurrentHashMap.newKeySet();
+    /** The initialisers that have run in this loader read these locations, which can change. */
+    private final Set<String> readByInitialisers = ConcurrentHashMap.newKeySet();
     private volatile Thread testThread = Thread.currentThread();
     private Snapshot latest = new Snapshot();
 
@@ -71,6 +73,7 @@ final class LoaderState {
         if (read.stream().anyMatch(one -> now.containsKey(one) && !now.get(one).equals(initial.getOrDefault(one, Digest.NOTHING)))) {
             writeLog.addAll(own.keySet());
         }
+        read.stream().filter(one -> now.containsKey(one) && now.get(one).isMutable).forEach(readByInitialisers::add);
         initial.putAll(own);
         ready.add(name);
         newlyInitialised.add(name);
@@ -86,6 +89,10 @@ final class LoaderState {
     /** Spring starts a context before the first test that needs it, so each test's start is the time to look for one. */
     void adoptNewContexts() {
         SpringContexts.of(loader).stream().filter(one -> !contexts.containsKey(one)).forEach(one -> contexts.put(one, digestOf(one)));
+    }
+
+    Set<String> readByInitialisers() {
+        return new HashSet<>(readByInitialisers);
     }
 
     int contextCount() {

@@ -4,10 +4,12 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.io.PrintStream;
 import java.util.Base64;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -111,6 +113,7 @@ public final class Runner {
         ProjectLoader loader = SystemLoader.project;
         Results results = new Results(new HashSet<>(Json.<List<String>>get(request, "ignore")),
                 new HashSet<>(Json.<List<String>>get(request, "may_abort")), survey, loader.state, Json.get(request, "watch"));
+        Set<String> inputs = loader.state == null ? new HashSet<>() : loader.state.readByInitialisers();
         long start = System.nanoTime();
         String broke = null;
         try {
@@ -126,6 +129,7 @@ public final class Runner {
                 "outside_units", results.enteredOutsideUnits, "in_initialisers", Probes.takeEnteredByInitialisers(),
                 "calls", Probes.calls(), "changers", results.changers, "lines", Probes.lineBits(),
                 "accessed", results.accessed, "written", results.written,
+                "reaches_initialisers", !Collections.disjoint(inputs, results.accessed),
                 "contexts", loader.state == null ? 0 : loader.state.contextCount(),
                 "initialised", loader.state == null ? new HashSet<>() : loader.state.takeInitialised(),
                 "loaded", survey ? loader.loaded : null);
