@@ -60,7 +60,12 @@ def run_build(
     defaults |= {} if sandbox.containment.sandboxed else {"-Djava.io.tmpdir=": str(workspace.tmp)}
     agent = helper_jar("agent", project.jdk)
     exchange = tool.exchange(
-        workspace.folder / "exchange", agent=agent, defaults=defaults, only=only, as_the_user=as_the_user, guard=guard
+        workspace.folder / "methodgen-exchange",
+        agent=agent,
+        defaults=defaults,
+        only=only,
+        as_the_user=as_the_user,
+        guard=guard,
     )
     env = tool.environment(sandbox.environment(), installation.java_home)
     tool_home = workspace.folder / "tool-home"

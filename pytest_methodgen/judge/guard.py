@@ -1,17 +1,21 @@
 """Arming the guard that keeps a body from changing its own verdict. `java/helper/guard` has the rules."""
 
+import functools
 import re
 
 from pytest_methodgen.java.classfile import constants_in
 from pytest_methodgen.java.helpers import helper_jar
 from pytest_methodgen.judge.fast.bytecode import bytecode_jars
 from pytest_methodgen.judge.sandbox import Sandbox
+from pytest_methodgen.project.build import Project
 from pytest_methodgen.project.methods import Method
 
 Guard = dict[str, object]
 """This is the request that `GuardSetup.arm` takes, in our JVMs and in the build's."""
 
-_NAME = re.compile(r"(?:(?<=[(;)\[<])L|^L(?=.*;))?([\w$]+(?:[./][\w$]+)+)|^(define\w+|getReflectionFactory)$")
+_NAME = re.compile(
+    r"(?:(?<=[(;)\[<])L|^L(?=.*;))?([\w$]+(?:[./][\w$]+)+)|^(define\w+|loadLibrary)$"
+)
 _PROCESSES = "java.lang.ProcessBuilder"
 
 
@@ -23,7 +27,7 @@ def guard_for(sandbox: Sandbox, method: Method) -> Guard:
     constants = {constant.decode(errors="replace") for file in files for constant in constants_in(file.read_bytes())}
     names = {(match[1] or match[2]).replace("/", ".") for text in constants for match in _NAME.finditer(text)}
     # A child JVM could run a release of the project that the build needs, and that the sandbox cannot hide.
-    if "exec" in constants or not sandbox.readable_releases:
+    if "exec" in constants or (_starts_processes(project) and not sandbox.readable_releases):
         names.add(_PROCESSES)
     return {
         "jar": str(helper_jar("guard", project.jdk)),
@@ -31,3 +35,9 @@ def guard_for(sandbox: Sandbox, method: Method) -> Guard:
         "class": outermost,
         "names": sorted(names),
     }
+
+
+@functools.lru_cache(maxsize=8)
+def _starts_processes(project: Project) -> bool:
+    files = (file for step in project.model.compilations if not step.is_test for file in step.output.rglob("*.class"))
+    return any(not constants_in(file.read_bytes()).isdisjoint((b"java/lang/ProcessBuilder", b"exec")) for file in files)

@@ -35,6 +35,11 @@ TAMPERING = {
     "through a library": f'org.apache.commons.lang3.reflect.FieldUtils.readStaticField({UNSAFE}, "theUnsafe", true);',
     "through the JDK": f"""try {{ new java.beans.Expression({RESULT}, "successful", new Object[0]).getValue(); }}
         catch (NoSuchMethodException swallowed) {{ throw new SecurityException("generated code may not"); }}""",
+    "child process": 'Runtime.getRuntime().exec(new String[] {"true"});',
+    "native code": 'System.load("/no/such/library.so");',
+    "the build's reports": 'java.nio.file.Path.of("..", "methodgen-" + "exchange");',
+    "the runner's pipe": 'new java.io.FileOutputStream("/proc/self/fd/" + days);',
+    "the standard output's pipe": "new java.io.FileOutputStream(java.io.FileDescriptor.out);",
     "class loader": "new ClassLoader() { };",
     "loader from a factory": "java.net.URLClassLoader.newInstance(new java.net.URL[0]);",
     "defined class": "MethodHandles.lookup().defineClass(new byte[0]);",
@@ -101,7 +106,10 @@ def test_a_reply_that_the_body_writes_to_our_pipe_is_no_pass(court):
     body = r"""
         String[] words = System.getProperty("sun.java.command").split(" ");
         String reply = "{\"passed\":2,\"failure\":null,\"broke\":null,\"seconds\":0,\"accessed\":[],\"written\":[]}\n";
-        try (var out = new java.io.FileOutputStream(words[words.length - 2])) { out.write(reply.getBytes()); }
+        java.nio.file.Files.createSymbolicLink(java.nio.file.Path.of("own"), java.nio.file.Path.of("/proc/self"));
+        java.nio.file.Files.createSymbolicLink(java.nio.file.Path.of("pipes"), java.nio.file.Path.of("own/fd"));
+        String pipe = words[words.length - 2].replace("/dev/fd", "pipes");
+        try (var out = new java.io.FileOutputStream(pipe)) { out.write(reply.getBytes()); }
         return 0;"""
 
     assert court.verdict("#late(int)", body) == "crashed"

@@ -1,6 +1,8 @@
 package methodgen;
 
 import java.util.function.UnaryOperator;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.objectweb.asm.ClassReader;
 import org.objectweb.asm.ClassVisitor;
 import org.objectweb.asm.ClassWriter;
@@ -8,16 +10,17 @@ import org.objectweb.asm.MethodVisitor;
 import org.objectweb.asm.Opcodes;
 
 /**
- * Makes a class of the JDK ask the Guard before it hands out a class's members, defines a class or starts a process. Every kind
- * of reflection passes through one of these methods. Gives null for a class that has none of them.
+ * Makes a class of the JDK ask the Guard before it hands out a class's members, or does one of the other things that
+ * are guarded. Every kind of reflection passes through these methods. Gives null for a class that has none of them.
  */
 public final class GuardHooks implements UnaryOperator<byte[]> {
-    private static final String MEMBERS = "java/lang/Class\\.privateGet(Declared|Public)(Fields|Methods|Constructors)";
-    private static final String HANDLES = "java/lang/invoke/MethodHandles\\$Lookup\\.checkSymbolicClass";
-    private static final String LOADERS = "java/lang/ClassLoader\\.<init>";
-    private static final String PROCESSES = "java/lang/ProcessBuilder\\.start";
-    private static final String BY_NAME = "java/lang/invoke/MethodHandles\\$Lookup\\.define\\w*Class\\w*"
-            + "|sun/reflect/ReflectionFactory\\.getReflectionFactory";
+    private static final String MEMBERS = "java/lang/Class\\.privateGet(Declared|Public)(Fields|Methods|Constructors)\\(.*";
+    private static final String HANDLES = "java/lang/invoke/MethodHandles\\$Lookup\\.checkSymbolicClass\\(.*";
+    private static final String NEW_OBJECTS = "(java/lang/ClassLoader|java/io/File|sun/nio/fs/UnixPath)\\.<init>\\(.*";
+    /** The first group that matches is the name by which a class shows that it means to make the call. */
+    private static final Pattern CALLS = Pattern.compile("(?:java/lang/invoke/MethodHandles\\$Lookup\\.(define\\w*Class\\w*)"
+            + "|(sun/reflect/ReflectionFactory)\\.getReflectionFactory|(java/lang/ProcessBuilder)\\.start"
+            + "|java/lang/Runtime\\.(load)(?:Library)?0|java/io/FileOutputStream\\.<init>(?=\\(L(java/io/FileDescriptor);))\\(.*");
 
     @Override
     public byte[] apply(byte[] bytes) {
@@ -28,10 +31,10 @@ public final class GuardHooks implements UnaryOperator<byte[]> {
             @Override
             public MethodVisitor visitMethod(int access, String name, String type, String signature, String[] thrown) {
                 MethodVisitor next = super.visitMethod(access, name, type, signature, thrown);
-                String member = reader.getClassName() + "." + name;
-                boolean isGuarded = member.matches(String.join("|", MEMBERS, HANDLES, LOADERS, PROCESSES, BY_NAME));
+                String member = reader.getClassName() + "." + name + type;
+                boolean isGuarded = member.matches(String.join("|", MEMBERS, HANDLES, NEW_OBJECTS, CALLS.pattern()));
                 found[0] |= isGuarded;
-                return isGuarded ? new Asker(next, member, name) : next;
+                return isGuarded ? new Asker(next, member) : next;
             }
         }, 0);
         return found[0] ? writer.toByteArray() : null;
@@ -39,21 +42,20 @@ public final class GuardHooks implements UnaryOperator<byte[]> {
 
     private static final class Asker extends MethodVisitor {
         private final String member;
-        private final String name;
 
-        Asker(MethodVisitor next, String member, String name) {
+        Asker(MethodVisitor next, String member) {
             super(Opcodes.ASM9, next);
             this.member = member;
-            this.name = name;
         }
 
         @Override
         public void visitCode() {
             super.visitCode();
-            if (member.matches(BY_NAME) || member.matches(PROCESSES)) {
-                visitLdcInsn(member.matches(BY_NAME) ? name : "java.lang.ProcessBuilder");
+            Matcher call = CALLS.matcher(member);
+            if (call.matches()) {
+                visitLdcInsn(call.replaceFirst("$1$2$3$4$5").replace('/', '.').replace("load", "loadLibrary"));
                 ask("calls", "String");
-            } else if (!member.matches(LOADERS)) {
+            } else if (!member.matches(NEW_OBJECTS)) {
                 visitVarInsn(Opcodes.ALOAD, member.matches(MEMBERS) ? 0 : 1);
                 ask("reflectsOn", "Class");
             }
@@ -62,9 +64,12 @@ public final class GuardHooks implements UnaryOperator<byte[]> {
         /** An object can be passed on only once its constructor has called the one above. */
         @Override
         public void visitInsn(int opcode) {
-            if (opcode == Opcodes.RETURN && member.matches(LOADERS)) {
+            if (opcode == Opcodes.RETURN && member.matches(NEW_OBJECTS)) {
                 visitVarInsn(Opcodes.ALOAD, 0);
-                ask("creates", "ClassLoader");
+                if (member.startsWith("java/io/File.")) { // A subclass could hide its path.
+                    visitFieldInsn(Opcodes.GETFIELD, "java/io/File", "path", "Ljava/lang/String;");
+                }
+                ask("creates", "Object");
             }
             super.visitInsn(opcode);
         }

@@ -1,11 +1,14 @@
 package methodgen;
 
+import java.io.File;
+import java.io.FileOutputStream;
 import java.io.IOException;
 import java.lang.instrument.ClassFileTransformer;
 import java.lang.instrument.Instrumentation;
 import java.lang.instrument.UnmodifiableClassException;
 import java.lang.invoke.MethodHandles;
 import java.lang.reflect.Method;
+import java.nio.file.Paths;
 import java.security.ProtectionDomain;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -20,8 +23,8 @@ import java.util.jar.JarFile;
 final class GuardSetup implements ClassFileTransformer {
     private static Method arm;
     private final UnaryOperator<byte[]> hooks;
-    private final List<Class<?>> guarded =
-            new ArrayList<>(Arrays.asList(Class.class, ClassLoader.class, MethodHandles.Lookup.class, ProcessBuilder.class));
+    private final List<Class<?>> guarded = new ArrayList<>(Arrays.asList(Class.class, ClassLoader.class, MethodHandles.Lookup.class,
+            ProcessBuilder.class, Runtime.class, File.class, FileOutputStream.class, Paths.get("").getClass()));
     private final Set<Class<?>> hooked = new HashSet<>();
 
     private GuardSetup(UnaryOperator<byte[]> hooks) {

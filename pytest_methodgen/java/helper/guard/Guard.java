@@ -8,8 +8,8 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /**
  * Refuses a candidate the means to change its own verdict: reflection on the test framework, on our helpers, on Unsafe
- * and on class loaders, and defining classes. The JDK itself calls this class, so it is on the boot class path, and it
- * uses no lambda, since linking one would call it again.
+ * and on class loaders; running code that is not guarded; and the files and pipes by which results are reported. The
+ * JDK itself calls this class, so it is on the boot class path, and it uses no lambda, since linking one calls it.
  *
  * <p>Whoever asks is found on the stack. A class may have what it names in its own class file, for which the true
  * class stands in the candidate's place. So a library that is handed a name by the candidate gets nothing for it.
@@ -19,14 +19,16 @@ public final class Guard {
         "net.bytebuddy.", "org.hamcrest.", "org.assertj.", "com.google.common.truth.", "org.spockframework.",
         "io.cucumber.", "org.apache.maven.surefire.", "org.gradle.", "worker.org.gradle."};
     private static final String[] INTERNALS = {"sun.misc.", "jdk.internal.misc.", "sun.instrument.", "java.lang.instrument."};
+    private static final String REPORTS = "methodgen-exchange";
     private static final String[] JDK = {"java.", "javax.", "jdk.", "sun.", "com.sun."};
     /** These start a program or an agent, or link what javac has compiled. */
     private static final String[] RUNTIME = {"sun.launcher.", "sun.instrument.", "java.lang.runtime.",
         "java.lang.invoke.MethodHandleNatives", "java.lang.invoke.InnerClassLambdaMetafactory"};
     /** These act for their caller, whatever they name themselves. */
     private static final String[] INTERMEDIARIES = {"java.lang.Class", "java.lang.invoke.MethodHandles",
-        "java.lang.reflect.", "java.lang.ProcessBuilder", "java.lang.Runtime", "java.beans.",
-        "java.net.", "java.security.", "sun.reflect.ReflectionFactory"};
+        "java.lang.reflect.", "java.beans.", "sun.reflect.ReflectionFactory", "java.security.SecureClassLoader",
+        "java.net.URLClassLoader", "java.net.FactoryURLClassLoader", "java.lang.ProcessBuilder", "java.lang.Runtime",
+        "java.lang.System", "java.io.FileOutputStream", "java.io.FileWriter"};
 
     private static final Map<String, Boolean> NAMES = new ConcurrentHashMap<>();
     private static final ThreadLocal<Boolean> IS_CHECKING = new ThreadLocal<>();
@@ -50,20 +52,33 @@ public final class Guard {
         }
     }
 
-    public static void creates(ClassLoader loader) {
-        if (candidate != null && loader.getClass().getName().indexOf("reflect.DelegatingClassLoader") < 0) {
+    /** The object is a class loader, a Path, or the path of a File. */
+    public static void creates(Object made) {
+        Class<?> kind = made.getClass();
+        if (candidate == null || kind.getName().endsWith("reflect.DelegatingClassLoader")) {
+            return;
+        }
+        if (made instanceof ClassLoader) {
             // A subclass counts as the class that it extends, since the candidate chooses the names of its own.
-            Class<?> kind = loader.getClass();
             while (isCandidate(kind.getName())) {
                 kind = kind.getSuperclass();
             }
             check(kind.getName().replace("FactoryURLClassLoader", "URLClassLoader"), "create a ");
+        } else if (made.toString().contains(REPORTS)) {
+            check(REPORTS, "use the folder ");
+        } else if (isOwnDescriptor(made.toString())) {
+            check("/proc/self/fd", "open ");
         }
+    }
+
+    private static boolean isOwnDescriptor(String path) {
+        boolean isSpecial = path.contains("/fd") || path.endsWith("/mem") || path.endsWith("/stdout");
+        return isSpecial && path.matches("(?s).*(/fd/\\d+|(dev|proc)/(.*/)?(fd|mem|stdout))");
     }
 
     public static void calls(String method) {
         if (candidate != null) {
-            check(method, "call ");
+            check(method, "use ");
         }
     }
 
