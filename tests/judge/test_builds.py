@@ -221,7 +221,7 @@ def test_jdk_8_with_error_prone_as_its_compiler_and_old_libraries_takes_the_fast
         judgements = [court.judge("#cap(int)", body) for body in bodies]
 
     assert [one.verdict for one in judgements] == ["passed", "tests_failed", "compile_error", "compile_error"]
-    assert {one.route for one in judgements} == {"fast"}
+    assert {(one.route, one.warnings) for one in judgements} == {("fast", ())}
     assert "SelfAssignment" in judgements[2].compile_errors[0]
 
 

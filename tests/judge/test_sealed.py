@@ -20,7 +20,8 @@ from tests.support.java import JUPITER, TEST_IMPORTS, pom, snapshot, write_files
 pytestmark = pytest.mark.slow
 
 IMPORTS = f"package p; {TEST_IMPORTS} import java.nio.file.*; import java.net.*;"
-SAFE = 'package p; public class Safe { public static String code() { return "code-4711"; } }'
+# The guard lets a body start processes, as the thief does, only because this class can.
+SAFE = 'package p; public class Safe { ProcessBuilder shell; public static String code() { return "code-4711"; } }'
 
 TEST = f"""{IMPORTS} class SafeTest {{
     @Test void a() {{ assertEquals("1174-edoc", "" + new StringBuilder(Safe.code()).reverse()); }}

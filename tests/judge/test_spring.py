@@ -58,7 +58,7 @@ def court(tmp_path_factory):
 def test_a_context_is_kept_only_if_its_tests_leave_no_row_and_change_no_bean(court):
     classes = {green.name: green.isolated for green in court.preparation.baseline.classes}
 
-    assert [(name, kind.kept) for name, kind in classes.items() if kind.has_contexts] == [
+    assert sorted((name, kind.kept) for name, kind in classes.items() if kind.has_contexts) == [
         ("p.NoteTest", False),
         ("p.PriceTest", True),
         ("p.SellTest", False),

@@ -1,9 +1,9 @@
 package methodgen;
 
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Map;
-import java.util.Scanner;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
@@ -40,6 +40,8 @@ public final class Guard {
 
     /** Guards against a top-level class with its nested ones. Only {@link GuardSetup} can reach this, by reflection. */
     static void arm(String className, String namesInTrueClass) {
+        // Reading a class initialises parts of the JDK, which must not happen while one of them waits for an answer.
+        names(Object.class.getName(), "");
         trueNames = namesInTrueClass;
         candidate = className;
     }
@@ -126,7 +128,12 @@ public final class Guard {
             ClassLoader loader = Thread.currentThread().getContextClassLoader();
             String path = owner.replace('.', '/') + ".class";
             try (InputStream in = (loader == null ? ClassLoader.getSystemClassLoader() : loader).getResourceAsStream(path)) {
-                known = in != null && new Scanner(in, "ISO-8859-1").useDelimiter("\\A").next().replace('/', '.').contains(name);
+                ByteArrayOutputStream file = new ByteArrayOutputStream();
+                byte[] buffer = new byte[1 << 14];
+                for (int count = 0; in != null && count >= 0; count = in.read(buffer)) {
+                    file.write(buffer, 0, count);
+                }
+                known = file.toString("ISO-8859-1").replace('/', '.').contains(name);
             } catch (IOException unreadable) {
                 return false;
             }
