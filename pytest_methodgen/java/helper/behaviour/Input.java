@@ -58,11 +58,18 @@ final class Input {
     }
 
     static long hashOf(List<Input> inputs, long start) {
-        long hash = start;
+        long hash = mixed(start);
         for (Input input : inputs) {
-            hash = Long.rotateLeft((hash + input.hash) * 0x9E3779B97F4A7C15L, 29);
+            hash = mixed(3 * hash + input.hash);
         }
         return hash;
+    }
+
+    /** A weaker mix lets small changes of two inputs cancel out, and then the search takes a new call for an old one. */
+    private static long mixed(long value) {
+        long hash = (value ^ value >>> 32) * 0x9E3779B97F4A7C15L;
+        hash = (hash ^ hash >>> 29) * 0xBF58476D1CE4E5B9L;
+        return hash ^ hash >>> 32;
     }
 
     static Input value(Object value) {
