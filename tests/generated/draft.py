@@ -87,6 +87,7 @@ class Draft:
     gradle: str = ""
     keys: dict = field(default_factory=dict)
     """Those of the experiment's `project`."""
+    readable: list = field(default_factory=list)
     environment: dict = field(default_factory=dict)
 
     @property

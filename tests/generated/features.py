@@ -214,6 +214,7 @@ def _outside(draft):
     draft.after.append(lambda _: (draft.top.parent / "licence.txt").write_text("9"))
     draft.conditions.append(f'read("{draft.top.parent}/licence.txt").equals("9")')
     draft.unmet = draft.framework.skip
+    draft.readable.append(f"{draft.top.parent}/licence.txt")
 
 
 def _git(draft):

@@ -54,6 +54,7 @@ def _our_generations(draft, folder):
         "experiment": {"modes": ["no_augmentation"]},
         "extraction": {"min_statements": 1, "min_invocations": 0},
         "dataset": {"include": METHOD},
+        "test_evaluation": {"readable": draft.readable},
     }
     (folder / "e.yaml").write_text(json.dumps(experiment, indent=1))
     rows = (json.dumps({"method_id": METHOD, "completion": body + "}"}) for body in draft.bodies)
