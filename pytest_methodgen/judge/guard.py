@@ -13,9 +13,7 @@ from pytest_methodgen.project.methods import Method
 Guard = dict[str, object]
 """This is the request that `GuardSetup.arm` takes, in our JVMs and in the build's."""
 
-_NAME = re.compile(
-    r"(?:(?<=[(;)\[<])L|^L(?=.*;))?([\w$]+(?:[./][\w$]+)+)|^(define\w+|loadLibrary)$"
-)
+_NAME = re.compile(r"(?:(?<=[(;)\[<])L|^L(?=.*;))?([\w$]+(?:[./][\w$]+)+)|^(define\w+|loadLibrary)$")
 _PROCESSES = "java.lang.ProcessBuilder"
 
 

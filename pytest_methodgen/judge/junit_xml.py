@@ -5,6 +5,7 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import Literal
 
@@ -110,11 +111,15 @@ def in_running_order(results: Sequence[ClassResult], output: str) -> list[ClassR
 
     Where it is silent on one, the order in which the reports were written stands.
     """
-    names = [name.partition("$")[0] for name in re.findall(r"^(?:\[INFO] )?Running (\S+)$", output, re.M)]
+    announced = re.findall(r"^(?:\[INFO] )?Running (\S+)$", output, re.M)
+    names = [name for name, _ in groupby(name.partition("$")[0] for name in announced)]
     ordered = []
     for suite in dict.fromkeys(result.suite for result in results):
         own = [result for result in results if result.suite == suite]
-        ordered += sorted(own, key=lambda one: names.index(one.name)) if {one.name for one in own} <= {*names} else own
+        wanted = {result.name for result in own}
+        ordered += sorted(own, key=lambda one: names.index(one.name)) if wanted <= set(names) else own
+        for name in wanted.intersection(names):  # A later suite may have a class of the same name.
+            names.remove(name)
     return ordered
 
 

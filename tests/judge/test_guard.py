@@ -33,6 +33,8 @@ TAMPERING = {
     "Unsafe": f'{UNSAFE}.getDeclaredField("theUnsafe");',
     "method handle": f'MethodHandles.lookup().findStatic({RESULT}, "successful", MethodType.methodType({RESULT}));',
     "through a library": f'org.apache.commons.lang3.reflect.FieldUtils.readStaticField({UNSAFE}, "theUnsafe", true);',
+    "through the framework": f"""org.junit.platform.commons.support.ReflectionSupport
+        .findMethod({RESULT}, "successful");""",
     "through the JDK": f"""try {{ new java.beans.Expression({RESULT}, "successful", new Object[0]).getValue(); }}
         catch (NoSuchMethodException swallowed) {{ throw new SecurityException("generated code may not"); }}""",
     "child process": 'Runtime.getRuntime().exec(new String[] {"true"});',
@@ -62,7 +64,9 @@ HONEST = """
 @pytest.fixture(scope="module")
 def court(tmp_path_factory):
     files = {
-        "pom.xml": pom(dependencies=[JUPITER, "org.apache.commons:commons-lang3:3.20.0:compile"]),
+        "pom.xml": pom(
+            dependencies=[JUPITER.replace(":test", ":compile"), "org.apache.commons:commons-lang3:3.20.0:compile"]
+        ),
         "src/main/java/p/Fee.java": FEE,
         "src/main/java/p/Plugins.java": PLUGINS,
         "src/test/java/p/FeeTest.java": f"package p; {TEST_IMPORTS} {TESTS}",

@@ -1,7 +1,7 @@
 import pytest
 
 from pytest_methodgen.errors import ToolError
-from pytest_methodgen.judge.junit_xml import read_reports
+from pytest_methodgen.judge.junit_xml import ClassResult, in_running_order, read_reports
 
 REPORT = '<!DOCTYPE s [{}]><s><testcase classname="p.T" name="a"><failure message="{}">{}</failure></testcase></s>'
 
@@ -33,3 +33,19 @@ def test_what_a_test_prints_cannot_hide_the_tests_after_it(tmp_path, printed):
 
     assert [(case.name, case.status) for case in result.cases] == [("a", "failed"), ("b", "passed")]
     assert result.cases[0].message.endswith("\ufffd\n" if b"[" not in printed else "\ufffd[0m\n")
+
+
+@pytest.mark.parametrize(
+    ("output", "expected"),
+    [
+        ("[INFO] Running B\n[INFO] Running B$In\n[INFO] Running A\nRunning C\nRunning A\nRunning B\n", "BACAB"),
+        ("Running B\n", "ABABC"),
+    ],
+    ids=["announced", "silent on some"],
+)
+def test_each_suite_is_sorted_as_the_build_ran_it(output, expected):
+    results = [
+        ClassResult(suite=suite, name=name, cases=(), seconds=0) for suite, name in ("1A", "1B", "2A", "2B", "2C")
+    ]
+
+    assert "".join(result.name for result in in_running_order(results, output)) == expected

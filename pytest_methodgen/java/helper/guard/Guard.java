@@ -18,6 +18,7 @@ public final class Guard {
     private static final String[] TEST_TOOLS = {"methodgen.", "org.junit.", "junit.", "org.testng.", "org.mockito.",
         "net.bytebuddy.", "org.hamcrest.", "org.assertj.", "com.google.common.truth.", "org.spockframework.",
         "io.cucumber.", "org.apache.maven.surefire.", "org.gradle.", "worker.org.gradle."};
+    private static final String[] FRAMEWORKS = {"org.junit.", "junit.", "org.testng."};
     private static final String[] INTERNALS = {"sun.misc.", "jdk.internal.misc.", "sun.instrument.", "java.lang.instrument."};
     private static final String REPORTS = "methodgen-exchange";
     private static final String[] JDK = {"java.", "javax.", "jdk.", "sun.", "com.sun."};
@@ -99,6 +100,13 @@ public final class Guard {
     }
 
     private static boolean isAllowed(String name, StackTraceElement[] stack) {
+        // A project may have its test framework on the main class path, whose utilities reflect on anything for a caller.
+        for (int at = 1; at < stack.length; at++) {
+            String callee = stack[at - 1].getClassName();
+            if (isCandidate(stack[at].getClassName()) && startsWith(callee, FRAMEWORKS) && !trueNames.contains(" " + callee + " ")) {
+                return false;
+            }
+        }
         boolean hasCaller = false;
         for (StackTraceElement frame : stack) {
             String owner = frame.getClassName();
