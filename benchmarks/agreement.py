@@ -21,13 +21,13 @@ from typing import Any
 import candidates
 from subjects import Subject, own_copy, projects_named
 
-from pytest_methodgen.experiment.audit import agree, second_opinion
-from pytest_methodgen.experiment.stubs import trivial_bodies
-from pytest_methodgen.experiment.task_set import SampledMethod
+from pytest_methodgen.audit.verdicts import agree, second_opinion
 from pytest_methodgen.java.replies import cut_body
 from pytest_methodgen.process.cores import in_parallel
 from pytest_methodgen.records import Verdict
 from pytest_methodgen.store.files import fingerprint
+from pytest_methodgen.tasks.stubs import trivial_bodies
+from pytest_methodgen.tasks.task_set import SampledMethod
 
 STUDY = Path(__file__).parent.parent / "experiments/commons-cli-study.jsonl"
 QUOTAS = {

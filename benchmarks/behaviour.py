@@ -26,15 +26,15 @@ from agreement import Notes
 from subjects import own_copy, projects_named
 
 from pytest_methodgen.config.settings import Settings
-from pytest_methodgen.experiment.experiment import ProjectExperiment
-from pytest_methodgen.experiment.extensions import Extensions
-from pytest_methodgen.experiment.task_set import SampledMethod
 from pytest_methodgen.judge.judge import Judge
 from pytest_methodgen.process.cores import in_parallel
 from pytest_methodgen.progress import Progress
 from pytest_methodgen.project.extraction import source_of
 from pytest_methodgen.records import Verdict
+from pytest_methodgen.run.experiment import ProjectExperiment
+from pytest_methodgen.run.extensions import Extensions
 from pytest_methodgen.store.files import fingerprint
+from pytest_methodgen.tasks.task_set import SampledMethod
 
 BODIES = Path(__file__).with_name("behaviour-bodies.jsonl")
 Row = dict[str, Any]

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from pytest_methodgen.experiment import mutants as changes
-from pytest_methodgen.experiment.task_set import SampledMethod
+from pytest_methodgen.run import mutants as changes
+from pytest_methodgen.tasks.task_set import SampledMethod
 
 PARTS = ("harmless", "wrong", "broken")
 

@@ -8,9 +8,9 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from pytest_methodgen.experiment.task_set import SampledMethod
 from pytest_methodgen.project.build import Project
 from pytest_methodgen.project.extraction import source_of
+from pytest_methodgen.tasks.task_set import SampledMethod
 
 NO_NETWORK = ["bwrap", "--dev-bind", "/", "/", "--unshare-net", "--die-with-parent"]
 _ONLY_WHAT_CHANGED = ["compiler:compile", "surefire:test", "-Dmaven.compiler.useIncrementalCompilation=false"]

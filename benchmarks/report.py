@@ -19,9 +19,9 @@ from playwright.sync_api import sync_playwright
 from retrieval_quality import TUNING
 
 from pytest_methodgen.cli.common import open_file
-from pytest_methodgen.experiment.samples import generation_of, sample_of
 from pytest_methodgen.java.replies import Cut
 from pytest_methodgen.records import Judgement, Reply, Verdict
+from pytest_methodgen.run.samples import generation_of, sample_of
 from pytest_methodgen.solvers.protocol import Answer
 from pytest_methodgen.store.results_folder import write_sample
 

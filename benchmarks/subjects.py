@@ -15,10 +15,10 @@ import candidates
 import yaml
 
 from pytest_methodgen.config.settings import ProjectSettings
-from pytest_methodgen.experiment.experiment import ProjectExperiment
-from pytest_methodgen.experiment.extensions import Extensions
 from pytest_methodgen.progress import Progress
 from pytest_methodgen.project.build import Project
+from pytest_methodgen.run.experiment import ProjectExperiment
+from pytest_methodgen.run.extensions import Extensions
 
 Bodies = Mapping[tuple[str, str], str]
 """By method id and mode."""

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 _HOMES = {
     "callgraph.graph": ("CallGraph", "load_call_graph"),
     "errors": ("ConfigError", "MethodgenError", "ModelError", "ModelUnavailableError", "ProjectError", "ToolError"),
-    "experiment.judging": ("TaskJudge", "open_judge"),
+    "run.judging": ("TaskJudge", "open_judge"),
     "llm.protocol": ("Backend",),
     "metrics.scorers": ("Scorer",),
     "records": ("Behaviour", "Judgement", "Reply", "Request", "Sample", "Task", "Verdict", "Witness"),
@@ -58,12 +58,12 @@ if TYPE_CHECKING:
         ProjectError,
         ToolError,
     )
-    from pytest_methodgen.experiment.judging import TaskJudge, open_judge
     from pytest_methodgen.llm.protocol import Backend
     from pytest_methodgen.metrics.scorers import Scorer
     from pytest_methodgen.records import Behaviour, Judgement, Reply, Request, Sample, Task, Verdict, Witness
     from pytest_methodgen.retrieval.corpus import Document
     from pytest_methodgen.retrieval.protocol import Query
+    from pytest_methodgen.run.judging import TaskJudge, open_judge
     from pytest_methodgen.solvers.protocol import Solver, SolverTools
 else:
 

@@ -51,7 +51,8 @@ def pytest_collection_modifyitems(items):
         "test_runs",
         "test_sealed",
         "test_spring",
-        "test_early_requests",
+        "test_state",
+        "test_guard",
     )
     slow = {item.path for item in items if item.get_closest_marker("slow")}
     items.sort(

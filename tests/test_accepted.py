@@ -2,8 +2,8 @@
 
 import pytest
 
-from pytest_methodgen.experiment.accepted import Accepted, difference_of
 from pytest_methodgen.records import BehaviourCheck, Witness
+from pytest_methodgen.run.accepted import Accepted, difference_of
 
 WITNESS = Witness(call="f(1);", where="result", expected="1", actual="2", built_by=("T#f",))
 ACCEPTED = Accepted(differences=(difference_of("f-1", WITNESS, 0.9),))

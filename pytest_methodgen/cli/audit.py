@@ -7,11 +7,11 @@ from statistics import fmean
 
 import click
 
+from pytest_methodgen.audit import verdicts
 from pytest_methodgen.cli.arguments import set_option
 from pytest_methodgen.cli.common import open_file_or_results
-from pytest_methodgen.experiment import audit as auditing
-from pytest_methodgen.experiment.experiment import ProjectExperiment, on_each_project
 from pytest_methodgen.progress import printable
+from pytest_methodgen.run.experiment import ProjectExperiment, on_each_project
 
 
 @click.command()
@@ -56,8 +56,8 @@ def audit(path: Path, count: int, as_json: bool, overrides: tuple[str, ...]) -> 
         raise SystemExit(1)
 
 
-def _checks(experiment: ProjectExperiment, count: int) -> Iterator[auditing.Check]:
-    for number, check in enumerate(auditing.audit(experiment, count), 1):
+def _checks(experiment: ProjectExperiment, count: int) -> Iterator[verdicts.Check]:
+    for number, check in enumerate(verdicts.audit(experiment, count), 1):
         experiment.progress.say(
             f"{number}. {check.method_id} in {check.mode}: stored {check.stored}, build {check.build}"
         )

@@ -11,11 +11,11 @@ from pytest_methodgen.config.names import suggestion
 from pytest_methodgen.config.settings import Settings
 from pytest_methodgen.config.sniffing import is_search_benchmark
 from pytest_methodgen.errors import ConfigError
-from pytest_methodgen.experiment.experiment import ProjectExperiment, open_experiments
-from pytest_methodgen.experiment.extensions import Extensions, extensions_in
 from pytest_methodgen.reports.comparisons import Comparison
 from pytest_methodgen.reports.latex import Table, latex_tables
 from pytest_methodgen.reports.plots import difference_plot
+from pytest_methodgen.run.experiment import ProjectExperiment, open_experiments
+from pytest_methodgen.run.extensions import Extensions, extensions_in
 from pytest_methodgen.store.files import read_json, write_text
 
 

@@ -10,10 +10,10 @@ import click
 from pytest_methodgen.cli.arguments import experiment_argument, set_option
 from pytest_methodgen.cli.common import open_file, refuse_inside_a_project
 from pytest_methodgen.errors import ConfigError, ContextOverflowError, ProjectError
-from pytest_methodgen.experiment.experiment import ProjectExperiment, on_each_project
-from pytest_methodgen.experiment.harbor.export import export_tasks
+from pytest_methodgen.harbor.export import export_tasks
 from pytest_methodgen.reports.comparisons import plural
 from pytest_methodgen.reports.reading import StoredRun
+from pytest_methodgen.run.experiment import ProjectExperiment, on_each_project
 from pytest_methodgen.store.files import open_whole, remove, write_text
 
 

@@ -7,10 +7,10 @@ import click
 from pytest_methodgen.cli.arguments import FILE_TO_WRITE, experiment_argument, set_option
 from pytest_methodgen.cli.common import open_file, refuse_inside_a_project
 from pytest_methodgen.errors import ConfigError, ProjectError
-from pytest_methodgen.experiment.experiment import ProjectExperiment, on_each_project
-from pytest_methodgen.experiment.frozen import Environment, FrozenProject, FrozenSet, FrozenTask
-from pytest_methodgen.experiment.remote import own_version
+from pytest_methodgen.run.experiment import ProjectExperiment, on_each_project
+from pytest_methodgen.run.remote import own_version
 from pytest_methodgen.store.files import read_json, write_json
+from pytest_methodgen.tasks.frozen import Environment, FrozenProject, FrozenSet, FrozenTask
 
 
 @click.command()

@@ -10,12 +10,12 @@ import click
 from pytest_methodgen.cli.arguments import FILE_TO_WRITE, experiment_argument, set_option
 from pytest_methodgen.cli.common import one_project, open_file
 from pytest_methodgen.errors import ConfigError, ContextOverflowError
-from pytest_methodgen.experiment.experiment import ProjectExperiment
-from pytest_methodgen.experiment.plan import Plan
-from pytest_methodgen.experiment.samples import sample_of, unmeasured
-from pytest_methodgen.experiment.task_set import SampledMethod
 from pytest_methodgen.records import Sample
 from pytest_methodgen.reports.pages.results import write_preview_page
+from pytest_methodgen.run.experiment import ProjectExperiment
+from pytest_methodgen.run.plan import Plan
+from pytest_methodgen.run.samples import sample_of, unmeasured
+from pytest_methodgen.tasks.task_set import SampledMethod
 
 _WIDTH = 100
 

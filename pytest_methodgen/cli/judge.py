@@ -15,14 +15,14 @@ import click
 from pytest_methodgen.cli.arguments import experiment_argument, set_option
 from pytest_methodgen.cli.common import open_file
 from pytest_methodgen.errors import ConfigError
-from pytest_methodgen.experiment.experiment import ProjectExperiment
-from pytest_methodgen.experiment.judging import TaskJudge, judge_of
-from pytest_methodgen.experiment.samples import not_the_bodys_fault
 from pytest_methodgen.java.replies import Cut, cut_body
 from pytest_methodgen.llm.replay import Row, read_row, split_rows
 from pytest_methodgen.process.cores import core_count
 from pytest_methodgen.project.task_ids import ids_of
 from pytest_methodgen.records import BehaviourCheck, Judgement, Task, Verdict
+from pytest_methodgen.run.experiment import ProjectExperiment
+from pytest_methodgen.run.judging import TaskJudge, judge_of
+from pytest_methodgen.run.samples import not_the_bodys_fault
 
 _ROWS_AHEAD = 8
 """This many rows are read ahead for each core."""

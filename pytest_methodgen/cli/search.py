@@ -49,6 +49,6 @@ def search(project_dir: Path, query: tuple[str, ...], retriever: str, count: int
 
 
 def _plugins_retrievers() -> Mapping[str, Function]:
-    from pytest_methodgen.experiment.extensions import extensions_in  # This takes longer than a search does.
+    from pytest_methodgen.run.extensions import extensions_in  # This takes longer than a search does.
 
     return extensions_in(Path.cwd()).retrievers

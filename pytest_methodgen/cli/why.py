@@ -10,12 +10,12 @@ from pytest_methodgen.cli.arguments import experiment_argument, set_option
 from pytest_methodgen.cli.common import open_file
 from pytest_methodgen.config.names import nearest
 from pytest_methodgen.errors import ConfigError, ProjectError
-from pytest_methodgen.experiment.experiment import ProjectExperiment, on_each_project
-from pytest_methodgen.experiment.filters import id_pattern
-from pytest_methodgen.experiment.task_set import class_of
 from pytest_methodgen.project.extraction import source_of
 from pytest_methodgen.project.methods import Method
 from pytest_methodgen.project.task_ids import names_task, parse_id
+from pytest_methodgen.run.experiment import ProjectExperiment, on_each_project
+from pytest_methodgen.tasks.filters import id_pattern
+from pytest_methodgen.tasks.task_set import class_of
 
 _MOST_METHODS = 30
 

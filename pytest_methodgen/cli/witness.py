@@ -6,12 +6,12 @@ from pathlib import Path
 
 import click
 
+from pytest_methodgen.audit.witnesses import Found, Rerun, Selection, accept, reruns
 from pytest_methodgen.cli.arguments import set_option
 from pytest_methodgen.cli.common import open_file_or_results
 from pytest_methodgen.errors import ConfigError
-from pytest_methodgen.experiment.accepted import accepted_file
-from pytest_methodgen.experiment.witnesses import Found, Rerun, Selection, accept, reruns
 from pytest_methodgen.progress import printable
+from pytest_methodgen.run.accepted import accepted_file
 
 
 @click.command()

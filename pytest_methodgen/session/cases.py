@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 
 import pytest
 
-from pytest_methodgen.experiment.evaluation import Evaluator
-from pytest_methodgen.experiment.experiment import ProjectExperiment
-from pytest_methodgen.experiment.plan import ItemStatus, Plan
 from pytest_methodgen.progress import printable
 from pytest_methodgen.project.task_ids import ids_of
 from pytest_methodgen.records import Verdict
+from pytest_methodgen.run.evaluation import Evaluator
+from pytest_methodgen.run.experiment import ProjectExperiment
+from pytest_methodgen.run.plan import ItemStatus, Plan
 from pytest_methodgen.session.transport import send
 
 SAMPLE = "sample"

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from pytest_methodgen.config.settings import CONTEXTS, STRATEGIES, YIELDING_CONTEXTS
-from pytest_methodgen.experiment.experiment import ProjectExperiment
-from pytest_methodgen.experiment.plan import Plan
 from pytest_methodgen.retrieval.benchmark import SearchBenchmark, SearchPlan
+from pytest_methodgen.run.experiment import ProjectExperiment
+from pytest_methodgen.run.plan import Plan
 from pytest_methodgen.session import items, transport
 from pytest_methodgen.session.cases import FailedProject, ProjectCases, TaskCase, item_ids, short_item_ids
 from pytest_methodgen.session.search import SearchModule, markers_of

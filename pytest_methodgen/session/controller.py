@@ -16,16 +16,16 @@ import pytest
 from pytest_methodgen.config.search import load_search
 from pytest_methodgen.config.sniffing import is_search_benchmark
 from pytest_methodgen.errors import ConfigError, MethodgenError
-from pytest_methodgen.experiment.experiment import open_experiments
-from pytest_methodgen.experiment.extensions import Extensions
-from pytest_methodgen.experiment.remote import RemotePlan
-from pytest_methodgen.experiment.run import ProjectRun
 from pytest_methodgen.llm.spending import Spending
 from pytest_methodgen.process.cores import core_count
 from pytest_methodgen.progress import Progress, StatusLine, printable
 from pytest_methodgen.reports.gate import blind_spots
 from pytest_methodgen.reports.reading import StoredRun
 from pytest_methodgen.retrieval.benchmark import SearchBenchmark, SearchPlan
+from pytest_methodgen.run.experiment import open_experiments
+from pytest_methodgen.run.extensions import Extensions
+from pytest_methodgen.run.project_run import ProjectRun
+from pytest_methodgen.run.remote import RemotePlan
 from pytest_methodgen.session.collection import Collector
 from pytest_methodgen.session.header import header_lines, sample_warnings, selection_hints
 from pytest_methodgen.session.hosts import (
@@ -68,7 +68,7 @@ def start_controller(session: pytest.Session, files: Sequence[Path]) -> None:
         if writes_results:
             _open_results_folders(config, prepared)
         for file in prepared:
-            file.prepare(_early_requests(config))
+            file.prepare()
         if writes_results:
             config.pluginmanager.register(Recorder(config, prepared, baseline), "methodgen-recorder")
         search_plans = [search.plan() for search in searches]
@@ -106,20 +106,6 @@ def worker_count(config: pytest.Config, files: Sequence[Path]) -> int:
     except MethodgenError as error:
         raise pytest.UsageError(str(error)) from error
     return max([core_count(), *(settings.most_concurrent_requests for settings in all_settings)])
-
-
-def _early_requests(config: pytest.Config) -> int:
-    """Return how many requests at a time may be made before any item exists, or 0 if some item may never run here."""
-    narrowing = ("keyword", "markexpr", "deselect", "maxfail", "lf", "stepwise")
-    is_narrowed = any(config.getoption(name, None) for name in narrowing) or any("::" in one for one in config.args)
-    modules = (hook.function.__module__ for hook in config.hook.pytest_collection_modifyitems.get_hookimpls())
-    if (
-        is_narrowed
-        or other_hosts(config)
-        or not all(module.startswith(("_pytest.", "_hypothesis")) for module in modules)
-    ):
-        return 0
-    return len(config.getoption("tx", None) or [None])
 
 
 def _overrides(config: pytest.Config) -> list[str]:

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from pytest_methodgen.config.credentials import without_credentials
 from pytest_methodgen.config.settings import STRATEGIES, ProjectSettings
-from pytest_methodgen.experiment.estimate import classes_of
-from pytest_methodgen.experiment.plan import Plan
 from pytest_methodgen.llm.model import Model
 from pytest_methodgen.metrics.inference import ALPHA, classes_needed, design
 from pytest_methodgen.prompts.choosing import format_for
 from pytest_methodgen.reports.comparisons import compared_modes, plural
+from pytest_methodgen.run.estimate import classes_of
+from pytest_methodgen.run.plan import Plan
 from pytest_methodgen.session.cases import item_ids
 from pytest_methodgen.session.prepared import PreparedFile
 

@@ -9,10 +9,10 @@ import execnet
 import pytest
 
 from pytest_methodgen.errors import ConfigError, MethodgenError
-from pytest_methodgen.experiment.extensions import extensions_in
-from pytest_methodgen.experiment.models import Models
-from pytest_methodgen.experiment.remote import RemotePlan, own_version
 from pytest_methodgen.progress import Progress
+from pytest_methodgen.run.extensions import extensions_in
+from pytest_methodgen.run.models import Models
+from pytest_methodgen.run.remote import RemotePlan, own_version
 
 _DEFAULT_FOLDER = "pyexecnetcache"
 """xdist runs a worker in this folder if its `--tx` has no `chdir`."""

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pytest_methodgen.config.settings import Settings
-from pytest_methodgen.experiment.experiment import ProjectExperiment, on_each_project, with_ambiguous_ids
-from pytest_methodgen.experiment.plan import Plan
-from pytest_methodgen.experiment.run import ProjectRun, write_pool_file
+from pytest_methodgen.run.experiment import ProjectExperiment, on_each_project, with_ambiguous_ids
+from pytest_methodgen.run.plan import Plan
+from pytest_methodgen.run.project_run import ProjectRun, write_pool_file
 
 
 @dataclass
@@ -23,9 +23,9 @@ class PreparedFile:
     plans: list[tuple[Plan, ProjectExperiment]] = field(default_factory=list)
     failed: dict[str, str] = field(default_factory=dict)
 
-    def prepare(self, early_requests: int) -> None:
+    def prepare(self) -> None:
         done, self.failed = on_each_project(
-            self.experiments, lambda one: self.runs[one.name].start(early_requests) if self.runs else one.plan()
+            self.experiments, lambda one: self.runs[one.name].start() if self.runs else one.plan()
         )
         plans = with_ambiguous_ids([plan for _, plan in done])
         self.plans = [(plan, experiment) for plan, (experiment, _) in zip(plans, done, strict=True)]

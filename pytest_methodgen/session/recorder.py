@@ -8,9 +8,6 @@ from pathlib import Path
 
 import pytest
 
-from pytest_methodgen.experiment.plan import Plan
-from pytest_methodgen.experiment.run import write_all_reports
-from pytest_methodgen.experiment.samples import sample_of, unmeasured
 from pytest_methodgen.progress import Progress, printable
 from pytest_methodgen.records import Sample
 from pytest_methodgen.reports.aggregate import Summary
@@ -20,6 +17,9 @@ from pytest_methodgen.reports.reading import StoredRun
 from pytest_methodgen.reports.screen import screen_lines, wrapped
 from pytest_methodgen.reports.table import terminal_lines
 from pytest_methodgen.results import Result
+from pytest_methodgen.run.plan import Plan
+from pytest_methodgen.run.project_run import write_all_reports
+from pytest_methodgen.run.samples import sample_of, unmeasured
 from pytest_methodgen.session.cases import SAMPLE, item_ids
 from pytest_methodgen.session.prepared import PreparedFile
 from pytest_methodgen.session.transport import receive

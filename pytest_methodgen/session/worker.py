@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 import pytest
 
-from pytest_methodgen.experiment.experiment import ProjectExperiment
-from pytest_methodgen.experiment.extensions import Extensions
-from pytest_methodgen.experiment.models import Models
-from pytest_methodgen.experiment.plan import Plan
-from pytest_methodgen.experiment.remote import RemotePlan
 from pytest_methodgen.progress import Progress
 from pytest_methodgen.retrieval.benchmark import SearchBenchmark, SearchPlan
+from pytest_methodgen.run.experiment import ProjectExperiment
+from pytest_methodgen.run.extensions import Extensions
+from pytest_methodgen.run.models import Models
+from pytest_methodgen.run.plan import Plan
+from pytest_methodgen.run.remote import RemotePlan
 from pytest_methodgen.session.collection import Collector, FailedProjects
 
 

@@ -13,9 +13,9 @@ import psutil
 import pytest
 
 from pytest_methodgen.errors import ConfigError
-from pytest_methodgen.experiment import coding_agents
-from pytest_methodgen.experiment.extensions import Extensions
 from pytest_methodgen.process import containment
+from pytest_methodgen.run import coding_agents
+from pytest_methodgen.run.extensions import Extensions
 from tests.support.faults import Running, wait_until
 from tests.support.lab import CAPITALIZE, COUNT
 from tests.support.scripted_server import Completion, Response, ScriptedServer, fault

@@ -6,10 +6,10 @@ import pytest
 
 from pytest_methodgen.config.settings import Settings
 from pytest_methodgen.errors import ProjectError
-from pytest_methodgen.experiment.filters import static_filters
-from pytest_methodgen.experiment.task_set import Funnel
 from pytest_methodgen.project.methods import Method
 from pytest_methodgen.project.task_ids import ids_of
+from pytest_methodgen.tasks.filters import static_filters
+from pytest_methodgen.tasks.task_set import Funnel
 from tests.support.lab import CAPITALIZE, COUNT, RIGHT
 
 

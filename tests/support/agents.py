@@ -3,10 +3,10 @@
 from contextlib import closing
 
 from pytest_methodgen.config.settings import Settings
-from pytest_methodgen.experiment.evaluation import Evaluator
-from pytest_methodgen.experiment.experiment import ProjectExperiment
-from pytest_methodgen.experiment.extensions import Extensions
 from pytest_methodgen.progress import Progress
+from pytest_methodgen.run.evaluation import Evaluator
+from pytest_methodgen.run.experiment import ProjectExperiment
+from pytest_methodgen.run.extensions import Extensions
 from tests.support.scripted_server import in_turn
 
 

@@ -3,10 +3,10 @@
 from contextlib import closing
 
 from pytest_methodgen.config import settings
-from pytest_methodgen.experiment.experiment import ProjectExperiment
-from pytest_methodgen.experiment.extensions import Extensions
 from pytest_methodgen.progress import Progress
 from pytest_methodgen.project.extraction import source_of
+from pytest_methodgen.run.experiment import ProjectExperiment
+from pytest_methodgen.run.extensions import Extensions
 
 
 class Court:

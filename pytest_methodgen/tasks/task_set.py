@@ -7,8 +7,6 @@ from typing import Any
 
 from pytest_methodgen.config.settings import DatasetSettings, Settings
 from pytest_methodgen.errors import ProjectError
-from pytest_methodgen.experiment.admission import Decision
-from pytest_methodgen.experiment.filters import Filter
 from pytest_methodgen.java.names import package_and_class
 from pytest_methodgen.judge.coverage import Covering
 from pytest_methodgen.project.build import Project
@@ -16,6 +14,8 @@ from pytest_methodgen.project.extraction import source_of
 from pytest_methodgen.project.methods import Method, ranked
 from pytest_methodgen.records import MethodCoverage, Outline, Record, Task
 from pytest_methodgen.store.files import read_json
+from pytest_methodgen.tasks.admission import Decision
+from pytest_methodgen.tasks.filters import Filter
 
 
 class SampledMethod(Record):

@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import Self
 
 from pytest_methodgen.errors import ConfigError, ModelError, ProjectError
-from pytest_methodgen.experiment.coding_agents import check_agent
-from pytest_methodgen.experiment.experiment import ProjectExperiment
-from pytest_methodgen.experiment.extensions import Extensions
-from pytest_methodgen.experiment.models import Models
-from pytest_methodgen.experiment.plan import Plan
 from pytest_methodgen.java.jdk import Jdk
 from pytest_methodgen.judge.other_host import on_this_host
 from pytest_methodgen.progress import Progress
 from pytest_methodgen.records import Record
+from pytest_methodgen.run.coding_agents import check_agent
+from pytest_methodgen.run.experiment import ProjectExperiment
+from pytest_methodgen.run.extensions import Extensions
+from pytest_methodgen.run.models import Models
+from pytest_methodgen.run.plan import Plan
 
 
 def own_version() -> str | None:

@@ -7,13 +7,13 @@ from typing import Self
 from pydantic import Field
 
 from pytest_methodgen.config.settings import Settings
-from pytest_methodgen.experiment.accepted import Accepted
-from pytest_methodgen.experiment.task_set import SampledMethod
 from pytest_methodgen.judge.baseline import Baseline
 from pytest_methodgen.progress import printable
 from pytest_methodgen.project.releases import Releases
 from pytest_methodgen.records import Provenance, Record, Sample, Verdict
 from pytest_methodgen.results import GenerationResult
+from pytest_methodgen.run.accepted import Accepted
+from pytest_methodgen.tasks.task_set import SampledMethod
 
 Scalar = bool | int | float | str
 

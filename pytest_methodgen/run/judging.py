@@ -8,10 +8,6 @@ from pathlib import Path
 
 from pytest_methodgen.config.names import nearest
 from pytest_methodgen.errors import ConfigError, MethodgenError
-from pytest_methodgen.experiment.accepted import Accepted
-from pytest_methodgen.experiment.experiment import ProjectExperiment, on_each_project, open_experiments
-from pytest_methodgen.experiment.extensions import extensions_in
-from pytest_methodgen.experiment.task_set import SampledMethod
 from pytest_methodgen.java.imports import imports_in
 from pytest_methodgen.java.lexing import stays_inside_braces
 from pytest_methodgen.judge.baseline import Baseline
@@ -21,6 +17,10 @@ from pytest_methodgen.process.sharing import SharedFunction
 from pytest_methodgen.progress import Progress
 from pytest_methodgen.project.methods import Method
 from pytest_methodgen.records import Judgement, Task, Verdict
+from pytest_methodgen.run.accepted import Accepted
+from pytest_methodgen.run.experiment import ProjectExperiment, on_each_project, open_experiments
+from pytest_methodgen.run.extensions import extensions_in
+from pytest_methodgen.tasks.task_set import SampledMethod
 
 _log = logging.getLogger(__name__)
 

@@ -9,14 +9,6 @@ from typing import Any, TypeVar
 
 from pytest_methodgen.config.settings import STRATEGIES, Mode, Settings
 from pytest_methodgen.errors import ProjectError, ToolError
-from pytest_methodgen.experiment.coding_agents import CodingAgents, check_agent
-from pytest_methodgen.experiment.extensions import Extensions, plugin_digest
-from pytest_methodgen.experiment.filters import idle_patterns
-from pytest_methodgen.experiment.models import Models
-from pytest_methodgen.experiment.names import ProjectNames
-from pytest_methodgen.experiment.plan import Plan
-from pytest_methodgen.experiment.preparation import Preparation
-from pytest_methodgen.experiment.prompting import Prompter
 from pytest_methodgen.judge.baseline import Baseline
 from pytest_methodgen.judge.judge import Judge, judge_fingerprint
 from pytest_methodgen.judge.pool import JudgePool
@@ -26,7 +18,15 @@ from pytest_methodgen.progress import Progress
 from pytest_methodgen.project.build import Project
 from pytest_methodgen.retrieval.index import index_of
 from pytest_methodgen.retrieval.library import Library
+from pytest_methodgen.run.coding_agents import CodingAgents, check_agent
+from pytest_methodgen.run.extensions import Extensions, plugin_digest
+from pytest_methodgen.run.models import Models
+from pytest_methodgen.run.names import ProjectNames
+from pytest_methodgen.run.plan import Plan
+from pytest_methodgen.run.prompting import Prompter
 from pytest_methodgen.store.files import code_digest, fingerprint
+from pytest_methodgen.tasks.filters import idle_patterns
+from pytest_methodgen.tasks.preparation import Preparation
 
 T = TypeVar("T")
 
@@ -134,14 +134,11 @@ class ProjectExperiment:
             why := self.preparation.history.why_undated
         ):
             self.progress.say(f"warning: llm.training_cutoff is given, but {self.name} {why}.")
-        return self.plan_without_tasks().model_copy(update={"methods": methods})
-
-    def plan_without_tasks(self) -> Plan:
         return Plan(
             file=self.file,
             settings=self.settings,
             project_fingerprint=self.project.fingerprint,
-            methods=(),
+            methods=methods,
             baseline=self.preparation.baseline,
             provenance=self.project.provenance,
             windows=self.models.windows(list(self.modes.values())),
@@ -191,7 +188,7 @@ class ProjectExperiment:
             mode.agent and self.coding_agents.identity(mode.name),
             (settings.metrics, {name: plugin_digest(scorer) for name, scorer in extensions.scorers.items()}),
             (settings.output.save_prompts, settings.output.save_responses),
-            code_digest("experiment", "solvers", "java", "metrics", "retrieval"),
+            code_digest("run", "tasks", "solvers", "java", "metrics", "retrieval"),
         )
 
     def close(self) -> None:

@@ -9,11 +9,6 @@ from pathlib import Path
 
 from pytest_methodgen.config.settings import Settings
 from pytest_methodgen.errors import ProjectError
-from pytest_methodgen.experiment import admission
-from pytest_methodgen.experiment.admission import Admission, Decision
-from pytest_methodgen.experiment.filters import Filter, history_filters, static_filters
-from pytest_methodgen.experiment.frozen import Environment, FrozenProject, body_digest, frozen_project
-from pytest_methodgen.experiment.task_set import Funnel, SampledMethod, TaskSet, choose, stored_decisions
 from pytest_methodgen.judge.baseline import Baseline, baseline_notes
 from pytest_methodgen.judge.coverage import CoverageIndex
 from pytest_methodgen.judge.earlier_survey import Survey
@@ -28,10 +23,13 @@ from pytest_methodgen.project.extraction import extract, source_of
 from pytest_methodgen.project.history import History
 from pytest_methodgen.project.methods import Extraction, Method
 from pytest_methodgen.store.files import code_digest, fingerprint
+from pytest_methodgen.tasks import admission
+from pytest_methodgen.tasks.admission import Admission, Decision
+from pytest_methodgen.tasks.filters import Filter, history_filters, static_filters
+from pytest_methodgen.tasks.frozen import Environment, FrozenProject, body_digest, frozen_project
+from pytest_methodgen.tasks.task_set import Funnel, SampledMethod, TaskSet, choose, stored_decisions
 
 Decide = Callable[[Sequence[Method]], list[Decision]]
-_LONG_ADMISSION = 10
-"""Checking fewer methods than this takes too little time to start other work beside it."""
 
 
 class Preparation:
@@ -52,8 +50,6 @@ class Preparation:
         self._project = project
         self._containment = containment
         self._say = project.progress.say
-        self.on_admitted: Callable[[SampledMethod], None] | None = None
-        """A long admission calls this, from any thread, with each method as soon as it is known to become a task."""
 
     @functools.cached_property
     def extraction(self) -> Extraction:
@@ -175,14 +171,12 @@ class Preparation:
     def _admission_key(self) -> str:
         rules = self._settings.extraction.model_dump(include=admission.RULES)
         tests = self.baseline and self.baseline.identity
-        return fingerprint(self._project.fingerprint, tests, rules, code_digest("experiment", "judge", "java"))
+        return fingerprint(self._project.fingerprint, tests, rules, code_digest("tasks", "judge", "java"))
 
     def _decisions_folder(self, baseline: Baseline) -> Path:
         rules = self._settings.extraction.model_dump(include=admission.RULES)
         unseen = self.coverage.has_blind_spots and baseline.identity
-        folder = (
-            self._project.cache / f"admission-{fingerprint(rules, unseen, code_digest('experiment', 'judge', 'java'))}"
-        )
+        folder = self._project.cache / f"admission-{fingerprint(rules, unseen, code_digest('tasks', 'judge', 'java'))}"
         if self._survey and (earlier := self._survey.earlier_cache) and not folder.exists():
             with suppress(OSError):  # It may have been pruned, or have had other rules.
                 shutil.copytree(earlier / folder.name, folder)
@@ -203,17 +197,13 @@ class Preparation:
                 lambda: stack.enter_context(project.progress.step("Checking that tests notice a wrong body", "methods"))
             )
 
-            def tell(method: Method, decision: Decision) -> None:
-                if self.on_admitted:
-                    self.on_admitted(self._sampled(method, decision))
-
             def look_up(method: Method) -> Decision | None:
                 return known.get(method.method_id) or checks.decided(method)
 
             def decide(methods: Sequence[Method]) -> list[Decision]:
                 if undecided := [method for method in methods if not look_up(method)]:
                     step()
-                    checks.decide(undecided, tell if len(undecided) >= _LONG_ADMISSION else lambda *_: None)
+                    checks.decide(undecided)
                 return list(filter(None, map(look_up, methods)))
 
             yield decide

@@ -16,15 +16,15 @@ from pytest_methodgen.coding.build_tool import redirect_wrapper
 from pytest_methodgen.coding.instruction import instruction_for
 from pytest_methodgen.coding.sealing import Sealer
 from pytest_methodgen.errors import ProjectError
-from pytest_methodgen.experiment.experiment import ProjectExperiment
-from pytest_methodgen.experiment.harbor.verifier import Target
-from pytest_methodgen.experiment.task_set import SampledMethod
+from pytest_methodgen.harbor.verifier import Target
 from pytest_methodgen.project.extraction import source_of
 from pytest_methodgen.project.releases import ReleaseFinder, require_accepted
 from pytest_methodgen.project.tree import copy_content
+from pytest_methodgen.run.experiment import ProjectExperiment
 from pytest_methodgen.store.files import remove, write_json, write_text
+from pytest_methodgen.tasks.task_set import SampledMethod
 
-_PACKAGE = Path(__file__).parents[2]
+_PACKAGE = Path(__file__).parents[1]
 _TEMPLATES = {
     "task.toml": "task.toml",
     "environment/Dockerfile": "agent.Dockerfile",

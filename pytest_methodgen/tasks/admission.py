@@ -1,14 +1,12 @@
 """Whether a method's tests can tell a right body from a wrong one."""
 
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
 from pytest_methodgen.config.settings import ExtractionSettings
 from pytest_methodgen.errors import TrueBodyFailsError
-from pytest_methodgen.experiment.mutants import mutants
-from pytest_methodgen.experiment.stubs import throwing_body, trivial_bodies
 from pytest_methodgen.judge.coverage import CoverageIndex
 from pytest_methodgen.judge.judge import Judge
 from pytest_methodgen.judge.pool import JudgePool
@@ -20,6 +18,8 @@ from pytest_methodgen.project.methods import Method
 from pytest_methodgen.records import Record, Verdict
 from pytest_methodgen.store.cache import cached, load
 from pytest_methodgen.store.files import fingerprint
+from pytest_methodgen.tasks.mutants import mutants
+from pytest_methodgen.tasks.stubs import throwing_body, trivial_bodies
 
 RULES = {"require_test_coverage", "min_coverage_ratio", "require_strong_tests", "mutants", "min_mutation_score"}
 
@@ -71,16 +71,14 @@ class Admission:
     def decided(self, method: Method) -> Decision | None:
         return load(self._path(method), Decision)
 
-    def decide(self, methods: Sequence[Method], on_admitted: Callable[[Method, Decision], None]) -> None:
+    def decide(self, methods: Sequence[Method]) -> None:
         """Decide on these methods on all cores, and cache the decisions."""
         self._project.progress.expect(len(methods))
 
         def work(own: Iterator[Method]) -> None:
             for method in own:
                 with self._judges.borrow() as judge:
-                    decision = cached(self._path(method), Decision, functools.partial(self._decide, method, judge))
-                if not decision.filter:
-                    on_admitted(method, decision)
+                    cached(self._path(method), Decision, functools.partial(self._decide, method, judge))
                 self._project.progress.advance()
 
         in_parallel(work, methods)

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 
 from pytest_methodgen.config.settings import LlmSettings, Mode
 from pytest_methodgen.errors import ContextOverflowError
-from pytest_methodgen.experiment.plan import Plan
-from pytest_methodgen.experiment.prompting import Prompter, Question
-from pytest_methodgen.experiment.task_set import SampledMethod
 from pytest_methodgen.java.replies import Cut, cut_body
 from pytest_methodgen.judge.designed.executor import ExecutorJvms, MethodExecutor
 from pytest_methodgen.llm.protocol import IsComplete
 from pytest_methodgen.llm.spending import Spending
 from pytest_methodgen.prompts.formats import Instructions
 from pytest_methodgen.records import Reply, Request, Task
+from pytest_methodgen.run.plan import Plan
+from pytest_methodgen.run.prompting import Prompter, Question
 from pytest_methodgen.solvers.protocol import Answer, Exchange, ModelRole
 from pytest_methodgen.solvers.wording import with_note
+from pytest_methodgen.tasks.task_set import SampledMethod
 
 _SEEDS_PER_CALL = 1000
 """No call of one generation may have the seed of another generation."""

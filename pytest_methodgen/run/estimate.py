@@ -9,10 +9,6 @@ from typing import Literal
 
 from pytest_methodgen.config.settings import STRATEGIES, LlmSettings, Mode
 from pytest_methodgen.errors import ContextOverflowError, MethodgenError
-from pytest_methodgen.experiment.experiment import ProjectExperiment
-from pytest_methodgen.experiment.plan import Plan
-from pytest_methodgen.experiment.solver_tools import request_for
-from pytest_methodgen.experiment.task_set import SampledMethod, class_of
 from pytest_methodgen.metrics.inference import (
     ALPHA,
     ProjectsAre,
@@ -28,6 +24,10 @@ from pytest_methodgen.reports.comparisons import compared_modes
 from pytest_methodgen.reports.effort import EffortSummary, summarize_effort
 from pytest_methodgen.reports.gate import check_count
 from pytest_methodgen.reports.reading import StoredRun
+from pytest_methodgen.run.experiment import ProjectExperiment
+from pytest_methodgen.run.plan import Plan
+from pytest_methodgen.run.solver_tools import request_for
+from pytest_methodgen.tasks.task_set import SampledMethod, class_of
 
 Basis = Literal["prompts", "results", "guess"]
 

@@ -5,9 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from pytest_methodgen.config.dates import is_after
 from pytest_methodgen.config.settings import Mode, Settings
-from pytest_methodgen.experiment.plan import Plan
-from pytest_methodgen.experiment.prompting import Question
-from pytest_methodgen.experiment.task_set import SampledMethod
 from pytest_methodgen.java.replies import Cut
 from pytest_methodgen.java.tokens import normal_form
 from pytest_methodgen.metrics.scorers import Scorer, with_scores
@@ -24,7 +21,10 @@ from pytest_methodgen.records import (
 )
 from pytest_methodgen.results import Effort
 from pytest_methodgen.retrieval.augmentation import Augmentation
+from pytest_methodgen.run.plan import Plan
+from pytest_methodgen.run.prompting import Question
 from pytest_methodgen.solvers.protocol import Answer
+from pytest_methodgen.tasks.task_set import SampledMethod
 
 _UNKNOWN_NAME = re.compile(r"symbol: +\w+ ([\w$]+)|package ([\w$]+) does not exist")
 

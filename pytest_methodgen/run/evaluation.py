@@ -7,13 +7,6 @@ from dataclasses import dataclass, replace
 
 from pytest_methodgen.config.settings import Mode
 from pytest_methodgen.errors import MethodgenError, ModelUnavailableError, ProjectError, ToolError
-from pytest_methodgen.experiment.experiment import ProjectExperiment
-from pytest_methodgen.experiment.judging import ProjectJudge
-from pytest_methodgen.experiment.plan import ItemStatus, Plan
-from pytest_methodgen.experiment.prompting import Question
-from pytest_methodgen.experiment.samples import generation_of, sample_of, unmeasured
-from pytest_methodgen.experiment.solver_tools import Tools, request_for
-from pytest_methodgen.experiment.task_set import SampledMethod
 from pytest_methodgen.java.replies import Cut
 from pytest_methodgen.judge.designed.executor import ExecutorJvms
 from pytest_methodgen.metrics.causes import cause_of, unknown_name
@@ -31,8 +24,15 @@ from pytest_methodgen.records import (
     Task,
     Verdict,
 )
+from pytest_methodgen.run.experiment import ProjectExperiment
+from pytest_methodgen.run.judging import ProjectJudge
+from pytest_methodgen.run.plan import ItemStatus, Plan
+from pytest_methodgen.run.prompting import Question
+from pytest_methodgen.run.samples import generation_of, sample_of, unmeasured
+from pytest_methodgen.run.solver_tools import Tools, request_for
 from pytest_methodgen.solvers.built_in import BUILT_IN
 from pytest_methodgen.solvers.protocol import Answer, BuiltInSolver
+from pytest_methodgen.tasks.task_set import SampledMethod
 
 
 @dataclass(frozen=True)

@@ -11,18 +11,18 @@ from pytest_methodgen.coding.instruction import instruction_for
 from pytest_methodgen.coding.outcome import Outcome
 from pytest_methodgen.config.settings import Mode, Settings
 from pytest_methodgen.errors import ConfigError
-from pytest_methodgen.experiment.models import Models
-from pytest_methodgen.experiment.plan import Plan
-from pytest_methodgen.experiment.released_runs import RELEASED_CODE, migrate_run
-from pytest_methodgen.experiment.task_set import SampledMethod
 from pytest_methodgen.llm.proxy.relay import Relay
 from pytest_methodgen.llm.spending import Spending
 from pytest_methodgen.process.containment import Containment
 from pytest_methodgen.project.build import Project
 from pytest_methodgen.project.releases import ReleaseFinder, Releases
 from pytest_methodgen.records import Task
+from pytest_methodgen.run.models import Models
+from pytest_methodgen.run.plan import Plan
+from pytest_methodgen.run.released_runs import RELEASED_CODE, migrate_run
 from pytest_methodgen.store.cache import cache_dir, load
 from pytest_methodgen.store.files import fingerprint, write_text
+from pytest_methodgen.tasks.task_set import SampledMethod
 
 
 def check_agent(mode: Mode, settings: Settings) -> None:

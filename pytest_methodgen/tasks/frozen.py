@@ -9,12 +9,12 @@ from typing import Any, Self
 from pytest_methodgen.config.settings import Settings
 from pytest_methodgen.config.text import read_user_text
 from pytest_methodgen.errors import ConfigError
-from pytest_methodgen.experiment.task_set import SampledMethod
 from pytest_methodgen.java.tokens import normal_form
 from pytest_methodgen.judge.baseline import Baseline
 from pytest_methodgen.project.build import Project
 from pytest_methodgen.records import FORMAT_VERSION, Provenance, Record
 from pytest_methodgen.store.files import fingerprint
+from pytest_methodgen.tasks.task_set import SampledMethod
 
 _LARGEST_BYTES = 200_000_000
 

@@ -2,18 +2,12 @@
 
 import platform
 from collections.abc import Mapping, Sequence, Set
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from pytest_methodgen.config.credentials import settings_without_credentials
 from pytest_methodgen.config.settings import Settings
-from pytest_methodgen.experiment.accepted import Accepted
-from pytest_methodgen.experiment.early_requests import EarlyRequests
-from pytest_methodgen.experiment.experiment import ProjectExperiment
-from pytest_methodgen.experiment.plan import ItemStatus, Plan
-from pytest_methodgen.experiment.remote import own_version
-from pytest_methodgen.experiment.samples import up_to_date
 from pytest_methodgen.llm.reply_cache import may_be_withheld
 from pytest_methodgen.progress import Progress
 from pytest_methodgen.project.export import write_methods
@@ -23,6 +17,11 @@ from pytest_methodgen.reports.files import write_reports
 from pytest_methodgen.reports.pages.results import write_results_page
 from pytest_methodgen.reports.reading import StoredRun
 from pytest_methodgen.results import Result
+from pytest_methodgen.run.accepted import Accepted
+from pytest_methodgen.run.experiment import ProjectExperiment
+from pytest_methodgen.run.plan import ItemStatus, Plan
+from pytest_methodgen.run.remote import own_version
+from pytest_methodgen.run.samples import up_to_date
 from pytest_methodgen.store.files import write_json
 from pytest_methodgen.store.results_folder import ResultsFolder, stored_project_digest
 
@@ -42,15 +41,10 @@ class ProjectRun:
         if is_new or not (self._settings.projects or self._experiment.project.is_built):
             self._experiment.models.check_ready(self._experiment.modes.values())
 
-    def start(self, early_requests: int = 0) -> Plan:
-        """Prepare the project, set aside the samples that no longer fit, and give the plan for the workers.
-
-        During admission, up to `early_requests` at a time go to the model.
-        """
+    def start(self) -> Plan:
+        """Prepare the project, set aside the samples that no longer fit, and give the plan for the workers."""
         experiment, modes = self._experiment, self._settings.experiment.modes
-        with closing(EarlyRequests(experiment, early_requests)) as early:
-            experiment.preparation.on_admitted = early.add if early_requests else None
-            plan = experiment.plan()
+        plan = experiment.plan()
         ids, known = [sampled.task_id for sampled in plan.methods], self._fingerprints(plan)
 
         def is_current(sample: Sample) -> bool:

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 
+from pytest_methodgen.audit.verdicts import require_same_project, stored_samples
 from pytest_methodgen.errors import ConfigError
-from pytest_methodgen.experiment.accepted import Accepted, accepted_file, difference_of
-from pytest_methodgen.experiment.audit import require_same_project, stored_samples
-from pytest_methodgen.experiment.experiment import ProjectExperiment
-from pytest_methodgen.experiment.run import write_all_reports
 from pytest_methodgen.project.task_ids import names_task, parse_id
 from pytest_methodgen.records import Record, Sample, Witness
+from pytest_methodgen.run.accepted import Accepted, accepted_file, difference_of
+from pytest_methodgen.run.experiment import ProjectExperiment
+from pytest_methodgen.run.project_run import write_all_reports
 from pytest_methodgen.store.files import write_json
 from pytest_methodgen.store.results_folder import ResultsFolder
 

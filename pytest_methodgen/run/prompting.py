@@ -5,9 +5,6 @@ from dataclasses import dataclass
 
 from pytest_methodgen.coding.instruction import instruction_for
 from pytest_methodgen.config.settings import RENAMED, LlmSettings, Mode
-from pytest_methodgen.experiment.models import Models
-from pytest_methodgen.experiment.names import ProjectNames
-from pytest_methodgen.experiment.task_set import SampledMethod
 from pytest_methodgen.project.build import Project
 from pytest_methodgen.prompts.builder import BuiltPrompt, Frame
 from pytest_methodgen.prompts.choosing import format_for
@@ -18,8 +15,11 @@ from pytest_methodgen.records import Prompt, Task
 from pytest_methodgen.retrieval.augmentation import Augmentation, augment
 from pytest_methodgen.retrieval.excerpts import Files
 from pytest_methodgen.retrieval.library import Library
+from pytest_methodgen.run.models import Models
+from pytest_methodgen.run.names import ProjectNames
 from pytest_methodgen.solvers.built_in import first_instructions
 from pytest_methodgen.store.files import fingerprint
+from pytest_methodgen.tasks.task_set import SampledMethod
 
 
 @dataclass(frozen=True)

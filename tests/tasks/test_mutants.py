@@ -1,4 +1,4 @@
-from pytest_methodgen.experiment.mutants import mutants
+from pytest_methodgen.tasks.mutants import mutants
 
 
 def test_each_mutant_changes_one_operator_constant_or_condition():

@@ -5,11 +5,11 @@ from contextlib import closing
 from dataclasses import dataclass
 
 from pytest_methodgen.errors import ConfigError, ProjectError, ToolError
-from pytest_methodgen.experiment.experiment import ProjectExperiment
 from pytest_methodgen.judge.judge import Judge
 from pytest_methodgen.process.cores import one_core
 from pytest_methodgen.project.methods import Method
 from pytest_methodgen.records import Generation, Judgement, Record, Sample, Verdict
+from pytest_methodgen.run.experiment import ProjectExperiment
 from pytest_methodgen.store.cache import load
 from pytest_methodgen.store.files import fingerprint
 from pytest_methodgen.store.results_folder import stored_project_digest

@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from pytest_methodgen.experiment.stubs import throwing_body, trivial_bodies
+from pytest_methodgen.tasks.stubs import throwing_body, trivial_bodies
 
 
 @pytest.mark.parametrize(

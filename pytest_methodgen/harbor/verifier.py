@@ -9,9 +9,9 @@ from pathlib import Path
 
 from pytest_methodgen.coding.edits import cut_from, read_left
 from pytest_methodgen.errors import MethodgenError, ToolError
-from pytest_methodgen.experiment.judging import open_judge
 from pytest_methodgen.java.source import SourceFile
 from pytest_methodgen.records import Judgement, Record, Verdict
+from pytest_methodgen.run.judging import open_judge
 from pytest_methodgen.store.files import write_text
 
 

@@ -1,0 +1,1 @@
+"""Checking stored results again: verdicts against the plain build, and witnesses in a new JVM."""

@@ -1,1 +1,0 @@
-"""Preparing an experiment and evaluating its items."""

@@ -1,0 +1,1 @@
+"""Planning a run, evaluating its items, and resuming it."""

@@ -1,0 +1,1 @@
+"""Choosing the tasks of a project: filters, admission, and frozen sets."""
