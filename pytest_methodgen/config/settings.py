@@ -244,6 +244,7 @@ class RetrievalSettings(Section):
 class PromptSettings(Section):
     system: str | None = None
     user: str | None = None
+    rules: str | None = None
 
 
 class CodingAgentSettings(Section):

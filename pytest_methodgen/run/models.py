@@ -36,7 +36,7 @@ class Models:
         if is_greedy and llm.num_generations > 1:
             repeats = f"at temperature 0 the {llm.num_generations} generations of a method are all but the same"
             self._warn([f"{repeats}, so pass@k says no more than pass@1. Raise llm.temperature, to 0.8 say."])
-        if not llm.is_chat and (mode.prompt.system or mode.prompt.user):
+        if not llm.is_chat and (mode.prompt.system or mode.prompt.user or mode.prompt.rules):
             self._warn([f"the keys of `prompt` have no effect on {llm.title}, which is not asked as a chat."])
 
     def check_ready(self, modes: Iterable[Mode]) -> None:

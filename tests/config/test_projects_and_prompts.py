@@ -27,3 +27,10 @@ def test_each_of_several_projects_gets_its_own_settings_and_folder(load, folder)
 )
 def test_a_mistake_is_named(refusal, text, message):
     assert message in refusal(text)
+
+
+def test_a_mode_replaces_only_the_prompt_keys_that_it_gives(load):
+    settings = load("prompt: {system: Be brief., rules: No helpers.}\nmodes: {free: {prompt: {rules: Anything goes.}}}")
+
+    assert settings.mode("no_augmentation").prompt.rules == "No helpers."
+    assert settings.mode("free").prompt.model_dump() == {"system": "Be brief.", "user": None, "rules": "Anything goes."}
