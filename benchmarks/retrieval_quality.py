@@ -18,14 +18,14 @@ from pytest_methodgen.project.build import Project
 from pytest_methodgen.project.extraction import extract
 from pytest_methodgen.project.methods import ranked
 from pytest_methodgen.prompts.formats import FORMATS
-from pytest_methodgen.retrieval.api import WEIGHTS, Api, reachable_types
+from pytest_methodgen.retrieval.api import WEIGHTS, ApiRetriever, reachable_types
 from pytest_methodgen.retrieval.corpus import Document
 from pytest_methodgen.retrieval.excerpts import Files, select
 from pytest_methodgen.retrieval.index import index_of
 from pytest_methodgen.retrieval.library import Library
 from pytest_methodgen.retrieval.measures import callees
 from pytest_methodgen.retrieval.protocol import Query
-from pytest_methodgen.retrieval.view import View
+from pytest_methodgen.retrieval.view import IndexView
 
 TUNING = "org.apache.commons:commons-lang3:3.20.0"
 HELD_OUT = ("commons-cli:commons-cli:1.11.0", "org.apache.commons:commons-csv:1.14.1")
@@ -49,13 +49,13 @@ def open_library(artifact: str) -> tuple[Project, Library]:
     return project, Library(lambda: index_of(project, with_tests=False), {}, Path.cwd(), progress)
 
 
-def targets(project: Project, library: Library) -> Iterator[tuple[Document, View]]:
+def targets(project: Project, library: Library) -> Iterator[tuple[Document, IndexView]]:
     """The methods that the default filters keep, and that call a project method in another file."""
     index = library.index
     for method in ranked(extract(project).methods, 42):
         if method.category == "NORMAL" and method.statement_count >= 3:
             target = index.documents[index.corpus.position_of[method.method_id]]
-            if callees(target, view := View.masking(index, target, 0.8)):
+            if callees(target, view := IndexView.masking(index, target, 0.8)):
                 yield target, view
 
 
@@ -85,7 +85,7 @@ def measure(artifact: str) -> None:
 def fit() -> None:
     """Logistic regression by Newton's method, with a ridge penalty."""
     project, library = open_library(TUNING)
-    api, rows, labels = Api(library.index), [], []
+    api, rows, labels = ApiRetriever(library.index), [], []
     for target, view in targets(project, library):
         query = Query.for_method(target)
         evidence, candidates = api.evidence(query, reachable_types(query.method, view), view)

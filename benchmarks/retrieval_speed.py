@@ -18,7 +18,7 @@ from pytest_methodgen.retrieval.corpus import Corpus, corpus_of
 from pytest_methodgen.retrieval.index import Index
 from pytest_methodgen.retrieval.lexical import structural, symbol
 from pytest_methodgen.retrieval.protocol import Query
-from pytest_methodgen.retrieval.view import View
+from pytest_methodgen.retrieval.view import IndexView
 from pytest_methodgen.retrieval.words import first_sentence
 
 METHODS = 50_000
@@ -50,9 +50,9 @@ def main() -> None:
             for target in documented[:: len(documented) // QUERIES]:
                 started = time.perf_counter()
                 if kind == "typed":
-                    query, view = Query(text=first_sentence(target.javadoc)), View(index)
+                    query, view = Query(text=first_sentence(target.javadoc)), IndexView(index)
                 else:
-                    query, view = Query.for_method(target), View.masking(index, target, 0.8)
+                    query, view = Query.for_method(target), IndexView.masking(index, target, 0.8)
                 list(islice(retriever(query, view).hits, 10))
                 times.append((time.perf_counter() - started) * 1000)
             slow = quantiles(times, n=20)[-1]

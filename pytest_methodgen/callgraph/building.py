@@ -15,7 +15,7 @@ from pytest_methodgen.project.methods import is_unresolved, owner_of
 
 
 @dataclass(frozen=True)
-class Call:
+class CallSite:
     signature: str
     target: str
     """The target is the `key` of the method that is called."""
@@ -32,7 +32,7 @@ class Member:
     parameter_types: Sequence[str]
     return_type: str
     file_path: str | None = None
-    calls: Sequence[Call] = ()
+    calls: Sequence[CallSite] = ()
     """The calls include those inside the member's local and anonymous classes."""
     span: tuple[int, int] | None = None
     signature: str | None = None
@@ -84,7 +84,7 @@ def _unique_ids(members: Sequence[Member]) -> list[str]:
     return ids
 
 
-def _own_calls(members: Sequence[Member]) -> list[Counter[Call]]:
+def _own_calls(members: Sequence[Member]) -> list[Counter[CallSite]]:
     """Count each member's own calls. A call in a local or anonymous class's method belongs to that method alone."""
     calls = [Counter(member.calls) for member in members]
     placed = sorted((m.file_path or "", m.span[0], m.span[1], at) for at, m in enumerate(members) if m.span)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from pytest_methodgen.callgraph.building import Call, Member, build_graph
+from pytest_methodgen.callgraph.building import CallSite, Member, build_graph
 from pytest_methodgen.callgraph.graph import CallGraph
 from pytest_methodgen.config.text import read_user_text
 from pytest_methodgen.errors import ConfigError
@@ -28,7 +28,10 @@ def graph_of_project(project: Project, extraction: Extraction) -> CallGraph:
 
     members = [
         replace(
-            declared(one), calls=list(map(Call, one.calls, one.callees)), span=(one.body_start, one.body_end), body=body
+            declared(one),
+            calls=list(map(CallSite, one.calls, one.callees)),
+            span=(one.body_start, one.body_end),
+            body=body,
         )
         for one, body in with_bodies(project, extraction)
     ]
@@ -67,7 +70,7 @@ def _member(row: dict[str, Any], holder: dict[str, Any]) -> Member:
     if "..." in signature and types and not types[-1].endswith("[]"):
         types[-1] = types[-1].removesuffix("...") + "[]"
     calls = (
-        Call(call["signature"], call.get("calleeId") or _key(call["signature"]))
+        CallSite(call["signature"], call.get("calleeId") or _key(call["signature"]))
         for call in sorted(row.get("invocations") or (), key=lambda call: call.get("orderIndex", 0))
     )
     returns = owner if name == "<init>" else row.get("returnType") or "void"

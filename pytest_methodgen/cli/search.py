@@ -16,7 +16,7 @@ from pytest_methodgen.retrieval.custom import Function
 from pytest_methodgen.retrieval.index import index_of
 from pytest_methodgen.retrieval.library import Library
 from pytest_methodgen.retrieval.protocol import Query
-from pytest_methodgen.retrieval.view import View
+from pytest_methodgen.retrieval.view import IndexView
 
 
 @click.command()
@@ -37,7 +37,7 @@ def search(project_dir: Path, query: tuple[str, ...], retriever: str, count: int
     plugged_in = {} if name in RETRIEVER_NAMES else _plugins_retrievers()
     library = Library(lambda: index_of(project, with_tests=True), plugged_in, Path.cwd(), status)
     library.check(settings)
-    ranking = library.search(settings, Query(text=text), View(library.index))
+    ranking = library.search(settings, Query(text=text), IndexView(library.index))
     hits = list(islice(ranking.hits, count))
     for position, score in hits:
         found = library.index.documents[position]

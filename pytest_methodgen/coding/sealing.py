@@ -19,7 +19,7 @@ from pytest_methodgen.project.classes import Classes
 from pytest_methodgen.project.extraction import source_of
 from pytest_methodgen.project.methods import Method
 from pytest_methodgen.project.strays import Strays
-from pytest_methodgen.retrieval.copies import Copies
+from pytest_methodgen.retrieval.near_duplicates import NearDuplicates
 
 STUB = 'throw new UnsupportedOperationException("TODO");'
 _TESTS = re.compile(r"(^|/)src/(test\w*|[\w-]+[Tt]ests?|it)/")
@@ -95,10 +95,10 @@ class Sealer:
         return SourceFile.read(self._project.built_top / name, self._encodings.get(name))
 
     @functools.cached_property
-    def _bodies(self) -> tuple[list[tuple[str, Span]], Copies]:
+    def _bodies(self) -> tuple[list[tuple[str, Span]], NearDuplicates]:
         texts = {name: self._source(name).text for name in self._files if name.endswith(".java")}
         places = [(name, span) for name, text in texts.items() for span in body_spans(text)]
-        return places, Copies.build(texts[name][start:end] for name, (start, end) in places)
+        return places, NearDuplicates.build(texts[name][start:end] for name, (start, end) in places)
 
     def seal(self, method: Method, top: Path) -> int:
         """Write the copy for a method into the new folder `top`. Return where the stub's brace is in its file."""

@@ -27,8 +27,8 @@ _KEY_SALT = 2
 """The salt is part of the key of every cached reply of an embedded model, so it must never change."""
 
 
-class _Draft:
-    """A draft collects a reply's tokens while they are being written, and decides when the reply has ended."""
+class _PartialReply:
+    """Collects a reply's tokens while they are being written, and decides when the reply has ended."""
 
     def __init__(self, prompt: Prompt, tokenizer: ModelTokenizer, max_tokens: int) -> None:
         self._prompt, self._tokenizer, self._max_tokens = prompt, tokenizer, max_tokens
@@ -90,8 +90,8 @@ class LocalBackend:
 
     def generate_batch(self, requests: Sequence[Request]) -> list[Reply]:
         settings = self._settings
-        drafts = [_Draft(request.prompt, self._tokenizer, settings.max_tokens) for request in requests]
-        jobs = [self._job(request, draft) for request, draft in zip(requests, drafts, strict=True)]
+        replies = [_PartialReply(request.prompt, self._tokenizer, settings.max_tokens) for request in requests]
+        jobs = [self._job(request, reply) for request, reply in zip(requests, replies, strict=True)]
         sampling = self._sampling()
         self._engine = self._engine or self._load()[0]
         try:
@@ -102,12 +102,12 @@ class LocalBackend:
                 f"{self._name} failed to generate: {str(error)[:300]}. Check the free memory, or lower "
                 "llm.context_window."
             ) from error
-        return [_reply(job, draft) for job, draft in zip(jobs, drafts, strict=True)]
+        return [_reply(job, reply) for job, reply in zip(jobs, replies, strict=True)]
 
     def close(self) -> None:
         self._engine = None
 
-    def _job(self, request: Request, draft: _Draft) -> Job:
+    def _job(self, request: Request, reply: _PartialReply) -> Job:
         settings, prompt, window = self._settings, self._tokenizer.encode(request.prompt), self.context_window()
         if window and len(prompt) + settings.max_tokens > window:
             raise ContextOverflowError(
@@ -115,7 +115,7 @@ class LocalBackend:
                 f"the {window} tokens of {self._name}. Remove or lower llm.context_window."
             )
         seed = secrets.randbits(31) if settings.seed is None else settings.seed + request.repeat
-        return Job(prompt, seed % 2**31, draft.take)
+        return Job(prompt, seed % 2**31, reply.take)
 
     def _sampling(self) -> Sampling:
         extra = self._settings.extra_body
@@ -155,7 +155,7 @@ class LocalBackend:
         return ModelTokenizer(self._name, key=_KEY)
 
 
-def _reply(job: Job, draft: _Draft) -> Reply:
-    read, written = len(job.prompt), len(draft.tokens)
+def _reply(job: Job, reply: _PartialReply) -> Reply:
+    read, written = len(job.prompt), len(reply.tokens)
     usage = {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written}
-    return Reply(text=draft.text, finish_reason=draft.finish_reason, usage=usage, latency_ms=job.seconds * 1000)
+    return Reply(text=reply.text, finish_reason=reply.finish_reason, usage=usage, latency_ms=job.seconds * 1000)

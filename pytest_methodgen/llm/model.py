@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 from pytest_methodgen.config.settings import LlmSettings
 from pytest_methodgen.errors import ConfigError, ContextOverflowError, ModelError
 from pytest_methodgen.llm.apis.common import mapping
+from pytest_methodgen.llm.cost_limit import NO_LIMIT, CostLimit
 from pytest_methodgen.llm.endpoint import Endpoint
 from pytest_methodgen.llm.extra import needs_local_extra
 from pytest_methodgen.llm.protocol import Backend, Batching, IsComplete, Streaming, Tokenizing
 from pytest_methodgen.llm.reply_cache import ReplyCache, first_format_identity
-from pytest_methodgen.llm.spending import UNLIMITED, Spending
 from pytest_methodgen.llm.text import well_formed, well_formed_json
 from pytest_methodgen.llm.tokens import estimate_tokens
 from pytest_methodgen.records import Prompt, Reply, Request
@@ -90,7 +90,7 @@ class Model:
         *,
         is_complete: IsComplete | None = None,
         upcoming: Iterable[Request] = (),
-        spending: Spending = UNLIMITED,
+        cost_limit: CostLimit = NO_LIMIT,
     ) -> Reply:
         """Return the reply to a request, from the cache if it is there.
 
@@ -105,7 +105,7 @@ class Model:
         with cache.claim(request, wait=True):
             reply = cache.find(request, whole=is_complete is None)
             if reply is None or self._was_cut(request.prompt, reply):
-                reply = self._ask(request, cache, is_complete, upcoming, spending)
+                reply = self._ask(request, cache, is_complete, upcoming, cost_limit)
         if self._was_cut(request.prompt, reply):
             raise ModelError(f"{self._truncation(request.prompt, reply)} The reply says nothing about the model.")
         warnings = (self._truncation(request.prompt, reply), self._endless_thought(reply))
@@ -124,12 +124,12 @@ class Model:
         cache: ReplyCache,
         is_complete: IsComplete | None,
         upcoming: Iterable[Request],
-        spending: Spending,
+        cost_limit: CostLimit,
     ) -> Reply:
         backend, requests = self._backend, [request]
         with ExitStack() as claims, self.turn():
             if self.settings.price.input is not None:
-                spending.check()
+                cost_limit.check()
             if isinstance(backend, Batching):
                 unanswered = (
                     other
@@ -146,7 +146,7 @@ class Model:
             for asked, reply in zip(requests, replies, strict=False):
                 cache.store(asked, reply)
                 usage = self._with_usage(asked.prompt, reply).usage
-                spending.add(self.settings.price.cost(usage["prompt_tokens"], usage["completion_tokens"]))
+                cost_limit.add(self.settings.price.cost(usage["prompt_tokens"], usage["completion_tokens"]))
         return replies[0]
 
     def turn(self) -> AbstractContextManager[object]:

@@ -38,8 +38,8 @@ def design(classes: Sequence[tuple[str, str]], projects_are: ProjectsAre) -> tup
 
 
 @dataclass(frozen=True)
-class Difference:
-    """A difference is the mean of paired differences, with its test."""
+class PairedDifference:
+    """The mean of paired differences, with its test."""
 
     mean: float
     count: int
@@ -81,7 +81,7 @@ class Difference:
 def detectable_in_advance(
     classes: Sequence[tuple[str, str]], disagreement: float, alpha: float, projects_are: ProjectsAre
 ) -> float | None:
-    """Return what `Difference.detectable` will be, if two rates disagree on this share of the tasks.
+    """Return what `PairedDifference.detectable` will be, if two rates disagree on this share of the tasks.
 
     `classes` holds each task's project and class.
     """
@@ -90,7 +90,7 @@ def detectable_in_advance(
     by_class, by_project = (_clusters([(name, 0.0) for name in names]) for names in design(classes, projects_are))
     freedom = min(_variance(clusters)[1] for clusters in (by_class, by_project) if clusters)
     error = math.sqrt(disagreement / len(classes) + 1 / len(classes) ** 2)
-    return Difference(0, len(classes), tuple(map(len, by_class)), error, freedom, 1, True).detectable(alpha)
+    return PairedDifference(0, len(classes), tuple(map(len, by_class)), error, freedom, 1, True).detectable(alpha)
 
 
 def classes_needed(alpha: float) -> int:
@@ -122,7 +122,7 @@ def mean_interval(observations: Observations, *, is_rate: bool, projects: Sequen
 
 def paired_difference(
     differences: Observations, *, is_rate: bool, projects: Sequence[str] = (), bound: float = 1
-) -> Difference:
+) -> PairedDifference:
     """Test a mean difference.
 
     `projects` names each observation's project. If there are several, the result is about projects like these.
@@ -135,7 +135,7 @@ def paired_difference(
     # Were the modes equal, all classes would still lean one way this often. Few classes can show nothing.
     by_signs = 2.0 ** (1 - sum(abs(math.fsum(values)) > 1e-12 for values in clusters))
     p_value = min(max(by_t, by_signs), 1)
-    return Difference(mean, count, tuple(map(len, clusters)), error, freedom, p_value, is_rate, bound)
+    return PairedDifference(mean, count, tuple(map(len, clusters)), error, freedom, p_value, is_rate, bound)
 
 
 def drop_p_value(differences: Sequence[float]) -> float:

@@ -15,7 +15,7 @@ from pytest_methodgen.retrieval.index import Index
 from pytest_methodgen.retrieval.lexical import symbol, symbol_search
 from pytest_methodgen.retrieval.postings import Scores
 from pytest_methodgen.retrieval.protocol import Query, Ranking
-from pytest_methodgen.retrieval.view import View
+from pytest_methodgen.retrieval.view import IndexView
 
 WEIGHTS = {
     "parameter type": 0.6,
@@ -41,7 +41,7 @@ WEIGHTS = {
 _SIMILAR_METHODS = 20
 
 
-class Api:
+class ApiRetriever:
     """This retriever ranks the methods that a masked method may call, by weighted evidence.
 
     It is made once per index.
@@ -55,7 +55,7 @@ class Api:
         self._protected = np.array(["protected" in one.modifiers for one in documents], dtype=bool)
         self._callers = _callers_elsewhere(documents, index.corpus)
 
-    def __call__(self, query: Query, view: View) -> Ranking:
+    def __call__(self, query: Query, view: IndexView) -> Ranking:
         if query.method is None:  # with no place to call from, that is the public API
             ranking = symbol(query, view)
             offered = (hit for hit in ranking.hits if self._public[hit[0]] and not view.index.is_test[hit[0]])
@@ -77,7 +77,7 @@ class Api:
         return Ranking("\n".join([query.text, *listed]), view.best_first(np.exp(odds) * candidates), explain)
 
     def evidence(
-        self, query: Query, types: dict[str, set[str]], view: View
+        self, query: Query, types: dict[str, set[str]], view: IndexView
     ) -> tuple[dict[str, Scores], NDArray[np.bool_]]:
         """Return each kind of evidence for every document, and which documents the method can reach and may call."""
         method, corpus = query.method, view.corpus
@@ -98,7 +98,7 @@ class Api:
         return found, reached & accessible & ~self._private & view.permitted
 
 
-def reachable_types(method: Document, view: View) -> dict[str, set[str]]:
+def reachable_types(method: Document, view: IndexView) -> dict[str, set[str]]:
     """Return the project's types with their supertypes, grouped by how the method reaches them."""
     corpus = view.corpus
 
@@ -129,13 +129,13 @@ def reachable_types(method: Document, view: View) -> dict[str, set[str]]:
     }
 
 
-def _members(classes: Iterable[str], view: View) -> Scores:
+def _members(classes: Iterable[str], view: IndexView) -> Scores:
     found = np.zeros(view.size)
     found[[at for name in classes for at in view.corpus.in_class.get(name, ())]] = 1
     return found
 
 
-def _most_similar(words: Scores, view: View) -> Iterator[tuple[Document, float]]:
+def _most_similar(words: Scores, view: IndexView) -> Iterator[tuple[Document, float]]:
     ranked = ((view.index.documents[at], words[at]) for at in np.argsort(-words, kind="stable") if words[at])
     return islice((pair for pair in ranked if pair[0].calls), _SIMILAR_METHODS)
 
@@ -159,7 +159,7 @@ def _callers_elsewhere(callers: Iterable[Document], corpus: Corpus) -> Scores:
     return np.bincount(np.array(callees, dtype=np.intp), minlength=len(corpus.documents)).astype(np.float64)
 
 
-def _named_in(javadoc: str, positions: Iterable[int], view: View) -> Scores:
+def _named_in(javadoc: str, positions: Iterable[int], view: IndexView) -> Scores:
     """Mark the documents that the Javadoc names: as a link or a call, or for a constructor by its class."""
     named = set(re.findall(r"(?<=[#.])\w+|\w+(?=\()|\b[A-Z]\w+", javadoc))
     found = np.zeros(view.size)

@@ -10,7 +10,7 @@ from pytest_methodgen.retrieval.fields import invocation_profile, method_card, t
 from pytest_methodgen.retrieval.library import Library
 from pytest_methodgen.retrieval.measures import measure
 from pytest_methodgen.retrieval.protocol import Query, Ranking
-from pytest_methodgen.retrieval.view import View
+from pytest_methodgen.retrieval.view import IndexView
 
 _CRAMPED = "The window left retrieved code less room than max_augmentation_tokens. Raise llm.context_window."
 
@@ -37,7 +37,7 @@ def augment(
     """
     index, degraded = library.index, library.degraded(settings)
     target = index.documents[index.corpus.position_of[task.method_id]]
-    view = View.masking(index, target, settings.near_duplicate_threshold)
+    view = IndexView.masking(index, target, settings.near_duplicate_threshold)
     budget = settings.max_augmentation_tokens if room is None else min(room, settings.max_augmentation_tokens)
     parts, shown, rankings = library.parts(settings), list[Excerpt](), list[Ranking]()
     found_by: dict[int, Ranking] = {}

@@ -18,11 +18,11 @@ from pytest_methodgen.records import Record
 from pytest_methodgen.retrieval.custom import Function
 from pytest_methodgen.retrieval.grep import compile_pattern, pattern_for
 from pytest_methodgen.retrieval.index import index_of
-from pytest_methodgen.retrieval.labels import Answer, credit, file_grades, resolve
+from pytest_methodgen.retrieval.labels import Qrel, credit, file_grades, resolve
 from pytest_methodgen.retrieval.library import Library
 from pytest_methodgen.retrieval.measures import callees
 from pytest_methodgen.retrieval.protocol import Query
-from pytest_methodgen.retrieval.view import View
+from pytest_methodgen.retrieval.view import IndexView
 
 DEPTH = 10
 Kind = Literal["labelled", "derived"]
@@ -35,7 +35,7 @@ class SearchCase(Record):
     id: str
     kind: Kind
     query: str
-    answers: tuple[Answer, ...]
+    answers: tuple[Qrel, ...]
     grep_pattern: str | None = None
     min_ndcg: float | None = None
     tags: tuple[str, ...] = ()
@@ -107,7 +107,7 @@ class SearchBenchmark:
     def _labelled(self) -> Iterator[SearchCase]:
         stale = []
         for at, query in enumerate(self._settings.queries):
-            answers: dict[frozenset[str], Answer] = {}
+            answers: dict[frozenset[str], Qrel] = {}
             for number, label in enumerate(query.relevant):
                 place = f"{self._file.places[f'queries.{at}.relevant.{number}']}: query {query.id}"
                 try:
@@ -134,9 +134,7 @@ class SearchBenchmark:
             query, view = self._masking(method)
             target = view.index.documents[view.corpus.position_of[method.method_id]]
             called = (view.index.documents[at] for at in callees(target, view).values())
-            if answers := [
-                Answer(key=d.method_id, path=d.file_path, grade=1, method_ids=(d.method_id,)) for d in called
-            ]:
+            if answers := [Qrel(key=d.method_id, path=d.file_path, grade=1, method_ids=(d.method_id,)) for d in called]:
                 name = method.short_name
                 cases.append(
                     SearchCase(id=name, kind="derived", query=query.text, answers=tuple(answers), masked=method)
@@ -148,11 +146,11 @@ class SearchBenchmark:
         self._progress.say(f"Derived {len(cases)} queries; passed over {omitted} methods that call no other file.")
         return cases
 
-    def _masking(self, method: Method) -> tuple[Query, View]:
+    def _masking(self, method: Method) -> tuple[Query, IndexView]:
         index = self._libraries["derived"].index
         target = index.documents[index.corpus.position_of[method.method_id]]
         task = method.task(source_of(self._project, method))
-        return Query.for_method(target, task), View.masking(index, target, _NEAR_DUPLICATE)
+        return Query.for_method(target, task), IndexView.masking(index, target, _NEAR_DUPLICATE)
 
     def score(self, plan: SearchPlan, at: int, retriever: str) -> SearchResult:
         case, settings = plan.cases[at], self._settings.retrieval(retriever)
@@ -160,7 +158,7 @@ class SearchBenchmark:
         if case.masked:
             query, view = self._masking(case.masked)
         else:
-            query, view = Query(text=case.query, grep_pattern=case.grep_pattern), View(library.index)
+            query, view = Query(text=case.query, grep_pattern=case.grep_pattern), IndexView(library.index)
         found = [view.index.documents[position] for position, _ in library.search(settings, query, view).hits]
         paths: Iterable[str] = dict.fromkeys(document.file_path for document in found)
         if retriever == "grep" and not case.masked:  # as `grep -l` does, it also reads what is outside methods

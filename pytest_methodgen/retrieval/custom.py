@@ -13,7 +13,7 @@ from typing import Any
 from pytest_methodgen.errors import ConfigError
 from pytest_methodgen.retrieval.corpus import Document
 from pytest_methodgen.retrieval.protocol import Query, Ranking
-from pytest_methodgen.retrieval.view import View
+from pytest_methodgen.retrieval.view import IndexView
 
 Function = Callable[[Query, Sequence[Document]], Iterable[Any]]
 
@@ -37,13 +37,13 @@ def imported(path: str, folder: Path) -> Function:
 
 
 @dataclass(frozen=True)
-class Custom:
+class CustomRetriever:
     """This adapter makes a retriever of a user's function, and checks what the function returns."""
 
     name: str
     function: Function
 
-    def __call__(self, query: Query, view: View) -> Ranking:
+    def __call__(self, query: Query, view: IndexView) -> Ranking:
         try:
             answers = list(self.function(query, view.documents()))
         except Exception as error:
@@ -52,7 +52,7 @@ class Custom:
             raise ConfigError(f"The retriever {self.name} failed: {problem}. Mend it and run again.") from error
         return Ranking(query.text, [self._hit(answer, view) for answer in answers])
 
-    def _hit(self, answer: Any, view: View) -> tuple[int, float | None]:
+    def _hit(self, answer: Any, view: IndexView) -> tuple[int, float | None]:
         """Return the position and score of an answer.
 
         Only its id and score are used, so that no text of the retriever's own can reach a prompt.

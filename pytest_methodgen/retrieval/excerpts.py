@@ -55,8 +55,8 @@ class Excerpt:
 
 
 @dataclass(frozen=True)
-class Selection:
-    """A selection holds the excerpts that were chosen for one prompt."""
+class ChosenExcerpts:
+    """The excerpts that go into one prompt."""
 
     excerpts: list[Excerpt]
     ran_out: bool
@@ -92,7 +92,7 @@ def select(
     budget: int,
     size: Callable[[Files], int],
     earlier: Sequence[Excerpt] = (),
-) -> Selection:
+) -> ChosenExcerpts:
     """Add to the `earlier` excerpts the best hits that fit `budget` with them.
 
     A hit whose body is too long is shown as its signature.
@@ -118,7 +118,7 @@ def select(
             misses += 1
     while chosen and size(as_files(chosen)) > budget:  # counts of parts need not add up exactly
         chosen.pop()
-    return Selection(chosen, ran_out)
+    return ChosenExcerpts(chosen, ran_out)
 
 
 def _added(excerpt: Excerpt, chosen: Sequence[Excerpt], size: Callable[[Files], int]) -> int:

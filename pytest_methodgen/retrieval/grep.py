@@ -5,7 +5,7 @@ import re
 from pytest_methodgen.errors import ConfigError
 from pytest_methodgen.retrieval.fields import display_name
 from pytest_methodgen.retrieval.protocol import Query, Ranking
-from pytest_methodgen.retrieval.view import View
+from pytest_methodgen.retrieval.view import IndexView
 from pytest_methodgen.retrieval.words import split
 
 _DIFFERENT = re.compile(r"\[\^?\]?[^\]]*\]|\\.|[(){}|+?]")
@@ -41,7 +41,7 @@ def pattern_for(query: Query) -> re.Pattern[str]:
     return compile_pattern(query.grep_pattern or query.text)
 
 
-def grep(query: Query, view: View) -> Ranking:
+def grep(query: Query, view: IndexView) -> Ranking:
     pattern = pattern_for(query)
     hits = (
         (at, None)

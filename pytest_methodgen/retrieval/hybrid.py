@@ -15,7 +15,7 @@ from pytest_methodgen.retrieval.index import Arrays, Index, cached_arrays
 from pytest_methodgen.retrieval.lexical import Clause, Search, penalised, penalty_note
 from pytest_methodgen.retrieval.postings import Scores
 from pytest_methodgen.retrieval.protocol import Query, Ranking
-from pytest_methodgen.retrieval.view import View
+from pytest_methodgen.retrieval.view import IndexView
 from pytest_methodgen.retrieval.words import first_sentence, split, stemmed_terms
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ def load_embedder(name: str) -> "Embedder":
         raise DegradedError(str(error)) from error
 
 
-class Hybrid:
+class HybridRetriever:
     """This retriever fuses a ranking by words with two by embeddings.
 
     Creating one embeds every document, or loads the vectors that are cached beside the index.
@@ -69,7 +69,7 @@ class Hybrid:
         file = index.file and index.file.with_name(f"{index.file.stem}-{embedder.identity}.npz")
         self._vectors = cached_arrays(file, embed) if file else embed()
 
-    def __call__(self, query: Query, view: View) -> Ranking:
+    def __call__(self, query: Query, view: IndexView) -> Ranking:
         search = Search(view, [Clause("text", 1, stemmed_terms(query.text))], mixed=False, tie_breaker=1)
         asked = self._embedder.embed([_words(query.text)])[0]
         # Rounded, because a vector's last bits depend on its batch, which may have held the masked body.
@@ -98,7 +98,7 @@ class Hybrid:
         return Ranking(f"{search}\nembedded: {query.text}", view.best_first(scores), explain)
 
 
-def _later_overloads(scores: Scores, view: View) -> list[int]:
+def _later_overloads(scores: Scores, view: IndexView) -> list[int]:
     best: dict[tuple[str, str], int] = {}
     ranked = ((at, view.index.documents[at]) for at, _ in view.best_first(scores))
     return [at for at, one in ranked if best.setdefault((one.class_fqn, one.name), at) != at]

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pytest_methodgen.project.build import Project
-from pytest_methodgen.retrieval.copies import Copies
 from pytest_methodgen.retrieval.corpus import Corpus, corpus_of
 from pytest_methodgen.retrieval.fields import FIELDS
+from pytest_methodgen.retrieval.near_duplicates import NearDuplicates
 from pytest_methodgen.retrieval.postings import Postings
 from pytest_methodgen.store.cache import lock_for
 from pytest_methodgen.store.files import code_digest, fingerprint, whole
@@ -22,7 +22,7 @@ Arrays = Mapping[str, NDArray[Any]]
 class Index:
     """An index holds a corpus, the postings of each field, and the table of near-duplicates.
 
-    It is built once and cached on disk, and each query reads it through a `View`.
+    It is built once and cached on disk, and each query reads it through a `IndexView`.
     """
 
     def __init__(self, corpus: Corpus, arrays: Arrays, file: Path | None = None) -> None:
@@ -31,7 +31,7 @@ class Index:
         self.file = file
         """The index is cached in this file, if it is cached at all."""
         self.fields = {name: Postings(part_of(arrays, name)) for name in FIELDS}
-        self.copies = Copies(part_of(arrays, "copies"))
+        self.near_duplicates = NearDuplicates(part_of(arrays, "near_duplicates"))
         self.is_test = np.array([document.is_test for document in corpus.documents], dtype=bool)
 
     @classmethod
@@ -75,9 +75,9 @@ def cached_arrays(file: Path, compute: Callable[[], Arrays]) -> Arrays:
 
 
 def _arrays(corpus: Corpus) -> Arrays:
-    parts: dict[str, Postings | Copies] = {
+    parts: dict[str, Postings | NearDuplicates] = {
         name: Postings.build((field.lines(document, corpus) for document in corpus.documents), field.terms)
         for name, field in FIELDS.items()
     }
-    parts["copies"] = Copies.build(document.body for document in corpus.documents)
+    parts["near_duplicates"] = NearDuplicates.build(document.body for document in corpus.documents)
     return {f"{name}.{key}": array for name, part in parts.items() for key, array in part.arrays.items()}

@@ -11,8 +11,8 @@ from pytest_methodgen.retrieval.corpus import Corpus, Document
 from pytest_methodgen.retrieval.fields import display_name
 
 
-class Answer(Record):
-    """An answer is a right result of a query. Any one of its `method_ids` earns the grade, but only once."""
+class Qrel(Record):
+    """A relevance judgement for a query. Any one of its `method_ids` earns the grade, but only once."""
 
     key: str
     path: str
@@ -20,7 +20,7 @@ class Answer(Record):
     method_ids: tuple[str, ...]
 
 
-def resolve(label: Label, corpus: Corpus, place: str) -> Answer:
+def resolve(label: Label, corpus: Corpus, place: str) -> Qrel:
     path = label.path.replace("\\", "/").removeprefix("./")
     in_file = [corpus.documents[at] for at in corpus.in_file.get(path, ())]
     named = [one for one in in_file if label.name in _method_names(one)]
@@ -29,10 +29,10 @@ def resolve(label: Label, corpus: Corpus, place: str) -> Answer:
     if not found:
         raise ConfigError(f"{place}: the label {label.name} is stale: {_why(label, path, named, corpus)}")
     key = f"{path}#{label.name}{_parameters(label.signature or '')}"
-    return Answer(key=key, path=path, grade=label.grade, method_ids=tuple(one.method_id for one in found))
+    return Qrel(key=key, path=path, grade=label.grade, method_ids=tuple(one.method_id for one in found))
 
 
-def credit(method_ids: Iterable[str], answers: Sequence[Answer]) -> list[tuple[str, int]]:
+def credit(method_ids: Iterable[str], answers: Sequence[Qrel]) -> list[tuple[str, int]]:
     """Return each hit's name and gain. A hit that earns a label takes the label's name."""
     left, credited = sorted(answers, key=lambda answer: -answer.grade), []
     for method_id in method_ids:
@@ -42,7 +42,7 @@ def credit(method_ids: Iterable[str], answers: Sequence[Answer]) -> list[tuple[s
     return credited
 
 
-def file_grades(answers: Iterable[Answer]) -> dict[str, int]:
+def file_grades(answers: Iterable[Qrel]) -> dict[str, int]:
     """Map each file to the grade of its best label."""
     return {answer.path: answer.grade for answer in sorted(answers, key=lambda answer: answer.grade)}
 

@@ -14,7 +14,7 @@ from pytest_methodgen.retrieval.corpus import Document
 from pytest_methodgen.retrieval.fields import bigrams, class_types, type_names
 from pytest_methodgen.retrieval.postings import Scores, TermScores, total
 from pytest_methodgen.retrieval.protocol import Query, Ranking
-from pytest_methodgen.retrieval.view import View
+from pytest_methodgen.retrieval.view import IndexView
 from pytest_methodgen.retrieval.words import exact_terms, stemmed_terms
 
 TEST_PENALTY = 0.6
@@ -46,7 +46,7 @@ class Search:
     The best clause counts in full, and the others are weighted by `tie_breaker`, so a value of 1 gives their sum.
     """
 
-    def __init__(self, view: View, clauses: Iterable[Clause], *, mixed: bool, tie_breaker: float) -> None:
+    def __init__(self, view: IndexView, clauses: Iterable[Clause], *, mixed: bool, tie_breaker: float) -> None:
         self._clauses = [clause for clause in clauses if clause.terms]
         self._tie_breaker = tie_breaker
         self._scored = [view.score(clause.field, clause.terms, mixed=mixed) for clause in self._clauses]
@@ -73,27 +73,27 @@ def _addends(scored: Sequence[TermScores], position: int) -> Iterator[str]:
         yield f"    {sum(parts.values()):.3f} {term} ({' + '.join(f'{name} {x:.3f}' for name, x in parts.items())})"
 
 
-def symbol_search(text: str, view: View) -> Search:
+def symbol_search(text: str, view: IndexView) -> Search:
     terms = list(dict.fromkeys(stemmed_terms(text)))
     clauses = (Clause(field, boost, terms) for field, boost in _SYMBOL_BOOSTS.items())
     return Search(view, clauses, mixed=False, tie_breaker=1)
 
 
-def penalised(scores: Scores, view: View) -> Scores:
+def penalised(scores: Scores, view: IndexView) -> Scores:
     return np.where(view.index.is_test, scores * TEST_PENALTY, scores)
 
 
-def penalty_note(position: int, view: View) -> str:
+def penalty_note(position: int, view: IndexView) -> str:
     return f"\nand times {TEST_PENALTY} for test code" if view.index.is_test[position] else ""
 
 
-def symbol(query: Query, view: View) -> Ranking:
+def symbol(query: Query, view: IndexView) -> Ranking:
     search = symbol_search(query.text, view)
     hits = view.best_first(penalised(search.scores, view))
     return Ranking(str(search), hits, lambda position: search.explain(position) + penalty_note(position, view))
 
 
-def structural(query: Query, view: View) -> Ranking:
+def structural(query: Query, view: IndexView) -> Ranking:
     if query.method:
         clauses = _clauses_for(query.method, view)
     else:
@@ -107,7 +107,7 @@ def structural(query: Query, view: View) -> Ranking:
     return Ranking(str(search), _few_per_class(view.best_first(search.scores), view), search.explain)
 
 
-def _clauses_for(method: Document, view: View) -> list[Clause]:
+def _clauses_for(method: Document, view: IndexView) -> list[Clause]:
     corpus, own = view.corpus, simple_name(method.class_fqn)
     siblings = view.documents(corpus.in_class[method.class_fqn])
     types = type_names([method.signature, *class_types(method, corpus), *corpus.imports[method.file_path]])
@@ -129,7 +129,7 @@ def _terms(texts: Iterable[str]) -> list[str]:
     return [term for term in terms if len(term) > 2 and term not in _TOO_COMMON]
 
 
-def _few_per_class(hits: Iterable[tuple[int, float]], view: View) -> Iterator[tuple[int, float]]:
+def _few_per_class(hits: Iterable[tuple[int, float]], view: IndexView) -> Iterator[tuple[int, float]]:
     taken: Counter[str] = Counter()
     for position, score in hits:
         owner = view.index.documents[position].class_fqn

@@ -10,15 +10,15 @@ from pytest_methodgen.config.names import suggestion
 from pytest_methodgen.config.settings import COMBINED, RETRIEVER_NAMES, RetrievalSettings
 from pytest_methodgen.errors import ConfigError
 from pytest_methodgen.progress import Progress
-from pytest_methodgen.retrieval.api import Api
-from pytest_methodgen.retrieval.custom import Custom, Function, imported
+from pytest_methodgen.retrieval.api import ApiRetriever
+from pytest_methodgen.retrieval.custom import CustomRetriever, Function, imported
 from pytest_methodgen.retrieval.grep import grep
-from pytest_methodgen.retrieval.hybrid import DegradedError, Hybrid, load_embedder
+from pytest_methodgen.retrieval.hybrid import DegradedError, HybridRetriever, load_embedder
 from pytest_methodgen.retrieval.index import Index
 from pytest_methodgen.retrieval.lexical import structural, symbol
 from pytest_methodgen.retrieval.protocol import Query, Ranking, Retriever
 from pytest_methodgen.retrieval.questions import QuestionSearch
-from pytest_methodgen.retrieval.view import View
+from pytest_methodgen.retrieval.view import IndexView
 
 if TYPE_CHECKING:
     from pytest_methodgen.retrieval.embeddings import Embedder
@@ -79,7 +79,7 @@ class Library:
         embedder = self._model(settings).embedder
         return embedder.identity if embedder else None
 
-    def search(self, settings: RetrievalSettings, query: Query, view: View) -> Ranking:
+    def search(self, settings: RetrievalSettings, query: Query, view: IndexView) -> Ranking:
         """Run the retriever, and keep only the hits that are distinct and that the view permits."""
         ranking = self.retriever(settings, typed=query.method is None)(query, view)
 
@@ -103,16 +103,16 @@ class Library:
         if name in _PLAIN:
             return _PLAIN[name]
         if name == "api":
-            return Api(self.index)
+            return ApiRetriever(self.index)
         if name == "hybrid":
             embedder = self._model(settings).embedder
             if typed:
                 return QuestionSearch(self.index, embedder, self._progress)
-            return Hybrid(self.index, embedder, self._progress) if embedder else symbol
+            return HybridRetriever(self.index, embedder, self._progress) if embedder else symbol
         if name in self._plugged_in:
-            return Custom(name, self._plugged_in[name])
+            return CustomRetriever(name, self._plugged_in[name])
         if ":" in name:
-            return Custom(name, imported(name, self._folder))
+            return CustomRetriever(name, imported(name, self._folder))
         hint = suggestion(name, [*RETRIEVER_NAMES, *self._plugged_in])
         raise ConfigError(f"There is no retriever {name!r}. {hint} Name one of your own as module:function.")
 

@@ -9,19 +9,19 @@ from pytest_methodgen.project.methods import is_unresolved, owner_of
 from pytest_methodgen.retrieval.corpus import Document
 from pytest_methodgen.retrieval.excerpts import Excerpt, shown_length
 from pytest_methodgen.retrieval.fields import class_types, type_names
-from pytest_methodgen.retrieval.view import View
+from pytest_methodgen.retrieval.view import IndexView
 
 _UBIQUITOUS = {"String", "Object", "List", "Map", "Set", "Optional", "Integer", "Boolean", "Void", "Exception"}
 
 
-def callees(target: Document, view: View) -> dict[str, int]:
+def callees(target: Document, view: IndexView) -> dict[str, int]:
     """Map each project method that the true body calls, and that a retriever may return, to its position."""
     declaring = view.corpus.declaring
     return {call: at for call in target.calls for at in declaring.get(call, ()) if view.permitted[at]}
 
 
 def measure(
-    target: Document, shown: Sequence[Excerpt], view: View, settings: RetrievalSettings
+    target: Document, shown: Sequence[Excerpt], view: IndexView, settings: RetrievalSettings
 ) -> dict[str, float | None]:
     """Return the retrieval measures under their names in `Metrics`. One is None if there was nothing to find."""
     calls = [call for call in target.calls if not is_unresolved(call)]
@@ -55,7 +55,7 @@ def _named(document: Document) -> set[str]:
     return set(type_names(declared))
 
 
-def _possible_gains(wanted: Set[str], view: View, settings: RetrievalSettings) -> Iterator[int]:
+def _possible_gains(wanted: Set[str], view: IndexView, settings: RetrievalSettings) -> Iterator[int]:
     """Yield the gain that each permitted document would have if it were shown with these settings.
 
     Only documents that declare or make a wanted call are considered.

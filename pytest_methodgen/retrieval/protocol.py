@@ -7,7 +7,7 @@ from typing import Protocol, Self
 from pytest_methodgen.records import Record, Task
 from pytest_methodgen.retrieval.corpus import Document
 from pytest_methodgen.retrieval.fields import display_name, type_names
-from pytest_methodgen.retrieval.view import View
+from pytest_methodgen.retrieval.view import IndexView
 from pytest_methodgen.retrieval.words import first_sentence
 
 
@@ -42,4 +42,4 @@ class Ranking:
 class Retriever(Protocol):
     """A retriever ranks the documents of a view for a query."""
 
-    def __call__(self, query: Query, view: View) -> Ranking: ...
+    def __call__(self, query: Query, view: IndexView) -> Ranking: ...

@@ -15,7 +15,7 @@ from pytest_methodgen.retrieval.fields import display_name
 from pytest_methodgen.retrieval.index import Arrays, Index, cached_arrays, part_of
 from pytest_methodgen.retrieval.postings import Postings, Scores, total
 from pytest_methodgen.retrieval.protocol import Query, Ranking
-from pytest_methodgen.retrieval.view import View
+from pytest_methodgen.retrieval.view import IndexView
 from pytest_methodgen.retrieval.words import first_sentence, split, stemmed_terms
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ class QuestionSearch:
         self._fields = {name: Postings(part_of(self._arrays, name)) for name in ("class", "callers")}
         self._fields |= index.fields
 
-    def __call__(self, query: Query, view: View) -> Ranking:
+    def __call__(self, query: Query, view: IndexView) -> Ranking:
         terms, share = stemmed_terms(query.text), 1 if self._embedder else _WITHOUT_MEANING
         parts: dict[str, Scores] = {}
         for name, weight in (_BY_WORDS if self._embedder else _BY_WORDS_ALONE).items():
@@ -75,7 +75,7 @@ class QuestionSearch:
         return Ranking(" ".join(terms), ((at, float(scores[at])) for at in order), explain)
 
 
-def _later_overloads(scores: Scores, view: View) -> Iterator[int]:
+def _later_overloads(scores: Scores, view: IndexView) -> Iterator[int]:
     seen = set()
     for at in np.argsort(-scores, kind="stable").tolist():
         name = view.index.documents[at].class_fqn, view.index.documents[at].name

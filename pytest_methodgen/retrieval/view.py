@@ -12,7 +12,7 @@ from pytest_methodgen.retrieval.postings import Positions, Scores, TermScores
 _FIRST_SORTED = 256
 
 
-class View:
+class IndexView:
     """A view is the index as one query may see it.
 
     Hidden documents are not found and count in no statistic, and no document of `closed_file` may be a result.
@@ -36,7 +36,7 @@ class View:
         The rest of the target's file stays visible, but cannot be a result.
         """
         assert target.body, "only a body can be masked"
-        copies = (index.documents[at] for at in index.copies.of(target.body, near_duplicate_threshold))
+        copies = (index.documents[at] for at in index.near_duplicates.of(target.body, near_duplicate_threshold))
         hidden = [at for document in (target, *copies) for at in _overlapping(document, index)]
         return cls(index, [*hidden, *np.flatnonzero(index.is_test).tolist()], target.file_path)
 

@@ -11,8 +11,8 @@ from pytest_methodgen.coding.instruction import instruction_for
 from pytest_methodgen.coding.outcome import Outcome
 from pytest_methodgen.config.settings import Mode, Settings
 from pytest_methodgen.errors import ConfigError
+from pytest_methodgen.llm.cost_limit import CostLimit
 from pytest_methodgen.llm.proxy.relay import Relay
-from pytest_methodgen.llm.spending import Spending
 from pytest_methodgen.process.containment import Containment
 from pytest_methodgen.project.build import Project
 from pytest_methodgen.project.releases import ReleaseFinder, Releases
@@ -84,7 +84,7 @@ class CodingAgents:
         if not path.exists():
             migrate_run(_file(self.identity(mode.name, RELEASED_CODE), *item), path, task, mode.llm)
         if (outcome := load(path, Outcome, not_before=plan.not_before)) is None:
-            relay = Relay(self._models.get(mode.llm), self._settings.agents.token_budget, Spending.of(self._settings))
+            relay = Relay(self._models.get(mode.llm), self._settings.agents.token_budget, CostLimit.of(self._settings))
             outcome = self._agent(mode.name).run(sampled.method, task, relay, plan.releases[mode.name])
             if not outcome.fault:
                 write_text(path, outcome.model_dump_json())

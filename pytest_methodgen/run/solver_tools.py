@@ -8,8 +8,8 @@ from pytest_methodgen.config.settings import LlmSettings, Mode
 from pytest_methodgen.errors import ContextOverflowError
 from pytest_methodgen.java.replies import Cut, cut_body
 from pytest_methodgen.judge.designed.executor import ExecutorJvms, MethodExecutor
+from pytest_methodgen.llm.cost_limit import CostLimit
 from pytest_methodgen.llm.protocol import IsComplete
-from pytest_methodgen.llm.spending import Spending
 from pytest_methodgen.prompts.formats import Instructions
 from pytest_methodgen.records import Reply, Request, Task
 from pytest_methodgen.run.plan import Plan
@@ -83,8 +83,8 @@ class Tools:
 
     def generate(self, llm: LlmSettings, question: Question, call: int, is_complete: IsComplete | None) -> Reply:
         request = request_for(self._plan, self._mode, question, self._repeat + call * _SEEDS_PER_CALL)
-        model, spending = self._prompter.models.get(llm), Spending.of(self._plan.settings)
-        return model.generate(request, is_complete=is_complete, upcoming=self._upcoming, spending=spending)
+        model, cost_limit = self._prompter.models.get(llm), CostLimit.of(self._plan.settings)
+        return model.generate(request, is_complete=is_complete, upcoming=self._upcoming, cost_limit=cost_limit)
 
     def count_tokens(self, llm: LlmSettings, text: str) -> int:
         return self._prompter.models.get(llm).count_tokens(text)

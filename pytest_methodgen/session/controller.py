@@ -16,7 +16,7 @@ import pytest
 from pytest_methodgen.config.search import load_search
 from pytest_methodgen.config.sniffing import is_search_benchmark
 from pytest_methodgen.errors import ConfigError, MethodgenError
-from pytest_methodgen.llm.spending import Spending
+from pytest_methodgen.llm.cost_limit import CostLimit
 from pytest_methodgen.process.cores import core_count
 from pytest_methodgen.progress import Progress, StatusLine, printable
 from pytest_methodgen.reports.gate import blind_spots
@@ -174,7 +174,7 @@ def _open_results_folders(config: pytest.Config, files: Sequence[PreparedFile]) 
         if file.settings.projects:  # This locks the pool's folder too.
             stack.enter_context(closing(ResultsFolder(file.settings.output.dir, file.experiments[0].progress)))
         file.runs = {one.name: stack.enter_context(closing(ProjectRun(one))) for one in file.experiments}
-        Spending.of(file.settings).start()
+        CostLimit.of(file.settings).start()
     for run in (run for file in files for run in file.runs.values()):
         run.check_early()
 

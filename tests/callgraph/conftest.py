@@ -1,7 +1,7 @@
 import pytest
 from click.testing import CliRunner
 
-from pytest_methodgen.callgraph.building import Call, Member, build_graph
+from pytest_methodgen.callgraph.building import CallSite, Member, build_graph
 from pytest_methodgen.cli import main
 
 
@@ -22,7 +22,7 @@ def folder(tmp_path):
     def member(owner, name, *calls):
         body = "{\n  return 1; // </script><img src=x>\n}"
         return Member(
-            name, owner, name, ["int"], "int", "F.java", [Call("", c) for c in calls], None, f"int {name}()", body
+            name, owner, name, ["int"], "int", "F.java", [CallSite("", c) for c in calls], None, f"int {name}()", body
         )
 
     members = [

@@ -9,7 +9,7 @@ from pytest_methodgen.retrieval.fields import FIELDS
 from pytest_methodgen.retrieval.index import index_of
 from pytest_methodgen.retrieval.lexical import structural, symbol
 from pytest_methodgen.retrieval.protocol import Query
-from pytest_methodgen.retrieval.view import View
+from pytest_methodgen.retrieval.view import IndexView
 from tests.support.java import open_project
 from tests.support.lab import QUICKSTART
 
@@ -22,7 +22,7 @@ def test_scores_equal_those_of_a_lucene_index_that_never_held_the_masked_method(
     project = open_project(QUICKSTART)
     index = index_of(project, with_tests=False)
     target = max(index.documents, key=lambda document: len(document.calls))
-    view = View(index, View.masking(index, target, 0.8).hidden)
+    view = IndexView(index, IndexView.masking(index, target, 0.8).hidden)
     positions = [at for at in range(view.size) if view.visible[at]]
     terms = [
         {

@@ -10,7 +10,7 @@ from pytest_methodgen.retrieval.corpus import Corpus, Document
 from pytest_methodgen.retrieval.index import Index
 from pytest_methodgen.retrieval.library import Library
 from pytest_methodgen.retrieval.protocol import Query
-from pytest_methodgen.retrieval.view import View
+from pytest_methodgen.retrieval.view import IndexView
 
 
 def resolved(name):
@@ -82,9 +82,12 @@ class Shelf:
 
     def ranking(self, retriever, text=None, *, masked=None, **keys):
         if masked:
-            query, view = Query.for_method(self.document(masked)), View.masking(self.index, self.document(masked), 0.8)
+            query, view = (
+                Query.for_method(self.document(masked)),
+                IndexView.masking(self.index, self.document(masked), 0.8),
+            )
         else:
-            query, view = Query(text=text), View(self.index)
+            query, view = Query(text=text), IndexView(self.index)
         return self.library.search(RetrievalSettings(retriever_type=retriever, **keys), query, view)
 
     def scores(self, *arguments, **keys):

@@ -14,13 +14,13 @@ from pytest_methodgen.errors import ContextOverflowError, MethodgenError, Missin
 from pytest_methodgen.llm import streams
 from pytest_methodgen.llm.apis import APIS
 from pytest_methodgen.llm.apis.common import Draft, mapping
+from pytest_methodgen.llm.cost_limit import NO_LIMIT, CostLimit
 from pytest_methodgen.llm.endings import is_lost, is_withheld
 from pytest_methodgen.llm.endpoint import Endpoint
 from pytest_methodgen.llm.faults import RefusedError, fault, late_fault, withheld
 from pytest_methodgen.llm.model import Model
 from pytest_methodgen.llm.proxy.requests import ROUTES, confined, links_an_attachment
 from pytest_methodgen.llm.proxy.transcript import Prompts, tool_calls_in
-from pytest_methodgen.llm.spending import UNLIMITED, Spending
 from pytest_methodgen.llm.text import well_formed_json
 from pytest_methodgen.llm.transport import HttpAnswer, Transport
 from pytest_methodgen.records import Step
@@ -46,8 +46,8 @@ class Relay:
     Once the budget is spent or the server has failed for good, it sets `ended`, and the agent is to be stopped.
     """
 
-    def __init__(self, model: Model, token_budget: int, spending: Spending = UNLIMITED) -> None:
-        self._spending = spending
+    def __init__(self, model: Model, token_budget: int, cost_limit: CostLimit = NO_LIMIT) -> None:
+        self._cost_limit = cost_limit
         self.model = model
         self._budget = token_budget
         self._lock, self._prompts = threading.Lock(), Prompts()
@@ -79,30 +79,30 @@ class Relay:
         if has_ended:
             caller.reply(400, error_body("The run has ended."))
             return
-        exchange, steps = _Exchange(self.model, path, headers, caller), []
+        upstream, steps = _UpstreamRequest(self.model, path, headers, caller), []
         try:
             with self.model.turn():
-                self._spending.check()
+                self._cost_limit.check()
                 try:
-                    exchange.make(sent)
+                    upstream.make(sent)
                 finally:
-                    steps = [exchange.step(prompt, size)] if exchange.status else []
+                    steps = [upstream.step(prompt, size)] if upstream.status else []
                     for step in steps:
-                        self._spending.add(self.model.settings.price.cost(step.prompt_tokens, step.completion_tokens))
+                        self._cost_limit.add(self.model.settings.price.cost(step.prompt_tokens, step.completion_tokens))
         except MethodgenError as error:
             self.fault = self.fault or error
             self.ended.set()
         finally:
             with self._lock:
                 self._reserved -= size
-                self.lost_seconds += exchange.lost_seconds
-                self.refusal = exchange.refusal
+                self.lost_seconds += upstream.lost_seconds
+                self.refusal = upstream.refusal
                 self.steps += steps
-        exchange.finish()
+        upstream.finish()
 
 
-class _Exchange:
-    """An exchange is one request to the server. The agent gets its end only after it has been counted."""
+class _UpstreamRequest:
+    """One request to the server. The agent gets its end only after it has been counted."""
 
     def __init__(self, model: Model, path: str, headers: Mapping[str, str], caller: Caller) -> None:
         self._model, self._caller, llm = model, caller, model.settings

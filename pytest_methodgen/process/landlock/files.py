@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from pytest_methodgen.process.landlock.seccomp import Call, checked, failure, libc
+from pytest_methodgen.process.landlock.seccomp import Syscall, checked, failure, libc
 
 CURRENT_FOLDER = -100
 _NO_FOLLOW = 0x100
@@ -20,7 +20,7 @@ class Files:
         self._writable = writable
 
     @contextmanager
-    def opened(self, call: Call, folder: int, name: str, *, follow: bool = True) -> Iterator[str]:
+    def opened(self, call: Syscall, folder: int, name: str, *, follow: bool = True) -> Iterator[str]:
         """Yield a stable path for a file as the caller names it. Raise unless the file lies where it may write."""
         own = f"/proc/{call.thread}"
         start = f"{own}/cwd" if folder == CURRENT_FOLDER else f"{own}/fd/{folder}"
@@ -34,7 +34,7 @@ class Files:
         finally:
             os.close(descriptor)
 
-    def change(self, call: Call) -> int:
+    def change(self, call: Syscall) -> int:
         numbers = call.integers
         if call.name in ("fchmod", "fchown"):
             folder, name, rest = numbers[0], "", numbers[1:]

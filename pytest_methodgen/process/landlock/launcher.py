@@ -15,7 +15,7 @@ from typing import NoReturn
 
 from pytest_methodgen.process.landlock import processes
 from pytest_methodgen.process.landlock.files import Files
-from pytest_methodgen.process.landlock.seccomp import ARCHITECTURES, Call, checked, install_filter, libc
+from pytest_methodgen.process.landlock.seccomp import ARCHITECTURES, Syscall, checked, install_filter, libc
 from pytest_methodgen.process.landlock.sockets import Sockets
 
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
@@ -92,7 +92,7 @@ def _become(command: Sequence[str], ruleset: int, channel: socket.socket) -> NoR
 
 
 def _supervise(listener: int, files: Files, sockets: Sockets) -> NoReturn:
-    handlers: dict[str, Callable[[Call], int | None]] = {
+    handlers: dict[str, Callable[[Syscall], int | None]] = {
         "socket": sockets.make,
         "socketpair": sockets.make_pair,
         "bind": sockets.bind,
@@ -103,7 +103,7 @@ def _supervise(listener: int, files: Files, sockets: Sockets) -> NoReturn:
     }
     while True:
         with suppress(FileNotFoundError, InterruptedError):  # The caller has gone.
-            call = Call(listener)
+            call = Syscall(listener)
             if call.name == "connect":  # It may block.
                 connect = functools.partial(sockets.connect, ours=sockets.take(call))
                 threading.Thread(target=_answer, args=(call, connect), daemon=True).start()
@@ -111,7 +111,7 @@ def _supervise(listener: int, files: Files, sockets: Sockets) -> NoReturn:
                 _answer(call, handlers.get(call.name, processes.aim))
 
 
-def _answer(call: Call, handler: Callable[[Call], int | None]) -> None:
+def _answer(call: Syscall, handler: Callable[[Syscall], int | None]) -> None:
     try:
         result = handler(call)
     except (OSError, ValueError, OverflowError) as error:

@@ -6,7 +6,7 @@ import signal
 from contextlib import suppress
 from pathlib import Path
 
-from pytest_methodgen.process.landlock.seccomp import Call, failure
+from pytest_methodgen.process.landlock.seccomp import Syscall, failure
 
 
 def _is_inside(pid: int) -> bool:
@@ -21,7 +21,7 @@ def _inside() -> list[int]:
     return [int(path.name) for path in Path("/proc").iterdir() if path.name.isdecimal() and _is_inside(int(path.name))]
 
 
-def aim(call: Call) -> int | None:
+def aim(call: Syscall) -> int | None:
     """Let a call through if the process that it names is in the sandbox. Any other does not seem to exist."""
     target, second = call.integers[:2]
     if call.name == "kill" and target <= 0:

@@ -114,7 +114,7 @@ def install_filter() -> int:
     return checked(libc.syscall(_SECCOMP[_column()], 1, _NEW_LISTENER | _WAIT_KILLABLE, program))
 
 
-class Call:
+class Syscall:
     """A system call that waits for the supervisor's answer. Creating one takes the next from the listener."""
 
     def __init__(self, listener: int) -> None:

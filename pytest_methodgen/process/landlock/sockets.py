@@ -14,7 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from pytest_methodgen.process.landlock.files import CURRENT_FOLDER, Files
-from pytest_methodgen.process.landlock.seccomp import Call, checked, failure, libc
+from pytest_methodgen.process.landlock.seccomp import Syscall, checked, failure, libc
 
 _INTERNET = (socket.AF_INET, socket.AF_INET6)
 _CONNECTED = (socket.SOCK_STREAM, socket.SOCK_SEQPACKET)
@@ -40,7 +40,7 @@ class Sockets:
                 if link.readlink().name == f"{link.name}.tmp" and not link.exists():  # An earlier sandbox left it.
                     link.unlink()
 
-    def make(self, call: Call) -> int | None:
+    def make(self, call: Syscall) -> int | None:
         family, flags, protocol = call.integers[:3]
         kind = flags & _KIND
         if (family, protocol) == (socket.AF_NETLINK, socket.NETLINK_ROUTE):  # It lists the network interfaces.
@@ -65,7 +65,7 @@ class Sockets:
                 self._held[os.fstat(made.fileno()).st_ino] = made.dup(), Path(f"/proc/{int(process)}/fd/{number}")
         return number
 
-    def make_pair(self, call: Call) -> None:
+    def make_pair(self, call: Syscall) -> None:
         if call.integers[0] != socket.AF_UNIX or call.integers[1] & _KIND not in _CONNECTED:
             raise failure(errno.EACCES)
 
@@ -75,7 +75,7 @@ class Sockets:
                 del self._held[inode]
                 ours.close()
 
-    def bind(self, call: Call) -> int | None:
+    def bind(self, call: Syscall) -> int | None:
         self._release_closed()
         if (held := self._held.get(_inode_of(call))) is None:
             return None
@@ -103,7 +103,7 @@ class Sockets:
         self._attach_links.add(name)
         return 0
 
-    def rename(self, call: Call) -> int | None:
+    def rename(self, call: Syscall) -> int | None:
         """Give such a link its final name. Landlock decides on any other renaming."""
         if not self._attach_links or (name := call.text(int(call.name == "renameat"))) not in self._attach_links:
             return None
@@ -111,19 +111,19 @@ class Sockets:
         Path(name).replace(name.removesuffix(".tmp"))
         return 0
 
-    def listen(self, call: Call) -> None:
+    def listen(self, call: Syscall) -> None:
         if held := self._held.pop(inode := _inode_of(call), None):
             with held[0] as ours:
                 self._listeners.add(inode)
                 if isinstance(name := ours.getsockname(), bytes):
                     self._abstract_names.add(name)
 
-    def take(self, call: Call) -> socket.socket | None:
+    def take(self, call: Syscall) -> socket.socket | None:
         """Give up the socket that a call is about to connect."""
         held = self._held.pop(_inode_of(call), None)
         return held[0] if held else None
 
-    def connect(self, call: Call, ours: socket.socket | None) -> int | None:
+    def connect(self, call: Syscall, ours: socket.socket | None) -> int | None:
         if ours is None:
             if self._allow_network:
                 return None
@@ -170,11 +170,11 @@ def _inode(path: Path) -> int:
         return 0
 
 
-def _inode_of(call: Call) -> int:
+def _inode_of(call: Syscall) -> int:
     return _inode(Path(f"/proc/{call.thread}/fd/{call.integers[0]}"))
 
 
-def _address(call: Call) -> bytes:
+def _address(call: Syscall) -> bytes:
     return call.read(1, min(max(call.integers[2], 0), 128))
 
 

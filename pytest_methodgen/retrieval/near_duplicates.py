@@ -36,7 +36,7 @@ def _runs(body: str) -> NDArray[np.uint64]:
     return np.array(list(set(hashes.tolist())), dtype=np.uint64)
 
 
-class Copies:
+class NearDuplicates:
     """This part of the index holds the hashed token runs of all bodies, to find a body's near-duplicates."""
 
     def __init__(self, arrays: Mapping[str, NDArray[Any]]) -> None:

@@ -1,4 +1,4 @@
-"""What one run has paid for its requests, in a file that all its processes share."""
+"""The limit on what one run may pay for its requests."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,15 +11,16 @@ from pytest_methodgen.store.files import fingerprint, write_text
 
 
 @dataclass(frozen=True)
-class Spending:
-    """A spending holds a run to its `experiment.max_cost`. Without a limit it does nothing."""
+class CostLimit:
+    """Enforces `experiment.max_cost`. Without a limit it does nothing."""
 
     file: Path | None = None
+    """The cost so far is kept in this file, which all processes of the run share."""
     limit: float = 0.0
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
-        """Return the spending of the run that holds this experiment's results folder."""
+        """Return the limit of the run that holds this experiment's results folder."""
         if (limit := settings.experiment.max_cost) is None:
             return cls()
         return cls(cache_dir("spending") / fingerprint(settings.pooled_dir), limit)
@@ -42,4 +43,4 @@ class Spending:
                 write_text(self.file, repr(float(self.file.read_text()) + cost))
 
 
-UNLIMITED = Spending()
+NO_LIMIT = CostLimit()
