@@ -14,7 +14,8 @@ import time
 
 from pytest_methodgen.java.replies import cut_body
 from pytest_methodgen.metrics.scorers import LARGEST_SCORED_BYTES, with_scores
-from pytest_methodgen.records import Generation, Task, Verdict
+from pytest_methodgen.records import Task
+from pytest_methodgen.results.record import unmeasured
 
 MOST_SECONDS, MOST_MEGABYTES, PATIENCE_SECONDS = 2, 200, 10
 TRUTH = "StringBuilder b = new StringBuilder(); for (int i = 0; i < x; i++) { b.append(i); } return b.toString();"
@@ -88,7 +89,7 @@ def random_shape(chance: random.Random) -> Shape:
 def measure(reply: str, chat: bool) -> tuple[float, float]:
     before, started = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, time.process_time()
     body = cut_body(reply, TASK, chat=chat).body
-    with_scores(Generation(verdict=Verdict.SCORED), TASK, TRUTH, body or "", unify_identifiers=True)
+    with_scores(unmeasured("only scored"), TASK, TRUTH, body or "", unify_identifiers=True)
     return time.process_time() - started, (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1024
 
 

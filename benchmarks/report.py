@@ -21,9 +21,9 @@ from retrieval_quality import TUNING
 from pytest_methodgen.cli.common import open_file
 from pytest_methodgen.java.replies import Cut
 from pytest_methodgen.records import Judgement, Reply, Verdict
-from pytest_methodgen.run.samples import generation_of, sample_of
+from pytest_methodgen.results.folder import write_result
+from pytest_methodgen.run.samples import generation_of, result_of
 from pytest_methodgen.solvers.protocol import Answer
-from pytest_methodgen.store.results_folder import write_sample
 
 EXPERIMENT = f"""
 project: {{artifact: "{TUNING}"}}
@@ -47,8 +47,8 @@ def fill(folder: Path) -> None:
                 question = experiment.prompter.first_question(sampled, mode, plan.windows[name])
                 answer = Answer(Reply(text="".join(lines)), Cut("".join(lines)))
                 generation = generation_of(plan.settings, sampled, question.task, answer, judgement, {})
-                sample = sample_of(plan, index, mode, [generation], question)
-                write_sample(plan.settings.output.dir / name / f"samples/sample_{index:03d}.json", sample)
+                result = result_of(plan, index, mode, [generation], question)
+                write_result(plan.settings.output.dir / name / f"samples/sample_{index:03d}.json", result)
 
 
 def seconds_until(page: Path, steps: dict[str, str]) -> None:

@@ -13,7 +13,8 @@ _HOMES = {
     "run.judging": ("TaskJudge", "open_judge"),
     "llm.protocol": ("Backend",),
     "metrics.scorers": ("Scorer",),
-    "records": ("Behaviour", "Judgement", "Reply", "Request", "Sample", "Task", "Verdict", "Witness"),
+    "records": ("Behaviour", "Judgement", "Reply", "Request", "Task", "Verdict", "Witness"),
+    "results.layout": ("Sample",),
     "retrieval.corpus": ("Document",),
     "retrieval.protocol": ("Query",),
     "solvers.protocol": ("Solver", "SolverTools"),
@@ -60,7 +61,8 @@ if TYPE_CHECKING:
     )
     from pytest_methodgen.llm.protocol import Backend
     from pytest_methodgen.metrics.scorers import Scorer
-    from pytest_methodgen.records import Behaviour, Judgement, Reply, Request, Sample, Task, Verdict, Witness
+    from pytest_methodgen.records import Behaviour, Judgement, Reply, Request, Task, Verdict, Witness
+    from pytest_methodgen.results.layout import Sample
     from pytest_methodgen.retrieval.corpus import Document
     from pytest_methodgen.retrieval.protocol import Query
     from pytest_methodgen.run.judging import TaskJudge, open_judge

@@ -7,7 +7,8 @@ import pytest
 
 if TYPE_CHECKING:
     from pytest_methodgen.config.settings import LlmSettings
-    from pytest_methodgen.records import Sample, Task
+    from pytest_methodgen.records import Task
+    from pytest_methodgen.results.layout import Sample
 
 
 @pytest.hookspec

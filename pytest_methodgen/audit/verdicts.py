@@ -8,11 +8,11 @@ from pytest_methodgen.errors import ConfigError, ProjectError, ToolError
 from pytest_methodgen.judge.judge import Judge
 from pytest_methodgen.process.cores import one_core
 from pytest_methodgen.project.methods import Method
-from pytest_methodgen.records import Generation, Judgement, Record, Sample, Verdict
+from pytest_methodgen.records import Judgement, Record, Verdict
+from pytest_methodgen.results.folder import read_result, stored_project_digest
+from pytest_methodgen.results.record import Generation, Result
 from pytest_methodgen.run.experiment import ProjectExperiment
-from pytest_methodgen.store.cache import load
 from pytest_methodgen.store.files import fingerprint
-from pytest_methodgen.store.results_folder import stored_project_digest
 
 # The fast judge stops at the first failing test. The build goes on, and may then hang or die on the same wrong body.
 _WRONG_AT_RUN_TIME = {Verdict.TESTS_FAILED, Verdict.TIMED_OUT, Verdict.CRASHED}
@@ -40,7 +40,7 @@ class Check(Record):
 
 @dataclass(frozen=True)
 class _Candidate:
-    sample: Sample
+    result: Result
     generation: Generation
     body: str
 
@@ -68,14 +68,14 @@ def audit(experiment: ProjectExperiment, count: int) -> Iterator[Check]:
     methods = {method.method_id: method for method in preparation.extraction.methods}
     with closing(preparation.new_judge()) as judge:
         for candidate in candidates[:count]:
-            sample, stored = candidate.sample, candidate.generation
-            tested = stored.metrics.test_pass is not None
+            task, mode, stored = candidate.result.task, candidate.result.mode, candidate.generation.judgement
+            tested = "test_pass" in candidate.generation.scores
             if tested and not experiment.settings.runs_tests:
                 raise ConfigError(f"The samples in {folder} were tested, but tests are now off. Turn them on again.")
             try:
                 build, seconds = second_opinion(
                     judge,
-                    methods[sample.method_id],
+                    methods[task.method_id],
                     candidate.body,
                     stored.verdict,
                     tested=tested,
@@ -87,13 +87,13 @@ def audit(experiment: ProjectExperiment, count: int) -> Iterator[Check]:
             tests = build.test_eval.error_messages if build.test_eval else ()
             yield Check(
                 project=experiment.name,
-                method_id=sample.method_id,
-                mode=sample.mode,
-                sample=f"{sample.mode}/samples/sample_{sample.index:03d}.json",
+                method_id=task.method_id,
+                mode=mode,
+                sample=f"{mode}/samples/sample_{task.index:03d}.json",
                 stored=stored.verdict,
                 build=build.verdict,
                 agrees=agree(stored.verdict, build.verdict),
-                stored_ms=stored.judge_ms or 0.0,
+                stored_ms=stored.duration_ms,
                 build_ms=seconds * 1000,
                 details=(*build.compile_errors, *tests) or ((stored.reason,) if stored.reason else ()),
             )
@@ -105,10 +105,10 @@ def require_same_project(experiment: ProjectExperiment) -> None:
         raise ConfigError(f"The project has changed since {folder} was written. Run the experiment again first.")
 
 
-def stored_samples(experiment: ProjectExperiment) -> Iterator[Sample]:
+def stored_results(experiment: ProjectExperiment) -> Iterator[Result]:
     for path in sorted(experiment.settings.output.dir.glob("*/samples/sample_*.json")):
-        if sample := load(path, Sample):
-            yield sample
+        if result := read_result(path):
+            yield result
         else:
             experiment.progress.say(f"{path} is damaged, and is left out.")
 
@@ -116,14 +116,11 @@ def stored_samples(experiment: ProjectExperiment) -> Iterator[Sample]:
 def _candidates(experiment: ProjectExperiment) -> list[_Candidate]:
     """Return the distinct bodies in a fixed order that takes each verdict in turn, so a small audit meets them all."""
     distinct: dict[str, _Candidate] = {}
-    for sample in stored_samples(experiment):
-        for generation in sample.generations:
-            if generation.judge_route and generation.generated:
-                body = generation.generated.removesuffix("}")
-                distinct.setdefault(
-                    fingerprint(sample.method_id, body.strip(), *generation.imports),
-                    _Candidate(sample, generation, body),
-                )
+    for result in stored_results(experiment):
+        for one in result.generations:
+            if one.judgement.route and one.body is not None:
+                key = fingerprint(result.task.method_id, one.body.strip(), *one.judgement.imports)
+                distinct.setdefault(key, _Candidate(result, one, one.body))
     turns: dict[Verdict, int] = {}
     order = []
     for key, candidate in sorted(distinct.items()):

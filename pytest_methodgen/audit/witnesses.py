@@ -4,15 +4,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 
-from pytest_methodgen.audit.verdicts import require_same_project, stored_samples
+from pytest_methodgen.audit.verdicts import require_same_project, stored_results
 from pytest_methodgen.errors import ConfigError
 from pytest_methodgen.project.task_ids import names_task, parse_id
-from pytest_methodgen.records import Record, Sample, Witness
+from pytest_methodgen.records import Record, Witness
+from pytest_methodgen.results.folder import ResultsFolder
+from pytest_methodgen.results.record import Generation
 from pytest_methodgen.run.accepted import Accepted, accepted_file, difference_of
 from pytest_methodgen.run.experiment import ProjectExperiment
 from pytest_methodgen.run.project_run import write_all_reports
 from pytest_methodgen.store.files import write_json
-from pytest_methodgen.store.results_folder import ResultsFolder
 
 
 class Found(Record):
@@ -39,16 +40,17 @@ class Selection:
     mode: str | None = None
     generation: int | None = None
 
-    def among(self, experiment: ProjectExperiment) -> Iterator[tuple[Sample, Found]]:
+    def among(self, experiment: ProjectExperiment) -> Iterator[tuple[Generation, Found]]:
         typed = parse_id(self.task)
         mode = self.mode or (typed.mode if typed else None)
-        for sample in stored_samples(experiment):
-            if mode in (None, sample.mode) and names_task(self.task, sample.task_id, sample.method_id):
-                names = sample.model_dump(include={"task_id", "method_id", "mode"})
-                for number, one in enumerate(sample.generations):
-                    if one.witness and self.generation in (None, number):
-                        shown = one.model_dump(include={"agreement", "accepted", "witness"})
-                        yield sample, Found(**names, generation=number, **shown)
+        for result in stored_results(experiment):
+            task = result.task
+            if mode in (None, result.mode) and names_task(self.task, task.task_id, task.method_id):
+                names = {"task_id": task.task_id, "method_id": task.method_id, "mode": result.mode}
+                for number, one in enumerate(result.generations):
+                    if one.judgement.witness and self.generation in (None, number):
+                        shown = one.judgement.model_dump(include={"agreement", "accepted", "witness"})
+                        yield one, Found(**names, generation=number, **shown)
 
 
 def reruns(experiment: ProjectExperiment, selection: Selection) -> Iterator[Rerun]:
@@ -59,12 +61,10 @@ def reruns(experiment: ProjectExperiment, selection: Selection) -> Iterator[Reru
         raise ConfigError("A witness takes its objects from the tests, which are now off. Turn them on again.")
     methods = {method.method_id: method for method in experiment.preparation.extraction.methods}
     with closing(experiment.preparation.new_judge()) as judge:
-        for sample, found in selected:
-            generation = sample.generations[found.generation]
-            if generation.generated is None:
+        for generation, found in selected:
+            if generation.body is None:
                 raise ConfigError("The bodies were not saved. Run the experiment again with output.save_responses on.")
-            body = generation.generated.removesuffix("}")
-            fresh = judge.rerun(methods[sample.method_id], body, generation.imports, found.witness)
+            fresh = judge.rerun(methods[found.method_id], generation.body, generation.judgement.imports, found.witness)
             yield Rerun(**dict(found) | {"witness": fresh or found.witness}, repeats=fresh is not None)
 
 
@@ -86,8 +86,8 @@ def accept(experiments: Sequence[ProjectExperiment], selection: Selection) -> li
         write_json(accepted_file(file), accepted.model_dump())
         changed = []
         for experiment, folder in folders:
-            for sample in stored_samples(experiment):
-                if (marked := accepted.mark_sample(sample)) != sample:
+            for result in stored_results(experiment):
+                if (marked := accepted.mark_result(result)) != result:
                     folder.save(marked)
                     changed.append(folder.path)
         for path in dict.fromkeys([*changed, pooled_dir]):

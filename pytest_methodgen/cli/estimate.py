@@ -9,8 +9,8 @@ from pytest_methodgen.cli.arguments import experiment_argument, set_option
 from pytest_methodgen.cli.common import open_file
 from pytest_methodgen.process.cores import core_count
 from pytest_methodgen.reports.comparisons import plural
-from pytest_methodgen.reports.effort import money
 from pytest_methodgen.reports.screen import aligned, wrapped
+from pytest_methodgen.reports.usage import money
 from pytest_methodgen.run import estimate as estimating
 from pytest_methodgen.run.experiment import ProjectExperiment, on_each_project
 

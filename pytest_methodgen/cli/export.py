@@ -103,15 +103,16 @@ def _prompt_rows(experiment: ProjectExperiment) -> Iterator[dict[str, object]]:
 
 def _export_replies(experiment: ProjectExperiment, output: Path) -> None:
     folder, rows = experiment.settings.pooled_dir, []
-    for sample in chain.from_iterable(StoredRun(folder, experiment.progress).tasks()):
+    for result in chain.from_iterable(StoredRun(folder, experiment.progress).tasks()):
+        task = result.task
+        ids = {key: value for key, value in (("task_id", task.task_id), ("project", task.project)) if value}
         # A null keeps the place of a generation that was not measured, and the replay does not measure it either.
         rows += [
-            {"method_id": sample.method_id, "mode": sample.mode, "completion": generation.reply}
-            | sample.model_dump(include={"task_id", "project"}, exclude_defaults=True)
-            | generation.model_dump(include={"reasoning"}, exclude_none=True)
-            | generation.llm_response.model_dump()
-            for generation in sample.generations
-            if not (generation.agent or generation.coding_agent)
+            {"method_id": task.method_id, "mode": result.mode, "completion": one.reply, **ids}
+            | ({} if one.reasoning is None else {"reasoning": one.reasoning})
+            | {"finish_reason": one.finish_reason, "usage": one.reported_usage, "latency_ms": one.latency_ms}
+            for one in result.generations
+            if not (one.agent or one.coding_agent)
         ]
     if all(row["completion"] is None for row in rows):
         raise ConfigError(

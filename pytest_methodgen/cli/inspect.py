@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +11,11 @@ import click
 from pytest_methodgen.cli.arguments import FILE_TO_WRITE, experiment_argument, set_option
 from pytest_methodgen.cli.common import one_project, open_file
 from pytest_methodgen.errors import ConfigError, ContextOverflowError
-from pytest_methodgen.records import Sample
 from pytest_methodgen.reports.pages.results import write_preview_page
+from pytest_methodgen.results.record import Result, unmeasured
 from pytest_methodgen.run.experiment import ProjectExperiment
 from pytest_methodgen.run.plan import Plan
-from pytest_methodgen.run.samples import sample_of, unmeasured
+from pytest_methodgen.run.samples import result_of
 from pytest_methodgen.tasks.task_set import SampledMethod
 
 _WIDTH = 100
@@ -70,13 +71,13 @@ def inspect(
     click.echo(json.dumps(views, indent=2) if as_json else "\n\n".join(map(_text, views)))
 
 
-def _preview(experiment: ProjectExperiment, plan: Plan, index: int, mode: str) -> Sample:
+def _preview(experiment: ProjectExperiment, plan: Plan, index: int, mode: str) -> Result:
     try:
         question = experiment.prompter.first_question(plan.methods[index], experiment.modes[mode], plan.windows[mode])
     except ContextOverflowError as error:
-        return sample_of(plan, index, experiment.modes[mode], [unmeasured(str(error))])
-    sample = sample_of(plan, index, experiment.modes[mode], [unmeasured("no model was called")], question)
-    return sample.model_copy(update={"prompt": question.built.prompt.display})
+        return result_of(plan, index, experiment.modes[mode], [unmeasured(str(error))])
+    result = result_of(plan, index, experiment.modes[mode], [unmeasured("no model was called")], question)
+    return replace(result, prompt=replace(result.prompt, text=question.built.prompt.display))
 
 
 def _view(

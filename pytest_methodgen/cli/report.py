@@ -16,8 +16,8 @@ from pytest_methodgen.reports.pages.results import write_results_page
 from pytest_methodgen.reports.plots import rate_plot
 from pytest_methodgen.reports.reading import StoredRun
 from pytest_methodgen.reports.table import terminal_lines
+from pytest_methodgen.results.folder import ResultsFolder, write_result
 from pytest_methodgen.store.files import write_text
-from pytest_methodgen.store.results_folder import ResultsFolder, write_sample
 
 
 @click.command()
@@ -46,15 +46,15 @@ def report(
     with closing(ResultsFolder(results_dir, status)) if rewrites else nullcontext():
         summary, results = run.summary(), list(run.results.values())
         if rescore and (
-            unsaved := sum(one.generated is None and one.is_measured for task in run.tasks() for one in task)
+            unsaved := sum(one.generations[0].body is None and one.is_measured for task in run.tasks() for one in task)
         ):
             status.say(f"{unsaved} samples keep their scores, because their text was not saved.")
         if rescore and not rewrites:
             status.say(f"The new scores are shown but not stored, because {results_dir} has no run.json of ours.")
         if rewrites:
             for path in run.results if rescore else ():
-                if sample := run.read(path):
-                    write_sample(path, sample)
+                if result := run.read(path):
+                    write_result(path, result)
             write_reports(results_dir, summary, results)
         if as_markdown:
             write_text(page, markdown_report(summary, results))

@@ -14,7 +14,7 @@ from pytest_methodgen.records.agents import (
     Style,
     Turn,
 )
-from pytest_methodgen.records.asking import Invocation, Message, Prompt, Reply, Request, Task
+from pytest_methodgen.records.asking import Invocation, Message, Outline, Prompt, Reply, Request, Retrieved, Task
 from pytest_methodgen.records.base import FORMAT_VERSION, Record
 from pytest_methodgen.records.causes import Cause, UnknownName
 from pytest_methodgen.records.judging import (
@@ -32,7 +32,6 @@ from pytest_methodgen.records.judging import (
     Verdict,
     Witness,
 )
-from pytest_methodgen.records.samples import Generation, LlmResponse, Metrics, Outline, Retrieved, Sample
 
 __all__ = [
     "FORMAT_VERSION",
@@ -45,14 +44,11 @@ __all__ = [
     "DesignedTests",
     "DirectTest",
     "Execution",
-    "Generation",
     "Invocation",
     "Judgement",
     "LeftOut",
-    "LlmResponse",
     "Message",
     "MethodCoverage",
-    "Metrics",
     "Outline",
     "Prompt",
     "Provenance",
@@ -65,7 +61,6 @@ __all__ = [
     "Role",
     "Round",
     "Route",
-    "Sample",
     "Step",
     "Stop",
     "Style",

@@ -2,6 +2,9 @@
 
 from typing import Any, Literal
 
+from pydantic import ConfigDict
+from pydantic.alias_generators import to_camel
+
 from pytest_methodgen.records.base import Record
 
 
@@ -9,6 +12,40 @@ class Invocation(Record):
     order_index: int
     signature: str
     resolution_mode: Literal["EXACT", "UNRESOLVED"]
+
+
+class Outline(Record):
+    """An outline describes what surrounds a method."""
+
+    imports: tuple[str, ...]
+    fields: tuple[str, ...]
+    supertypes: tuple[str, ...]
+    has_javadoc: bool
+    project_calls: int
+    """This many of the true body's calls go to the project's own classes."""
+
+
+class Retrieved(Record):
+    """This record holds a retrieved method as it reached the prompt.
+
+    Its keys are camelCase, as in the original pipeline.
+    """
+
+    model_config = ConfigDict(alias_generator=to_camel, validate_by_name=True, serialize_by_alias=True)
+
+    id: str
+    rank: int
+    file_path: str
+    class_fqn: str
+    signature: str
+    method_body: str | None = None
+    score: float | None = None
+    explain: str | None = None
+    overlap: tuple[str, ...] = ()
+    """The retrieved method declares or makes these calls of the true body."""
+    method_card: str | None = None
+    invocation_profile: str | None = None
+    type_profile: str | None = None
 
 
 class Task(Record):

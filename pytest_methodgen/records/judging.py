@@ -146,6 +146,10 @@ class Judgement(BehaviourCheck):
     warnings: tuple[str, ...] = ()
     imports: tuple[str, ...] = ()
     """These imports were added to the method's file."""
+    patch: str | None = None
+    """The unified diff that was judged."""
+    dropped: tuple[str, ...] = ()
+    """Edits to these files did not count."""
 
 
 class CoveredLine(Record):

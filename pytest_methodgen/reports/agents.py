@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from statistics import fmean
 
 from pytest_methodgen.records import AgentRun, Record, Verdict
-from pytest_methodgen.results import Result
+from pytest_methodgen.results.record import Result
 
 ROLES = ("programmer", "test_designer")
 

@@ -1,4 +1,4 @@
-"""From samples to the numbers that every report shows."""
+"""From results to the numbers that every report shows."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -21,10 +21,10 @@ from pytest_methodgen.reports.comparisons import (
     questioned,
 )
 from pytest_methodgen.reports.contamination import Contamination, summarize_contamination
-from pytest_methodgen.reports.effort import EffortSummary, summarize_effort
 from pytest_methodgen.reports.slices import Slice, gains_by_coverage, slices
+from pytest_methodgen.reports.usage import UsageSummary, summarize_usage
 from pytest_methodgen.reports.values import TITLES, Spread, by_task, main_metric, plugin_scores, spread, values_of
-from pytest_methodgen.results import Result
+from pytest_methodgen.results.record import Result
 
 UNSEALED = "unsealed"
 
@@ -81,7 +81,7 @@ class ModeSummary:
     agreements: Sequence[float] = ()
     """Each pass that was compared agrees with the true body on this share of its calls."""
     labels: tuple[str, ...] = ()
-    effort: EffortSummary | None = None
+    usage: UsageSummary | None = None
 
     @property
     def differing(self) -> int:
@@ -192,7 +192,9 @@ def summarize(
         retrieval_gains=gains_by_coverage(by_mode, baseline, metric, projects_are),
         projects=projects,
         by_project={
-            project.name: summarize([one for one in used if one.project == project.name], modes, baseline, [project])
+            project.name: summarize(
+                [one for one in used if one.task.project == project.name], modes, baseline, [project]
+            )
             for project in (projects if len(projects) > 1 else ())
         },
         failed_projects=failed_projects or {},
@@ -212,7 +214,8 @@ def summarize(
 def summarize_mode(results: Sequence[Result], metrics: Sequence[str], projects_are: ProjectsAre) -> ModeSummary:
     generations = [generation for result in results for generation in result.generations]
     verdicts = Counter(generation.verdict for generation in generations)
-    behaviours = Counter(generation.behaviour for generation in generations)
+    judgements = [generation.judgement for generation in generations]
+    behaviours = Counter(one.behaviour for one in judgements)
     return ModeSummary(
         model=results[0].model if results else "",
         approach=results[0].approach if results else "",
@@ -223,17 +226,17 @@ def summarize_mode(results: Sequence[Result], metrics: Sequence[str], projects_a
         pass_at_k=_pass_rates(results, "test_pass", projects_are),
         strict_pass_at_k=_pass_rates(results, "strict_pass", projects_are),
         behaviours={behaviour: behaviours[behaviour] for behaviour in Behaviour if behaviours[behaviour]},
-        accepted=sum(generation.accepted for generation in generations),
-        lost_comparisons=sum(generation.comparison_lost for generation in generations),
-        agreements=[generation.agreement for generation in generations if generation.agreement is not None],
+        accepted=sum(one.accepted for one in judgements),
+        lost_comparisons=sum(one.comparison_lost for one in judgements),
+        agreements=[one.agreement for one in judgements if one.agreement is not None],
         verdicts={verdict: verdicts[verdict] for verdict in Verdict if verdicts[verdict]},
         cut_off=sum(generation.cut_off for generation in generations),
-        oracle=any(result.oracle for result in results),
-        degraded=any(result.retrieval_degraded for result in results),
+        oracle=any(result.prompt.oracle for result in results),
+        degraded=any(result.prompt.retrieval_degraded for result in results),
         agents=summarize_agents(results),
         labels=labels_of(results),
-        effort=summarize_effort(results),
-        unshuffled=sum(result.shuffle_differs is False for result in results),
+        usage=summarize_usage(results),
+        unshuffled=sum(result.prompt.shuffle_differs is False for result in results),
     )
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from pytest_methodgen.records import Cause, Record
-from pytest_methodgen.results import Result
+from pytest_methodgen.results.record import Result
 
 CHANGES = "In brackets: the failures of that cause that a mode removes and adds, task by task, against {}."
 TITLES = {
@@ -38,7 +38,8 @@ class CauseSummary(Record):
 
 def summarize_causes(results: Sequence[Result], baseline: Sequence[Result] | None) -> CauseSummary:
     generations = [one for result in results for one in result.generations]
-    shown = [one.right_name_in_prompt for one in generations if one.right_name_in_prompt is not None]
+    unknown = [one.unknown_name for one in generations if one.unknown_name]
+    shown = [name.right_name_in_prompt for name in unknown if name.right_name_in_prompt is not None]
     theirs, removed, added = {result.key: result for result in baseline or ()}, Counter[Cause](), Counter[Cause]()
     for result in (result for result in results if result.key in theirs):
         # Each side gives as many generations as the other has measured.

@@ -17,7 +17,7 @@ from pytest_methodgen.metrics.inference import (
 )
 from pytest_methodgen.records import Record
 from pytest_methodgen.reports.values import RATES, by_task, class_of, is_share, observations, title_of
-from pytest_methodgen.results import Result
+from pytest_methodgen.results.record import Result
 
 _PLAIN = "no_augmentation"
 
@@ -143,7 +143,7 @@ def questions(modes: Sequence[str]) -> Iterator[tuple[str, list[tuple[str, str]]
 
 def questioned(by_mode: Mapping[str, Sequence[Result]]) -> list[str]:
     """List the modes that a question may be about. A user's own mode may merely be called `renamed`."""
-    return [name for name, results in by_mode.items() if name != RENAMED or any(one.renamed for one in results)]
+    return [name for name, results in by_mode.items() if name != RENAMED or any(one.prompt.renamed for one in results)]
 
 
 def compared_modes(modes: Sequence[str], baseline: str, asked_of: Sequence[str] | None = None) -> list[tuple[str, str]]:

@@ -7,7 +7,7 @@ from pytest_methodgen.metrics.inference import Interval, ProjectsAre
 from pytest_methodgen.records import Record
 from pytest_methodgen.reports.comparisons import points
 from pytest_methodgen.reports.values import RATES, Spread, by_task, spread
-from pytest_methodgen.results import Result
+from pytest_methodgen.results.record import Result
 
 MEANINGS = {
     "cutoff": "A lower rate after the cut-off suggests recall, but newer code may also be harder. Equal rates clear "
@@ -41,7 +41,7 @@ def summarize_contamination(results: Sequence[Result], metric: str, projects_are
         before=before,
         after=after,
         drop=_difference(before, after) if before and after and metric in RATES else None,
-        undated=sum(one.body_date is None for one in results),
+        undated=sum(one.task.body_date is None for one in results),
         long_bodies=len(repeats),
         verbatim=sum(repeats),
     )

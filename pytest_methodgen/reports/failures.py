@@ -9,9 +9,10 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal
 
-from pytest_methodgen.records import Generation, Sample
 from pytest_methodgen.reports.aggregate import METRICS
 from pytest_methodgen.reports.reading import StoredRun
+from pytest_methodgen.results.layout import to_sample
+from pytest_methodgen.results.record import Generation, Result
 
 Dedupe = Literal["none", "method_generated", "generated"]
 Row = dict[str, Any]
@@ -40,15 +41,15 @@ class FailureSet:
 
     def collect(self, run: StoredRun) -> None:
         for path in run.paths:
-            if (sample := run.read(path)) is None:
+            if (result := run.read(path)) is None:
                 self._rejected["invalid_json"] += 1
-            elif not self.modes or sample.mode in self.modes:
-                for number, generation in enumerate(sample.generations):
-                    related = list(_related(sample, generation))
-                    if reason := self._rejection(sample, generation, related):
+            elif not self.modes or result.mode in self.modes:
+                for number, generation in enumerate(result.generations):
+                    related = list(_related(result, generation))
+                    if reason := self._rejection(result, generation, related):
                         self._rejected[reason] += 1
                     else:
-                        self.rows.append(self._row(path, sample, number, related))
+                        self.rows.append(self._row(path, result, number, related))
         self.rows.sort(key=_interest, reverse=True)
 
     def summary(self) -> Row:
@@ -69,11 +70,11 @@ class FailureSet:
             },
         }
 
-    def _rejection(self, sample: Sample, one: Generation, related: list[Row]) -> str | None:
-        tests, key = one.test_eval, (self.dedupe == "method_generated" and sample.method_id, _text(one))
+    def _rejection(self, result: Result, one: Generation, related: list[Row]) -> str | None:
+        tests, key = one.judgement.test_eval, (self.dedupe == "method_generated" and result.task.method_id, _text(one))
         reasons = {
-            "not_compilable_or_unchecked": not one.metrics.compilable,
-            "exact_match_or_unchecked": one.metrics.em is not False,
+            "not_compilable_or_unchecked": not one.scores.get("compilable"),
+            "exact_match_or_unchecked": one.scores.get("em") is not False,
             "missing_test_eval": tests is None,
             "tests_passed": tests and tests.success,
             "test_build_failed": tests and not tests.build_success,
@@ -85,28 +86,28 @@ class FailureSet:
             self._seen.add(key)
         return reason
 
-    def _row(self, path: Path, sample: Sample, number: int, related: list[Row]) -> Row:
-        stored = sample.model_dump(mode="json")
-        one, (owner, name) = stored["generations"][number], _names(sample)
-        identity = {"generated": _text(sample.generations[number]), "method_id": _stored_id(sample)}
+    def _row(self, path: Path, result: Result, number: int, related: list[Row]) -> Row:
+        stored, task = to_sample(result).model_dump(mode="json"), result.task
+        one, (owner, name) = stored["generations"][number], _names(result)
+        identity = {"generated": _text(result.generations[number]), "method_id": _stored_id(result)}
         digest = hashlib.sha256(
             json.dumps(identity, sort_keys=True, ensure_ascii=False).encode(errors="replace")
         ).hexdigest()
         counts = ("build_success", "tests_run", "tests_passed", "tests_failed", "failed_test_names")
         row = {
-            "candidate_id": f"{sample.mode}:{path.stem}:{digest[:12]}" + (f":{number}" if number else ""),
+            "candidate_id": f"{result.mode}:{path.stem}:{digest[:12]}" + (f":{number}" if number else ""),
             "candidate_hash": digest,
             "source": {
                 "sample_path": str(path),
-                "mode": sample.mode,
-                **sample.model_dump(include={"task_id", "project", "model", "labels"}, exclude_defaults=True),
-                "sample_index": sample.index,
+                "mode": result.mode,
+                **{key: stored[key] for key in ("task_id", "project", "model", "labels") if stored[key]},
+                "sample_index": task.index,
                 "generation": number,
             },
             "method": {
-                "method_id": _stored_id(sample),
-                "file_path": sample.file_path,
-                "signature": sample.method_signature,
+                "method_id": _stored_id(result),
+                "file_path": task.file_path,
+                "signature": task.signature,
                 "method_name": name,
                 "class_fqn": owner,
             },
@@ -125,44 +126,43 @@ class FailureSet:
             "context": {key: stored.get(key) for key in (*_CONTEXT, "direct_test_methods", "generated_invocations")},
             "llm_response": one["llm_response"],
         }
-        if sample.retrieval_results is not None:
-            found = {"query": sample.retrieval_query, "results": stored["retrieval_results"]}
+        if result.prompt.retrieval_results is not None:
+            found = {"query": result.prompt.retrieval_query, "results": stored["retrieval_results"]}
             metrics = {key: one["metrics"][key] for key in METRICS[METRICS.index("recall_at_k") :]}
-            row["retrieval"] = {**found, "augmentation_block": sample.augmentation_block, **metrics}
-        return row | ({"prompt": sample.prompt} if self.include_prompts else {})
+            row["retrieval"] = {**found, "augmentation_block": result.prompt.block, **metrics}
+        return row | ({"prompt": result.prompt.text} if self.include_prompts else {})
 
 
 def _text(generation: Generation) -> str:
-    return generation.normalized_generated or generation.generated or ""
+    return generation.normalized_body or generation.body or ""
 
 
-def _is_original(sample: Sample) -> bool:
-    return not sample.settings_fingerprint
+def _stored_id(result: Result) -> str:
+    return result.task.method_id.partition("(")[0] if result.is_original else result.task.method_id
 
 
-def _stored_id(sample: Sample) -> str:
-    return sample.method_id.partition("(")[0] if _is_original(sample) else sample.method_id
-
-
-def _names(sample: Sample) -> tuple[str, str]:
-    owner, _, name = sample.method_id.partition("(")[0].partition("#")
+def _names(result: Result) -> tuple[str, str]:
+    owner, _, name = result.task.method_id.partition("(")[0].partition("#")
     return owner, name
 
 
-def _related(sample: Sample, generation: Generation) -> Iterator[Row]:
+def _related(result: Result, generation: Generation) -> Iterator[Row]:
     """Yield each failed test that is related to the method, with the reasons and a score.
 
     Our test files and direct tests come from coverage. Only the original pipeline's results need guesses from names.
     """
-    owner, method = _names(sample)
-    for name in generation.test_eval.failed_test_names if generation.test_eval else ():
+    owner, method = _names(result)
+    tests, coverage = generation.judgement.test_eval, result.task.coverage
+    for name in tests.failed_test_names if tests else ():
         words = re.split(r"[.$#]", re.split(r"[(\[]", name)[0])
-        direct = [[re.split(r"[.$]", one.test_class)[-1], one.test_method] for one in sample.direct_test_methods or ()]
+        direct = [
+            [re.split(r"[.$]", one.test_class)[-1], one.test_method] for one in coverage.direct_test_methods or ()
+        ]
         reasons = {
             "direct_test_method": words[-2:] in direct,
-            "referenced_test_file": any(_file_class(path) in words for path in sample.test_file_paths or ()),
+            "referenced_test_file": any(_file_class(path) in words for path in coverage.test_file_paths or ()),
         }
-        if _is_original(sample):
+        if result.is_original:
             subjects = (re.sub(r"(Tests?|IT|Spec)$", "", word) for word in words[:-1])
             reasons["target_class_test_class_match"] = owner.rpartition(".")[2] in subjects
             reasons["method_name_overlap"] = method.lower() in words[-1].lower()

@@ -5,17 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from pydantic import TypeAdapter
-
 from pytest_methodgen.reports.aggregate import Summary
 from pytest_methodgen.reports.markdown import markdown_report, markdown_summary
-from pytest_methodgen.reports.spreadsheet import write_csv
+from pytest_methodgen.reports.spreadsheet import flat_record, write_csv
 from pytest_methodgen.reports.table import comparison_table
 from pytest_methodgen.reports.values import Spread
-from pytest_methodgen.results import Result
+from pytest_methodgen.results.record import Result
 from pytest_methodgen.store.files import open_whole, write_json, write_text
-
-_RESULT = TypeAdapter(Result)
 
 
 def write_reports(folder: Path, summary: Summary, results: Sequence[Result]) -> None:
@@ -23,7 +19,7 @@ def write_reports(folder: Path, summary: Summary, results: Sequence[Result]) -> 
     modes = list(summary.modes)
     ordered = sorted(
         (result for result in results if result.mode in modes),
-        key=lambda result: (result.project, result.index, result.method_id, modes.index(result.mode)),
+        key=lambda result: (result.task.project, result.task.index, result.task.method_id, modes.index(result.mode)),
     )
     aggregates = {name: _aggregate(name, summary) for name in modes}
     for name, aggregate in aggregates.items():
@@ -35,7 +31,7 @@ def write_reports(folder: Path, summary: Summary, results: Sequence[Result]) -> 
     with open_whole(folder / "results.csv") as stream:
         write_csv(stream, ordered, summary.projects)
     with open_whole(folder / "records.jsonl") as stream:
-        stream.writelines(json.dumps(_RESULT.dump_python(result, mode="json")) + "\n" for result in ordered)
+        stream.writelines(json.dumps(flat_record(result)) + "\n" for result in ordered)
 
 
 def _aggregate(name: str, summary: Summary) -> dict[str, Any]:
@@ -61,7 +57,7 @@ def _aggregate(name: str, summary: Summary) -> dict[str, Any]:
         "oracle": mode.oracle,
         "degraded": mode.degraded,
         "labels": mode.labels,
-        "effort": mode.effort and mode.effort.model_dump(exclude=set() if mode.effort.stops else {"solver_ms"}),
+        "effort": mode.usage and mode.usage.model_dump(exclude=set() if mode.usage.stops else {"solver_ms"}),
         "causes": summary.causes.get(name),
         "contamination": summary.contamination.get(name),
         "model": mode.model,

@@ -82,7 +82,7 @@ def checks_of(pairs: Sequence[Pair], projects: Sequence[str], metric: str) -> It
         for ours, theirs in zip(pair.ours, pair.theirs, strict=True):
             # With as many generations on each side, chance is as likely to show a gain as a loss.
             if both := list(zip(values_of(theirs, metric), values_of(ours, metric), strict=False)):
-                scores[theirs.project].append((fmean(one for one, _ in both), fmean(one for _, one in both)))
+                scores[theirs.task.project].append((fmean(one for one, _ in both), fmean(one for _, one in both)))
         for project, own in scores.items():
             yield Check(f"{mode} on {project}" if len(projects) > 1 else mode, own, count)
         if len(projects) > 1:
@@ -124,7 +124,7 @@ def _blind(checks: Iterable[Check]) -> list[str]:
 
 
 def _projects(run: StoredRun) -> list[str]:
-    return sorted({result.project for result in run.results.values()})
+    return sorted({result.task.project for result in run.results.values()})
 
 
 def _mode_of(side: str) -> str:

@@ -14,8 +14,8 @@ from pytest_methodgen.reports.table import (
     cause_table,
     contamination_table,
     difference_rows,
-    effort_table,
     mean_rows,
+    usage_table,
 )
 from pytest_methodgen.reports.values import TITLES, Spread, is_share, title_of
 
@@ -55,7 +55,7 @@ def summary_tables(summary: Summary) -> Iterator[Table]:
     yield f"Passes beside the true bodies. {EITHER}", behaviour_rows(summary)
     yield f"Wrong generations by cause. {CHANGES.format(_in_words(summary.baseline))}", cause_table(summary)
     yield "Signs that the model has seen the project.", contamination_table(summary)
-    yield "What a generation took, on average.", effort_table(summary)
+    yield "What a generation took, on average.", usage_table(summary)
     yield "Each project and the pool, with 95% intervals.", project_rows(summary)
     yield "Models by modes, with 95% intervals.", model_table(summary)
     yield difference_table(summary.comparisons[summary.metric])

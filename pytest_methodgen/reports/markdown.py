@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from pytest_methodgen.records import Behaviour
+from pytest_methodgen.records import Behaviour, Judgement
 from pytest_methodgen.reports.account import left_out_rows
 from pytest_methodgen.reports.aggregate import Summary
 from pytest_methodgen.reports.causes import CHANGES
@@ -23,12 +23,12 @@ from pytest_methodgen.reports.table import (
     contamination_table,
     count_lines,
     difference_rows,
-    effort_table,
     losses,
     mean_rows,
     slice_rows,
+    usage_table,
 )
-from pytest_methodgen.results import GenerationResult, Result
+from pytest_methodgen.results.record import Result
 
 _MOST_TASKS = 200
 
@@ -49,7 +49,7 @@ def markdown_report(summary: Summary, results: Sequence[Result]) -> str:
             *(f"\n{note}" for note in contamination_notes(summary)),
         ],
         "Tests left out": _left_out_table(summary),
-        "Steps, tokens, cost and time": _table(effort_table(summary)),
+        "Steps, tokens, cost and time": _table(usage_table(summary)),
         "Agents": _table(agent_table(summary)),
         "Slices": _table(slice_rows(summary)),
         "Methods": _method_table(list(summary.modes), results),
@@ -67,7 +67,7 @@ def markdown_summary(summary: Summary, problems: Sequence[str] = (), gate: Gate 
         "Against the baseline": [f"- {line}" for line in gate.findings] if gate else [],
         "Rates": [*_table(mode_rows(summary)), *(["", *(f"- {line}" for line in remarks)] if remarks else [])],
         "Findings": [f"- **{finding.question}** {finding.answer}" for finding in summary.findings],
-        "Steps, tokens, cost and time": _table(effort_table(summary)),
+        "Steps, tokens, cost and time": _table(usage_table(summary)),
         "Causes of failure": _table(cause_table(summary), CHANGES.format(summary.baseline)),
         "Tasks that changed": _table([["Change", "Mode", "Task"], *changed[:_MOST_TASKS]], more),
     }
@@ -110,18 +110,19 @@ def _method_table(modes: list[str], results: Sequence[Result]) -> list[str]:
 
 
 def _name(result: Result) -> str:
-    return f"{result.project}: {result.method_id}" if "/" in result.task_id else result.method_id
+    task = result.task
+    return f"{task.project}: {task.method_id}" if "/" in task.task_id else task.method_id
 
 
 def _verdicts(result: Result) -> str:
-    words = [f"{one.verdict}{_difference(one)}" for one in result.generations]
+    words = [f"{one.verdict}{_difference(one.judgement)}" for one in result.generations]
     if len(words) == 1:
         return words[0]
     counts = Counter(words)
     return ", ".join(f"{count} {verdict}" for verdict, count in counts.items())
 
 
-def _difference(one: GenerationResult) -> str:
+def _difference(one: Judgement) -> str:
     return "" if one.behaviour is not Behaviour.DIVERGES else " (accepted)" if one.accepted else " (differs)"
 
 

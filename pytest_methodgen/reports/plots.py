@@ -101,12 +101,12 @@ def rate_plot(summary: Summary, subject: str = "") -> str:
 def cost_plot(summary: Summary) -> str | None:
     """Draw each mode's main score against its mean cost, or against its tokens if a mode has no price."""
     modes = {
-        m.label(name): (m.effort, rate)
+        m.label(name): (m.usage, rate)
         for name, m in summary.modes.items()
-        if m.effort and (rate := m.metrics[summary.metric])
+        if m.usage and (rate := m.metrics[summary.metric])
     }
-    is_priced = all(effort.cost for effort, _ in modes.values())
-    tokens = {name: (effort.input_tokens or 0) + (effort.output_tokens or 0) for name, (effort, _) in modes.items()}
+    is_priced = all(usage.cost for usage, _ in modes.values())
+    tokens = {name: (usage.input_tokens or 0) + (usage.output_tokens or 0) for name, (usage, _) in modes.items()}
     costs = {name: cost for name, (one, _) in modes.items() if (cost := one.cost if is_priced else tokens[name])}
     if not costs:
         return None

@@ -3,20 +3,19 @@
 import functools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from pytest_methodgen.config.settings import DEFAULT_MODES, PROJECTS_FOLDER
 from pytest_methodgen.errors import ConfigError
 from pytest_methodgen.progress import Progress
-from pytest_methodgen.records import FORMAT_VERSION, Sample
 from pytest_methodgen.reports.aggregate import UNSEALED, Summary, summarize
-from pytest_methodgen.reports.original import imported
 from pytest_methodgen.reports.rescoring import rescored
 from pytest_methodgen.reports.run_file import RunFile
-from pytest_methodgen.results import Result
+from pytest_methodgen.results.folder import damaged_files, read_result
+from pytest_methodgen.results.record import Result
 from pytest_methodgen.store.files import read_json
-from pytest_methodgen.store.results_folder import damaged_files
 
 _SAMPLES = ("*/samples/sample_*.json", "samples/sample_*.json", "sample_*.json")
 
@@ -24,14 +23,13 @@ _SAMPLES = ("*/samples/sample_*.json", "samples/sample_*.json", "sample_*.json")
 class StoredRun:
     """A stored run reads a results folder. `folder` may also be one mode's folder, or its `samples`.
 
-    Only the small records are kept in memory. A caller that has them already passes them as `known`, by file.
+    The results are kept in memory without their texts. A caller that has them already passes them as `known`, by file.
     """
 
     def __init__(
         self, folder: Path, progress: Progress, *, rescore: bool = False, known: Mapping[Path, Result] | None = None
     ) -> None:
         self.folder, self._progress, self._rescore, self._known = folder, progress, rescore, known
-        self.is_original = False
         self._is_unsealed = functools.cache(_ran_unsealed)
         self.run, self._run_file = self._read_run_file(folder)
         self.settings: dict[str, Any] = self.run.get("settings", {})
@@ -69,34 +67,32 @@ class StoredRun:
             if read_json(path).get("mode", samples.parent.name) != samples.parent.name:
                 yield samples.parent
 
-    def read(self, path: Path) -> Sample | None:
-        """Return the sample in a file, or warn and return None if the file is damaged."""
-        fields = read_json(path)
-        if isinstance(version := fields.get("format_version"), int) and version > FORMAT_VERSION:
-            raise ConfigError(f"{path} was written by a later pytest-methodgen (format {version}). Upgrade to read it.")
-        try:
-            sample = Sample.model_validate(fields) if version else imported(fields, int(path.stem[7:]))
-        except (ValueError, KeyError, TypeError, AttributeError):
+    def read(self, path: Path) -> Result | None:
+        """Return the whole result in a file, or warn and return None if the file is damaged."""
+        if (result := read_result(path)) is None:
             self._progress.say(f"warning: {path} is damaged, and is left out.")
             return None
-        self.is_original |= not version
-        if not sample.task_id:  # It is older than these fields, so run.json has to tell.
-            project, model = self._run_file.provenance().name, self._run_file.model_of(sample.mode)
-            sample = sample.model_copy(update={"project": project, "model": model})
-        if UNSEALED not in sample.labels and self._is_unsealed(path.resolve().parent.parent.parent):
-            sample = sample.model_copy(update={"labels": (*sample.labels, UNSEALED)})  # It is older than the label.
+        if not result.task.task_id:  # It is older than these fields, so run.json has to tell.
+            project, model = self._run_file.provenance().name, self._run_file.model_of(result.mode)
+            result = replace(result, task=replace(result.task, project=project), model=model)
+        if UNSEALED not in result.labels and self._is_unsealed(path.resolve().parent.parent.parent):
+            result = replace(result, labels=(*result.labels, UNSEALED))  # It is older than the label.
         unify = self._run_file.settings.metrics.get("unify_identifiers", False)
-        return rescored(sample, unify_identifiers=unify) if self._rescore else sample
+        return rescored(result, unify_identifiers=unify) if self._rescore else result
 
     @functools.cached_property
     def results(self) -> dict[Path, Result]:
-        """Return the record of each sample that can be read, by its file."""
+        """Return each result that can be read, without its texts, by its file."""
         if self._known is not None:
             return {path: self._known[path] for path in self.paths}
-        results = {path: Result.of(sample) for path in self.paths if (sample := self.read(path))}
+        results = {path: result.without_texts() for path in self.paths if (result := self.read(path))}
         if not results:
             raise ConfigError(f"No sample in {self.folder} can be read. Run the experiment again.")
         return results
+
+    @property
+    def is_original(self) -> bool:
+        return any(result.is_original for result in self.results.values())
 
     @functools.cached_property
     def modes(self) -> list[str]:
@@ -111,8 +107,8 @@ class StoredRun:
         results, failed = list(self.results.values()), self._run_file.failed_projects
         return summarize(results, modes, baseline, self.projects, failed, experiment.projects_are)
 
-    def tasks(self) -> Iterator[list[Sample]]:
-        """Yield the whole samples of one task at a time."""
+    def tasks(self) -> Iterator[list[Result]]:
+        """Yield the whole results of one task at a time."""
         paths = defaultdict(list)
         for path, result in self.results.items():
             paths[result.key].append(path)

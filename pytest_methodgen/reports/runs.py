@@ -9,14 +9,14 @@ from pytest_methodgen.config.names import suggestion
 from pytest_methodgen.errors import ConfigError
 from pytest_methodgen.java.tokens import normal_form
 from pytest_methodgen.metrics.inference import ProjectsAre
-from pytest_methodgen.records import Sample, UsedTests
+from pytest_methodgen.records import UsedTests
 from pytest_methodgen.reports.account import account_line
 from pytest_methodgen.reports.aggregate import Summary
 from pytest_methodgen.reports.comparisons import Comparison, Pair, compare, plural
 from pytest_methodgen.reports.overview import Cell, cells_of, model_rows, subject_lines
 from pytest_methodgen.reports.reading import StoredRun
 from pytest_methodgen.reports.values import TITLES, plugin_scores, values_of
-from pytest_methodgen.results import Result
+from pytest_methodgen.results.record import Result
 from pytest_methodgen.store.files import fingerprint
 
 
@@ -44,8 +44,8 @@ class Flip:
     is_gain: bool
     sides: Mapping[str, _Stored]
 
-    def samples(self) -> dict[str, Sample]:
-        return {side: sample for side, one in self.sides.items() if (sample := one.run.read(one.path))}
+    def whole_results(self) -> dict[str, Result]:
+        return {side: result for side, one in self.sides.items() if (result := one.run.read(one.path))}
 
 
 @dataclass(frozen=True)
@@ -95,9 +95,7 @@ def compare_runs(
         shared = [place for place in ours if place in theirs]
         same = [(ours[place], theirs[place]) for place in shared if ours[place].truth == theirs[place].truth]
         changed.setdefault(name, set()).update(place for place in shared if ours[place].truth != theirs[place].truth)
-        alike = [
-            replace(one.result, project=other.result.project, method_id=other.result.method_id) for one, other in same
-        ]
+        alike = [replace(one.result, task=other.result.task) for one, other in same]
         pairs.append(Pair(title, against, alike, [other.result for _, other in same]))
         flips += _flips(title, against, same, is_pooled=is_pooled)
     for name, run in list(zip(names, runs, strict=True))[1:] if not cells else ():
@@ -142,12 +140,13 @@ def _names(runs: Sequence[StoredRun], labels: Sequence[str]) -> list[str]:
 def _columns(run: StoredRun, *, is_pooled: bool) -> dict[str, _Column]:
     columns: dict[str, _Column] = {}
     for path, result in run.results.items():
-        if sample := run.read(path):
+        if whole := run.read(path):
+            task = whole.task
             # The original pipeline's method ids lack parameter types, so the signature's are taken.
-            parameters = "".join(sample.method_signature.partition("(")[2].split())
-            method = (sample.file_path.replace("\\", "/"), sample.method_id.partition("(")[0], parameters)
-            stored = _Stored(result, run, path, fingerprint(normal_form(sample.ground_truth)))
-            columns.setdefault(result.mode, {})[result.project if is_pooled else "", *method] = stored
+            parameters = "".join(task.signature.partition("(")[2].split())
+            method = (task.file_path.replace("\\", "/"), task.method_id.partition("(")[0], parameters)
+            stored = _Stored(result, run, path, fingerprint(normal_form(task.body)))
+            columns.setdefault(result.mode, {})[task.project if is_pooled else "", *method] = stored
     return columns
 
 
@@ -166,7 +165,7 @@ def _flips(title: str, against: str, same: Sequence[tuple[_Stored, _Stored]], *,
         is_tested = any(values_of(side.result, "test_pass") for side in (one, other))
         ours, theirs = (values_of(side.result, "test_pass" if is_tested else "compilable") for side in (one, other))
         if ours and theirs and (gain := sum(ours) * len(theirs) - sum(theirs) * len(ours)):
-            name = f"{one.result.project}: " * is_pooled + one.result.method_id
+            name = f"{one.result.task.project}: " * is_pooled + one.result.task.method_id
             yield Flip(f"{title} against {against}", name, gain > 0, {against: other, title: one})
 
 

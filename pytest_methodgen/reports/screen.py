@@ -16,7 +16,7 @@ from pytest_methodgen.reports.comparisons import (
     verdict,
 )
 from pytest_methodgen.reports.overview import model_table, project_rows, subject_lines
-from pytest_methodgen.reports.table import Rows, behaviour_lines, caveats, contamination_table, effort_table, losses
+from pytest_methodgen.reports.table import Rows, behaviour_lines, caveats, contamination_table, losses, usage_table
 from pytest_methodgen.reports.values import RATES, TITLES, Spread
 
 WIDTH = 100
@@ -41,9 +41,9 @@ def screen_lines(summary: Summary) -> list[str]:
     further = [line for rows in tables for line in ("", *aligned(_for_the_screen(rows)))]
     if any(one.before or one.after for one in summary.contamination.values()):
         further += ["", *aligned([row[:4] for row in contamination_table(summary)])]
-    if effort := effort_table(summary):
-        kept = [at for at, title in enumerate(effort[0]) if title not in ("Stopped by", "Cost")]
-        further += ["", *aligned([[row[at] for at in kept] for row in effort])]
+    if usage := usage_table(summary):
+        kept = [at for at, title in enumerate(usage[0]) if title not in ("Stopped by", "Cost")]
+        further += ["", *aligned([[row[at] for at in kept] for row in usage])]
     return [
         *aligned(mode_rows(summary)),
         *further,

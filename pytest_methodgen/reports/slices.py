@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pytest_methodgen.metrics.inference import ProjectsAre
 from pytest_methodgen.reports.comparisons import Comparison, Pair, compare
 from pytest_methodgen.reports.values import Spread, by_task, spread
-from pytest_methodgen.results import Result
+from pytest_methodgen.results.record import Features, Result
 
 
 @dataclass(frozen=True)
@@ -18,29 +18,29 @@ class Slice:
     modes: Mapping[str, Spread | None]
 
 
-def _size(result: Result) -> int:
-    return (result.body_lines > 5) + (result.body_lines > 15)
+def _size(task: Features) -> int:
+    return (task.body_lines > 5) + (task.body_lines > 15)
 
 
-def _calls(result: Result) -> int:
-    return (result.call_count > 3) + (result.call_count > 10)
+def _calls(task: Features) -> int:
+    return (task.call_count > 3) + (task.call_count > 10)
 
 
-def _api(result: Result) -> int | None:
-    share = result.project_call_share
+def _api(task: Features) -> int | None:
+    share = task.project_call_share
     return None if share is None else (share >= 0.3) + (share > 0.7)
 
 
-def _javadoc(result: Result) -> int | None:
-    return None if result.has_javadoc is None else int(not result.has_javadoc)
+def _javadoc(task: Features) -> int | None:
+    return None if task.has_javadoc is None else int(not task.has_javadoc)
 
 
-def _grade(result: Result) -> int | None:
-    score = result.mutation_score
+def _grade(task: Features) -> int | None:
+    score = task.mutation_score
     return None if score is None else (score >= 0.5) + (score >= 1)
 
 
-_DIMENSIONS: dict[Callable[[Result], int | None], tuple[str, ...]] = {
+_DIMENSIONS: dict[Callable[[Features], int | None], tuple[str, ...]] = {
     _size: ("up to 5 lines", "6 to 15 lines", "over 15 lines"),
     _calls: ("up to 3 calls", "4 to 10 calls", "over 10 calls"),
     _api: ("library API", "mixed API", "project API"),
@@ -51,10 +51,10 @@ _COVERAGES = ("none", "under half", "half or more", "all")
 
 
 def slices(by_mode: Mapping[str, Sequence[Result]], metric: str, projects_are: ProjectsAre) -> Iterator[Slice]:
-    methods = {result.key: result for results in by_mode.values() for result in results}
+    methods = {result.key: result.task.features for results in by_mode.values() for result in results}
     values = {mode: by_task(results, metric) for mode, results in by_mode.items()}
     for place_of, names in _DIMENSIONS.items():
-        places = {method: place_of(result) for method, result in methods.items()}
+        places = {method: place_of(features) for method, features in methods.items()}
         for place, name in enumerate(names):
             own = {mode: {m: x for m, x in known.items() if places[m] == place} for mode, known in values.items()}
             if count := len({method for known in own.values() for method in known}):

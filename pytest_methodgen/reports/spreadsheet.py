@@ -1,15 +1,15 @@
-"""results.csv: a row per generation."""
+"""The flat files for other tools: results.csv with a row per generation, and records.jsonl with one per result."""
 
 import csv
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import TextIO
+from typing import Any, TextIO
 
 from pytest_methodgen.progress import printable
 from pytest_methodgen.records import Provenance
 from pytest_methodgen.reports.aggregate import METRICS
 from pytest_methodgen.reports.values import plugin_scores
-from pytest_methodgen.results import Result
+from pytest_methodgen.results.record import Generation, Result
 
 COLUMNS = (
     *("index", "method_id", "file_path", "mode", "oracle", "generation", "verdict", "reason", "cut_off"),
@@ -41,13 +41,45 @@ def write_csv(stream: TextIO, results: Sequence[Result], projects: Sequence[Prov
     # Quoting all text keeps a `;=` inside a cell where the spreadsheet also splits at semicolons.
     writer = csv.writer(stream, quoting=csv.QUOTE_NONNUMERIC)
     csv.writer(stream).writerow(columns)
-    for result in results:
-        for number, generation in enumerate(result.generations):
-            later = asdict(generation.effort) | {"labels": ", ".join(result.labels), "body_date": result.body_date}
-            later |= {name: getattr(generation, name) for name in ("cause", "verbatim", "agreement", "accepted")}
-            named = {**later, **generation.scores, **facts.get(result.project, {}), "generation": number}
-            fields = {name: getattr(generation, name, getattr(result, name, None)) for name in COLUMNS} | named
-            writer.writerow(_cell(fields.get(name)) for name in columns)
+    for record in map(flat_record, results):
+        for number, one in enumerate(record["generations"]):
+            named = {"generation": number, "labels": ", ".join(record["labels"]), **facts.get(record["project"], {})}
+            fields = record | one | one["effort"] | named
+            row = {name: fields.get(name) for name in (*COLUMNS, *_LATER_COLUMNS)} | one["scores"]
+            writer.writerow(_cell(row.get(name)) for name in columns)
+
+
+def flat_record(result: Result) -> dict[str, Any]:
+    task, prompt = result.task, result.prompt
+    return {
+        **{
+            name: getattr(task, name) for name in ("task_id", "project", "index", "method_id", "file_path", "body_date")
+        },
+        **{name: getattr(result, name) for name in ("mode", "model", "approach", "labels", "after_cutoff")},
+        **{name: getattr(prompt, name) for name in ("oracle", "renamed", "shuffle_differs", "retrieval_degraded")},
+        **{f"prompt_{name}": getattr(prompt, name) for name in ("tokens", "trimmed", "fingerprint")},
+        **asdict(task.features),
+        "generations": list(map(_flat_generation, result.generations)),
+    }
+
+
+def _flat_generation(one: Generation) -> dict[str, Any]:
+    judgement, tests = one.judgement, one.judgement.test_eval
+    judged = {"verdict", "reason", "behaviour", "agreement", "accepted", "comparison_lost"}
+    return {
+        **judgement.model_dump(mode="json", include=judged),
+        **{
+            name: getattr(one, name)
+            for name in ("scores", "cut_off", "finish_reason", "latency_ms", "cause", "verbatim")
+        },
+        "tests_run": tests and tests.tests_run,
+        "tests_failed": tests and tests.tests_failed,
+        "judge_route": judgement.route,
+        "judge_ms": judgement.duration_ms if judgement.route else None,
+        "agent": one.agent and one.agent.model_dump(mode="json"),
+        "effort": asdict(one.usage),
+        "right_name_in_prompt": one.unknown_name and one.unknown_name.right_name_in_prompt,
+    }
 
 
 def _facts(project: Provenance) -> dict[str, object]:

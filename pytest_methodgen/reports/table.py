@@ -11,8 +11,8 @@ from pytest_methodgen.reports.aggregate import ModeSummary, Summary
 from pytest_methodgen.reports.causes import cause_rows
 from pytest_methodgen.reports.comparisons import Comparison, interval_ends, labelled, plural
 from pytest_methodgen.reports.contamination import MEANINGS, contamination_rows
-from pytest_methodgen.reports.effort import effort_rows
 from pytest_methodgen.reports.overview import model_table, project_rows, subject_lines
+from pytest_methodgen.reports.usage import usage_rows
 from pytest_methodgen.reports.values import TITLES, Spread, is_share, title_of
 
 Rows = list[list[str]]
@@ -51,7 +51,7 @@ def terminal_lines(summary: Summary) -> list[str]:
         slice_rows(summary) if is_large else [],
         cause_table(summary),
         contamination_table(summary),
-        effort_table(summary),
+        usage_table(summary),
         agent_table(summary),
         difference_rows(summary.comparisons[summary.metric]),
     ]
@@ -139,7 +139,7 @@ def losses(summary: Summary) -> Iterator[str]:
     modes = summary.modes
     if counts := [f"{mode.not_measured} in {name}" for name, mode in modes.items() if mode.not_measured]:
         yield f"Not measured, and left out: {', '.join(counts)}."
-    for name, stops in ((name, mode.effort.stops) for name, mode in modes.items() if mode.effort):
+    for name, stops in ((name, mode.usage.stops) for name, mode in modes.items() if mode.usage):
         if limits := [f"{count} by the {stop.replace('_', ' ')}" for stop, count in stops.items() if stop != "exited"]:
             yield f"Runs of {name} that were stopped: {', '.join(limits)}."
     if count := sum(mode.lost_comparisons for mode in modes.values()):
@@ -149,10 +149,8 @@ def losses(summary: Summary) -> Iterator[str]:
         yield f"Cut off at llm.max_tokens: {count} of {total}."
 
 
-def effort_table(summary: Summary) -> Rows:
-    return effort_rows(
-        {labelled(name, mode.labels): mode.effort for name, mode in summary.modes.items() if mode.effort}
-    )
+def usage_table(summary: Summary) -> Rows:
+    return usage_rows({labelled(name, mode.labels): mode.usage for name, mode in summary.modes.items() if mode.usage})
 
 
 def behaviour_rows(summary: Summary) -> Rows:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from pytest_methodgen.java.names import package_and_class
 from pytest_methodgen.metrics.inference import Interval, Observations, ProjectsAre, design, mean_interval
-from pytest_methodgen.records import Metrics
-from pytest_methodgen.results import Result, TaskKey
+from pytest_methodgen.results.layout import BUILT_IN_SCORES
+from pytest_methodgen.results.record import Result, TaskKey
 
 RATES = ("em", "compilable", "test_pass", "strict_pass")
 TITLES = {
@@ -37,12 +37,12 @@ def title_of(metric: str) -> str:
 
 def is_share(metric: str) -> bool:
     """Tell whether a score lies between 0 and 1. A plugin's may be any number."""
-    return metric in Metrics.model_fields and not metric.endswith(("_length", "_count"))
+    return metric in BUILT_IN_SCORES and not metric.endswith(("_length", "_count"))
 
 
 def plugin_scores(results: Iterable[Result]) -> list[str]:
     names = {name for result in results for generation in result.generations for name in generation.scores}
-    return sorted(names - Metrics.model_fields.keys())
+    return sorted(names - BUILT_IN_SCORES)
 
 
 def values_of(result: Result, metric: str) -> list[float]:
@@ -72,7 +72,7 @@ def spread(values: Mapping[TaskKey, float], metric: str, projects_are: ProjectsA
         return None
     known, (observed, projects) = list(values.values()), observations(values, projects_are)
     interval = mean_interval(observed, is_rate=metric in RATES, projects=projects)
-    if interval and metric in Metrics.model_fields:
+    if interval and metric in BUILT_IN_SCORES:
         interval = max(interval[0], 0), min(interval[1], 1) if is_share(metric) else interval[1]
     std = statistics.stdev(known) if len(known) > 1 else 0.0
     return Spread(statistics.fmean(known), statistics.median(known), std, len(known), interval)

@@ -23,7 +23,7 @@ def callees(target: Document, view: IndexView) -> dict[str, int]:
 def measure(
     target: Document, shown: Sequence[Excerpt], view: IndexView, settings: RetrievalSettings
 ) -> dict[str, float | None]:
-    """Return the retrieval measures under their names in `Metrics`. One is None if there was nothing to find."""
+    """Return the retrieval measures under their names as scores. One is None if there was nothing to find."""
     calls = [call for call in target.calls if not is_unresolved(call)]
     wanted, found = set(calls), {api for excerpt in shown for api in excerpt.apis}
     gains, possible = [len(excerpt.apis & wanted) for excerpt in shown], list(_possible_gains(wanted, view, settings))

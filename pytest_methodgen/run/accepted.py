@@ -1,12 +1,14 @@
 """The file beside an experiment that lists the differences which its user has accepted as no error."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Self, TypeVar
 
 from pydantic import ConfigDict
 
 from pytest_methodgen.errors import ConfigError
-from pytest_methodgen.records import BehaviourCheck, Record, Sample, Witness
+from pytest_methodgen.records import BehaviourCheck, Record, Witness
+from pytest_methodgen.results.record import Generation, Result
 
 Check = TypeVar("Check", bound=BehaviourCheck)
 
@@ -57,11 +59,9 @@ class Accepted(Record):
         accepted = any(one == difference_of(task_id, check.witness, one.agreement) for one in known)
         return check.model_copy(update={"accepted": accepted})
 
-    def mark_sample(self, sample: Sample) -> Sample:
-        generations = []
-        for stored in sample.generations:
-            one = self.mark(sample.task_id, stored)
-            metrics = one.metrics.model_copy(update={"strict_pass": one.is_strict} if one.witness else {})
-            generations.append(one.model_copy(update={"metrics": metrics}))
-        first = {"accepted": generations[0].accepted, "metrics": generations[0].metrics}
-        return sample.model_copy(update={"generations": tuple(generations), **first})
+    def mark_result(self, result: Result) -> Result:
+        def marked(one: Generation) -> Generation:
+            judgement = self.mark(result.task.task_id, one.judgement)
+            return replace(one, judgement=judgement).with_scores({"strict_pass": judgement.is_strict})
+
+        return replace(result, generations=tuple(marked(g) if g.judgement.witness else g for g in result.generations))

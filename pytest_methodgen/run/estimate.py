@@ -21,9 +21,9 @@ from pytest_methodgen.process.cores import core_count
 from pytest_methodgen.progress import Progress
 from pytest_methodgen.records import Record
 from pytest_methodgen.reports.comparisons import compared_modes
-from pytest_methodgen.reports.effort import EffortSummary, summarize_effort
 from pytest_methodgen.reports.gate import check_count
 from pytest_methodgen.reports.reading import StoredRun
+from pytest_methodgen.reports.usage import UsageSummary, summarize_usage
 from pytest_methodgen.run.experiment import ProjectExperiment
 from pytest_methodgen.run.plan import Plan
 from pytest_methodgen.run.solver_tools import request_for
@@ -163,7 +163,7 @@ def _is_free(llm: LlmSettings) -> bool:
     return llm.backend in ("local", "replay")
 
 
-def _earlier(folder: Path, modes: Sequence[Mode]) -> dict[str, EffortSummary]:
+def _earlier(folder: Path, modes: Sequence[Mode]) -> dict[str, UsageSummary]:
     """Return what a generation took in each mode that the results folder holds with the same model."""
     results = []
     with suppress(MethodgenError):
@@ -172,12 +172,12 @@ def _earlier(folder: Path, modes: Sequence[Mode]) -> dict[str, EffortSummary]:
         m.name: [one for one in results if (one.mode, one.model, one.approach) == (m.name, m.llm.title, m.approach)]
         for m in modes
     }
-    efforts = {name: summarize_effort(listed) for name, listed in own.items()}
-    return {name: effort for name, effort in efforts.items() if effort and effort.output_tokens is not None}
+    usages = {name: summarize_usage(listed) for name, listed in own.items()}
+    return {name: usage for name, usage in usages.items() if usage and usage.output_tokens is not None}
 
 
 def _generations(
-    experiment: ProjectExperiment, plan: Plan, mode: Mode, known: EffortSummary | None
+    experiment: ProjectExperiment, plan: Plan, mode: Mode, known: UsageSummary | None
 ) -> Iterator[_Generation]:
     model, llm = experiment.models.get(mode.llm), mode.llm
     for sampled in plan.methods:
@@ -199,7 +199,7 @@ def _generations(
             yield replace(one, own_seconds=seconds, is_cached=is_cached)
 
 
-def _expected(plan: Plan, mode: Mode, prompt: float, reply: float, known: EffortSummary | None) -> _Generation:
+def _expected(plan: Plan, mode: Mode, prompt: float, reply: float, known: UsageSummary | None) -> _Generation:
     agents, llm = plan.settings.agents, mode.llm
     most: tuple[float, float] = (prompt, llm.max_tokens)
     if mode.solver != "single":

@@ -4,6 +4,7 @@ import traceback
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Any
 
 from pytest_methodgen.config.settings import Mode
 from pytest_methodgen.errors import MethodgenError, ModelUnavailableError, ProjectError, ToolError
@@ -12,23 +13,13 @@ from pytest_methodgen.judge.designed.executor import ExecutorJvms
 from pytest_methodgen.metrics.causes import cause_of, unknown_name
 from pytest_methodgen.metrics.recall import is_verbatim
 from pytest_methodgen.prompts.renaming import Renaming
-from pytest_methodgen.records import (
-    AgentRun,
-    Cause,
-    Generation,
-    Judgement,
-    LlmResponse,
-    Reply,
-    Request,
-    Sample,
-    Task,
-    Verdict,
-)
+from pytest_methodgen.records import AgentRun, Cause, Judgement, Reply, Request, Task, Verdict
+from pytest_methodgen.results.record import Generation, Result, unmeasured
 from pytest_methodgen.run.experiment import ProjectExperiment
 from pytest_methodgen.run.judging import ProjectJudge
 from pytest_methodgen.run.plan import ItemStatus, Plan
 from pytest_methodgen.run.prompting import Question
-from pytest_methodgen.run.samples import generation_of, sample_of, unmeasured
+from pytest_methodgen.run.samples import generation_of, result_of
 from pytest_methodgen.run.solver_tools import Tools, request_for
 from pytest_methodgen.solvers.built_in import BUILT_IN
 from pytest_methodgen.solvers.protocol import Answer, BuiltInSolver
@@ -37,11 +28,11 @@ from pytest_methodgen.tasks.task_set import SampledMethod
 
 @dataclass(frozen=True)
 class Evaluation:
-    """An evaluation is the outcome of one item: the status that pytest shows, and the sample to store."""
+    """An evaluation is the outcome of one item: the status that pytest shows, and the result to store."""
 
     status: ItemStatus
-    sample: Sample | None
-    """The sample is None if the stored one is still valid, so that nothing was done."""
+    result: Result | None
+    """The result is None if the stored one is still valid, so that nothing was done."""
 
 
 class Evaluator:
@@ -71,8 +62,8 @@ class Evaluator:
             self._check_task(sampled)
             question = self._first_question(sampled, mode)
         except MethodgenError as error:
-            sample = sample_of(plan, index, mode, [unmeasured(str(error))])
-            return Evaluation(ItemStatus.of(sample), sample)
+            result = result_of(plan, index, mode, [unmeasured(str(error))])
+            return Evaluation(ItemStatus.of(result), result)
         prompt_fingerprint = question.fingerprint(tested=sampled.tested)
         stored = plan.stored.get(mode_name, {}).get(index)
         if stored and stored.prompt_fingerprint == prompt_fingerprint:
@@ -99,9 +90,9 @@ class Evaluator:
             except (MethodgenError, OSError) as error:
                 self.fatal = str(error) if isinstance(error, ModelUnavailableError) else self.fatal
                 generations.append(unmeasured(str(error)))
-            question = tools.first_question or question  # The sample shows the prompt that was sent.
-        sample = sample_of(plan, index, mode, generations, question, prompt_fingerprint)
-        return Evaluation(ItemStatus.of(sample), sample)
+            question = tools.first_question or question  # The result shows the prompt that was sent.
+        result = result_of(plan, index, mode, generations, question, prompt_fingerprint)
+        return Evaluation(ItemStatus.of(result), result)
 
     def _check_task(self, sampled: SampledMethod) -> None:
         project = self._experiment.project
@@ -138,7 +129,7 @@ class Evaluator:
         generation = generation_of(self._plan.settings, sampled, task, answer, judgement, scorers)
         prompts = "\n".join(asked.with_true_names for asked, _ in tools.asked)
         explained = self._explained(sampled, answer, judgement, prompts, question.renaming)
-        return generation.model_copy(update={"agent": self._judged_history(sampled, answer, tools), **explained})
+        return replace(generation, agent=self._judged_history(sampled, answer, tools), **explained)
 
     def _explained(
         self,
@@ -147,7 +138,7 @@ class Evaluator:
         judgement: Judgement,
         prompts: str,
         renaming: Renaming | None = None,
-    ) -> dict[str, object]:
+    ) -> dict[str, Any]:
         """Return the fields of a generation that say why it is wrong, and whether it repeats the true body."""
         body = answer.cut.body or ""
         cause = cause_of(judgement, body, sampled.body, cut_off=answer.reply.is_cut_off, names=self._experiment.names)
@@ -167,8 +158,7 @@ class Evaluator:
         if fault := outcome.fault:
             self.fatal = fault.reason if fault.reach != "item" else None
             self.is_misused = fault.reach == "usage"
-            kept = {"coding_agent": run, "llm_response": LlmResponse(usage=usage)}
-            return unmeasured(fault.reason).model_copy(update=kept)
+            return replace(unmeasured(fault.reason), coding_agent=run, reported_usage=usage)
         judgement = self._judgement(sampled, outcome.cut)
         if judgement.verdict.is_wrong and outcome.remark:
             judgement = judgement.model_copy(update={"reason": f"{outcome.remark} {judgement.reason or ''}".strip()})
@@ -179,7 +169,7 @@ class Evaluator:
         explained = self._explained(
             sampled, answer, judgement, "\n".join(one.prompt or "" for one in outcome.run.steps)
         )
-        return generation.model_copy(update={"coding_agent": run, **explained})
+        return replace(generation, coding_agent=run, **explained)
 
     def _judgement(self, sampled: SampledMethod, cut: Cut, *, verdict_only: bool = False) -> Judgement:
         if cut.body is None:

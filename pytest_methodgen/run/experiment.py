@@ -188,7 +188,7 @@ class ProjectExperiment:
             mode.agent and self.coding_agents.identity(mode.name),
             (settings.metrics, {name: plugin_digest(scorer) for name, scorer in extensions.scorers.items()}),
             (settings.output.save_prompts, settings.output.save_responses),
-            code_digest("run", "tasks", "solvers", "java", "metrics", "retrieval"),
+            code_digest("run", "tasks", "solvers", "java", "metrics", "retrieval", "results"),
         )
 
     def close(self) -> None:

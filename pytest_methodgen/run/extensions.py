@@ -17,8 +17,9 @@ from pytest_methodgen.errors import ConfigError
 from pytest_methodgen.llm.backends import BUILT_IN
 from pytest_methodgen.llm.protocol import Backend
 from pytest_methodgen.metrics.scorers import Scorer
-from pytest_methodgen.records import Metrics, Task
+from pytest_methodgen.records import Task
 from pytest_methodgen.reports.spreadsheet import COLUMNS
+from pytest_methodgen.results.layout import BUILT_IN_SCORES
 from pytest_methodgen.retrieval.custom import Function
 from pytest_methodgen.solvers.protocol import Solver
 from pytest_methodgen.store.files import file_digest
@@ -40,7 +41,7 @@ class Extensions:
         if name := next((name for name in modes if name.startswith(RAG)), None):
             raise ConfigError(f"A plugin adds the mode {name!r}, but `{RAG}` is for retrievers. Give it another name.")
         solvers = _merged("solver", (*CONTEXTS, *SOLVERS, *modes), hook.pytest_methodgen_solvers())
-        scorers = _merged("scorer", (*Metrics.model_fields, *COLUMNS), hook.pytest_methodgen_scorers())
+        scorers = _merged("scorer", (*BUILT_IN_SCORES, *COLUMNS), hook.pytest_methodgen_scorers())
         if name := next((name for name in (*solvers, *scorers) if not re.fullmatch(r"[A-Za-z]\w*", name)), None):
             raise ConfigError(
                 f"A plugin adds {name!r}, but a name is a letter, then letters, digits or `_`. Rename it."

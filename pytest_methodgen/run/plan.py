@@ -10,8 +10,8 @@ from pytest_methodgen.config.settings import Settings
 from pytest_methodgen.judge.baseline import Baseline
 from pytest_methodgen.progress import printable
 from pytest_methodgen.project.releases import Releases
-from pytest_methodgen.records import Provenance, Record, Sample, Verdict
-from pytest_methodgen.results import GenerationResult
+from pytest_methodgen.records import Provenance, Record, Verdict
+from pytest_methodgen.results.record import Result
 from pytest_methodgen.run.accepted import Accepted
 from pytest_methodgen.tasks.task_set import SampledMethod
 
@@ -19,7 +19,7 @@ Scalar = bool | int | float | str
 
 
 class ItemStatus(Record):
-    """An item's status is all that pytest shows of a sample: its outcome, its message and its JUnit properties."""
+    """An item's status is all that pytest shows of a result: its outcome, its message and its JUnit properties."""
 
     verdict: Verdict
     """The verdict is the first generation's, or `not_measured` if any generation is not measured."""
@@ -28,22 +28,32 @@ class ItemStatus(Record):
     prompt_fingerprint: str
 
     @classmethod
-    def of(cls, sample: Sample) -> Self:
-        details = sample.metrics.compile_errors or (sample.test_eval.error_messages if sample.test_eval else ())
-        verdict, message = sample.verdict, "\n".join(details) or sample.reason or ""
-        lost = [one for one in sample.generations if one.verdict is Verdict.NOT_MEASURED]
+    def of(cls, result: Result) -> Self:
+        task, first = result.task, result.generations[0]
+        judgement, verdict = first.judgement, first.verdict
+        details = judgement.compile_errors or (judgement.test_eval.error_messages if judgement.test_eval else ())
+        message = "\n".join(details) or judgement.reason or ""
+        lost = [one for one in result.generations if one.verdict is Verdict.NOT_MEASURED]
         if lost and verdict is not Verdict.NOT_MEASURED:
             verdict = Verdict.NOT_MEASURED
-            message = f"{len(lost)} of {len(sample.generations)} generations: {lost[0].reason}"
-        names = sample.model_dump(mode="json", include={"task_id", "project", "method_id", "mode", "model", "verdict"})
-        names |= sample.model_dump(mode="json", include={"behaviour", "agreement", "cause", "cost"}, exclude_none=True)
-        names |= {"accepted": True} if sample.accepted else {}
-        names |= {"labels": ", ".join(sample.labels)} if sample.labels else {}
+            message = f"{len(lost)} of {len(result.generations)} generations: {lost[0].judgement.reason}"
+        properties = {
+            "task_id": task.task_id,
+            "project": task.project,
+            "method_id": task.method_id,
+            "mode": result.mode,
+            "model": result.model,
+            **judgement.model_dump(mode="json", include={"verdict", "behaviour", "agreement"}),
+            "cause": first.cause and first.cause.value,
+            "cost": first.cost,
+            "accepted": judgement.accepted or None,
+            "labels": ", ".join(result.labels) or None,
+        }
         return cls(
             verdict=verdict,
             message=printable(f"{verdict}: {message}"),
-            properties=(*names.items(), *GenerationResult.of(sample).scores.items()),
-            prompt_fingerprint=sample.prompt_fingerprint,
+            properties=(*(pair for pair in properties.items() if pair[1] is not None), *sorted(first.scores.items())),
+            prompt_fingerprint=result.prompt.fingerprint,
         )
 
 

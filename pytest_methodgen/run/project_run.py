@@ -11,19 +11,19 @@ from pytest_methodgen.config.settings import Settings
 from pytest_methodgen.llm.reply_cache import may_be_withheld
 from pytest_methodgen.progress import Progress
 from pytest_methodgen.project.export import write_methods
-from pytest_methodgen.records import FORMAT_VERSION, Reply, Sample
+from pytest_methodgen.records import FORMAT_VERSION, Reply
 from pytest_methodgen.reports.aggregate import Summary
 from pytest_methodgen.reports.files import write_reports
 from pytest_methodgen.reports.pages.results import write_results_page
 from pytest_methodgen.reports.reading import StoredRun
-from pytest_methodgen.results import Result
+from pytest_methodgen.results.folder import ResultsFolder, stored_project_digest
+from pytest_methodgen.results.record import Result
 from pytest_methodgen.run.accepted import Accepted
 from pytest_methodgen.run.experiment import ProjectExperiment
 from pytest_methodgen.run.plan import ItemStatus, Plan
 from pytest_methodgen.run.remote import own_version
 from pytest_methodgen.run.samples import up_to_date
 from pytest_methodgen.store.files import write_json
-from pytest_methodgen.store.results_folder import ResultsFolder, stored_project_digest
 
 
 class ProjectRun:
@@ -47,10 +47,11 @@ class ProjectRun:
         plan = experiment.plan()
         ids, known = [sampled.task_id for sampled in plan.methods], self._fingerprints(plan)
 
-        def is_current(sample: Sample) -> bool:
-            same_task = ids[sample.index : sample.index + 1] == [sample.task_id] and sample.project == experiment.name
-            same_settings = known.get(sample.mode) == sample.settings_fingerprint
-            return not plan.not_before and same_task and same_settings and not self._scores_a_withheld_reply(sample)
+        def is_current(result: Result) -> bool:
+            task = result.task
+            same_task = ids[task.index : task.index + 1] == [task.task_id] and task.project == experiment.name
+            same_settings = known.get(result.mode) == result.settings_fingerprint
+            return not plan.not_before and same_task and same_settings and not self._scores_a_withheld_reply(result)
 
         if not self.folder.is_complete(modes, len(ids), is_current):
             # This comes first, so that nothing is set aside for a run that cannot start.
@@ -62,14 +63,14 @@ class ProjectRun:
         elif (digest := stored_project_digest(self.folder.path)) and not experiment.project.has_digest(digest):
             self.folder.why_stale = "the project's files changed"
         stored: dict[str, dict[int, ItemStatus]] = {mode: {} for mode in modes}
-        for sample in self.folder.keep_only(is_current):
-            current = self._accepted.mark_sample(sample)
-            if sample.mode in stored:
-                current = up_to_date(current, plan.methods[sample.index], experiment.modes[sample.mode])
-            if current != sample:
+        for result in self.folder.keep_only(is_current):
+            current, mode, index = self._accepted.mark_result(result), result.mode, result.task.index
+            if mode in stored:
+                current = up_to_date(current, plan.methods[index], experiment.modes[mode])
+            if current != result:
                 self.folder.save(current)
-            if sample.mode in stored and sample.is_final:
-                stored[sample.mode][sample.index] = ItemStatus.of(current)
+            if mode in stored and result.is_final:
+                stored[mode][index] = ItemStatus.of(current)
         self._write_inputs(plan)
         return plan.model_copy(update={"stored": stored, "accepted": self._accepted})
 
@@ -82,13 +83,15 @@ class ProjectRun:
         modes = (self._settings.mode(name) for name in names if (self.folder.path / name / "samples").is_dir())
         return {mode.name: self._experiment.fingerprint_of(mode, plan.baseline) for mode in modes} | plan.fingerprints
 
-    def _scores_a_withheld_reply(self, sample: Sample) -> bool:
+    def _scores_a_withheld_reply(self, result: Result) -> bool:
         replies = (
-            Reply(text=one.reply, reasoning=one.reasoning, **dict(one.llm_response))
-            for one in sample.generations
+            Reply(
+                text=one.reply, reasoning=one.reasoning, finish_reason=one.finish_reason, usage=dict(one.reported_usage)
+            )
+            for one in result.generations
             if one.reply is not None and not one.coding_agent
         )
-        return any(map(may_be_withheld, replies)) and self._settings.mode(sample.mode).llm.backend == "http"
+        return any(map(may_be_withheld, replies)) and self._settings.mode(result.mode).llm.backend == "http"
 
     def _write_inputs(self, plan: Plan) -> None:
         settings, folder = self._settings, self.folder.path
@@ -129,7 +132,7 @@ class ProjectRun:
                 sampled = plan.methods[index]
                 with suppress(Exception):  # A plugin's mode may raise anything. Its own item reports that.
                     question = prompter.first_question(sampled, modes[mode], plan.windows[mode])
-                    if result.prompt_fingerprint != question.fingerprint(tested=sampled.tested):
+                    if result.prompt.fingerprint != question.fingerprint(tested=sampled.tested):
                         self.folder.set_aside(mode, index)
 
     @property
@@ -152,7 +155,7 @@ def _write_run_file(folder: Path, settings: Settings, facts: dict[str, Any]) -> 
 
 
 def write_all_reports(folder: Path, results: Mapping[Path, Result] | None = None) -> Summary:
-    """Write the reports of a results folder. A caller that has the records of its samples saves reading them."""
+    """Write the reports of a results folder. A caller that has its results saves reading them."""
     stored = StoredRun(folder, Progress(), known=results)
     summary = stored.summary(with_empty_modes=True)
     write_reports(folder, summary, list(stored.results.values()))

@@ -9,12 +9,13 @@ import pytest
 from pytest_methodgen.progress import printable
 from pytest_methodgen.project.task_ids import ids_of
 from pytest_methodgen.records import Verdict
+from pytest_methodgen.results.layout import to_json
 from pytest_methodgen.run.evaluation import Evaluator
 from pytest_methodgen.run.experiment import ProjectExperiment
 from pytest_methodgen.run.plan import ItemStatus, Plan
 from pytest_methodgen.session.transport import send
 
-SAMPLE = "sample"
+RESULT = "result"
 _last_evaluator = pytest.StashKey[Evaluator]()
 
 
@@ -48,7 +49,7 @@ class ProjectCases:
 class TaskCase:
     """A case is the parameter of one item.
 
-    It evaluates its task in its mode, and sends the sample to the controller.
+    It evaluates its task in its mode, and sends the result to the controller.
     """
 
     index: int
@@ -61,10 +62,10 @@ class TaskCase:
             stash[_last_evaluator].close()  # A process keeps the JVMs of one project at a time.
         stash[_last_evaluator] = evaluator
         evaluation = evaluator.evaluate(self.index, self.mode)
-        sample = evaluation.sample and evaluation.sample.model_dump(mode="json")
-        message = {"plan": self.project.plan.key, "index": self.index, "mode": self.mode, "sample": sample}
+        result = evaluation.result and to_json(evaluation.result)
+        message = {"plan": self.project.plan.key, "index": self.index, "mode": self.mode, "result": result}
         message |= {"fatal": evaluator.fatal, "is_misused": evaluator.is_misused}
-        send(item, SAMPLE, json.dumps(message))
+        send(item, RESULT, json.dumps(message))
         item.user_properties.extend([*evaluation.status.properties, *self.project.properties])
         if evaluator.fatal:
             item.session.shouldstop = "methodgen: no further item can be measured"

@@ -21,6 +21,7 @@ from pytest_methodgen.process.cores import core_count
 from pytest_methodgen.progress import Progress, StatusLine, printable
 from pytest_methodgen.reports.gate import blind_spots
 from pytest_methodgen.reports.reading import StoredRun
+from pytest_methodgen.results.folder import ResultsFolder
 from pytest_methodgen.retrieval.benchmark import SearchBenchmark, SearchPlan
 from pytest_methodgen.run.experiment import open_experiments
 from pytest_methodgen.run.extensions import Extensions
@@ -40,7 +41,6 @@ from pytest_methodgen.session.prepared import PreparedFile
 from pytest_methodgen.session.recorder import Recorder
 from pytest_methodgen.session.search import SearchRecorder
 from pytest_methodgen.session.ticker import Ticker
-from pytest_methodgen.store.results_folder import ResultsFolder
 
 
 def start_controller(session: pytest.Session, files: Sequence[Path]) -> None:

@@ -9,18 +9,18 @@ from pathlib import Path
 import pytest
 
 from pytest_methodgen.progress import Progress, printable
-from pytest_methodgen.records import Sample
 from pytest_methodgen.reports.aggregate import Summary
 from pytest_methodgen.reports.gate import Gate, hold_against
 from pytest_methodgen.reports.markdown import markdown_summary
 from pytest_methodgen.reports.reading import StoredRun
 from pytest_methodgen.reports.screen import screen_lines, wrapped
 from pytest_methodgen.reports.table import terminal_lines
-from pytest_methodgen.results import Result
+from pytest_methodgen.results.layout import from_json, to_sample
+from pytest_methodgen.results.record import Result, unmeasured
 from pytest_methodgen.run.plan import Plan
 from pytest_methodgen.run.project_run import write_all_reports
-from pytest_methodgen.run.samples import sample_of, unmeasured
-from pytest_methodgen.session.cases import SAMPLE, item_ids
+from pytest_methodgen.run.samples import result_of
+from pytest_methodgen.session.cases import RESULT, item_ids
 from pytest_methodgen.session.prepared import PreparedFile
 from pytest_methodgen.session.transport import receive
 from pytest_methodgen.store.files import write_text
@@ -47,7 +47,7 @@ class _Tally:
 
 
 class Recorder:
-    """This plugin stores each sample as it reaches the controller, and writes the reports when the session ends."""
+    """This plugin stores each result as it reaches the controller, and writes the reports when the session ends."""
 
     def __init__(self, config: pytest.Config, files: Sequence[PreparedFile], baseline: StoredRun | None) -> None:
         self._baseline = baseline
@@ -56,22 +56,22 @@ class Recorder:
         self._is_misused = False
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if payload := receive(report, SAMPLE):
+        if payload := receive(report, RESULT):
             message = json.loads(payload)
             tally, project = self._tallies[message["plan"][0]], message["plan"][1]
             tally.stopped_by = tally.stopped_by or message["fatal"]
             self._is_misused |= message["is_misused"]
-            if message["sample"] is None:
+            if message["result"] is None:
                 tally.reused += 1
                 setattr(report, REUSED, True)
                 self._note(tally, tally.file.runs[project].folder.load(message["mode"], message["index"]))
             else:
-                self._store(tally, Sample.model_validate(message["sample"]))
+                self._store(tally, from_json(message["result"]))
         elif report.failed and report.when not in ("setup", "teardown"):
             self._store_breakdown(report)
 
     def _store_breakdown(self, report: pytest.TestReport) -> None:
-        """Store an item as not measured when it has no sample of its own, because a worker died or a plugin raised."""
+        """Store an item as not measured when it has no result of its own, because a worker died or a plugin raised."""
         file, _, item = report.nodeid.partition("::")
         # Outside pytest's root folder, a node's id holds only the end of its file's path, or none of it.
         own = self._tallies.get(str((self._config.rootpath / file).resolve()))
@@ -82,21 +82,21 @@ class Recorder:
             tally.has_breakdown = True
             for plan, experiment in tally.file.plans:
                 for index, mode in _unstored_items(plan, item):
-                    self._store(tally, sample_of(plan, index, experiment.modes[mode], [unmeasured(reason)]))
+                    self._store(tally, result_of(plan, index, experiment.modes[mode], [unmeasured(reason)]))
 
-    def _store(self, tally: _Tally, sample: Sample) -> None:
+    def _store(self, tally: _Tally, result: Result) -> None:
         try:
-            tally.file.runs[sample.project].folder.save(sample)
+            tally.file.runs[result.task.project].folder.save(result)
         except OSError as error:
             problem = f"Cannot store results: {error}. Mend that and run again; replies and verdicts are cached."
             tally.problems += [] if problem in tally.problems else [problem]
             return
-        self._note(tally, sample)
+        self._note(tally, result)
 
-    def _note(self, tally: _Tally, sample: Sample) -> None:
-        tally.seen.setdefault(sample.project, set()).add((sample.mode, sample.index))
-        tally.warnings.update(warning for generation in sample.generations for warning in generation.warnings)
-        self._config.hook.pytest_methodgen_result(sample=sample)
+    def _note(self, tally: _Tally, result: Result) -> None:
+        tally.seen.setdefault(result.task.project, set()).add((result.mode, result.task.index))
+        tally.warnings.update(warning for generation in result.generations for warning in generation.warnings)
+        self._config.hook.pytest_methodgen_result(sample=to_sample(result))
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         for tally in self._tallies.values():

@@ -1,1 +1,1 @@
-"""The results folder and the caches."""
+"""The caches, atomic writes and fingerprints."""

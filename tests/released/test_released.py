@@ -8,6 +8,7 @@ import pytest
 
 from pytest_methodgen.progress import Progress
 from pytest_methodgen.reports.reading import StoredRun
+from pytest_methodgen.results.layout import to_json
 from pytest_methodgen.store.cache import cache_dir
 from tests.support.lab import right_answer
 from tests.support.scripted_server import ScriptedServer
@@ -28,7 +29,7 @@ def test_its_results_open_whole():
     run = StoredRun(HERE / "results", Progress(said.append))
 
     assert (len(run.results), said) == (4, [])
-    assert all(is_within(json.loads(path.read_bytes()), run.read(path).model_dump(mode="json")) for path in run.paths)
+    assert all(is_within(json.loads(path.read_bytes()), to_json(run.read(path))) for path in run.paths)
     stored = json.loads((HERE / "results/summary.json").read_bytes())
     assert {name: mode.pass_at_1 for name, mode in run.summary().modes.items()} == {
         name: mode["test_pass"]["mean"] for name, mode in stored.items()

@@ -1,9 +1,9 @@
 import csv
 import json
+from dataclasses import replace
 
 import pytest
 
-from pytest_methodgen.records import LlmResponse
 from pytest_methodgen.reports.aggregate import summarize
 from pytest_methodgen.reports.files import write_reports
 
@@ -42,10 +42,11 @@ def test_the_order_in_which_samples_finished_changes_nothing(tmp_path, sample):
 
 
 def test_only_the_spreadsheet_and_the_records_hold_timings(tmp_path, sample):
-    fast, slow = (
-        written(tmp_path / str(ms), [sample(0, "a", "passed", judge_ms=ms, llm_response=LlmResponse(latency_ms=ms))])
-        for ms in (1, 900)
-    )
+    def taking(ms):
+        result = sample(0, "a", "passed", route="fast", duration_ms=ms)
+        return replace(result, generations=(replace(result.generations[0], latency_ms=ms),))
+
+    fast, slow = (written(tmp_path / str(ms), [taking(ms)]) for ms in (1, 900))
     assert sorted(name for name in fast if fast[name] != slow[name]) == ["records.jsonl", "results.csv"]
 
 

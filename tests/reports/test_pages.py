@@ -346,7 +346,7 @@ def test_a_coding_agents_transcript_and_diff_are_shown_and_its_cost_is_plotted(p
     store(tmp_path, 0, "no_augmentation", generation("tests_failed", cost=0.001))
     store(tmp_path, 0, "mini", generation("passed", coding_agent=run, cost=0.2), labels=["tests visible"])
     page.goto(report(tmp_path).as_uri())
-    expect(page.locator("#effort svg")).to_contain_text("mini (tests visible)Cost per generation")
+    expect(page.locator("#usage svg")).to_contain_text("mini (tests visible)Cost per generation")
     view = press(page, "s", "ArrowRight", "0")
     expect(view.locator("#patch .added")).to_have_text(f"+{EVIL}")
     expect(view).to_contain_text(f"900 + 9 tokens0.0 s [call bash] lsNew in the prompt[user] {EVIL}")

@@ -4,11 +4,12 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from pytest_methodgen.config.settings import DEFAULT_MODES
-from pytest_methodgen.records import Generation, Metrics, Sample, Verdict
+from pytest_methodgen.records import Judgement, Verdict
 from pytest_methodgen.reports.aggregate import summarize
 from pytest_methodgen.reports.comparisons import sentence
 from pytest_methodgen.reports.screen import screen_lines
-from pytest_methodgen.results import Result
+from pytest_methodgen.results.record import Generation, PromptInfo
+from tests.support.results import result
 
 VERDICTS = {"1": Verdict.PASSED, "0": Verdict.TESTS_FAILED, "?": Verdict.NOT_MEASURED}
 
@@ -18,15 +19,11 @@ def summary_of(classes, generations=1, **modes):
     samples = []
     for mode, marks in modes.items():
         for index, mark in enumerate(marks):
-            one = Generation(verdict=VERDICTS[mark], metrics=Metrics(es=0.5, compilable=True, test_pass=mark == "1"))
-            texts = dict.fromkeys(("file_path", "method_signature", "ground_truth", "normalized_ground_truth"), "")
-            prints = {"settings_fingerprint": "s", "prompt_fingerprint": "p"}
-            place = {"index": index, "mode": mode, "method_id": f"p.C{index % classes}#m{index}()"}
-            oracle = mode.startswith(("ordered", "shuffled"))
-            samples.append(
-                Sample(**dict(one), **texts, **prints, **place, oracle=oracle, generations=(one,) * generations)
-            )
-    return summarize(list(map(Result.of, samples)), list(modes), next(iter(modes)))
+            scores = {"es": 0.5, "compilable": True, "test_pass": mark == "1"}
+            one = Generation(judgement=Judgement(verdict=VERDICTS[mark]), scores=scores)
+            prompt = PromptInfo(oracle=mode.startswith(("ordered", "shuffled")))
+            samples.append(result(index, f"p.C{index % classes}#m{index}()", mode, [one] * generations, prompt))
+    return summarize(samples, list(modes), next(iter(modes)))
 
 
 def test_the_screen_has_a_row_for_each_mode_and_an_answer_to_each_question():

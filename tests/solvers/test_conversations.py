@@ -1,7 +1,7 @@
 import pytest
 
 from pytest_methodgen.reports.agents import summarize_agents
-from pytest_methodgen.results import Result
+from pytest_methodgen.results.layout import from_sample
 from tests.support.agents import evaluate, script, suite, text_of, wants_tests
 from tests.support.lab import COUNT, PROJECTS
 from tests.support.scripted_server import Completion, ScriptedServer, fault
@@ -50,7 +50,7 @@ def test_a_wrong_body_is_repaired_after_a_failing_designed_test(converse):
     assert AT_MOST_ONE not in text_of(converse.requests[1])
     assert "JUnit Jupiter" in text_of(converse.requests[1])
     assert (run.tests.accuracy, run.tests.line_coverage) == (1, 1)
-    summary = summarize_agents([Result.of(sample)])
+    summary = summarize_agents([from_sample(sample)])
     assert (summary.pass_by_round, summary.wrong_to_right) == ((0, 1, 1, 1, 1, 1), 1)
     assert (summary.costs["programmer"].calls, summary.costs["test_designer"].calls) == (2, 1)
 
@@ -102,7 +102,7 @@ def test_tests_get_one_repair_and_are_then_dropped_singly_and_a_false_accept_is_
     assert "cannot find symbol" in text_of(converse.requests[2])
     assert (tests.written, tests.compiled, tests.used, tests.repaired) == (4, 2, ("none",), True)
     assert 0 < tests.line_coverage < 1
-    summary = summarize_agents([Result.of(sample)])
+    summary = summarize_agents([from_sample(sample)])
     assert (summary.false_accepts, summary.accepted, summary.test_compile_rate) == (1, 1, 0.5)
 
 
@@ -113,12 +113,12 @@ def test_with_no_test_left_the_loop_goes_on_with_the_compiler(converse):
         "compiles",
         "no test was written",
     )
-    assert summarize_agents([Result.of(sample)]).without_tests == 1
+    assert summarize_agents([from_sample(sample)]).without_tests == 1
 
 
 def test_a_wrong_test_can_turn_a_right_answer_wrong_and_that_is_counted(converse):
     sample = converse([RIGHT, "return 4;"], [suite(wrong=THREE.replace("3", "4"))])
-    assert (sample.verdict, summarize_agents([Result.of(sample)]).right_to_wrong) == ("tests_failed", 1)
+    assert (sample.verdict, summarize_agents([from_sample(sample)]).right_to_wrong) == ("tests_failed", 1)
 
 
 def test_a_body_that_hangs_or_exits_fails_only_the_tests_in_which_it_does(converse):

@@ -4,6 +4,7 @@ from contextlib import closing
 
 from pytest_methodgen.config.settings import Settings
 from pytest_methodgen.progress import Progress
+from pytest_methodgen.results.layout import to_sample
 from pytest_methodgen.run.evaluation import Evaluator
 from pytest_methodgen.run.experiment import ProjectExperiment
 from pytest_methodgen.run.extensions import Extensions
@@ -44,4 +45,4 @@ def evaluate(root, llm, mode, include, **sections):
         closing(ProjectExperiment(root.parent / "unused.yaml", settings, Extensions(), Progress())) as experiment,
         closing(Evaluator(experiment.plan(), experiment)) as evaluator,
     ):
-        return evaluator.evaluate(0, mode).sample
+        return to_sample(evaluator.evaluate(0, mode).result)

@@ -2,11 +2,18 @@
 
 import json
 
-from pytest_methodgen.records import Generation, Sample
-from pytest_methodgen.store.results_folder import write_sample
+from pytest_methodgen.results.layout import Sample, StoredGeneration
+from pytest_methodgen.results.record import Features, Result, TaskInfo
+from pytest_methodgen.store.files import write_json
 
 TRUTH = "\n    int sum = a + b;\n    log(sum);\n    return sum;\n}"
 CALL = {"order_index": 0, "signature": "shop.Log::log(int) -> void", "resolution_mode": "EXACT"}
+
+
+def result(index, method_id, mode, generations, prompt):
+    names = {"task_id": "", "project": "", "method_id": method_id, "file_path": "shop/Cart.java"}
+    task = TaskInfo(**names, index=index, features=Features(0, 0, None, None, None))
+    return Result(task=task, mode=mode, generations=tuple(generations), prompt=prompt)
 
 
 def generation(verdict, **fields):
@@ -15,7 +22,7 @@ def generation(verdict, **fields):
     failing = fields.pop("failing", ["shop.CartTest.adds"]) if verdict == "tests_failed" else []
     tests = {"success": not failing, "tests_failed": len(failing), "failed_test_names": failing} if compiles else None
     keys = {"verdict": verdict, "generated": TRUTH.replace("+", "-"), "test_eval": tests}
-    return Generation(**keys | fields | {"metrics": metrics | fields.get("metrics", {})})
+    return StoredGeneration(**keys | fields | {"metrics": metrics | fields.get("metrics", {})})
 
 
 def store(folder, index, mode, *generations, **fields):
@@ -34,7 +41,7 @@ def store(folder, index, mode, *generations, **fields):
         "prompt_fingerprint": "p",
         "generations": generations,
     }
-    write_sample(folder / mode / f"samples/sample_{index:03d}.json", Sample(**dict(generations[0]) | keys | fields))
+    write_json(folder / mode / f"samples/sample_{index:03d}.json", Sample(**dict(generations[0]) | keys | fields))
     if not (folder / "run.json").exists():
         (folder / "run.json").write_text(json.dumps({"settings": {"project": {"name": "shop"}}}))
 

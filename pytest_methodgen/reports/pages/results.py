@@ -7,7 +7,6 @@ from typing import Any
 
 from markupsafe import Markup
 
-from pytest_methodgen.records import Sample
 from pytest_methodgen.reports import table
 from pytest_methodgen.reports.account import account_line, left_out_rows
 from pytest_methodgen.reports.aggregate import UNSEALED, Summary
@@ -22,6 +21,7 @@ from pytest_methodgen.reports.plots import cost_plot, difference_plot, forest_pl
 from pytest_methodgen.reports.reading import StoredRun
 from pytest_methodgen.reports.runs import Flip, RunComparison
 from pytest_methodgen.reports.values import title_of
+from pytest_methodgen.results.record import Result
 from pytest_methodgen.store.files import read_json
 
 
@@ -54,7 +54,7 @@ def write_results_page(
         "contamination": table.contamination_table(summary),
         "contamination_notes": table.contamination_notes(summary),
         "agents": table.agent_table(summary),
-        "effort": table.effort_table(summary),
+        "usage": table.usage_table(summary),
         "cost_plot": Markup(cost_plot(summary) or ""),
         "rounds": Markup(round_plot(curves)) if curves else None,
         "gains": Markup(difference_plot(gains, tested=False)) if gains else None,
@@ -83,7 +83,7 @@ def write_results_page(
     )
 
 
-def write_preview_page(path: Path, project: str, methods: Iterable[Sequence[Sample]], modes: Sequence[str]) -> None:
+def write_preview_page(path: Path, project: str, methods: Iterable[Sequence[Result]], modes: Sequence[str]) -> None:
     data = SampleData(methods, modes, prompts=True, code=True)
     facts = ["Prompts only: no model was called", plural(len(data.index), "method")]
     write_page(
@@ -115,19 +115,14 @@ def write_comparison_page(path: Path, found: RunComparison, *, code: bool = Fals
 
 def _answers(flip: Flip) -> list[dict[str, str]]:
     """Return the true body and each side's answer. Of several generations, one that shows the change is taken."""
-    samples = flip.samples()
-    truth = [
-        {"title": "True body", "verdict": "", "code": sample.ground_truth, "reason": ""} for sample in samples.values()
-    ]
+    results = flip.whole_results()
+    truth = [{"title": "True body", "verdict": "", "code": one.task.body, "reason": ""} for one in results.values()]
     columns = truth[:1]
-    for passes, (side, sample) in zip((not flip.is_gain, flip.is_gain), samples.items(), strict=False):
-        one = next((one for one in sample.generations if one.verdict.is_wrong != passes), sample.generations[0])
-        text = one.generated or one.reply or "The reply was not saved."
-        columns.append({"title": side, "verdict": one.verdict, "code": text, "reason": one.reason or ""})
-    return [
-        column | {"code": textwrap.dedent(column["code"].rstrip().removesuffix("}")).strip("\r\n").rstrip()}
-        for column in columns
-    ]
+    for passes, (side, result) in zip((not flip.is_gain, flip.is_gain), results.items(), strict=False):
+        one = next((one for one in result.generations if one.verdict.is_wrong != passes), result.generations[0])
+        text = one.body or one.reply or ("The reply was not saved." if one.body is None else "")
+        columns.append({"title": side, "verdict": one.verdict, "code": text, "reason": one.judgement.reason or ""})
+    return [column | {"code": textwrap.dedent(column["code"]).strip("\r\n").rstrip()} for column in columns]
 
 
 def _families(families: Iterable[Sequence[Comparison]]) -> Iterator[dict[str, Any]]:

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from pytest_methodgen.records import Generation, Sample
 from pytest_methodgen.reports.pages.rendering import packed
+from pytest_methodgen.results.layout import Sample, StoredGeneration, to_sample
+from pytest_methodgen.results.record import Result
 
 _OF_THE_METHOD = {
     "file_path",
@@ -56,14 +57,14 @@ def _marks(sample: Sample) -> list[list[object]]:
 class SampleData:
     """This object packs samples for a page's script: an index, a chunk for each task, and their shared paragraphs."""
 
-    def __init__(self, methods: Iterable[Sequence[Sample]], modes: Sequence[str], *, prompts: bool, code: bool) -> None:
+    def __init__(self, methods: Iterable[Sequence[Result]], modes: Sequence[str], *, prompts: bool, code: bool) -> None:
         self._prompts, self._code = prompts and code, code
         # Prompts repeat the project's files many times over, so each paragraph is stored once.
         self._paragraphs: dict[str, int] = {}
         self.index: list[dict[str, Any]] = []
         self.chunks: list[str] = []
         for unordered in filter(None, methods):
-            samples = sorted(unordered, key=lambda sample: modes.index(sample.mode))
+            samples = sorted(map(to_sample, unordered), key=lambda sample: modes.index(sample.mode))
             first = samples[0]
             marks = {one.mode: _marks(one) for one in samples}
             # Each project counts its tasks from 0, so in a pool they are counted anew.
@@ -95,7 +96,7 @@ class SampleData:
             "generations": list(map(self._generation, sample.generations)),
         }
 
-    def _generation(self, generation: Generation) -> dict[str, Any]:
+    def _generation(self, generation: StoredGeneration) -> dict[str, Any]:
         if not self._code:
             return generation.model_dump(
                 mode="json",

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from statistics import fmean
 
 from pytest_methodgen.records import Record, Verdict
-from pytest_methodgen.results import Result
+from pytest_methodgen.results.record import Result
 
 
-class EffortSummary(Record):
+class UsageSummary(Record):
     """This summary holds a mode's means over its measured generations, and its whole cost."""
 
     steps: float
@@ -23,21 +23,21 @@ class EffortSummary(Record):
     """The reasons for which a coding agent ended map to their counts."""
 
 
-def summarize_effort(results: Sequence[Result]) -> EffortSummary | None:
+def summarize_usage(results: Sequence[Result]) -> UsageSummary | None:
     measured = [one for result in results for one in result.measured]
-    if not (efforts := [one.effort for one in measured]):
+    if not (usages := [one.usage for one in measured]):
         return None
-    cost, passes = _mean(one.cost for one in efforts), sum(one.verdict is Verdict.PASSED for one in measured)
-    spent = [one.effort.cost or 0 for result in results for one in result.generations]
-    return EffortSummary(
-        steps=fmean(one.steps for one in efforts),
-        input_tokens=_mean(one.input_tokens for one in efforts),
-        output_tokens=_mean(one.output_tokens for one in efforts),
-        solver_ms=fmean(one.solver_ms for one in efforts),
+    cost, passes = _mean(one.cost for one in usages), sum(one.verdict is Verdict.PASSED for one in measured)
+    spent = [one.usage.cost or 0 for result in results for one in result.generations]
+    return UsageSummary(
+        steps=fmean(one.steps for one in usages),
+        input_tokens=_mean(one.input_tokens for one in usages),
+        output_tokens=_mean(one.output_tokens for one in usages),
+        solver_ms=fmean(one.solver_ms for one in usages),
         cost=cost,
         total_cost=None if cost is None else fmean(spent) * len(spent),
-        cost_per_pass=cost * len(efforts) / passes if passes and cost is not None else None,
-        stops=dict(sorted(Counter(one.stop for one in efforts if one.stop).items())),
+        cost_per_pass=cost * len(usages) / passes if passes and cost is not None else None,
+        stops=dict(sorted(Counter(one.stop for one in usages if one.stop).items())),
     )
 
 
@@ -55,7 +55,7 @@ def money(amount: float | None) -> str:
     return f"{amount:,.2f}" if amount >= 1 or not amount else f"{amount:.{2 - int(f'{amount:e}'.partition('e')[2])}f}"
 
 
-def effort_rows(modes: Mapping[str, EffortSummary]) -> list[list[str]]:
+def usage_rows(modes: Mapping[str, UsageSummary]) -> list[list[str]]:
     """Return a header and a row for each mode. There are none unless a mode has a price or takes several steps."""
     if not any(one.cost is not None or one.stops or one.steps > 1 for one in modes.values()):
         return []
@@ -63,7 +63,7 @@ def effort_rows(modes: Mapping[str, EffortSummary]) -> list[list[str]]:
     def count(value: float | None) -> str:
         return "" if value is None else f"{value:,.0f}"
 
-    columns: dict[str, Callable[[EffortSummary], str]] = {
+    columns: dict[str, Callable[[UsageSummary], str]] = {
         "Steps": lambda one: f"{one.steps:.1f}",
         "Tokens in": lambda one: count(one.input_tokens),
         "Tokens out": lambda one: count(one.output_tokens),

@@ -9,18 +9,11 @@ from filelock import FileLock, Timeout
 
 from pytest_methodgen.errors import ConfigError
 from pytest_methodgen.progress import Progress
-from pytest_methodgen.records import FORMAT_VERSION, MethodCoverage, Sample
-from pytest_methodgen.results import Result
+from pytest_methodgen.records import FORMAT_VERSION
+from pytest_methodgen.results.layout import from_json, from_original, to_json
+from pytest_methodgen.results.record import Result
 from pytest_methodgen.store.files import read_json, write_json
 
-_ONLY_WHEN_SET = (
-    "prompt",
-    "generated",
-    "test_eval",
-    "retrieval_query",
-    "retrieval_results",
-    *MethodCoverage.model_fields,
-)
 _RUN_FILES = ("*.json", "*.jsonl", "*.txt", "*.md", "*.csv", "*.html", "*/aggregate.json")
 
 
@@ -29,9 +22,19 @@ def stored_project_digest(folder: Path) -> str | None:
     return read_json(folder / "run.json").get("project_digest")
 
 
-def write_sample(path: Path, sample: Sample) -> None:
-    fields = sample.model_dump(mode="json")
-    write_json(path, {key: value for key, value in fields.items() if value is not None or key not in _ONLY_WHEN_SET})
+def write_result(path: Path, result: Result) -> None:
+    write_json(path, to_json(result))
+
+
+def read_result(path: Path) -> Result | None:
+    """Return the result in a file of ours or of the original pipeline, or None if the file is damaged."""
+    try:
+        fields = read_json(path)
+        if (version := fields.get("format_version") or 0) > FORMAT_VERSION:
+            raise ConfigError(f"{path} was written by a later pytest-methodgen (format {version}). Upgrade to read it.")
+        return from_json(fields) if version else from_original(fields, int(path.stem.removeprefix("sample_")))
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        return None
 
 
 def damaged_files(folder: Path) -> list[Path]:
@@ -48,7 +51,7 @@ class ResultsFolder:
     def __init__(self, path: Path, progress: Progress) -> None:
         self.path = path
         self.results: dict[tuple[str, int], Result] = {}
-        """This holds the small record of each current sample, by mode and index."""
+        """The current results without their texts, by mode and index."""
         self._progress = progress
         self.why_stale = "the settings or the sample changed"
         self._aside: Path | None = None
@@ -69,18 +72,18 @@ class ResultsFolder:
     def file_of(self, mode: str, index: int) -> Path:
         return self.path / mode / "samples" / f"sample_{index:03d}.json"
 
-    def is_complete(self, modes: Sequence[str], count: int, is_current: Callable[[Sample], bool]) -> bool:
+    def is_complete(self, modes: Sequence[str], count: int, is_current: Callable[[Result], bool]) -> bool:
         paths = (self.file_of(mode, index) for mode in modes for index in range(count))
-        samples = (self._read(path) if path.exists() else None for path in paths)
-        return all(sample and sample.is_final and is_current(sample) for sample in samples)
+        results = (self._read(path) if path.exists() else None for path in paths)
+        return all(result and result.is_final and is_current(result) for result in results)
 
-    def keep_only(self, is_current: Callable[[Sample], bool]) -> Iterator[Sample]:
-        """Yield the samples that are current one by one, and set all others aside."""
+    def keep_only(self, is_current: Callable[[Result], bool]) -> Iterator[Result]:
+        """Yield the results that are current one by one, and set all others aside."""
         for path in sorted(self.path.glob("*/samples/sample_*.json")):
-            sample = self._read(path)
-            if sample and path == self.file_of(sample.mode, sample.index) and is_current(sample):
-                self._remember(sample)
-                yield sample
+            result = self._read(path)
+            if result and path == self.file_of(result.mode, result.task.index) and is_current(result):
+                self.results[result.mode, result.task.index] = result.without_texts()
+                yield result
             else:
                 self._set_aside(path)
 
@@ -89,28 +92,25 @@ class ResultsFolder:
         self._set_aside(self.file_of(mode, index))
         del self.results[mode, index]
 
-    def load(self, mode: str, index: int) -> Sample:
-        return Sample.model_validate(read_json(self.file_of(mode, index)))
+    def load(self, mode: str, index: int) -> Result:
+        return from_json(read_json(self.file_of(mode, index)))
 
-    def save(self, sample: Sample) -> None:
-        path, old = self.file_of(sample.mode, sample.index), self.results.get((sample.mode, sample.index))
-        if old and old.is_measured and old.prompt_fingerprint != sample.prompt_fingerprint:
-            self.set_aside(sample.mode, sample.index)
-        write_sample(path, sample)
-        self._remember(sample)
+    def save(self, result: Result) -> None:
+        item = result.mode, result.task.index
+        old = self.results.get(item)
+        if old and old.is_measured and old.prompt.fingerprint != result.prompt.fingerprint:
+            self.set_aside(*item)
+        write_result(self.file_of(*item), result)
+        self.results[item] = result.without_texts()
 
-    def _remember(self, sample: Sample) -> None:
-        self.results[sample.mode, sample.index] = Result.of(sample)
-
-    def _read(self, path: Path) -> Sample | None:
-        fields = read_json(path)
-        if fields.get("format_version") != FORMAT_VERSION and "method_id" in fields:
-            return None  # the original pipeline's, or a later version's
+    def _read(self, path: Path) -> Result | None:
         try:
-            return Sample.model_validate(fields)
-        except ValueError:
-            self._progress.say(f"{path} is damaged, so its item is measured again.")
+            result = read_result(path)
+        except ConfigError:  # A later release's file is set aside like any other that does not fit.
             return None
+        if result is None:
+            self._progress.say(f"{path} is damaged, so its item is measured again.")
+        return result
 
     def _set_aside(self, path: Path) -> None:
         if self._aside is None:
