@@ -9,7 +9,7 @@ from pytest_methodgen.judge.judge import Judge
 from pytest_methodgen.process.cores import one_core
 from pytest_methodgen.project.methods import Method
 from pytest_methodgen.records import Judgement, Record, Verdict
-from pytest_methodgen.results.folder import read_result, stored_project_digest
+from pytest_methodgen.results.folder import read_result
 from pytest_methodgen.results.record import Generation, Result
 from pytest_methodgen.run.experiment import ProjectExperiment
 from pytest_methodgen.store.files import fingerprint
@@ -101,7 +101,7 @@ def audit(experiment: ProjectExperiment, count: int) -> Iterator[Check]:
 
 def require_same_project(experiment: ProjectExperiment) -> None:
     folder = experiment.settings.output.dir
-    if not experiment.project.has_digest(stored_project_digest(folder)):
+    if experiment.measured_digest() != experiment.project.digest:
         raise ConfigError(f"The project has changed since {folder} was written. Run the experiment again first.")
 
 

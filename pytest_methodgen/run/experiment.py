@@ -16,6 +16,7 @@ from pytest_methodgen.process.child import withhold
 from pytest_methodgen.process.containment import Containment
 from pytest_methodgen.progress import Progress
 from pytest_methodgen.project.build import Project
+from pytest_methodgen.results.folder import stored_project_digest
 from pytest_methodgen.retrieval.index import index_of
 from pytest_methodgen.retrieval.library import Library
 from pytest_methodgen.run.coding_agents import CodingAgents, check_agent
@@ -110,6 +111,11 @@ class ProjectExperiment:
     @functools.cached_property
     def coding_agents(self) -> CodingAgents:
         return CodingAgents(self.settings, self.project, lambda: self.containment, self.models)
+
+    def measured_digest(self) -> str | None:
+        """Return the digest of the project that the stored results are about, or None if none is stored."""
+        digest = stored_project_digest(self.settings.output.dir)
+        return self.project.digest if self.project.has_digest(digest) else digest
 
     def check_settings(self) -> None:
         """Raise for a wrong model or retriever, or for want of a sandbox. A usage error must come before any build."""

@@ -16,7 +16,7 @@ from pytest_methodgen.reports.aggregate import Summary
 from pytest_methodgen.reports.files import write_reports
 from pytest_methodgen.reports.pages.results import write_results_page
 from pytest_methodgen.reports.reading import StoredRun
-from pytest_methodgen.results.folder import ResultsFolder, stored_project_digest
+from pytest_methodgen.results.folder import ResultsFolder
 from pytest_methodgen.results.record import Result
 from pytest_methodgen.run.accepted import Accepted
 from pytest_methodgen.run.experiment import ProjectExperiment
@@ -60,7 +60,7 @@ class ProjectRun:
             known = self._fingerprints(plan)
         if plan.not_before:
             self.folder.why_stale = "this run is fresh"
-        elif (digest := stored_project_digest(self.folder.path)) and not experiment.project.has_digest(digest):
+        elif experiment.measured_digest() not in (None, experiment.project.digest):
             self.folder.why_stale = "the project's files changed"
         stored: dict[str, dict[int, ItemStatus]] = {mode: {} for mode in modes}
         for result in self.folder.keep_only(is_current):
