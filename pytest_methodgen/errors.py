@@ -9,6 +9,10 @@ class ConfigError(MethodgenError):
     """The experiment file, an option or an input file is wrong."""
 
 
+class DamagedFileError(ConfigError, ValueError):
+    """A stored file does not hold the JSON that it should."""
+
+
 class ProjectError(MethodgenError):
     """The project cannot be fetched, built or sampled."""
 

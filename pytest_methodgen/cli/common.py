@@ -74,13 +74,13 @@ def open_file(path: Path, overrides: Sequence[str], *, needs_model: bool = True)
 @contextmanager
 def open_results(folder: Path) -> Iterator[list[ProjectExperiment]]:
     """Yield the experiments that wrote a results folder, from the settings it keeps. Their models are not used."""
+    run = read_json(folder / "run.json")
     try:
-        settings = Settings.model_validate(read_json(folder / "run.json").get("settings"))
+        settings = Settings.model_validate(run.get("settings"))
     except ValueError as error:
         raise ConfigError(f"{folder} has no run.json with settings of ours. Name the experiment file.") from error
-    is_pool = "projects" in read_json(folder / "run.json")
     here = {"output": settings.output.model_copy(update={"dir": folder.resolve()})} | (
-        {} if is_pool else {"projects": ()}
+        {} if "projects" in run else {"projects": ()}
     )
     with open_experiments(
         folder / "run.json", settings.model_copy(update=here), Extensions(), progress()

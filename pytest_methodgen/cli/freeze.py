@@ -6,7 +6,7 @@ import click
 
 from pytest_methodgen.cli.arguments import FILE_TO_WRITE, experiment_argument, set_option
 from pytest_methodgen.cli.common import open_file, refuse_inside_a_project
-from pytest_methodgen.errors import ConfigError, ProjectError
+from pytest_methodgen.errors import ConfigError, DamagedFileError, ProjectError
 from pytest_methodgen.run.experiment import ProjectExperiment, on_each_project
 from pytest_methodgen.run.remote import own_version
 from pytest_methodgen.store.files import read_json, write_json
@@ -19,7 +19,7 @@ from pytest_methodgen.tasks.frozen import Environment, FrozenProject, FrozenSet,
 @set_option
 def freeze(file: Path, output: Path, overrides: tuple[str, ...]) -> None:
     """Write the task set with its provenance, for `dataset.frozen`. Calls no model."""
-    if output.exists() and output.stat().st_size and "made_by" not in read_json(output):
+    if output.exists() and output.stat().st_size and not _is_frozen_set(output):
         raise ConfigError(f"{output} is not a frozen task set, and would be lost. Name another file with -o.")
     with open_file(file, overrides, needs_model=False) as experiments:
         refuse_inside_a_project(output, experiments)
@@ -31,6 +31,13 @@ def freeze(file: Path, output: Path, overrides: tuple[str, ...]) -> None:
     projects = tuple(project for _, project in done)
     write_json(output, FrozenSet(made_by=f"pytest-methodgen {own_version()}", projects=projects))
     click.echo(f"Wrote {sum(len(one.tasks) for one in projects)} tasks to {output}. Name that file in dataset.frozen.")
+
+
+def _is_frozen_set(path: Path) -> bool:
+    try:
+        return "made_by" in read_json(path)
+    except DamagedFileError:
+        return False
 
 
 def _frozen(experiment: ProjectExperiment) -> FrozenProject:

@@ -13,7 +13,7 @@ from pytest_methodgen.llm.cost_limit import NO_LIMIT, CostLimit
 from pytest_methodgen.llm.endpoint import Endpoint
 from pytest_methodgen.llm.extra import needs_local_extra
 from pytest_methodgen.llm.protocol import Backend, Batching, IsComplete, Streaming, Tokenizing
-from pytest_methodgen.llm.reply_cache import ReplyCache, first_format_identity
+from pytest_methodgen.llm.reply_cache import ReplyCache, shaping_settings
 from pytest_methodgen.llm.text import well_formed, well_formed_json
 from pytest_methodgen.llm.tokens import estimate_tokens
 from pytest_methodgen.records import Prompt, Reply, Request
@@ -46,7 +46,7 @@ class Model:
 
     def identity(self) -> Any:
         """Return JSON that changes whenever a prompt or the reply to it could, without asking any endpoint."""
-        return first_format_identity(self.settings, self._backend.identity())
+        return {"backend": self._backend.identity(), "settings": shaping_settings(self.settings, of_the_prompt=True)}
 
     def check(self) -> list[str]:
         """Return any warnings about the model, or raise if requests cannot succeed."""

@@ -8,27 +8,21 @@ from typing import Any
 from filelock import Timeout
 
 from pytest_methodgen.config.settings import BACKENDS, LlmSettings
-from pytest_methodgen.llm.endings import is_lost
-from pytest_methodgen.llm.redaction import may_be_redacted
+from pytest_methodgen.migration import old_reply
 from pytest_methodgen.records import Reply, Request
 from pytest_methodgen.store.cache import cache_dir, load, lock_for
 from pytest_methodgen.store.files import fingerprint, write_text
 
-# All else in `llm` shapes the prompt, which is in the key itself, or does not shape the reply at all.
-_SHAPING = {"backend", "model_name", "temperature", "max_tokens", "seed", "extra_body"}
-_FIRST_SHAPING = _SHAPING | {"api", "prompt_format", "stop_sequences", "context_window", "tokenizer", "endpoint_url"}
+_REQUEST_KEYS = {"backend", "model_name", "temperature", "max_tokens", "seed", "extra_body"}
+_PROMPT_KEYS = {"api", "prompt_format", "stop_sequences", "context_window", "tokenizer"}
 
 
-def first_format_identity(settings: LlmSettings, backend_identity: Any) -> Any:
-    """Return what identifies a model in result format 1 and in its reply cache. This must never change."""
-    # The HTTP back end gives its own address, without credentials.
-    keys = _FIRST_SHAPING - {"endpoint_url"} if settings.backend == "http" else _FIRST_SHAPING
-    return {"backend": backend_identity, "settings": settings.model_dump(mode="json", include=keys)}
-
-
-class _Entry(Reply):
-    is_verbatim: bool = False
-    """Entries without this mark come from releases that hid the API key in replies too."""
+def shaping_settings(settings: LlmSettings, *, of_the_prompt: bool) -> dict[str, Any]:
+    """Return the settings that shape the reply to a given prompt, and if asked those that shape the prompt too."""
+    keys = _REQUEST_KEYS | _PROMPT_KEYS if of_the_prompt else _REQUEST_KEYS
+    if settings.backend not in BACKENDS:  # A plugin is handed all the settings, and nothing tells which it uses.
+        keys = _REQUEST_KEYS | _PROMPT_KEYS | {"endpoint_url"}
+    return settings.model_dump(mode="json", include=keys)
 
 
 class ReplyCache:
@@ -38,24 +32,21 @@ class ReplyCache:
     """
 
     def __init__(self, settings: LlmSettings, backend_identity: Any, not_before: float) -> None:
-        self._settings = settings
-        self._is_http = settings.backend == "http"
-        self._is_plugin = settings.backend not in BACKENDS
-        # A plugin is handed all the settings, and nothing tells which of them it uses.
-        shaping = settings.model_dump(mode="json", include=_FIRST_SHAPING if self._is_plugin else _SHAPING)
-        self._identity = backend_identity, shaping
-        self._first_identity = first_format_identity(settings, backend_identity)
-        self._not_before = not_before
+        self._settings, self._backend_identity, self._not_before = settings, backend_identity, not_before
+        self._identity = backend_identity, shaping_settings(settings, of_the_prompt=False)
 
     def find(self, request: Request, *, whole: bool) -> Reply | None:
         """Return the cached reply, or None. With `whole`, a reply that we stopped early does not count."""
-        reply = self._load(self._path(request), request)
-        if reply and not (whole and reply.hung_up):
-            return reply
-        return self._adopt(request)
+        path = self._path(request)
+        reply = load(path, Reply, not_before=self._not_before)
+        if not reply and (
+            reply := old_reply(path.stem, request, self._settings, self._backend_identity, self._not_before)
+        ):
+            self.store(request, reply)
+        return None if reply and whole and reply.hung_up else reply
 
     def store(self, request: Request, reply: Reply) -> None:
-        write_text(self._path(request), _Entry(**dict(reply), is_verbatim=True).model_dump_json())
+        write_text(self._path(request), reply.model_dump_json())
 
     @contextmanager
     def claim(self, request: Request, *, wait: bool) -> Iterator[bool]:
@@ -68,42 +59,9 @@ class ReplyCache:
                 is_ours = False
             yield is_ours
 
-    def _load(self, path: Path, request: Request) -> Reply | None:
-        entry = load(path, _Entry, not_before=self._not_before)
-        if entry is None or (
-            not entry.is_verbatim and may_be_redacted(entry.text, request.prompt.display, self._settings)
-        ):
-            return None
-        return Reply.model_validate(entry.model_dump())
-
     def _path(self, request: Request) -> Path:
         # A plugin sees the whole request, and may answer by its method or its mode.
         for_a_plugin = request.model_dump(mode="json", include={"method_id", "mode", "prompt", "repeat"})
-        return _file(self._identity, for_a_plugin if self._is_plugin else (request.prompt, request.repeat))
-
-    def _adopt(self, request: Request) -> Reply | None:
-        """Copy and return the request's entry in the first cache format, or None if it is missing or may be wrong."""
-        earlier = _file(self._first_identity, request.prompt, request.repeat)
-        reply = self._load(earlier, request)
-        if reply is None or (self._is_http and may_be_withheld(reply)):
-            return None
-        self.store(request, reply)
-        if self._is_plugin:
-            # The entry does not say which item it answered, so only the first item that has its prompt gets it.
-            earlier.unlink(missing_ok=True)
-        return reply
-
-
-def may_be_withheld(reply: Reply) -> bool:
-    """Return whether a stored reply may be no real answer.
-
-    The first cache format stored a withheld reply or a provider's error as an empty reply, which was then scored.
-    """
-    ended_itself = reply.finish_reason == "stop" and reply.usage.get("prompt_tokens")
-    is_answer = reply.text or reply.reasoning or reply.is_cut_off or ended_itself
-    return is_lost(reply.finish_reason) or not is_answer
-
-
-def _file(*key: Any) -> Path:
-    name = fingerprint(*key)
-    return cache_dir("replies", name[:2]) / f"{name}.json"
+        is_built_in = self._settings.backend in BACKENDS
+        key = fingerprint(self._identity, (request.prompt, request.repeat) if is_built_in else for_a_plugin)
+        return cache_dir("replies", f"v2-{key[:2]}") / f"{key}.json"

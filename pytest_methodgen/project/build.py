@@ -88,7 +88,7 @@ class Project:
             inert = inert_files(self.top, self.copied)
         except OSError as error:
             raise ProjectError(f"Cannot read {error.filename}: {error.strerror}. Check its permissions.") from error
-        self.digest = self._digest(without=inert)
+        self.digest = self.digest_without(inert)
         """The digest covers every file that can affect the build."""
         self._inert = inert
         self._settings = settings
@@ -101,18 +101,11 @@ class Project:
         self._model: BuildModel | None = None
         self._fetched: set[str] = set()
 
-    def _digest(self, without: Collection[str] = ()) -> str:
+    def digest_without(self, without: Collection[str]) -> str:
         below = self.source.relative_to(self.top)
         own = digest_of(self.source, [name for name in self.content if str(below / name) not in without])
         around = [name for name in self._surroundings if name not in without]
         return fingerprint(own, below, digest_of(self.top, around)) if self.depth else own
-
-    def has_digest(self, digest: str | None) -> bool:
-        """Tell whether a stored digest is this project's.
-
-        The first release's digest, which covers all files including documents, is accepted too.
-        """
-        return digest == self.digest or digest == self._digest()
 
     @functools.cached_property
     def provenance(self) -> Provenance:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from pytest_methodgen.errors import DamagedFileError
 from pytest_methodgen.project.archives import ARCHIVE_SUFFIXES, UnreadError
 from pytest_methodgen.project.classes import simple_name
 from pytest_methodgen.store.cache import cache_dir
@@ -31,7 +32,9 @@ class FolderIndex:
     def __init__(self, root: Path) -> None:
         self._root = root
         self._file = cache_dir("digests") / f"{fingerprint(root, code_digest('project'))}.json"
-        self._old, self._new = read_json(self._file), dict[str, Any]()
+        self._old, self._new = dict[str, Any](), dict[str, Any]()
+        with suppress(DamagedFileError):  # It is only a cache.
+            self._old = read_json(self._file)
 
     def _entry(self, path: str, read: Callable[[], Any]) -> Any:
         status = os.stat(path)  # noqa: PTH116

@@ -5,8 +5,9 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
+from typing import Any
 
-from pytest_methodgen.errors import ProjectError
+from pytest_methodgen.errors import DamagedFileError, ProjectError
 from pytest_methodgen.project.archives import ARCHIVE_SUFFIXES, UnreadError, names_in
 from pytest_methodgen.project.build import Project
 from pytest_methodgen.project.classes import Classes
@@ -61,7 +62,9 @@ class ReleaseFinder:
         self._classes = Classes(project.model.class_names if with_tests else project.model.main_class_names)
         self._passed_over = set(map(os.path.realpath, passed_over))
         self._file = project.cache / f"archives-{fingerprint(with_tests)}.json"
-        self._known = read_json(self._file)
+        self._known: dict[str, Any] = {}
+        with suppress(DamagedFileError):  # It is only a cache.
+            self._known = read_json(self._file)
         self._unread: set[Path] = set()
         self._below = functools.cache(lambda root: set(self._search(root)))
 

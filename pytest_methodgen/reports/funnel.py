@@ -2,9 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
-from pytest_methodgen.store.files import read_json
+from pytest_methodgen.records import Record
 
 _WORDS = {
     "include": "Not among the included methods",
@@ -33,29 +32,39 @@ _WORDS = {
 }
 
 
-def in_words(key: str) -> str:
+class _Rejection(Record):
+    method_id: str
+    reason: str | None = None
+    filter: str | None = None
+
+
+class AdmissionLog(Record):
+    """What reports read from a project's dataset.json."""
+
+    funnel: dict[str, int] = {}
+    rejected: tuple[_Rejection, ...] = ()
+
+
+def _in_words(key: str) -> str:
     name = key.rpartition(".")[2]
     return _WORDS.get(name, name.replace("_", " ").capitalize())
 
 
-def funnel_steps(folders: Sequence[Path]) -> Iterator[tuple[str, str, int, int]]:
+def funnel_steps(logs: Sequence[AdmissionLog]) -> Iterator[tuple[str, str, int, int]]:
     """Yield each step's reason and key, how many methods it dropped and how many it left."""
     counts = Counter[str]()
-    for folder in folders:
-        counts.update(read_json(folder / "dataset.json").get("funnel", {}))
+    for log in logs:
+        counts.update(log.funnel)
     left = counts["methods"]
     for key, count in counts.items() if left else ():
         if key == "methods":
             yield "Methods with a body", "", 0, left
         elif key != "sampled" and count:
             left -= count
-            yield in_words(key), key if "." in key else "", count, left
+            yield _in_words(key), key if "." in key else "", count, left
 
 
-def rejections(folders: Sequence[Path], *, with_details: bool) -> list[tuple[str, str]]:
+def rejections(logs: Sequence[AdmissionLog], *, with_details: bool) -> list[tuple[str, str]]:
     """List each method that admission turned down, with the reason. The details may quote a test."""
-    rows = (row for folder in folders for row in read_json(folder / "dataset.json").get("rejected", ()))
-    return [
-        (row["method_id"], (with_details and row.get("reason")) or in_words(row.get("filter") or "rejected"))
-        for row in rows
-    ]
+    rows = (row for log in logs for row in log.rejected)
+    return [(row.method_id, (with_details and row.reason) or _in_words(row.filter or "rejected")) for row in rows]

@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from pytest_methodgen.config.settings import DEFAULT_MODES, PROJECTS_FOLDER
-from pytest_methodgen.errors import ConfigError
+from pytest_methodgen.errors import ConfigError, DamagedFileError
 from pytest_methodgen.progress import Progress
 from pytest_methodgen.reports.aggregate import UNSEALED, Summary, summarize
+from pytest_methodgen.reports.funnel import AdmissionLog
 from pytest_methodgen.reports.rescoring import rescored
 from pytest_methodgen.reports.run_file import RunFile
-from pytest_methodgen.results.folder import damaged_files, read_result
+from pytest_methodgen.results.folder import read_result
 from pytest_methodgen.results.record import Result
 from pytest_methodgen.store.files import read_json
 
@@ -40,6 +41,7 @@ class StoredRun:
         run_files = [self._read_run_file(own)[1] for own in self.project_folders] if names else [self._run_file]
         self.projects = [project for one in run_files if (project := one.provenance()).name or project.tests]
         self.digests = [one.project_digest for one in run_files]
+        self.admissions = [self._read_admission(own / "dataset.json") for own in self.project_folders]
         self.paths = [path for own in self.project_folders for path in _sample_files(own, known)]
         for copy in list(self._copies()):
             progress.say(f"warning: {copy} holds the samples of another mode, and is left out.")
@@ -50,21 +52,25 @@ class StoredRun:
             raise ConfigError(f"{folder} holds no samples. {hint}")
 
     def _read_run_file(self, folder: Path) -> tuple[dict[str, Any], RunFile]:
-        fields, damaged = read_json(folder / "run.json"), damaged_files(folder)
         try:
-            run_file = RunFile.model_validate(fields)
+            fields = read_json(path := folder / "run.json")
+            return fields, RunFile.model_validate(fields)
         except ValueError:
-            fields, run_file, damaged = {}, RunFile(), [folder / "run.json", *damaged]
-        losses = {"run.json": "the modes' order and baseline are guessed", "dataset.json": "the report has no funnel"}
-        for path in damaged:
-            self._progress.say(f"warning: {path} is damaged, so {losses[path.name]}.")
-        return fields, run_file
+            self._progress.say(f"warning: {path} is damaged, so the modes' order and baseline are guessed.")
+            return {}, RunFile()
+
+    def _read_admission(self, path: Path) -> AdmissionLog:
+        try:
+            return AdmissionLog.model_validate(read_json(path))
+        except ValueError:
+            self._progress.say(f"warning: {path} is damaged, so the report has no funnel.")
+            return AdmissionLog()
 
     def _copies(self) -> Iterator[Path]:
         """Yield each folder that is a copy of a mode's folder, since such a backup would count its methods twice."""
         inside = (path for path in self.paths if path.parent.parent.parent in self.project_folders)
         for samples, path in {path.parent: path for path in inside}.items():
-            if read_json(path).get("mode", samples.parent.name) != samples.parent.name:
+            if (result := read_result(path)) and result.mode != samples.parent.name:
                 yield samples.parent
 
     def read(self, path: Path) -> Result | None:
@@ -117,7 +123,10 @@ class StoredRun:
 
 
 def _ran_unsealed(folder: Path) -> bool:
-    tests = read_json(folder / "run.json").get("tests")
+    try:
+        tests = read_json(folder / "run.json").get("tests")
+    except DamagedFileError:
+        return False
     return isinstance(tests, dict) and tests.get("sandboxed") is False
 
 

@@ -17,11 +17,6 @@ from pytest_methodgen.store.files import read_json, write_json
 _RUN_FILES = ("*.json", "*.jsonl", "*.txt", "*.md", "*.csv", "*.html", "*/aggregate.json")
 
 
-def stored_project_digest(folder: Path) -> str | None:
-    """Return the digest of the project that the last run into `folder` measured, or None if none is stored."""
-    return read_json(folder / "run.json").get("project_digest")
-
-
 def write_result(path: Path, result: Result) -> None:
     write_json(path, to_json(result))
 
@@ -35,11 +30,6 @@ def read_result(path: Path) -> Result | None:
         return from_json(fields) if version else from_original(fields, int(path.stem.removeprefix("sample_")))
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
         return None
-
-
-def damaged_files(folder: Path) -> list[Path]:
-    """List those of a run's own JSON files that are there but cannot be read."""
-    return [path for path in (folder / "run.json", folder / "dataset.json") if path.exists() and not read_json(path)]
 
 
 class ResultsFolder:
@@ -66,8 +56,6 @@ class ResultsFolder:
             raise ConfigError(f"Another run is writing to {path}. Wait for it, or use another output.dir.") from error
         except OSError as error:
             raise ConfigError(f"Cannot write to {path}: {error.strerror}. Choose another output.dir.") from error
-        for file in damaged_files(path):
-            progress.say(f"{file} is damaged, and is written again.")
 
     def file_of(self, mode: str, index: int) -> Path:
         return self.path / mode / "samples" / f"sample_{index:03d}.json"

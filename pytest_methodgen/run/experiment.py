@@ -12,11 +12,11 @@ from pytest_methodgen.errors import ProjectError, ToolError
 from pytest_methodgen.judge.baseline import Baseline
 from pytest_methodgen.judge.judge import Judge, judge_fingerprint
 from pytest_methodgen.judge.pool import JudgePool
+from pytest_methodgen.migration import project_digest
 from pytest_methodgen.process.child import withhold
 from pytest_methodgen.process.containment import Containment
 from pytest_methodgen.progress import Progress
 from pytest_methodgen.project.build import Project
-from pytest_methodgen.results.folder import stored_project_digest
 from pytest_methodgen.retrieval.index import index_of
 from pytest_methodgen.retrieval.library import Library
 from pytest_methodgen.run.coding_agents import CodingAgents, check_agent
@@ -25,7 +25,7 @@ from pytest_methodgen.run.models import Models
 from pytest_methodgen.run.names import ProjectNames
 from pytest_methodgen.run.plan import Plan
 from pytest_methodgen.run.prompting import Prompter
-from pytest_methodgen.store.files import code_digest, fingerprint
+from pytest_methodgen.store.files import code_digest, fingerprint, read_json
 from pytest_methodgen.tasks.filters import idle_patterns
 from pytest_methodgen.tasks.preparation import Preparation
 
@@ -114,8 +114,8 @@ class ProjectExperiment:
 
     def measured_digest(self) -> str | None:
         """Return the digest of the project that the stored results are about, or None if none is stored."""
-        digest = stored_project_digest(self.settings.output.dir)
-        return self.project.digest if self.project.has_digest(digest) else digest
+        run = read_json(self.settings.output.dir / "run.json")
+        return project_digest(run, self.project.digest, self.project.digest_without)
 
     def check_settings(self) -> None:
         """Raise for a wrong model or retriever, or for want of a sandbox. A usage error must come before any build."""

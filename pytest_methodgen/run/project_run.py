@@ -8,10 +8,10 @@ from typing import Any
 
 from pytest_methodgen.config.credentials import settings_without_credentials
 from pytest_methodgen.config.settings import Settings
-from pytest_methodgen.llm.reply_cache import may_be_withheld
+from pytest_methodgen.errors import DamagedFileError
 from pytest_methodgen.progress import Progress
 from pytest_methodgen.project.export import write_methods
-from pytest_methodgen.records import FORMAT_VERSION, Reply
+from pytest_methodgen.records import FORMAT_VERSION
 from pytest_methodgen.reports.aggregate import Summary
 from pytest_methodgen.reports.files import write_reports
 from pytest_methodgen.reports.pages.results import write_results_page
@@ -23,7 +23,7 @@ from pytest_methodgen.run.experiment import ProjectExperiment
 from pytest_methodgen.run.plan import ItemStatus, Plan
 from pytest_methodgen.run.remote import own_version
 from pytest_methodgen.run.samples import up_to_date
-from pytest_methodgen.store.files import write_json
+from pytest_methodgen.store.files import read_json, write_json
 
 
 class ProjectRun:
@@ -34,6 +34,12 @@ class ProjectRun:
         self._settings = experiment.settings
         self._accepted = Accepted.beside(experiment.file)
         self.folder = ResultsFolder(self._settings.output.dir, experiment.progress)
+        for path in (self.folder.path / "run.json", self.folder.path / "dataset.json"):
+            try:
+                read_json(path)
+            except DamagedFileError:
+                experiment.progress.say(f"{path} is damaged, and is written again.")
+                path.unlink()
 
     def check_early(self) -> None:
         """Check the models before a long preparation. A run that may have nothing left to do asks nothing."""
@@ -51,7 +57,7 @@ class ProjectRun:
             task = result.task
             same_task = ids[task.index : task.index + 1] == [task.task_id] and task.project == experiment.name
             same_settings = known.get(result.mode) == result.settings_fingerprint
-            return not plan.not_before and same_task and same_settings and not self._scores_a_withheld_reply(result)
+            return not plan.not_before and same_task and same_settings
 
         if not self.folder.is_complete(modes, len(ids), is_current):
             # This comes first, so that nothing is set aside for a run that cannot start.
@@ -82,16 +88,6 @@ class ProjectRun:
         names = dict.fromkeys([*self._settings.known_modes, *self._experiment.extensions.all_modes])
         modes = (self._settings.mode(name) for name in names if (self.folder.path / name / "samples").is_dir())
         return {mode.name: self._experiment.fingerprint_of(mode, plan.baseline) for mode in modes} | plan.fingerprints
-
-    def _scores_a_withheld_reply(self, result: Result) -> bool:
-        replies = (
-            Reply(
-                text=one.reply, reasoning=one.reasoning, finish_reason=one.finish_reason, usage=dict(one.reported_usage)
-            )
-            for one in result.generations
-            if one.reply is not None and not one.coding_agent
-        )
-        return any(map(may_be_withheld, replies)) and self._settings.mode(result.mode).llm.backend == "http"
 
     def _write_inputs(self, plan: Plan) -> None:
         settings, folder = self._settings, self.folder.path

@@ -6,7 +6,7 @@ from pathlib import Path
 from pytest_methodgen.coding.instruction import instruction_for
 from pytest_methodgen.coding.outcome import Outcome
 from pytest_methodgen.config.settings import LlmSettings
-from pytest_methodgen.llm.redaction import may_be_redacted
+from pytest_methodgen.migration import may_be_redacted
 from pytest_methodgen.records import Task
 from pytest_methodgen.store.cache import load
 from pytest_methodgen.store.files import fingerprint

@@ -13,6 +13,8 @@ from typing import Any, TextIO
 
 from pydantic import BaseModel
 
+from pytest_methodgen.errors import DamagedFileError
+
 
 @contextmanager
 def whole(path: Path) -> Iterator[Path]:
@@ -54,12 +56,16 @@ def remove(path: Path) -> None:
 
 
 def read_json(path: Path) -> dict[str, Any]:
-    """Return the JSON object in a file, or an empty dict if the file is absent or damaged."""
+    """Return the JSON object in a file, or an empty one if there is no such file."""
     try:
         value = json.loads(path.read_bytes())
-    except (OSError, ValueError, RecursionError):
+    except FileNotFoundError:
         return {}
-    return value if isinstance(value, dict) else {}
+    except (ValueError, RecursionError) as error:
+        raise DamagedFileError(f"{path} is damaged: {error}. Restore it, or run the experiment again.") from error
+    if not isinstance(value, dict):
+        raise DamagedFileError(f"{path} holds no JSON object. Restore it, or run the experiment again.")
+    return value
 
 
 def fingerprint(*parts: Any) -> str:

@@ -23,7 +23,7 @@ _NAMES = {
     "jars": r"[\w.+-]+-[\w.+-]+\.jar",
     "digests": rf"{_FINGERPRINT}\.json",
     "endpoints": rf"{_FINGERPRINT}\.json",
-    "replies": r"[0-9a-f]{2}",
+    "replies": r"(v2-)?[0-9a-f]{2}",
 }
 KINDS = tuple(_NAMES)
 

@@ -113,8 +113,8 @@ class TaskSet(Record):
 
 def stored_decisions(path: Path, admission_fingerprint: str) -> dict[str, Decision]:
     """Return what an earlier run into this folder decided. Admission can depend on the machine, so is not repeated."""
-    stored = read_json(path)
     try:
+        stored = read_json(path)
         if stored["admission_fingerprint"] != admission_fingerprint:
             return {}
         return {row["method_id"]: Decision.model_validate(row) for row in stored["methods"] + stored["rejected"]}

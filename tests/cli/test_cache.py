@@ -15,7 +15,7 @@ FILES = {
     f"projects/{NEW}/workspaces/0/A.class": 2,
     "projects/thesis/chapter.txt": 99,
     "replies/aa/old.json": 40,
-    "replies/aa/new.json": 2,
+    "replies/v2-aa/new.json": 2,
     "in-use.lock": 0,
 }
 """With the days since their last use."""

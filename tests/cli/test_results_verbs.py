@@ -180,6 +180,16 @@ def test_a_run_file_with_unusable_settings_is_called_damaged(methodgen, settings
     assert "run.json is damaged" in methodgen("report a")
 
 
+@pytest.mark.parametrize("text", ['{"settings": {"pro', "[]", ""])
+def test_a_run_file_that_is_no_json_object_is_named_as_the_cause(methodgen, text):
+    store_verdicts(Path("a"), no_augmentation="10")
+    Path("a/run.json").write_text(text)
+
+    assert "run.json is damaged, so" in methodgen("report a")
+    assert "Restore it" in methodgen("audit a", 1)
+    assert "is not a frozen task set" in methodgen("freeze a/run.json -o a/report.html", 1)
+
+
 def test_of_many_generations_only_the_usual_pass_rates_are_printed(methodgen):
     store(Path("a"), 0, "no_augmentation", *["passed", "tests_failed"] * 15)
 

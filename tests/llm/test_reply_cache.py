@@ -1,10 +1,11 @@
 import pytest
 
+from pytest_methodgen import migration
 from pytest_methodgen.config.providers import PROVIDERS
 from pytest_methodgen.config.settings import LlmSettings
 from pytest_methodgen.llm.model import Model
-from pytest_methodgen.llm.redaction import may_be_redacted
 from pytest_methodgen.llm.reply_cache import ReplyCache
+from pytest_methodgen.migration import may_be_redacted
 from pytest_methodgen.records import Reply
 from pytest_methodgen.store.files import write_text
 from tests.llm.asking import request
@@ -14,6 +15,8 @@ URL = "http://127.0.0.1:9/v1/completions"
 # The names under which result format 1 cached `request()`, as its own code worked them out.
 HTTP_ENTRY = "3ddf5fdd48b254c2fb6324cd"
 PLUGIN_ENTRY = "800fce00b2fab39b89d3d28d"
+# The name under which release 1018515 cached it.
+LATER_ENTRY = "32e488cf55a719e4f928a5d9"
 
 
 class ByMode:
@@ -54,6 +57,27 @@ def find(open_model, **keys):
 def test_an_entry_of_the_first_format_is_reused_unless_withheld_or_redacted(open_model, cache, reply, is_reused):
     store_as_released(cache, HTTP_ENTRY, **reply)
     assert find(open_model) == (Reply(**reply) if is_reused else None)
+
+
+@pytest.mark.parametrize(("text", "is_reused"), [("return 1;", True), ("return [key].length();", False)])
+def test_an_entry_of_1018515_is_reused_unless_redacted(open_model, cache, text, is_reused):
+    store_as_released(cache, LATER_ENTRY, text=text)
+    assert find(open_model) == (Reply(text=text) if is_reused else None)
+
+
+@pytest.mark.parametrize("name", [HTTP_ENTRY, LATER_ENTRY])
+def test_an_entry_is_migrated_once(open_model, cache, name):
+    store_as_released(cache, name, text="old")
+    find(open_model)
+    store_as_released(cache, name, text="not read")
+    assert find(open_model).text == "old"
+
+
+def test_a_cache_without_old_replies_is_not_searched_and_todays_are_trusted(open_model, cache, monkeypatch):
+    write_text(cache / "replies/aa/run.json", '{"run": {}}')
+    monkeypatch.setattr(migration, "_old_file", lambda *_: pytest.fail("an old reply was looked for"))
+    with ScriptedServer(in_turn("return [key];", "asked again")) as server:
+        assert [open_model(server.url).generate(request()).text for _ in range(2)] == ["return [key];"] * 2
 
 
 @pytest.mark.parametrize(("provider", "is_reused"), [("llama-server", True), ("vllm", False), ("ollama", False)])

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from pytest_methodgen.migration import project_digest
 from pytest_methodgen.progress import Progress
 from pytest_methodgen.reports.reading import StoredRun
 from pytest_methodgen.results.layout import to_json
@@ -34,6 +35,15 @@ def test_its_results_open_whole():
     assert {name: mode.pass_at_1 for name, mode in run.summary().modes.items()} == {
         name: mode["test_pass"]["mean"] for name, mode in stored.items()
     }
+
+
+def test_its_digest_of_all_files_stands_for_todays_of_the_same_project():
+    run = json.loads((HERE / "results/run.json").read_bytes())
+    stored = run["project_digest"]
+
+    assert project_digest(run, "today", lambda _: stored) == "today"
+    assert project_digest(run, "today", lambda _: "of a changed project") == stored
+    assert project_digest(run | {"project": {}}, "today", lambda _: pytest.fail("hashed again")) == stored
 
 
 @pytest.mark.slow

@@ -1,5 +1,4 @@
 import itertools
-import json
 
 import pytest
 
@@ -118,16 +117,6 @@ def test_a_prompt_that_the_server_finds_too_long_is_trimmed_and_recorded(lab):
     sample = lab.samples()[CAPITALIZE, "no_augmentation"]
     assert sample["prompt_trimmed"]
     assert sample["prompt"] == server.posts[-1]["prompt"]
-
-
-def test_a_stored_sample_that_scored_a_withheld_reply_is_measured_again(lab):
-    with ScriptedServer(lambda request: RIGHT[COUNT]) as server:
-        lab.experiment(server=server, **ONE_ITEM)
-        lab.run()
-        (path,) = lab.results.glob("*/samples/*.json")
-        withheld = {"verdict": "malformed", "reply": "", "llm_response": {"finish_reason": "content_filter"}}
-        path.write_text(json.dumps(json.loads(path.read_text()) | withheld | {"generations": [withheld]}))
-        lab.run().assert_outcomes(passed=1)
 
 
 def test_exported_replies_replay_to_the_same_samples(lab):

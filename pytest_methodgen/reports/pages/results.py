@@ -7,6 +7,7 @@ from typing import Any
 
 from markupsafe import Markup
 
+from pytest_methodgen.errors import DamagedFileError
 from pytest_methodgen.reports import table
 from pytest_methodgen.reports.account import account_line, left_out_rows
 from pytest_methodgen.reports.aggregate import UNSEALED, Summary
@@ -30,7 +31,7 @@ def write_results_page(
 ) -> None:
     data = SampleData(run.tasks(), run.modes, prompts=prompts, code=code)
     project = ", ".join(one.name for one in run.projects)
-    rejected = rejections(run.project_folders, with_details=code)
+    rejected = rejections(run.admissions, with_details=code)
     curves = {name: m.agents.pass_by_round for name, m in summary.modes.items() if m.agents and m.agents.pass_by_round}
     gains, left_out = summary.retrieval_gains, left_out_rows(summary.tests)
     overview = {
@@ -48,7 +49,7 @@ def write_results_page(
         "means": table.mean_rows(summary),
         "slices": table.slice_rows(summary),
         "families": list(_families(summary.comparisons.values())),
-        "funnel": list(funnel_steps(run.project_folders)),
+        "funnel": list(funnel_steps(run.admissions)),
         "causes": table.cause_table(summary),
         "changes": CHANGES.format(summary.baseline),
         "contamination": table.contamination_table(summary),
@@ -136,7 +137,10 @@ def _families(families: Iterable[Sequence[Comparison]]) -> Iterator[dict[str, An
 def _searches(folder: Path, project: str | None) -> Iterator[table.Rows]:
     """Yield the tables of this project's search benchmarks whose results lie beside this run's."""
     for path in sorted(folder.resolve().parent.glob("*/results.json")):
-        results = read_json(path)
+        try:
+            results = read_json(path)
+        except (OSError, DamagedFileError):  # Any program may have a results.json.
+            continue
         if not project or results.get("corpus") != project:
             continue
         for kind, part in (("labelled", results), ("derived", results.get("derived") or {})):
