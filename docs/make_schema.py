@@ -8,7 +8,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from pytest_methodgen.config.schema import FileKeys
+from pytest_methodgen.config.original_keys import IGNORED, MOVED_TO_PROJECT, OWN_COMMAND
 from pytest_methodgen.config.settings import (
     BACKENDS,
     CONTEXTS,
@@ -16,28 +16,33 @@ from pytest_methodgen.config.settings import (
     RETRIEVER_NAMES,
     SOLVERS,
     STRATEGIES,
-    YIELDING_CONTEXTS,
+    Settings,
 )
 
 Schema = dict[str, Any]
 
 _SECTIONS = {
-    "AgentKeys": "agents",
+    "AgentSettings": "agents",
     "CodingAgentSettings": "agent",
     "ComparisonSettings": "experiment",
-    "ModeKeys": "modes.NAME",
-    "TestEvaluationKeys": "test_evaluation",
+    "ModeSettings": "modes.NAME",
+    "TestEvaluationSettings": "test_evaluation",
 }
 # Plugins and the file itself add names, so these are offered and not enforced.
 _OFFERED = {
     "llm.backend": BACKENDS,
     "llm.prompt_format": PROMPT_FORMATS,
-    "experiment.modes": (*CONTEXTS, *YIELDING_CONTEXTS, *STRATEGIES),
+    "experiment.modes": (*CONTEXTS, *STRATEGIES),
     "experiment.baseline": (*CONTEXTS, *STRATEGIES),
-    "modes.NAME.context": (*CONTEXTS, *YIELDING_CONTEXTS),
+    "modes.NAME.context": CONTEXTS,
     "modes.NAME.solver": SOLVERS,
     "retrieval.retriever_type": RETRIEVER_NAMES,
 }
+ORIGINAL_KEYS = [
+    *((section, name) for section, names in IGNORED.items() for name in names),
+    *MOVED_TO_PROJECT.items(),
+    ("project", OWN_COMMAND),
+]
 
 
 def descriptions() -> dict[str, str]:
@@ -65,16 +70,19 @@ def as_loaded(key: str, field: Schema) -> Schema:
 
 
 def schema() -> Schema:
-    root, described = FileKeys.model_json_schema(), descriptions()
+    root, described = Settings.model_json_schema(), descriptions()
     models = root.pop("$defs")
     for name, model in {"": root, **models}.items():
-        section = _SECTIONS.get(name, re.sub("Keys|Settings", "", name).lower())
+        section = _SECTIONS.get(name, name.removesuffix("Settings").lower())
         for word in ("required", "title", "description"):
             model.pop(word, None)
         for field in model["properties"]:
             key = f"{section}.{field}"
             known = {"description": described[key]} if key in described else {}
             model["properties"][field] = known | as_loaded(key, model["properties"][field])
+        for owner, field in ORIGINAL_KEYS:
+            if owner == section:
+                model["properties"][field] = {"description": "A key of the original pipeline."}
     head = {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "pytest-methodgen experiment"}
     return head | root | {"anyOf": [{"required": ["project"]}, {"required": ["projects"]}], "$defs": models}
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import click
 
 from pytest_methodgen.cli.arguments import FILE_TO_WRITE, progress
+from pytest_methodgen.config.loading import stored_settings
 from pytest_methodgen.config.names import suggestion
-from pytest_methodgen.config.settings import Settings
 from pytest_methodgen.config.sniffing import is_search_benchmark
 from pytest_methodgen.errors import ConfigError
 from pytest_methodgen.reports.comparisons import Comparison
@@ -76,7 +76,7 @@ def open_results(folder: Path) -> Iterator[list[ProjectExperiment]]:
     """Yield the experiments that wrote a results folder, from the settings it keeps. Their models are not used."""
     run = read_json(folder / "run.json")
     try:
-        settings = Settings.model_validate(run.get("settings"))
+        settings = stored_settings(run.get("settings"))
     except ValueError as error:
         raise ConfigError(f"{folder} has no run.json with settings of ours. Name the experiment file.") from error
     here = {"output": settings.output.model_copy(update={"dir": folder.resolve()})} | (

@@ -4,52 +4,48 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from pytest_methodgen.config.document import Node
+from pytest_methodgen.config.document import ConfigNode
 from pytest_methodgen.config.names import nearest
 from pytest_methodgen.config.presets import PLACEHOLDERS, PRESETS
 from pytest_methodgen.config.settings import Settings
-from pytest_methodgen.config.values import absolute_path
-from pytest_methodgen.errors import ConfigError
+from pytest_methodgen.config.validation import path_at
 
 _SCRIPT = re.compile(r"[^{}=]+\.(py|sh|js|mjs|cjs|ts|rb|pl)")
 
 
-def _error(root: Node, key: str, problem: str) -> ConfigError:
-    return root.origin_of(key).error(key, problem)
-
-
-def check_coding_agents(keys: dict[str, Any], root: Node) -> None:
+def check_coding_agents(keys: dict[str, Any], root: ConfigNode) -> None:
     """Check each mode's `agent`, and make the paths at the start of its command absolute."""
     for name, mode in keys.get("modes", {}).items():
-        if (agent := mode.get("agent")) is None:
+        if "agent" not in mode:
             continue
-        section = f"modes.{name}.agent"
-        for other in mode.keys() & {"solver", "strategy", "context", "prompt"}:
-            raise _error(root, f"modes.{name}.{other}", "cannot be given with `agent`, which writes its own prompts.")
+        # With an empty `agent`, the mode would silently be a single request.
+        agent, section = mode["agent"] or {}, f"modes.{name}.agent"
+        for other in mode.keys() & {"solver", "context", "prompt"}:
+            raise root.error(f"modes.{name}.{other}", "cannot be given with `agent`, which writes its own prompts.")
         if bool(agent.get("preset")) == bool(agent.get("command")):
-            raise _error(root, section, f"needs either `command` or `preset`. The presets are {', '.join(PRESETS)}.")
+            raise root.error(section, f"needs either `command` or `preset`. The presets are {', '.join(PRESETS)}.")
         for at, path in enumerate(agent.get("readable", ())):
             if not path.exists():
-                raise _error(root, f"{section}.readable.{at}", f"{path} does not exist. Correct the path.")
+                raise root.error(f"{section}.readable.{at}", f"{path} does not exist. Correct the path.")
         for variable in (name for name in agent.get("env", {}) if not name.isidentifier()):
-            raise _error(root, f"{section}.env", f"{variable!r} is not the name of a variable. Write `NAME: value`.")
+            raise root.error(f"{section}.env", f"{variable!r} is not the name of a variable. Write `NAME: value`.")
         if command := agent.get("command"):
             agent["command"] = _checked_command(command, f"{section}.command", root)
 
 
-def _checked_command(command: tuple[str, ...], key: str, root: Node) -> tuple[str, ...]:
+def _checked_command(command: tuple[str, ...], key: str, root: ConfigNode) -> tuple[str, ...]:
     # Other braces may belong to a shell or to JSON, so only a near miss is taken for a mistake.
     for word in set(re.findall(r"(?<![$\w])\{(\w+)\}", " ".join(command))).difference(PLACEHOLDERS):
         if hint := nearest(word.lower(), PLACEHOLDERS, cutoff=0.85):
-            raise _error(root, key, f"unknown placeholder {word!r}. {hint}".strip())
+            raise root.error(key, f"unknown placeholder {word!r}. {hint}".strip())
     if operator := next((word for word in command if word in ("|", ">", ">>", "<", "&&", "||")), None):
-        raise _error(root, key, f"no shell reads this, so `{operator}` would be an argument. Write [sh, -c, '...'].")
-    words, origin = list(command), root.origin_of(key)
+        raise root.error(key, f"no shell reads this, so `{operator}` would be an argument. Write [sh, -c, '...'].")
+    words = list(command)
     for at in [0] * ("/" in command[0]) + list(filter(None, [script_in(command)])):
         # Links are kept, since a virtual environment's Python is one.
         folder, slash, name = command[at].rpartition("/")
-        if not (path := absolute_path(folder or slash or ".", key, origin) / name).exists():
-            raise _error(root, key, f"{path} does not exist. Correct the path.")
+        if not (path := path_at(root, key, folder or slash or ".") / name).exists():
+            raise root.error(key, f"{path} does not exist. Correct the path.")
         words[at] = str(path)
     return tuple(words)
 
@@ -60,11 +56,10 @@ def script_in(command: Sequence[str]) -> int | None:
     return at if at and "-c" not in command[:at] and _SCRIPT.fullmatch(command[at]) else None
 
 
-def check_agents_models(settings: Settings, root: Node) -> None:
+def check_agents_models(settings: Settings, root: ConfigNode) -> None:
     for mode in map(settings.mode, settings.experiment.modes):
         if mode.agent and mode.llm.backend != "http":
-            raise _error(
-                root,
+            raise root.error(
                 f"modes.{mode.name}.agent",
                 f"a coding agent needs a model server, but its `llm` has the {mode.llm.backend} back end. "
                 f"Give modes.{mode.name}.llm a provider or an endpoint_url, with a model_name.",

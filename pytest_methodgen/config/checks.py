@@ -7,12 +7,12 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import urlsplit
 
-from pytest_methodgen.config.document import Node
+from pytest_methodgen.config.document import ConfigNode
 from pytest_methodgen.config.families import thinks
-from pytest_methodgen.config.names import choose, suggestion
-from pytest_methodgen.config.schema import llm_overrides, retrieval_sections
+from pytest_methodgen.config.names import suggestion
 from pytest_methodgen.config.settings import (
     BACKENDS,
+    COMBINED,
     CONTEXTS,
     DEFAULT_MODES,
     PROMPT_FORMATS,
@@ -21,12 +21,11 @@ from pytest_methodgen.config.settings import (
     RETRIEVER_NAMES,
     SOLVERS,
     STRATEGIES,
-    YIELDING_CONTEXTS,
     LlmSettings,
     Settings,
 )
 from pytest_methodgen.config.sniffing import BUILD_FILES
-from pytest_methodgen.config.values import absolute_path
+from pytest_methodgen.config.validation import path_at
 from pytest_methodgen.errors import ConfigError
 
 _COORDINATES = re.compile(r"\w[\w.-]*:(\w[\w.-]*):\w[\w.+-]*", re.ASCII)
@@ -43,9 +42,9 @@ _REQUIRED = {"http": ("model_name",), "local": ("model_name",), "replay": ("repl
 
 @dataclass(frozen=True)
 class Checker:
-    """A checker validates the converted keys. Each public method checks one part, and completes it in place."""
+    """A checker validates the typed keys. Each public method checks one part, and completes it in place."""
 
-    root: Node
+    root: ConfigNode
     extra_modes: Collection[str] = ()
     extra_backends: Collection[str] = ()
     extra_retrievers: Collection[str] = ()
@@ -131,11 +130,11 @@ class Checker:
         base = LlmSettings.model_validate(shared)
         self._complete_llm(base, shared, "llm")
         base = LlmSettings.model_validate(shared)
-        for section, overrides in llm_overrides(keys).items():
+        for section, overrides in _llm_overrides(keys).items():
             self._spell_llm(overrides, section)
             self._complete_llm(base.overridden(overrides), overrides, section)
         if "max_tokens" not in shared:
-            for own in (*llm_overrides(keys).values(), shared):
+            for own in (*_llm_overrides(keys).values(), shared):
                 _leave_room_to_think(base, own)
 
     def strategies(self, settings: Settings) -> None:
@@ -174,10 +173,20 @@ class Checker:
         for name, section in keys.get("retrievers", {}).items():
             if not _MODE_NAME.fullmatch(RAG + name):
                 raise self._error(f"retrievers.{name}", "a retriever's name is up to 60 letters, digits or `_`.")
+            if name == COMBINED:
+                raise self._error(f"retrievers.{name}", f"there already is a mode {RAG + name!r}. Rename this one.")
             if name in (*RETRIEVER_NAMES, *self.extra_retrievers):
                 section.setdefault("retriever_type", name)
-        for name, section in retrieval_sections(keys).items():
-            if kind := section.get("retriever_type"):
+        named = {f"retrievers.{name}": section for name, section in keys.get("retrievers", {}).items()}
+        for name, section in {"retrieval": keys.get("retrieval", {}), **named}.items():
+            if (kind := section.get("retriever_type", "")).casefold() == "external":
+                raise self._error(
+                    f"{name}.retriever_type",
+                    "external Java retrievers are not supported, because they are handed the file with the true body "
+                    "in it. Write a Python function that ranks the methods it is given, and name it here as "
+                    "module:function.",
+                )
+            if kind:
                 section["retriever_type"] = self.retriever(kind, f"{name}.retriever_type")
             if model := section.get("embedding_model"):
                 section["embedding_model"] = self.path_or_name(model, f"{name}.embedding_model")
@@ -187,7 +196,7 @@ class Checker:
         known = [*RETRIEVER_NAMES, *self.extra_retrievers]
         if "." in name and ":" not in name:
             raise self._error(key, f"write an import path with a colon, as {':'.join(name.rsplit('.', 1))}.")
-        return name if ":" in name else choose(name, known, what="retriever", key=key, origin=self.root.origin_of(key))
+        return name if ":" in name else self._choose(name, known, "retriever", key)
 
     def modes(self, keys: dict[str, Any]) -> None:
         configured = [RAG + name for name in keys.get("retrievers", {})]
@@ -198,25 +207,27 @@ class Checker:
         for name in own:
             self._check_mode_name(name, known)
             known.append(name)
-        known += _not_taken(YIELDING_CONTEXTS, known)
-        contexts += _not_taken(YIELDING_CONTEXTS, [*contexts, *self.extra_solvers])
         for name, mode in own.items():
             if mode.get("context") in (*STRATEGIES, *self.extra_solvers):
                 raise self._error(f"modes.{name}.context", f"{mode['context']} is a solver. Give it as `solver`.")
-            self._spell_solver(mode, f"modes.{name}")
+            if "solver" in mode:
+                solvers = [*SOLVERS, *self.extra_solvers]
+                mode["solver"] = self._choose(mode["solver"], solvers, "solver", f"modes.{name}.solver")
             if "context" in mode:
-                mode["context"] = self._mode(mode["context"], contexts, f"modes.{name}.context")
-            if mode.get("context") == RENAMED not in self.extra_modes and mode.get("solver", "single") != "single":
+                mode["context"] = self._choose(mode["context"], contexts, "mode", f"modes.{name}.context")
+            if mode.get("context") == RENAMED and mode.get("solver", "single") != "single":
                 raise self._error(
                     f"modes.{name}.context", "`renamed` goes with a single request only. Remove `solver`."
                 )
         experiment = keys.setdefault("experiment", {})
         listed = experiment.get("modes", (*DEFAULT_MODES, *configured, *own))
-        chosen = tuple(dict.fromkeys(self._mode(name, known, "experiment.modes", i) for i, name in enumerate(listed)))
+        chosen = tuple(
+            dict.fromkeys(self._choose(name, known, "mode", "experiment.modes", i) for i, name in enumerate(listed))
+        )
         if not chosen:
             raise self._error("experiment.modes", "no mode is listed. List one, or remove the key for the defaults.")
         default = "no_augmentation" if "no_augmentation" in chosen else chosen[0]
-        baseline = self._mode(experiment.get("baseline") or default, known, "experiment.baseline")
+        baseline = self._choose(experiment.get("baseline") or default, known, "mode", "experiment.baseline")
         if baseline not in chosen:
             raise self._error(
                 "experiment.baseline",
@@ -225,15 +236,8 @@ class Checker:
         experiment.update(modes=chosen, baseline=baseline)
         keys["modes"] = own | {name: {"solver": name} for name in chosen if name in self.extra_solvers}
 
-    def _spell_solver(self, mode: dict[str, Any], section: str) -> None:
-        if "solver" in mode and "strategy" in mode:
-            raise self._error(f"{section}.strategy", "is another name for `solver`. Keep one of the two.")
-        for name in mode.keys() & {"solver", "strategy"}:
-            key, valid = f"{section}.{name}", [*SOLVERS, *self.extra_solvers]
-            mode["solver"] = choose(mode.pop(name), valid, what="solver", key=key, origin=self.root.origin_of(key))
-
     def passed_variables(self, keys: dict[str, Any]) -> None:
-        models = [keys["llm"], *llm_overrides(keys).values()]
+        models = [keys["llm"], *_llm_overrides(keys).values()]
         shared = LlmSettings.model_validate(keys["llm"])
         secrets = {shared.overridden(llm).key_variable for llm in models}
         for name in keys.get("test_evaluation", {}).get("pass_env", ()):
@@ -271,13 +275,13 @@ class Checker:
                 raise self._error(key, f"{path} is a {found}. Name a {wanted} instead.")
 
     def _error(self, key: str, problem: str) -> ConfigError:
-        return self.root.origin_of(key).error(key, problem)
+        return self.root.error(key, problem)
 
     def path_or_name(self, text: str, key: str) -> str:
         """Return the value as an absolute path if it is a path, and unchanged if it is a name."""
         if "://" in text:
             return text
-        path = absolute_path(text, key, self.root.origin_of(key))
+        path = path_at(self.root, key, text)
         if path.exists():
             return str(path)
         if text.startswith(("./", "../", "/", "~")):
@@ -286,15 +290,12 @@ class Checker:
 
     def _spell_llm(self, llm: dict[str, Any], section: str) -> None:
         if backend := llm.get("backend"):
-            key = f"{section}.backend"
-            valid = [*BACKENDS, *self.extra_backends]
-            llm["backend"] = choose(backend, valid, what="back end", key=key, origin=self.root.origin_of(key))
+            llm["backend"] = self._choose(backend, [*BACKENDS, *self.extra_backends], "back end", f"{section}.backend")
         if (form := llm.get("prompt_format")) and "{prefix}" not in form:
             key = f"{section}.prompt_format"
             if "{" in form or "<" in form:
                 raise self._error(key, "a template must hold {prefix}, where the code before the body goes. Add it.")
-            origin = self.root.origin_of(key)
-            llm["prompt_format"] = choose(form.strip(), PROMPT_FORMATS, what="format", key=key, origin=origin)
+            llm["prompt_format"] = self._choose(form.strip(), PROMPT_FORMATS, "format", key)
         if url := llm.get("endpoint_url"):
             llm["endpoint_url"] = f"http://{url}" if _HOST_AND_PORT.fullmatch(url) else url
             self._check_url(llm["endpoint_url"], f"{section}.endpoint_url")
@@ -356,12 +357,19 @@ class Checker:
         if taken := next((other for other in known if other.casefold() == name.casefold()), None):
             raise self._error(key, f"there already is a mode {taken!r}. Rename this one.")
 
-    def _mode(self, name: str, valid: list[str], key: str, index: int = 0) -> str:
-        return choose(name, valid, what="mode", key=key, origin=self.root.origin_of(f"{key}.{index}"))
+    def _choose(self, typed: str, valid: Collection[str], what: str, key: str, index: int = 0) -> str:
+        """Return the valid name that `typed` spells in any letter case, or raise with a suggestion."""
+        for name in (typed, *valid):
+            if name in valid and name.casefold() == typed.casefold():
+                return name
+        raise self.root.origin_of(f"{key}.{index}").error(key, f"unknown {what} {typed!r}. {suggestion(typed, valid)}")
 
 
-def _not_taken(names: Collection[str], taken: Collection[str]) -> list[str]:
-    return [name for name in names if name not in map(str.casefold, taken)]
+def _llm_overrides(keys: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """Return the sections that replace keys of `llm`, by their dotted keys."""
+    roles = {f"agents.{role}": keys.get("agents", {}).get(role, {}) for role in ("programmer", "test_designer")}
+    modes = {f"modes.{name}": mode for name, mode in keys.get("modes", {}).items()}
+    return {f"{name}.llm": section["llm"] for name, section in (roles | modes).items() if section.get("llm")}
 
 
 def _leave_room_to_think(base: LlmSettings, own: dict[str, Any]) -> None:

@@ -11,7 +11,7 @@ from pathlib import Path
 import yaml
 
 from pytest_methodgen.config.sniffing import UNICODE_SPACE
-from pytest_methodgen.config.text import read_user_text
+from pytest_methodgen.config.text import read_user_bytes
 from pytest_methodgen.errors import ConfigError
 
 MAX_BYTES = 1_000_000
@@ -20,6 +20,7 @@ MAX_VALUES = 50_000
 
 _TAG = "tag:yaml.org,2002:"
 _PLAIN_TAGS = {_TAG + name for name in ("map", "seq", "str", "int", "float", "bool", "null", "timestamp", "value")}
+_NOT_UTF8 = "this is not UTF-8 text. Save the file as UTF-8."
 
 
 @dataclass(frozen=True)
@@ -39,12 +40,27 @@ class Origin:
 
 
 @dataclass(frozen=True)
-class Node:
+class ConfigNode:
     """A node is one value of the document, with its origin. A scalar is still text."""
 
-    value: "dict[str, Node] | list[Node] | str | None"
+    value: "dict[str, ConfigNode] | list[ConfigNode] | str | None"
     origin: Origin
     quoted: bool = False
+
+    @property
+    def entries(self) -> "dict[str, ConfigNode]":
+        """Return a section's values by key. Any other node has none."""
+        return self.value if isinstance(self.value, dict) else {}
+
+    def child(self, name: str) -> "ConfigNode":
+        """Return the value of a key, which is empty if the key is missing."""
+        return self.entries.get(name, ConfigNode(None, self.origin))
+
+    def pop(self, name: str) -> "ConfigNode":
+        return self.entries.pop(name, ConfigNode(None, self.origin))
+
+    def error(self, key: str, problem: str) -> ConfigError:
+        return self.origin_of(key).error(key, problem)
 
     def origin_of(self, key: str) -> Origin:
         """Return where a dotted key was written, or else the closest section around it.
@@ -52,13 +68,13 @@ class Node:
         A list item's name is its index.
         """
         name, _, rest = key.partition(".")
-        if isinstance(self.value, dict) and name in self.value:
-            return self.value[name].origin_of(rest)
+        if name in self.entries:
+            return self.entries[name].origin_of(rest)
         if isinstance(self.value, list) and name.isdecimal() and int(name) < len(self.value):
             return self.value[int(name)].origin_of(rest)
         return self.origin
 
-    def merged(self, other: "Node") -> "Node":
+    def merged(self, other: "ConfigNode") -> "ConfigNode":
         """Return this tree with `other` on top. Sections combine, and all else is replaced."""
         if not (isinstance(self.value, dict) and isinstance(other.value, dict)):
             return other
@@ -66,23 +82,34 @@ class Node:
         return replace(self, value={**self.value, **added})
 
 
-def read_document(path: Path) -> Node:
-    text = read_user_text(path, max_bytes=MAX_BYTES)
+class _Decoder(yaml.reader.Reader):
+    """Decodes bytes as YAML prescribes: UTF-16 after its byte-order mark, and else UTF-8."""
+
+    def check_printable(self, data: str) -> None:
+        """Leave control characters to the parser, whose error can be given a line."""
+
+
+def read_document(path: Path) -> ConfigNode:
+    data = read_user_bytes(path, MAX_BYTES)
     origin = Origin(str(path), path.parent.resolve())
     try:
-        root = _Builder(origin, numbered=True).parse(text)
+        text = _Decoder(data).buffer.removesuffix("\0")
+    except yaml.reader.ReaderError as error:
+        raise replace(origin, line=data.count(b"\n", 0, error.position) + 1).error("", _NOT_UTF8) from error
+    try:
+        root = _TreeBuilder(origin, numbered=True).parse(text)
     except yaml.YAMLError as error:
         raise _syntax_error(error, text, origin) from error
     if root.value is None:
-        return Node({}, origin)
+        return ConfigNode({}, origin)
     if not isinstance(root.value, dict):
         raise root.origin.error(
             "", "an experiment file is a mapping. Start it with the sections `project:` and `llm:`."
         )
-    return Node(root.value, origin)
+    return ConfigNode(root.value, origin)
 
 
-def read_override(assignment: str) -> Node:
+def read_override(assignment: str) -> ConfigNode:
     """Parse `a.b=VALUE` into the tree `{a: {b: VALUE}}`."""
     origin = Origin("--methodgen-set", Path.cwd())
     key, equals, text = assignment.partition("=")
@@ -90,23 +117,22 @@ def read_override(assignment: str) -> Node:
     if not equals or not all(names) or len(names) > MAX_DEPTH:
         raise origin.error("", f"expected KEY=VALUE, such as llm.temperature=0.2, but got {key!r}.")
     try:
-        node = _Builder(origin, numbered=False).parse(text)
+        node = _TreeBuilder(origin, numbered=False).parse(text)
     except yaml.YAMLError as error:
         if text.lstrip().startswith(("[", "{", '"', "'")):
             raise origin.error(key, "the value is not valid YAML. Close its brackets, or quote it whole.") from error
         # The shell has already taken the quotes that YAML wants around a pattern such as *Parser#*.
-        node = Node(text, origin, quoted=True)
+        node = ConfigNode(text, origin, quoted=True)
     for name in reversed(names):
-        node = Node({name: node}, origin)
+        node = ConfigNode({name: node}, origin)
     return node
 
 
 def _syntax_error(error: yaml.YAMLError, text: str, origin: Origin) -> ConfigError:
     if isinstance(error, yaml.reader.ReaderError):
         line = text.count("\n", 0, error.position) + 1
-        return replace(origin, line=line).error(
-            "", "YAML does not allow a control character. Delete it from this line."
-        )
+        control = "YAML does not allow a control character. Delete it from this line."
+        return replace(origin, line=line).error("", control if error.character else _NOT_UTF8)
     if not isinstance(error, yaml.MarkedYAMLError) or error.problem_mark is None:
         return origin.error("", f"not valid YAML: {error}")
     problem = error.problem or ""
@@ -129,18 +155,18 @@ def _with_plain_spaces(text: str, scalars: list[slice]) -> str:
     """Return the text with a plain space for each Unicode space, except between the words of a scalar."""
     characters = list(UNICODE_SPACE.sub(" ", text))
     for scalar in scalars:
-        for words in re.compile(r"\S(.*\S)?").finditer(text, scalar.start, scalar.stop):
+        for words in re.compile(r"\S([^\r\n]*\S)?").finditer(text, scalar.start, scalar.stop):
             characters[words.start() : words.end()] = words[0]
     return "".join(characters)
 
 
-class _Builder:
+class _TreeBuilder:
     def __init__(self, origin: Origin, *, numbered: bool) -> None:
         self._origin = origin
         self._numbered = numbered
         self._values = 0
 
-    def parse(self, text: str) -> Node:
+    def parse(self, text: str) -> ConfigNode:
         # PyYAML composes by recursion, so the depth is checked on its flat events first.
         depth, scalars = 0, []
         for count, event in enumerate(yaml.parse(UNICODE_SPACE.sub(" ", text), Loader=yaml.SafeLoader)):
@@ -153,7 +179,7 @@ class _Builder:
         documents = [node for node in nodes if node.value is not None]
         if len(documents) > 1:
             raise documents[1].origin.error("", "a second YAML document starts here. Keep one experiment in a file.")
-        return documents[0] if documents else Node(None, self._origin)
+        return documents[0] if documents else ConfigNode(None, self._origin)
 
     def _at(self, line: int) -> Origin:
         return replace(self._origin, line=line + 1) if self._numbered else self._origin
@@ -164,7 +190,7 @@ class _Builder:
         if values > MAX_VALUES:
             raise self._at(line).error("", f"more than {MAX_VALUES:,} values, with aliases expanded. Use fewer.")
 
-    def _build(self, node: yaml.Node, key: str, depth: int) -> Node:
+    def _build(self, node: yaml.Node, key: str, depth: int) -> ConfigNode:
         self._values += 1
         self._check_limits(depth, self._values, node.start_mark.line)
         origin = self._at(node.start_mark.line)
@@ -172,14 +198,14 @@ class _Builder:
             raise origin.error(key, f"the YAML tag {node.tag} is not supported. Write a plain or a quoted value.")
         if isinstance(node, yaml.ScalarNode):
             text = None if node.tag == _TAG + "null" else node.value
-            return Node(text, origin, quoted=node.style is not None)
+            return ConfigNode(text, origin, quoted=node.style is not None)
         if isinstance(node, yaml.SequenceNode):
-            return Node([self._build(item, key, depth + 1) for item in node.value], origin)
-        return Node(self._entries(node, key, depth + 1), origin)
+            return ConfigNode([self._build(item, key, depth + 1) for item in node.value], origin)
+        return ConfigNode(self._entries(node, key, depth + 1), origin)
 
-    def _entries(self, mapping: yaml.Node, section: str, depth: int) -> dict[str, Node]:
-        own: dict[str, Node] = {}
-        inherited: dict[str, Node] = {}
+    def _entries(self, mapping: yaml.Node, section: str, depth: int) -> dict[str, ConfigNode]:
+        own: dict[str, ConfigNode] = {}
+        inherited: dict[str, ConfigNode] = {}
         for name, value in mapping.value:
             origin = self._at(name.start_mark.line)
             if not isinstance(name, yaml.ScalarNode):

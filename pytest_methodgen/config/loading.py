@@ -1,15 +1,16 @@
-"""From an experiment file and its overrides to settings."""
+"""From an experiment file and its overrides, or from a stored run, to settings."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from pytest_methodgen.config.agent_checks import check_agents_models, check_coding_agents
 from pytest_methodgen.config.checks import Checker
-from pytest_methodgen.config.document import Node, Origin, read_document, read_override
-from pytest_methodgen.config.schema import FileKeys, fold_original_keys
+from pytest_methodgen.config.document import ConfigNode, Origin, read_document, read_override
+from pytest_methodgen.config.original_keys import take_original_keys
 from pytest_methodgen.config.settings import Settings
-from pytest_methodgen.config.values import convert
+from pytest_methodgen.config.validation import given_keys
 
 
 @dataclass(frozen=True)
@@ -22,13 +23,15 @@ class ExperimentFile:
     """These lines are to be shown to the user."""
 
 
-def read_with_options(path: Path, overrides: Sequence[str], output_dir: Path | None) -> Node:
+def read_with_options(path: Path, overrides: Sequence[str], output_dir: Path | None) -> ConfigNode:
     root = read_document(path)
     for assignment in overrides:
         root = root.merged(read_override(assignment))
     if output_dir is not None:
         option = Origin("--methodgen-output-dir", Path.cwd())
-        root = root.merged(Node({"output": Node({"dir": Node(str(output_dir), option)}, option)}, option))
+        root = root.merged(
+            ConfigNode({"output": ConfigNode({"dir": ConfigNode(str(output_dir), option)}, option)}, option)
+        )
     return root
 
 
@@ -45,8 +48,8 @@ def load_experiment(
 ) -> ExperimentFile:
     """Read and check an experiment file, and fill in `project.name`, `experiment.baseline` and `output.dir`."""
     root = read_with_options(path, overrides, output_dir)
-    keys = convert(root, FileKeys)
-    ignored = fold_original_keys(keys, root)
+    ignored = take_original_keys(root)
+    keys = given_keys(root, Settings)
     checker = Checker(root, extra_modes, extra_backends, extra_retrievers, extra_solvers)
     checker.projects(keys)
     checker.prompts(keys)
@@ -69,3 +72,13 @@ def load_experiment(
 
     notes = (f"{path.name}: not needed here, and ignored: {', '.join(ignored)}",) if ignored else ()
     return ExperimentFile(root.origin.folder / path.name, settings, notes)
+
+
+def stored_settings(keys: Any) -> Settings:
+    """Read the settings in the run.json of any release. Raise ValueError if they are not ours."""
+    if not isinstance(keys, dict) or not keys.keys() >= {"project", "llm", "output"}:
+        raise ValueError("a section is missing")
+    for mode in modes.values() if isinstance(modes := keys.get("modes"), dict) else ():
+        if isinstance(mode, dict) and "strategy" in mode:  # Release 3c442a2 stored `solver` under this name.
+            mode["solver"] = mode.pop("strategy")
+    return Settings.model_validate(keys)

@@ -3,18 +3,6 @@
 import difflib
 from collections.abc import Collection
 
-from pytest_methodgen.config.document import Origin
-
-
-def choose(typed: str, valid: Collection[str], *, what: str, key: str, origin: Origin) -> str:
-    """Return the valid name that `typed` spells in any letter case, or raise with a suggestion."""
-    if typed in valid:
-        return typed
-    for name in valid:
-        if name.casefold() == typed.casefold():
-            return name
-    raise origin.error(key, f"unknown {what} {typed!r}. {suggestion(typed, valid)}")
-
 
 def nearest(typed: str, valid: Collection[str], cutoff: float = 0.6) -> str:
     """Suggest the nearest name where there are too many to list, or return the empty string if none is close."""

@@ -8,10 +8,11 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, PositiveInt
 
 from pytest_methodgen.config.checks import Checker
-from pytest_methodgen.config.document import Node
+from pytest_methodgen.config.document import ConfigNode
 from pytest_methodgen.config.loading import read_with_options
-from pytest_methodgen.config.settings import RETRIEVERS, ProjectSettings, RetrievalSettings, Section
-from pytest_methodgen.config.values import convert
+from pytest_methodgen.config.settings import RETRIEVERS, ProjectSettings, RetrievalSettings
+from pytest_methodgen.config.validation import given_keys
+from pytest_methodgen.config.values import AbsolutePath, AnyCase, ListOf, Section
 
 Bar = Annotated[float, Field(ge=0, le=1)]
 
@@ -26,23 +27,23 @@ class Label(Section):
 class LabelledQuery(Section):
     id: str
     query: str
-    relevant: tuple[Label, ...]
+    relevant: ListOf[Label]
     grep_pattern: str | None = None
     min_ndcg: Bar | None = None
-    tags: tuple[str, ...] = ()
+    tags: ListOf[str] = ()
 
 
 class SearchOutput(Section):
-    dir: Path
+    dir: AbsolutePath = Path("results")
 
 
 class SearchSettings(Section):
-    project: ProjectSettings
-    output: SearchOutput
-    queries: tuple[LabelledQuery, ...] = ()
-    derived_queries: PositiveInt | Literal["all"] | None = None
+    project: ProjectSettings = ProjectSettings()
+    output: SearchOutput = SearchOutput()
+    queries: ListOf[LabelledQuery] = ()
+    derived_queries: AnyCase[PositiveInt | Literal["all"]] | None = None
     random_seed: int = 42
-    retrievers: tuple[str, ...] = RETRIEVERS
+    retrievers: ListOf[str] = RETRIEVERS
     min_ndcg: Bar | None = None
     embedding_model: str = RetrievalSettings().embedding_model
 
@@ -61,7 +62,7 @@ def load_search(
     path: Path, overrides: Sequence[str], output_dir: Path | None, plugged_in: Collection[str]
 ) -> SearchFile:
     root = read_with_options(path, overrides, output_dir)
-    keys = convert(root, SearchSettings)
+    keys = given_keys(root, SearchSettings)
     checker = Checker(root, extra_retrievers=plugged_in)
     checker.project(keys.setdefault("project", {}))
     checker.outputs(keys, path.stem)
@@ -71,7 +72,7 @@ def load_search(
         keys["embedding_model"] = checker.path_or_name(model, "embedding_model")
     queries = keys.get("queries", ())
     if not queries and not keys.get("derived_queries"):
-        raise root.origin_of("queries").error("queries", "there is none. Add some, or set derived_queries.")
+        raise root.error("queries", "there is none. Add some, or set derived_queries.")
     _check_queries(queries, root)
     written = [f"queries.{at}" for at in range(len(queries))]
     written += [f"queries.{at}.relevant.{n}" for at, query in enumerate(queries) for n in range(len(query["relevant"]))]
@@ -79,7 +80,7 @@ def load_search(
     return SearchFile(path=root.origin.folder / path.name, settings=SearchSettings.model_validate(keys), places=places)
 
 
-def _check_queries(queries: Sequence[dict[str, Any]], root: Node) -> None:
+def _check_queries(queries: Sequence[dict[str, Any]], root: ConfigNode) -> None:
     seen = set()
     for at, query in enumerate(queries):
         name, origin = query["id"], root.origin_of(f"queries.{at}")

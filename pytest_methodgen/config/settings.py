@@ -3,29 +3,38 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, NewType
+from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt
 
 from pytest_methodgen.config.families import format_by_name
 from pytest_methodgen.config.presets import PresetName
 from pytest_methodgen.config.providers import PROVIDERS, UNKNOWN, Provider, ProviderName, provider_at
+from pytest_methodgen.config.values import (
+    AbsolutePath,
+    AnyCase,
+    Arguments,
+    Date,
+    JsonObject,
+    ListOf,
+    NotEmpty,
+    Section,
+    Verbatim,
+    from_scalar,
+)
 
 Category = Literal["NORMAL", "GETTER", "SETTER", "DELEGATOR", "GENERATED", "TEST"]
+_Categories = ListOf[Annotated[Category, from_scalar(str.upper)]]
 BuildSystem = Literal["maven", "gradle"]
-Date = NewType("Date", str)
-"""A date is YYYY-MM-DD, or YYYY-MM for a whole month."""
 
 DEFAULT_MODES = ("no_augmentation", "ordered_augmentation", "shuffled_augmentation", "retrieval_augmentation")
 RETRIEVERS = ("structural", "symbol", "hybrid", "api", "grep")
 RETRIEVER_NAMES = (*RETRIEVERS, "lucene")
 """`lucene` is the original pipeline's name for `structural`."""
 RAG = "rag_"
-CONTEXTS = (*DEFAULT_MODES, *(RAG + name for name in (*RETRIEVER_NAMES, "default")))
 RENAMED, COMBINED = "renamed", "combined"
-YIELDING_CONTEXTS = (RENAMED, RAG + COMBINED)
-"""These built-in modes give way to a user's or a plugin's of the same name."""
+CONTEXTS = (*DEFAULT_MODES, *(RAG + name for name in (*RETRIEVER_NAMES, "default", COMBINED)), RENAMED)
 STRATEGIES = ("agentcoder", "single_agent", "compile_repair", "resample")
 SOLVERS = ("single", *STRATEGIES)
 CODING_AGENT = "coding agent"
@@ -38,34 +47,23 @@ PROMPT_FORMATS = (
 )
 
 
-class Section(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid",
-        frozen=True,
-        protected_namespaces=(),
-        coerce_numbers_to_str=True,
-        allow_inf_nan=False,
-        defer_build=True,
-    )
-
-
 class ProjectSettings(Section):
     name: str | None = None
-    path: Path | None = None
+    path: AbsolutePath | None = None
     repo: str | None = None
     tag: str | None = None
     artifact: str | None = None
     subfolder: str | None = None
-    build_system: BuildSystem | None = None
-    java_home: Path | None = None
-    build_args: tuple[str, ...] = ()
+    build_system: AnyCase[BuildSystem] | None = None
+    java_home: AbsolutePath | None = None
+    build_args: Arguments[str] = ()
     use_wrapper: bool = True
 
 
 class ExtractionSettings(Section):
     min_statements: int = Field(default=3, ge=0)
     min_invocations: int = Field(default=1, ge=0)
-    exclude_categories: tuple[Category, ...] = ("GETTER", "SETTER", "DELEGATOR", "GENERATED", "TEST")
+    exclude_categories: _Categories = ("GETTER", "SETTER", "DELEGATOR", "GENERATED", "TEST")
     require_resolved: bool = True
     require_public: bool = False
     require_non_void: bool = False
@@ -76,7 +74,7 @@ class ExtractionSettings(Section):
     require_strong_tests: bool = True
     mutants: int = Field(default=0, ge=0)
     min_mutation_score: float = Field(default=0.0, ge=0, le=1)
-    output: Path | None = None
+    output: AbsolutePath | None = None
 
     @property
     def mutant_count(self) -> int:
@@ -85,16 +83,16 @@ class ExtractionSettings(Section):
 
 
 class DatasetSettings(Section):
-    sample_count: PositiveInt | Literal["all"] = 100
+    sample_count: AnyCase[PositiveInt | Literal["all"]] = 100
     random_seed: int = 42
-    include: tuple[str, ...] = ()
-    exclude: tuple[str, ...] = ()
+    include: ListOf[str] = ()
+    exclude: ListOf[str] = ()
     max_per_class: PositiveInt | None = None
     changed_after: Date | None = None
     changed_before: Date | None = None
     changed_since: str | None = None
-    frozen: Path | None = None
-    output: Path | None = None
+    frozen: AbsolutePath | None = None
+    output: AbsolutePath | None = None
 
 
 class PriceSettings(Section):
@@ -108,36 +106,36 @@ class PriceSettings(Section):
         return (prompt_tokens * self.input + completion_tokens * self.output) / 1e6
 
 
+def _implied_backend(keys: dict[str, Any]) -> str:
+    if keys.get("replay_file"):
+        return "replay"
+    return "http" if keys.get("endpoint_url") or keys.get("provider") else "local"
+
+
 class LlmSettings(Section):
-    backend: str
-    provider: ProviderName | None = None
+    provider: AnyCase[ProviderName] | None = None
     model_name: str | None = None
     endpoint_url: str | None = None
-    api: Literal["completions", "chat", "responses"] | None = None
-    prompt_format: str | None = None
+    replay_file: AbsolutePath | None = None
+    backend: str = Field(default_factory=_implied_backend)
+    """The default follows from the keys above."""
+    api: AnyCase[Literal["completions", "chat", "responses"]] | None = None
+    prompt_format: Verbatim | None = None
     temperature: float = Field(default=0.0, ge=0)
     max_tokens: PositiveInt = 512
-    stop_sequences: tuple[str, ...] | None = None
+    stop_sequences: ListOf[Verbatim] | None = None
     num_generations: PositiveInt = 1
     seed: int | None = 42
     timeout_seconds: PositiveFloat = 300
     context_window: int | None = Field(default=None, ge=0)
     max_concurrent_requests: PositiveInt | None = None
     api_key_env: str | None = None
-    extra_body: dict[str, Any] = {}
+    extra_body: JsonObject = {}
     tokenizer: str | None = None
-    replay_file: Path | None = None
     stream: bool | None = None
     label: str | None = None
     price: PriceSettings = PriceSettings()
     training_cutoff: Date | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _infer_backend(cls, keys: Any) -> Any:
-        if not isinstance(keys, dict) or keys.get("backend"):
-            return keys
-        return {**keys, "backend": _implied_backend(keys)}
 
     def overridden(self, overrides: dict[str, Any]) -> "LlmSettings":
         """Return these settings with other keys on top. Keys that name a source of replies also choose the back end."""
@@ -214,6 +212,15 @@ class LlmSettings(Section):
         return not (self.tokenizer or format_by_name(self.model_name))
 
 
+LlmOverrides = Annotated[
+    dict[str, Any],
+    BeforeValidator(
+        lambda keys: LlmSettings.model_validate(keys).model_dump(exclude_unset=True), json_schema_input_type=LlmSettings
+    ),
+]
+"""These are some keys of `llm`, for `LlmSettings.overridden`."""
+
+
 class RetrievalSettings(Section):
     retriever_type: str = "structural"
     top_k: PositiveInt | None = None
@@ -248,12 +255,12 @@ class PromptSettings(Section):
 
 
 class CodingAgentSettings(Section):
-    preset: PresetName | None = None
-    command: tuple[str, ...] = ()
-    env: dict[str, str] = {}
+    preset: AnyCase[PresetName] | None = None
+    command: Arguments[Verbatim] = ()
+    env: dict[str, NotEmpty[str]] = {}
     timeout_seconds: PositiveFloat = 600
-    tests: Literal["hidden", "visible"] = "hidden"
-    readable: tuple[Path, ...] = ()
+    tests: AnyCase[Literal["hidden", "visible"]] = "hidden"
+    readable: ListOf[AbsolutePath] = ()
 
     @property
     def title(self) -> str:
@@ -262,14 +269,14 @@ class CodingAgentSettings(Section):
 
 class ModeSettings(Section):
     context: str = "no_augmentation"
-    solver: str = Field(default="single", validation_alias=AliasChoices("solver", "strategy"))
-    llm: dict[str, Any] = {}
+    solver: str = "single"
+    llm: LlmOverrides = {}
     prompt: PromptSettings = PromptSettings()
     agent: CodingAgentSettings | None = None
 
 
 class RoleSettings(Section):
-    llm: dict[str, Any] = {}
+    llm: LlmOverrides = {}
 
 
 class AgentSettings(Section):
@@ -281,9 +288,9 @@ class AgentSettings(Section):
 
 
 class ComparisonSettings(Section):
-    modes: tuple[str, ...] = DEFAULT_MODES
+    modes: ListOf[str] = DEFAULT_MODES
     baseline: str | None = None
-    projects_are: Literal["all", "sample"] = "all"
+    projects_are: AnyCase[Literal["all", "sample"]] = "all"
     shuffle_seed: int = 42
     max_cost: float | None = Field(default=None, ge=0)
 
@@ -294,13 +301,13 @@ class CompilabilitySettings(Section):
 
 class TestEvaluationSettings(Section):
     enabled: bool = True
-    judge: Literal["fast", "build"] = "fast"
+    judge: AnyCase[Literal["fast", "build"]] = "fast"
     differential: bool = True
     timeout_seconds: PositiveFloat | None = None
-    sandbox: Literal["auto", "required", "bubblewrap", "landlock", "off"] = "auto"
+    sandbox: AnyCase[Literal["auto", "required", "bubblewrap", "landlock", "off"]] = "auto"
     allow_network: bool = False
-    pass_env: tuple[str, ...] = ()
-    readable: tuple[Path, ...] = ()
+    pass_env: ListOf[str] = ()
+    readable: ListOf[AbsolutePath] = ()
     task: str = "test"
 
 
@@ -309,7 +316,7 @@ class MetricsSettings(Section):
 
 
 class OutputSettings(Section):
-    dir: Path
+    dir: AbsolutePath = Path("results")
     save_prompts: bool = True
     save_responses: bool = True
     save_extracted_methods: bool = True
@@ -348,11 +355,11 @@ class Mode:
 class Settings(Section):
     """The settings are the keys of an experiment file after loading. Every path is absolute."""
 
-    project: ProjectSettings
+    project: ProjectSettings = ProjectSettings()
     """Of several projects, this one is being worked on."""
-    projects: tuple[ProjectSettings, ...] = ()
-    llm: LlmSettings
-    output: OutputSettings
+    projects: ListOf[ProjectSettings] = ()
+    llm: LlmSettings = LlmSettings()
+    output: OutputSettings = OutputSettings()
     extraction: ExtractionSettings = ExtractionSettings()
     dataset: DatasetSettings = DatasetSettings()
     experiment: ComparisonSettings = ComparisonSettings()
@@ -378,7 +385,7 @@ class Settings(Section):
     def known_modes(self) -> list[str]:
         """List the built-in modes and the file's own, whether they are run or not."""
         own = [*(RAG + name for name in self.retrievers), *self.modes]
-        return list(dict.fromkeys([*CONTEXTS, *STRATEGIES, *own, *YIELDING_CONTEXTS]))
+        return list(dict.fromkeys([*CONTEXTS, *STRATEGIES, *own]))
 
     def by_project(self) -> list["Settings"]:
         """Return the settings of each project. One of several has its own folder inside the experiment's results."""
@@ -418,12 +425,6 @@ class Settings(Section):
     def _designer(self, mode: ModeSettings) -> LlmSettings:
         llm = self.llm.overridden(mode.llm).overridden(self.agents.test_designer.llm)
         return llm.overridden({"api": "chat"}) if llm.backend == "local" and not llm.api else llm
-
-
-def _implied_backend(keys: dict[str, Any]) -> str:
-    if keys.get("replay_file"):
-        return "replay"
-    return "http" if keys.get("endpoint_url") or keys.get("provider") else "local"
 
 
 def _host(url: str | None) -> str:

@@ -1,6 +1,5 @@
 """Telling our files from other YAML. The plugin does this in every pytest run, so no parser is imported."""
 
-import json
 import re
 from pathlib import Path
 from typing import Literal
@@ -21,8 +20,9 @@ def _text(path: Path) -> str:
             data = stream.read(_SNIFFED_BYTES)
     except OSError:
         return ""
-    text = data.decode(json.detect_encoding(data), "ignore").lower()
-    return re.sub(r"#(?<!\S#).*", "", UNICODE_SPACE.sub(" ", text.replace("\r", "\n")))
+    # Our keys are ASCII, so without NUL bytes they read the same in every encoding. Loading decodes strictly.
+    text = data.replace(b"\0", b"").decode(errors="ignore").lower()
+    return re.sub(r"#(?<!\S#).*", "", UNICODE_SPACE.sub(" ", text.replace("\r", "\n").lstrip("\ufeff")))
 
 
 def is_ours(path: Path, *, named: bool) -> bool:

@@ -1,4 +1,4 @@
-"""Text files as editors and shells save them."""
+"""Reading the files that a user names."""
 
 import json
 import os
@@ -8,8 +8,8 @@ from pytest_methodgen.errors import ConfigError
 
 
 def read_user_text(path: Path, *, max_bytes: int | None = None) -> str:
-    """Return the text of a UTF-8, UTF-16 or UTF-32 file, without a byte-order mark and with `\\n` line ends."""
-    return decode_user_text(_read(path, max_bytes), path)
+    """Return the text of a JSON or JSON Lines file, decoded as `json.loads` decodes bytes, with `\\n` line ends."""
+    return decode_user_text(read_user_bytes(path, max_bytes), path)
 
 
 def decode_user_text(data: bytes, path: Path) -> str:
@@ -26,7 +26,7 @@ def decode_user_text(data: bytes, path: Path) -> str:
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _read(path: Path, max_bytes: int | None) -> bytes:
+def read_user_bytes(path: Path, max_bytes: int | None) -> bytes:
     try:
         with path.open("rb") as stream:
             size, data = os.fstat(stream.fileno()).st_size, b""

@@ -54,7 +54,7 @@ class Library:
 
     def parts(self, settings: RetrievalSettings) -> list[RetrievalSettings]:
         """Return the searches that make up a mode's retrieval. `combined` is similar code, and then signatures."""
-        if settings.retriever_type != COMBINED or COMBINED in self._plugged_in:
+        if settings.retriever_type != COMBINED:
             return [settings]
         return [settings.for_retriever(name).completed() for name in ("structural", "api")]
 

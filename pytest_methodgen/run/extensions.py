@@ -12,7 +12,7 @@ import pytest
 
 from pytest_methodgen import hookspecs
 from pytest_methodgen.config.loading import ExperimentFile, load_experiment
-from pytest_methodgen.config.settings import CONTEXTS, RAG, RETRIEVER_NAMES, SOLVERS, STRATEGIES, LlmSettings
+from pytest_methodgen.config.settings import COMBINED, CONTEXTS, RAG, RETRIEVER_NAMES, SOLVERS, STRATEGIES, LlmSettings
 from pytest_methodgen.errors import ConfigError
 from pytest_methodgen.llm.backends import BUILT_IN
 from pytest_methodgen.llm.protocol import Backend
@@ -49,7 +49,7 @@ class Extensions:
         return cls(
             _merged("back end", BUILT_IN, hook.pytest_methodgen_backends()),
             modes,
-            _merged("retriever", (*RETRIEVER_NAMES, "default"), hook.pytest_methodgen_retrievers()),
+            _merged("retriever", (*RETRIEVER_NAMES, "default", COMBINED), hook.pytest_methodgen_retrievers()),
             solvers,
             scorers,
         )

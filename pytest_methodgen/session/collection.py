@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from pytest_methodgen.config.settings import CONTEXTS, STRATEGIES, YIELDING_CONTEXTS
+from pytest_methodgen.config.settings import CONTEXTS, STRATEGIES
 from pytest_methodgen.retrieval.benchmark import SearchBenchmark, SearchPlan
 from pytest_methodgen.run.experiment import ProjectExperiment
 from pytest_methodgen.run.plan import Plan
@@ -66,7 +66,7 @@ class Collector:
                 project.evaluator.serve_workers()
         _accept_short_ids(config, [plan for plan, _ in experiments])
         modes = (mode for plan, _ in experiments for mode in plan.settings.experiment.modes)
-        for mode in dict.fromkeys([*CONTEXTS, *YIELDING_CONTEXTS, *STRATEGIES, *modes]):
+        for mode in dict.fromkeys([*CONTEXTS, *STRATEGIES, *modes]):
             config.addinivalue_line("markers", f"{mode}: items of this methodgen mode")
         for marker in (marker for search, _ in searches for marker in markers_of(search)):
             config.addinivalue_line("markers", f"{marker}: items of a methodgen search benchmark")

@@ -27,14 +27,7 @@ def test_a_month_lasts_to_its_end():
     assert [is_after(day, "2024-06") for day in ("2024-06-30", "2024-07-01")] == [False, True]
 
 
-def test_a_users_or_a_plugins_mode_wins_over_a_later_built_in_one(load):
-    own = load("modes: {Renamed: {context: ordered_augmentation}}\nexperiment: {modes: [renamed]}")
-    retrieving = load("retrievers: {combined: {top_k: 3}}")
-    solving = load("experiment: {modes: [renamed]}", extra_solvers=["renamed"])
-
-    assert (own.experiment.modes, own.mode("Renamed").context) == (("Renamed",), "ordered_augmentation")
-    assert retrieving.mode("rag_combined").retrieval.retriever_type == "structural"
-    assert (solving.mode("renamed").solver, solving.mode("renamed").context) == ("renamed", "no_augmentation")
+def test_the_combined_mode_has_a_retriever_of_its_own(load):
     assert load("experiment: {modes: [RAG_combined]}").mode("rag_combined").retrieval.retriever_type == "combined"
 
 

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from pytest_methodgen.config.loading import load_experiment
-from pytest_methodgen.config.schema import FileKeys
+from docs.make_schema import ORIGINAL_KEYS
+from pytest_methodgen.config.loading import load_experiment, stored_settings
+from pytest_methodgen.config.settings import Settings
 
 HERE = Path(__file__).parent
 REPOSITORY = HERE.parents[1]
@@ -62,14 +63,24 @@ def test_the_studys_replay_has_a_whole_row_for_each_pinned_method_and_mode():
     assert all(row["finish_reason"] and row["usage"]["completion_tokens"] and row["latency_ms"] for row in rows)
 
 
+def test_the_first_releases_run_file_opens_with_its_name_for_a_solver():
+    keys = json.loads((REPOSITORY / "tests/released/results/run.json").read_bytes())["settings"]
+    keys["modes"] = {"renamed": {"context": "rag_api", "strategy": "compile_repair", "llm": {"seed": 1}}}
+
+    mode = stored_settings(keys).mode("renamed")
+
+    assert (mode.solver, mode.context, mode.llm.seed, mode.llm.context_window) == ("compile_repair", "rag_api", 1, 4096)
+
+
 def test_every_key_is_documented():
     page = "".join(
         (REPOSITORY / "docs" / name).read_text(encoding="utf-8") for name in ("configuration.md", "original.md")
     )
     keys = [
         f"{section}.{name}"
-        for section, field in FileKeys.model_fields.items()
+        for section, field in Settings.model_fields.items()
         for name in getattr(field.annotation, "model_fields", ())
     ]
+    keys += map(".".join, ORIGINAL_KEYS)
     assert "llm.seed" in keys
     assert [key for key in keys if f"`{key}`" not in page] == []

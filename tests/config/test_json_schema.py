@@ -16,7 +16,7 @@ SMALLEST = {"project": {"path": "x"}, "llm": {"model_name": "m"}}
 
 def test_the_published_schema_is_current():
     assert schema() == PUBLISHED, "Run: python docs/make_schema.py > pytest_methodgen/experiment.schema.json"
-    assert "Fewest calls" in PUBLISHED["$defs"]["ExtractionKeys"]["properties"]["min_invocations"]["description"]
+    assert "Fewest calls" in PUBLISHED["$defs"]["ExtractionSettings"]["properties"]["min_invocations"]["description"]
 
 
 @pytest.mark.parametrize(

@@ -122,6 +122,12 @@ def test_a_mode_inherits_the_key_only_for_the_same_server(load, port, variable):
         ("experiment: {modes: rag_symbl}", "Did you mean 'rag_symbol'?"),
         ("retrieval: {retriever_type: bm25}", "retrieval.retriever_type: unknown retriever 'bm25'"),
         ("retrievers: {a/b: }", "a retriever's name is"),
+        ("modes: {b: {strategy: agentcoder}}", "modes.b.strategy: unknown key. It is now called `solver`"),
+        ("modes: {b: {temperature: 1}}", "Did you mean 'llm.temperature'?"),
+        ("modes: {b: {preset: aider}}", "Did you mean 'agent.preset'?"),
+        ("modes: {b: {llm: {temperature: hot}}}", "modes.b.llm.temperature: expected a number, but got 'hot'"),
+        ("modes: {Renamed: }", "there already is a mode 'renamed'"),
+        ("retrievers: {combined: }", "there already is a mode 'rag_combined'"),
         ("modes: {../up: }", "a mode's name is a letter"),
         ("modes: {_b: }", "a mode's name is a letter"),
         ("modes: {skip: }", "means something else to pytest"),
@@ -137,9 +143,9 @@ def test_a_mode_that_cannot_work_is_refused(refusal, text, message):
     [
         (f"llm: {{{SERVER}}}\nexperiment: {{modes: agentcoder}}", "agents.test_designer.llm an endpoint_url"),
         ("experiment: {modes: single_agent}", "Set llm.api to `chat`"),
-        ("llm: {replay_file: r}\nmodes: {b: {strategy: compile_repair}}", "b needs a live model"),
+        ("llm: {replay_file: r}\nmodes: {b: {solver: compile_repair}}", "b needs a live model"),
         ("experiment: {modes: resample}\ntest_evaluation: {enabled: false}", "resample cannot run with tests off"),
-        ("modes: {b: {strategy: agentcodr}}", "Did you mean 'agentcoder'?"),
+        ("modes: {b: {solver: agentcodr}}", "Did you mean 'agentcoder'?"),
         ("modes: {b: {context: agentcoder}}", "agentcoder is a solver"),
         ("modes: {resample: }", "there already is a mode 'resample'"),
         ("agents: {programmer: {llm: {sed: 1}}}", "agents.programmer.llm.sed: unknown key"),
@@ -153,15 +159,15 @@ def test_a_strategy_that_cannot_work_is_refused(refusal, text, message):
 def test_each_role_has_its_own_model_settings(load):
     settings = load(
         "agents: {programmer: {llm: {seed: 1, max_tokens: 9}}, test_designer: {llm: {seed: 2}}}\n"
-        "modes: {b: {strategy: agentcoder, llm: {seed: 3, model_name: other}}}"
+        "modes: {b: {solver: agentcoder, llm: {seed: 3, model_name: other}}}"
     )
     found = [(llm.model_name, llm.seed, llm.max_tokens, llm.is_chat) for llm in settings.mode("b").llms]
     assert found == [("other", 3, 9, False), ("other", 2, 512, True)]
     assert settings.mode("no_augmentation").llms == [settings.llm]
 
 
-def test_the_single_strategy_is_accepted(load):
-    assert load("modes: {b: {strategy: single}}") == load("modes: {b: }")
+def test_the_single_solver_is_accepted(load):
+    assert load("modes: {b: {solver: single}}") == load("modes: {b: }")
 
 
 def test_each_retrieval_mode_gets_its_retriever_and_limits(load):

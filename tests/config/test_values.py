@@ -74,13 +74,18 @@ def test_anchors_and_merges_work(load):
             "test_evaluation:\n  judge: fats",
             "my.yaml:2: test_evaluation.judge: unknown value 'fats'. Did you mean 'fast'",
         ),
-        ("dataset:\n  sample_count: 0", "my.yaml:2: dataset.sample_count: expected a whole number greater than 0"),
+        ("dataset:\n  sample_count: 0", "my.yaml:2: dataset.sample_count: expected a number greater than 0 or 'all'"),
         ("dataset:\n  sample_count: many", "my.yaml:2: dataset.sample_count: expected a whole number or 'all'"),
         ("dataset:\n  random_seed: true", "my.yaml:2: dataset.random_seed: expected a whole number, but got 'true'"),
         ("llm:\n  temperature: 0,5", "my.yaml:2: llm.temperature: expected a number, but got '0,5'"),
         ("llm:\n  timeout_seconds: inf", "my.yaml:2: llm.timeout_seconds: expected a number, but got 'inf'"),
         ("llm:\n  model_name: [a]", "my.yaml:2: llm.model_name: expected text, not a list"),
         ("llm:\n  stop_sequences:\n    - a\n    -", "my.yaml:4: llm.stop_sequences: an item is empty"),
+        ("test_evaluation:\n  readable: [shop, '']", "my.yaml:2: test_evaluation.readable: an item is empty"),
+        ("output:\n  dir: [a]", "my.yaml:2: output.dir: expected a path, not a list"),
+        ("output:\n  save_prompts: {a: b}", "my.yaml:2: output.save_prompts: expected true or false, not a section"),
+        ("project:\n  build_args: -Da='b", "my.yaml:2: project.build_args: cannot be split into arguments"),
+        ("project:\nprojects:\n- path: shop\n- pth: shop", "my.yaml:4: projects.1.pth: unknown key. Did you mean"),
         ("dataset: 5", "my.yaml:1: dataset: expected a section"),
         ("dataset:\n  include: {a: b}", "my.yaml:2: dataset.include: expected a list"),
         ("llm:\n  seed: 1\n  seed: 2", "my.yaml:3: llm.seed: given twice, first on line 2"),
@@ -154,6 +159,25 @@ def test_a_wrong_override_names_the_option(refusal, override, message):
 def test_settings_survive_the_trip_to_a_worker_as_json(load):
     settings = load("modes: {stored: {llm: {replay_file: r.jsonl, stop_sequences: x}}}")
     assert Settings.model_validate_json(settings.model_dump_json()).mode("stored").llm == settings.mode("stored").llm
+
+
+SAVED = "# Größe\nproject: {path: shop}\nllm: {model_name: m}\nprompt:\n  system: |\n    名\n    😀\n"
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_every_usual_way_of_saving_gives_the_same_settings(folder, encoding, newline):
+    (folder / "my.yaml").write_bytes(SAVED.replace("\n", newline).encode(encoding))
+    assert load_experiment(folder / "my.yaml").settings.prompt.system == "名\n😀"
+
+
+@pytest.mark.parametrize("text", [SAVED, "project: {path: shop} # é\nllm: {model_name: m}\n"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le", "utf-32"])
+def test_any_other_encoding_is_named_as_the_cause(folder, text, encoding):
+    (folder / "my.yaml").write_bytes(text.encode(encoding, "replace"))
+    assert is_experiment(folder / "my.yaml", named=False)
+    with pytest.raises(ConfigError, match=r"my.yaml:\d: this is not UTF-8 text. Save the file as UTF-8"):
+        load_experiment(folder / "my.yaml")
 
 
 def test_a_pasted_code_fence_is_named(refusal):

@@ -151,7 +151,7 @@ def test_a_fim_programmer_gets_a_comment_beside_its_context_and_the_designer_is_
             {"endpoint_url": server.url, "model_name": "coder"},
             "mine",
             COUNT,
-            modes={"mine": {"context": "ordered_augmentation", "strategy": "agentcoder"}},
+            modes={"mine": {"context": "ordered_augmentation", "solver": "agentcoder"}},
             agents={"test_designer": {"llm": {"endpoint_url": server.chat_url, "model_name": "tester"}}},
         )
     assert [request["model"] for request in server.posts] == ["coder", "tester", "coder"]

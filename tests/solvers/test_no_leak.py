@@ -59,7 +59,7 @@ def test_requests_hold_nothing_of_the_true_body_or_the_tests_and_do_not_depend_o
                 {"endpoint_url": server.chat_url, "model_name": "m"},
                 "mine",
                 "p.Sum#of*",
-                modes={"mine": {"context": "rag_api", "strategy": "agentcoder"}},
+                modes={"mine": {"context": "rag_api", "solver": "agentcoder"}},
                 agents={"max_rounds": 3},
                 test_evaluation={"sandbox": "required"},
             )
