@@ -1,17 +1,14 @@
 """Asking Linux which files were changed or opened, which is far quicker than looking at each."""
 
-import ctypes
 import os
-import struct
 import sys
 from collections import Counter
 from contextlib import suppress
 
-_EVENT = struct.Struct("iIII")
-CHANGES = 0x3CE  # IN_MODIFY, IN_ATTRIB, IN_CLOSE_WRITE, IN_MOVED_FROM, IN_MOVED_TO, IN_CREATE and IN_DELETE
-_OPEN = 0x20
-READS = _OPEN | 0x10  # With IN_CLOSE_NOWRITE between them, two openings of a file are not merged into one.
-_OVERFLOW = 0x4000
+from inotify_simple import INotify, flags, masks
+
+CHANGES: int = flags.MODIFY | flags.ATTRIB | flags.CLOSE_WRITE | masks.MOVE | flags.CREATE | flags.DELETE
+READS: int = flags.OPEN | flags.CLOSE_NOWRITE  # With a closing between them, two openings are not merged into one.
 
 
 class Watcher:
@@ -21,20 +18,22 @@ class Watcher:
     """
 
     def __init__(self, kinds: int = CHANGES) -> None:
-        self._libc = ctypes.CDLL(None)
-        self._fd: int = self._libc.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC) if sys.platform == "linux" else -1
+        self._inotify: INotify | None = None
         self._kinds = kinds
         self._folders: dict[int, str] = {}
+        if sys.platform == "linux":
+            with suppress(OSError):  # the user's quota of instances is spent
+                self._inotify = INotify(nonblocking=True, closefd=False)
 
     @property
     def works(self) -> bool:
-        return self._fd >= 0
+        return self._inotify is not None
 
     def watch(self, folder: str) -> None:
-        if self.works:
-            number = self._libc.inotify_add_watch(self._fd, os.fsencode(folder), self._kinds)
-            self._folders[number] = folder
-            if number < 0:  # the user's quota of watches is spent
+        if self._inotify:
+            try:
+                self._folders[self._inotify.add_watch(folder, self._kinds)] = folder
+            except OSError:  # the user's quota of watches is spent
                 self.close()
 
     def touched(self) -> set[str] | None:
@@ -45,25 +44,21 @@ class Watcher:
     def opened(self) -> Counter[str] | None:
         """Count how often each path was opened since the last call, or return None if that is unknown."""
         events = self._events()
-        return None if events is None else Counter(file for kind, _, file in events if kind & _OPEN)
+        return None if events is None else Counter(file for kind, _, file in events if kind & flags.OPEN)
 
     def _events(self) -> list[tuple[int, str, str]] | None:
-        if not self.works:
+        if not self._inotify:
             return None
-        found, complete = [], True
-        with suppress(BlockingIOError):
-            while events := os.read(self._fd, 1 << 16):
-                at = 0
-                while at < len(events):
-                    number, kind, _, length = _EVENT.unpack_from(events, at)
-                    at += _EVENT.size + length
-                    complete &= not kind & _OVERFLOW
-                    if folder := self._folders.get(number):
-                        name = os.fsdecode(events[at - length : at].rstrip(b"\0"))
-                        found.append((kind, folder, folder + os.sep + name))
-        return found if complete else None
+        events = []
+        while more := self._inotify.read(timeout=0):
+            events += more
+        if any(event.mask & flags.Q_OVERFLOW for event in events):
+            return None
+        return [
+            (one.mask, folder, folder + os.sep + one.name) for one in events if (folder := self._folders.get(one.wd))
+        ]
 
     def close(self) -> None:
-        if self.works:
-            os.close(self._fd)
-            self._fd = -1
+        if self._inotify:
+            os.close(self._inotify.fileno())
+            self._inotify = None

@@ -2,11 +2,10 @@
 
 import json
 import re
-import select
 import socket
 import threading
 from contextlib import suppress
-from http.server import BaseHTTPRequestHandler
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
 from pytest_methodgen.llm import streams
@@ -20,44 +19,37 @@ _IDLE_SECONDS = 60
 _PASSED_HEADERS = ("anthropic-beta", "openai-beta")
 
 
-class ProxyServer:
+class ProxyServer(ThreadingHTTPServer):
     """This server hands an agent's requests to a relay, from its creation until `close`.
 
     It answers only below `prefix`, which keeps other users out where the socket is the machine's.
     """
 
     def __init__(self, listener: socket.socket, relay: Relay, prefix: str) -> None:
-        self.relay, self.prefix = relay, prefix
-        self._listener = listener
-        self._is_closed = False
-        self._threads: list[threading.Thread] = []
-        self._acceptor = threading.Thread(target=self._accept, daemon=True)
-        self._acceptor.start()
+        super().__init__(listener.getsockname(), _Handler, bind_and_activate=False)
+        self.socket.close()
+        self.socket, self.relay, self.prefix = listener, relay, prefix
+        self._requests: list[threading.Thread] = []
+        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
-    def _accept(self) -> None:
-        with self._listener, suppress(OSError):
-            while not self._is_closed:
-                if select.select([self._listener], [], [], 0.05)[0]:
-                    thread = threading.Thread(target=self._serve, args=self._listener.accept(), daemon=True)
-                    self._threads.append(thread)
-                    thread.start()
-
-    def _serve(self, connection: socket.socket, address: Any) -> None:
-        with connection, suppress(OSError):
-            _Handler(connection, address, self)  # type: ignore[arg-type]
+    def process_request(self, request: Any, client_address: Any) -> None:
+        # The base class can wait only for threads that are no daemons, and those would hold up Ctrl-C.
+        thread = threading.Thread(target=self.process_request_thread, args=(request, client_address), daemon=True)
+        self._requests.append(thread)
+        thread.start()
 
     def close(self) -> None:
-        self._is_closed = True
-        self._acceptor.join()
+        self.shutdown()
+        self.server_close()
 
     def wait(self) -> None:
         """Wait for the requests that are under way. They are paid for, and one may yet show that the server is down."""
-        for thread in self._threads:
+        for thread in self._requests:
             thread.join()
 
 
 class _Handler(BaseHTTPRequestHandler):
-    server: ProxyServer  # type: ignore[assignment]
+    server: ProxyServer
     timeout = _IDLE_SECONDS
     _is_streaming = False
 
@@ -65,6 +57,10 @@ class _Handler(BaseHTTPRequestHandler):
     def _route(self) -> str | None:
         found = re.fullmatch(rf"{re.escape(self.server.prefix)}(?:/v1)*(/[\w/]+?)/?(?:\?.*)?", self.path)
         return found[1] if found else None
+
+    def handle(self) -> None:
+        with suppress(OSError):  # The agent hung up.
+            super().handle()
 
     def do_GET(self) -> None:
         if self._route == "/models":
