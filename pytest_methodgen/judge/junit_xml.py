@@ -124,7 +124,8 @@ def in_running_order(results: Sequence[ClassResult], output: str) -> list[ClassR
 
 
 def _cases(path: Path, file_class: str, owners: Mapping[str, str]) -> Iterator[Case]:
-    text = _NOT_XML.sub("\ufffd", path.read_bytes().decode("utf-8", "replace"))
+    # A report is UTF-8, but may hold any bytes that a test printed. As escapes, they stay apart and readable.
+    text = _NOT_XML.sub("\ufffd", path.read_bytes().decode("utf-8", "backslashreplace"))
     for _, element in etree.iterparse(
         io.BytesIO(text.encode()), tag="testcase", huge_tree=True, resolve_entities=False
     ):

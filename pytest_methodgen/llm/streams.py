@@ -18,6 +18,14 @@ def is_stream(response: httpx.Response) -> bool:
     return response.is_success and ("event-stream" in kind or "ndjson" in kind)
 
 
+def decode(data: bytes) -> str:
+    """Decode a part of a reply. A damaged one is a transport error, and never the model's text."""
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise httpx.DecodingError(f"The reply is not UTF-8 text ({error.reason}).") from error
+
+
 def events(chunks: Iterable[bytes]) -> Iterator[Any]:
     """Yield each parsed event of server-sent events or of JSON lines. Raise if one cannot be read."""
     is_error = False
@@ -43,5 +51,5 @@ def _lines(chunks: Iterable[bytes]) -> Iterator[str]:
     rest = b""
     for chunk in chunks:
         *lines, rest = (rest + chunk).split(b"\n")
-        yield from (line.decode("utf-8-sig", "replace").strip() for line in lines)
-    yield rest.decode("utf-8-sig", "replace").strip()
+        yield from (decode(line).strip() for line in lines)
+    yield decode(rest).strip()

@@ -130,7 +130,9 @@ class Transport:
             if streams.is_stream(response):
                 events = streams.events(self._chunks(response, MAX_REPLY_BYTES * _STREAM_ALLOWANCE))
                 return read(HttpAnswer(response.status_code, events=events, started=started))
-            text = b"".join(self._chunks(response, MAX_REPLY_BYTES)).decode("utf-8-sig", "replace")
+            content = b"".join(self._chunks(response, MAX_REPLY_BYTES))
+        # An error page is only quoted, and may be a gateway's in any encoding.
+        text = streams.decode(content) if response.is_success else content.decode("utf-8-sig", "backslashreplace")
         data = None
         with suppress(ValueError, RecursionError):
             data = well_formed_json(json.loads(text))

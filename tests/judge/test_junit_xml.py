@@ -21,8 +21,16 @@ def test_entities_that_multiply_are_refused(tmp_path):
         read_reports("s", tmp_path)
 
 
-@pytest.mark.parametrize("printed", [b"\xef\xbf\xbf", b"\x00\x1b[0m", b"\xed\xa0\x80\xff", b"&#27;&#xFFFE;&#55357;"])
-def test_what_a_test_prints_cannot_hide_the_tests_after_it(tmp_path, printed):
+@pytest.mark.parametrize(
+    ("printed", "shown"),
+    [
+        (b"\xef\xbf\xbf", "\ufffd"),
+        (b"\x00\x1b[0m", "\ufffd\ufffd[0m"),
+        (b"\xed\xa0\x80\xff", r"\xed\xa0\x80\xff"),
+        (b"&#27;&#xFFFE;&#55357;", "\ufffd" * 3),
+    ],
+)
+def test_what_a_test_prints_cannot_hide_the_tests_after_it(tmp_path, printed, shown):
     first = b'<testcase name="a"><failure message="%s&#10;"/><system-out>%s</system-out></testcase>' % (
         printed,
         printed,
@@ -32,7 +40,7 @@ def test_what_a_test_prints_cannot_hide_the_tests_after_it(tmp_path, printed):
     (result,) = read_reports("s", tmp_path)
 
     assert [(case.name, case.status) for case in result.cases] == [("a", "failed"), ("b", "passed")]
-    assert result.cases[0].message.endswith("\ufffd\n" if b"[" not in printed else "\ufffd[0m\n")
+    assert result.cases[0].message == f"{shown}\n"
 
 
 @pytest.mark.parametrize(

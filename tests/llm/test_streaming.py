@@ -6,7 +6,7 @@ import pytest
 from pytest_methodgen.errors import ModelError
 from pytest_methodgen.llm.tokens import estimate_tokens
 from tests.llm.asking import ADD, request
-from tests.support.scripted_server import Completion, ScriptedServer, fault, in_turn, stream
+from tests.support.scripted_server import Completion, Response, ScriptedServer, fault, in_turn, stream
 
 KEY = "sk-test-0123456789"
 
@@ -80,6 +80,7 @@ def test_a_server_that_does_not_stream_works_too(open_model, refusal):
         ([b"event: error\ndata: lost\n\n", piece("", "stop")], "lost"),
         ([{"object": "error", "message": "lost"}, piece("", "stop")], "lost"),
         ([[{"error": "lost"}], piece("", "stop")], "not an event"),
+        ([b'data: {"choices": [{"text": "\xe9"}]}\n\n', piece("", "stop")], "not UTF-8"),
         (["[DONE]"], "without a finish reason"),
     ],
 )
@@ -89,6 +90,12 @@ def test_a_stream_that_breaks_is_never_taken_for_the_models_reply(open_model, ca
     with server, pytest.raises(ModelError, match=cause):
         open_model(server.url, api_key_env="MODEL_KEY").generate(request(), is_complete=has_closed)
     assert list(cache.rglob("replies/*/*.json")) == []
+
+
+def test_a_whole_reply_that_is_not_utf8_is_not_taken_for_the_models_either(open_model):
+    damaged = Response(200, b'{"choices": [{"text": "\xe9", "finish_reason": "stop"}]}')
+    with ScriptedServer(in_turn(damaged)) as server, pytest.raises(ModelError, match="not UTF-8"):
+        open_model(server.url).generate(request())
 
 
 def test_pieces_may_split_a_character_a_line_or_the_key(open_model, monkeypatch):
