@@ -31,9 +31,9 @@ class QuerySet:
         return sum(retriever in row for _, row in self.rows)
 
     def mean(self, retriever: str, measure: str = "ndcg", tag: str | None = None) -> float | None:
-        """Return the mean of a measure over the results that are not degraded, or None if there are none."""
+        """Return the mean of a measure over a retriever's results, or None if there are none."""
         own = (row.get(retriever) for case, row in self.rows if tag is None or tag in case.tags)
-        values = [getattr(result, measure) for result in own if result and not result.degraded]
+        values = [getattr(result, measure) for result in own if result]
         return fmean(values) if values else None
 
 
@@ -69,7 +69,6 @@ def search_lines(queries: QuerySet) -> Iterator[str]:
         means(f"Recall@{DEPTH}", "recall"),
     ]
     yield from grid(summary, rule_each_row=False)
-    yield from {result.degraded for _, row in queries.rows for result in row.values() if result.degraded}
 
 
 def _cell(value: float | None) -> str:
@@ -77,13 +76,11 @@ def _cell(value: float | None) -> str:
 
 
 def _mean_cell(mean: float | None, count: int, queries: int, *, tagged: bool) -> str:
-    if mean is None:
-        return "" if tagged else "degraded"
     return _cell(mean) + (f" on {count} only" if count < queries and not tagged else "")
 
 
 def _result_cell(result: SearchResult | None) -> str:
-    return _cell(result.ndcg) + (" degraded" if result.degraded else "") if result else ""
+    return _cell(result.ndcg) if result else ""
 
 
 def write_search_results(plan: SearchPlan, sets: Sequence[QuerySet]) -> None:
@@ -105,7 +102,7 @@ def _as_json(queries: QuerySet) -> dict[str, Any]:
             f"{key}_{name}": getattr(row[name], key) for key in _MEASURES for name in queries.retrievers if name in row
         }
         extras: dict[str, Any] = {"ndcg_naive_grep": row["grep"].file_ndcg} if "grep" in row else {}
-        extras |= {"hybrid_degraded": bool(row["hybrid"].degraded)} if "hybrid" in row else {}
+        extras |= {"hybrid_degraded": False} if "hybrid" in row else {}
         hits = {name: row[name].hits for name in queries.retrievers if name in row}
         rows.append({"id": case.id, "query": case.query, "tags": case.tags, **scores, **extras, "hits": hits})
     aggregate = {
@@ -129,7 +126,7 @@ def _write_trec(folder: Path, queries: QuerySet) -> None:
         write_text(folder / f"{level}.qrels", "".join(qrels))
         for name in queries.retrievers:
             results = [(case, row[name]) for case, row in queries.rows if name in row]
-            tag = word(name) + ("-degraded" if results[0][1].degraded else "")
+            tag = word(name)
             # The scores fall strictly, because evaluators reorder ties.
             lines = (
                 f"{case.id} Q0 {word(hit)} {rank} {DEPTH + 1 - rank} {tag}\n"

@@ -23,8 +23,6 @@ class Augmentation:
     query: str
     results: tuple[Retrieved, ...]
     metrics: dict[str, float | None]
-    """The metrics are empty for a degraded retriever, so that they enter no mean under its name."""
-    degraded: bool
     warnings: tuple[str, ...]
 
 
@@ -35,7 +33,7 @@ def augment(
 
     `room` is how many tokens the model's window leaves, and `size` counts the tokens of files in the model's format.
     """
-    index, degraded = library.index, library.degraded(settings)
+    index = library.index
     target = index.documents[index.corpus.position_of[task.method_id]]
     view = IndexView.masking(index, target, settings.near_duplicate_threshold)
     budget = settings.max_augmentation_tokens if room is None else min(room, settings.max_augmentation_tokens)
@@ -65,11 +63,10 @@ def augment(
         )
 
     results = tuple(record(rank, excerpt) for rank, excerpt in enumerate(shown, 1))
-    metrics = {} if degraded else measure(target, shown, view, settings if len(parts) == 1 else _unlimited(settings))
-    cramped = _CRAMPED if budget < settings.max_augmentation_tokens and selection.ran_out else None
-    warnings = tuple(filter(None, (degraded, cramped)))
+    metrics = measure(target, shown, view, settings if len(parts) == 1 else _unlimited(settings))
+    warnings = (_CRAMPED,) if budget < settings.max_augmentation_tokens and selection.ran_out else ()
     query = "\n\n".join(ranking.query for ranking in rankings)
-    return Augmentation(as_files(shown), query, results, metrics, bool(degraded), warnings)
+    return Augmentation(as_files(shown), query, results, metrics, warnings)
 
 
 def _unlimited(settings: RetrievalSettings) -> RetrievalSettings:

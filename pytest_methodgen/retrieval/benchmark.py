@@ -54,7 +54,6 @@ class SearchResult(Record):
 
     case: int
     retriever: str
-    degraded: str | None
     hits: tuple[str, ...]
     """Each hit is named by the label that it earned, or else by its method id."""
     files: tuple[str, ...]
@@ -169,7 +168,6 @@ class SearchBenchmark:
         return SearchResult(
             case=at,
             retriever=retriever,
-            degraded=library.degraded(settings),
             hits=tuple(name for name, _ in credited),
             files=files,
             ndcg=ndcg(gains, possible, DEPTH),

@@ -1,11 +1,12 @@
 """`hybrid` for a masked method: reciprocal rank fusion of a search by words and two by embeddings."""
 
+from collections.abc import Iterable
 from itertools import islice
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pytest_methodgen.errors import MethodgenError
+from pytest_methodgen.errors import ConfigError, MethodgenError
 from pytest_methodgen.java.lexing import KEYWORDS
 from pytest_methodgen.java.names import simple_name
 from pytest_methodgen.progress import Progress
@@ -13,7 +14,6 @@ from pytest_methodgen.retrieval.corpus import Document
 from pytest_methodgen.retrieval.fields import display_name
 from pytest_methodgen.retrieval.index import Arrays, Index, cached_arrays
 from pytest_methodgen.retrieval.lexical import Clause, Search, penalised, penalty_note
-from pytest_methodgen.retrieval.postings import Scores
 from pytest_methodgen.retrieval.protocol import Query, Ranking
 from pytest_methodgen.retrieval.view import IndexView
 from pytest_methodgen.retrieval.words import first_sentence, split, stemmed_terms
@@ -32,20 +32,17 @@ _LATER_OVERLOAD = 0.5
 _EMBEDDED_CHARACTERS = 1000
 
 
-class DegradedError(MethodgenError):
-    """The embedding model cannot be loaded, so `hybrid` must search by words alone."""
-
-
 def load_embedder(name: str) -> "Embedder":
+    otherwise = "Or choose a retriever that needs no model, such as `symbol`."
     try:
         from pytest_methodgen.retrieval.embeddings import Embedder
 
         return Embedder(name)
     except ImportError as error:
         remedy = 'In your clone of pytest-methodgen, run: pip install ".[embeddings]"'
-        raise DegradedError(f"The `embeddings` extra is missing ({error}). {remedy}") from error
+        raise ConfigError(f"`hybrid` needs the `embeddings` extra ({error}). {remedy}. {otherwise}") from error
     except MethodgenError as error:
-        raise DegradedError(str(error)) from error
+        raise ConfigError(f"`hybrid` cannot load its model. {error} {otherwise}") from error
 
 
 class HybridRetriever:
@@ -82,7 +79,7 @@ class HybridRetriever:
         for ranked in ranks.values():
             fused[list(ranked)] += [1 / (_RANK_OFFSET + rank) for rank in ranked.values()]
         scores = penalised(fused * self._substance, view)
-        later = _later_overloads(scores, view)
+        later = later_overloads((at for at, _ in view.best_first(scores)), view)
         scores[later] *= _LATER_OVERLOAD
 
         def explain(position: int) -> str:
@@ -98,9 +95,10 @@ class HybridRetriever:
         return Ranking(f"{search}\nembedded: {query.text}", view.best_first(scores), explain)
 
 
-def _later_overloads(scores: Scores, view: IndexView) -> list[int]:
+def later_overloads(best_first: Iterable[int], view: IndexView) -> list[int]:
+    """Return the positions of the methods that rank below one of their overloads."""
     best: dict[tuple[str, str], int] = {}
-    ranked = ((at, view.index.documents[at]) for at, _ in view.best_first(scores))
+    ranked = ((at, view.index.documents[at]) for at in best_first)
     return [at for at, one in ranked if best.setdefault((one.class_fqn, one.name), at) != at]
 
 

@@ -2,9 +2,9 @@
 
 import functools
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from pytest_methodgen.config.names import suggestion
 from pytest_methodgen.config.settings import COMBINED, RETRIEVER_NAMES, RetrievalSettings
@@ -13,23 +13,14 @@ from pytest_methodgen.progress import Progress
 from pytest_methodgen.retrieval.api import ApiRetriever
 from pytest_methodgen.retrieval.custom import CustomRetriever, Function, imported
 from pytest_methodgen.retrieval.grep import grep
-from pytest_methodgen.retrieval.hybrid import DegradedError, HybridRetriever, load_embedder
+from pytest_methodgen.retrieval.hybrid import HybridRetriever, load_embedder
 from pytest_methodgen.retrieval.index import Index
 from pytest_methodgen.retrieval.lexical import structural, symbol
 from pytest_methodgen.retrieval.protocol import Query, Ranking, Retriever
 from pytest_methodgen.retrieval.questions import QuestionSearch
 from pytest_methodgen.retrieval.view import IndexView
 
-if TYPE_CHECKING:
-    from pytest_methodgen.retrieval.embeddings import Embedder
-
 _PLAIN: dict[str, Retriever] = {"structural": structural, "lucene": structural, "symbol": symbol, "grep": grep}
-
-
-@dataclass(frozen=True)
-class _Loaded:
-    embedder: "Embedder | None"
-    problem: str | None = None
 
 
 class Library:
@@ -45,7 +36,7 @@ class Library:
         self._plugged_in = plugged_in
         self._folder = folder
         self._progress = progress
-        self._models: dict[str, _Loaded] = {}
+        self._embedder = functools.cache(load_embedder)
         self._retrievers: dict[tuple[str, str, bool], Retriever] = {}
 
     @functools.cached_property
@@ -59,7 +50,9 @@ class Library:
         return [settings.for_retriever(name).completed() for name in ("structural", "api")]
 
     def check(self, settings: RetrievalSettings) -> None:
-        """Raise ConfigError if the retriever does not exist. This needs no index, and so no build."""
+        """Raise ConfigError if the retriever does not exist or cannot run. This needs no index, and so no build."""
+        if settings.retriever_type == "hybrid":
+            self._embedder(settings.embedding_model)
         for part in self.parts(settings):
             if part.retriever_type not in RETRIEVER_NAMES:
                 self.retriever(part)
@@ -70,14 +63,15 @@ class Library:
         for part in self.parts(settings):
             self.retriever(part, typed=typed)
 
-    def degraded(self, settings: RetrievalSettings) -> str | None:
-        """Return why `hybrid` has to do without embeddings, or None if the retriever is not degraded."""
-        return self._model(settings).problem
-
     def identity(self, settings: RetrievalSettings) -> str | None:
-        """Return the digest of the embedding model's weights, or None if no such model is used."""
-        embedder = self._model(settings).embedder
-        return embedder.identity if embedder else None
+        """Return the digest of the embedding model's weights, or None if no such model is used or at hand.
+
+        A run also asks this about stored modes that it does not run, whose missing model must not stop it.
+        """
+        with suppress(ConfigError):
+            if settings.retriever_type == "hybrid":
+                return self._embedder(settings.embedding_model).identity
+        return None
 
     def search(self, settings: RetrievalSettings, query: Query, view: IndexView) -> Ranking:
         """Run the retriever, and keep only the hits that are distinct and that the view permits."""
@@ -105,25 +99,11 @@ class Library:
         if name == "api":
             return ApiRetriever(self.index)
         if name == "hybrid":
-            embedder = self._model(settings).embedder
-            if typed:
-                return QuestionSearch(self.index, embedder, self._progress)
-            return HybridRetriever(self.index, embedder, self._progress) if embedder else symbol
+            embedder = self._embedder(settings.embedding_model)
+            return (QuestionSearch if typed else HybridRetriever)(self.index, embedder, self._progress)
         if name in self._plugged_in:
             return CustomRetriever(name, self._plugged_in[name])
         if ":" in name:
             return CustomRetriever(name, imported(name, self._folder))
         hint = suggestion(name, [*RETRIEVER_NAMES, *self._plugged_in])
         raise ConfigError(f"There is no retriever {name!r}. {hint} Name one of your own as module:function.")
-
-    def _model(self, settings: RetrievalSettings) -> _Loaded:
-        if settings.retriever_type != "hybrid":
-            return _Loaded(None)
-        name = settings.embedding_model
-        if name not in self._models:
-            try:
-                self._models[name] = _Loaded(load_embedder(name))
-            except DegradedError as error:
-                self._models[name] = _Loaded(None, f"hybrid is degraded to words alone. {error}")
-                self._progress.say(f"warning: {self._models[name].problem}")
-        return self._models[name]

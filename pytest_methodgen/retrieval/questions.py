@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,6 +11,7 @@ from pytest_methodgen.java.names import simple_name
 from pytest_methodgen.progress import Progress
 from pytest_methodgen.retrieval.corpus import Document
 from pytest_methodgen.retrieval.fields import display_name
+from pytest_methodgen.retrieval.hybrid import later_overloads
 from pytest_methodgen.retrieval.index import Arrays, Index, cached_arrays, part_of
 from pytest_methodgen.retrieval.postings import Postings, Scores, total
 from pytest_methodgen.retrieval.protocol import Query, Ranking
@@ -24,9 +24,6 @@ if TYPE_CHECKING:
 _BY_WORDS = {"text": 1.0, "class": 0.5, "callers": 0.1}
 """The best match in each field gets this score. A score by meaning counts in standard deviations."""
 _SIZE, _SELDOM_WANTED, _TEST, _LATER_OVERLOAD = 0.3, -0.7, -2.5, -3.0
-_WITHOUT_MEANING = 1 / 3
-"""Without embeddings the scores lie closer together, so size and kind count only this much."""
-_BY_WORDS_ALONE = {"text": 1.0, "class": 0.15, "callers": 0.1, "name": 0.3}
 _EMBEDDED_CHARACTERS = 1000
 
 
@@ -36,51 +33,42 @@ class QuestionSearch:
     Creating one indexes and embeds every method, or loads what is cached beside the index.
     """
 
-    def __init__(self, index: Index, embedder: "Embedder | None", progress: Progress) -> None:
+    def __init__(self, index: Index, embedder: "Embedder", progress: Progress) -> None:
         def compute() -> Arrays:
-            return {**_fields(index), **(_vectors(index, embedder, progress) if embedder else {})}
+            return {**_fields(index), **_vectors(index, embedder, progress)}
 
-        model = embedder.identity if embedder else "words"
-        file = index.file and index.file.with_name(f"{index.file.stem}-questions-{model}.npz")
+        file = index.file and index.file.with_name(f"{index.file.stem}-questions-{embedder.identity}.npz")
         self._arrays, self._embedder = cached_arrays(file, compute) if file else compute(), embedder
         self._fields = {name: Postings(part_of(self._arrays, name)) for name in ("class", "callers")}
         self._fields |= index.fields
 
     def __call__(self, query: Query, view: IndexView) -> Ranking:
-        terms, share = stemmed_terms(query.text), 1 if self._embedder else _WITHOUT_MEANING
+        terms = stemmed_terms(query.text)
         parts: dict[str, Scores] = {}
-        for name, weight in (_BY_WORDS if self._embedder else _BY_WORDS_ALONE).items():
+        for name, weight in _BY_WORDS.items():
             found = total(self._fields[name].score(terms, view.hidden, mixed=False), view.size)
             parts[f"words in its {name}"] = weight * found / found.max(initial=1e-9)
-        is_candidate = view.permitted & (sum(parts.values(), np.zeros(view.size)) > 0 if not self._embedder else True)
-        if self._embedder and view.size:
+        if view.size:
             asked = self._embedder.embed([_with_words_apart(query.text[:_EMBEDDED_CHARACTERS])])[0]
             for name in ("description", "code"):
                 likeness = (self._arrays[name] @ asked).astype(np.float64)
                 usual = likeness[~view.index.is_test] if not view.index.is_test.all() else likeness
                 parts[f"the meaning of its {name}"] = (likeness - usual.mean()) / (usual.std() or 1) / 2
         # A getter matches a question as well as the method that does the work, but is seldom the one wanted.
-        parts["its size"] = share * _SIZE * self._arrays["size"]
-        parts["being a constructor or deprecated"] = share * _SELDOM_WANTED * self._arrays["seldom"]
-        parts["being test code"] = share * _TEST * view.index.is_test
-        overloads = parts["ranking below an overload"] = np.zeros(view.size)
-        overloads[list(_later_overloads(sum(parts.values(), np.zeros(view.size)), view))] = share * _LATER_OVERLOAD
+        parts["its size"] = _SIZE * self._arrays["size"]
+        parts["being a constructor or deprecated"] = _SELDOM_WANTED * self._arrays["seldom"]
+        parts["being test code"] = _TEST * view.index.is_test
         scores = sum(parts.values(), np.zeros(view.size))
+        overloads = parts["ranking below an overload"] = np.zeros(view.size)
+        overloads[later_overloads(np.argsort(-scores, kind="stable").tolist(), view)] = _LATER_OVERLOAD
+        scores += overloads
 
         def explain(position: int) -> str:
             own = (f"  {part[position]:+.3f} for {name}" for name, part in parts.items() if part[position])
             return "\n".join([f"{scores[position]:.3f} = the sum of:", *own])
 
-        order = (at for at in np.argsort(-scores, kind="stable").tolist() if is_candidate[at])
+        order = (at for at in np.argsort(-scores, kind="stable").tolist() if view.permitted[at])
         return Ranking(" ".join(terms), ((at, float(scores[at])) for at in order), explain)
-
-
-def _later_overloads(scores: Scores, view: IndexView) -> Iterator[int]:
-    seen = set()
-    for at in np.argsort(-scores, kind="stable").tolist():
-        name = view.index.documents[at].class_fqn, view.index.documents[at].name
-        yield from [at] * (name in seen)
-        seen.add(name)
 
 
 def _fields(index: Index) -> Arrays:

@@ -134,7 +134,6 @@ def _prompt_info(plan: Plan, index: int, question: Question, fingerprint: str) -
         renamed=question.renaming is not None,
         retrieval_query=found.query if found else None,
         retrieval_results=found.results if found else None,
-        retrieval_degraded=bool(found and found.degraded),
     )
 
 

@@ -205,12 +205,12 @@ def test_a_broken_retriever_is_named(function, message):
         Shelf(method("A.f"), plugged_in={"mine": function}).names("mine", "f")
 
 
-def test_hybrid_without_its_extra_says_degraded_and_matches_words(monkeypatch):
+def test_hybrid_without_its_extra_is_refused_with_the_remedy(monkeypatch):
     monkeypatch.setitem(sys.modules, "pytest_methodgen.retrieval.embeddings", None)
-    shelf = Shelf(method("A.merge"), method("B.other"))
-    assert shelf.names("hybrid", "merge") == ["A.merge"]
-    assert "[embeddings]" in shelf.library.degraded(RetrievalSettings(retriever_type="hybrid"))
-    assert "hybrid is degraded" in shelf.said[0]
+    library, settings = Shelf(method("A.merge")).library, RetrievalSettings(retriever_type="hybrid")
+    with pytest.raises(ConfigError, match=r'pip install "\.\[embeddings\]".*such as `symbol`'):
+        library.check(settings)
+    assert library.identity(settings) is None
 
 
 @pytest.mark.slow

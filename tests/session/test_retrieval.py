@@ -135,22 +135,23 @@ def test_the_search_benchmark_s_figures_agree_with_ir_measures_on_its_trec_files
                 )
 
 
-def test_min_ndcg_is_a_gate_and_a_degraded_hybrid_stays_out_of_the_mean(lab):
-    (lab.path / "no-model").mkdir()
-    search_file(lab, retrievers=["symbol", "hybrid"], embedding_model="no-model", min_ndcg=0.9)
+def test_min_ndcg_is_a_gate(lab):
+    search_file(lab, retrievers=["symbol"], min_ndcg=0.9)
     result = lab.run()
-    result.assert_outcomes(passed=4, xfailed=2)
+    result.assert_outcomes(passed=4)
     assert result.ret == 1
-    result.stdout.fnmatch_lines(["| NDCG@10 by file * degraded |*", "The mean NDCG@10 of symbol is 0.*min_ndcg 0.9."])
-    assert lab.json("results.json")["aggregate"]["mean_ndcg_hybrid"] is None
+    result.stdout.fnmatch_lines(["The mean NDCG@10 of symbol is 0.*min_ndcg 0.9."])
     assert lab.run("--methodgen-set", "min_ndcg=0.2", "-m", "symbol").ret == 0
 
 
-def test_a_degraded_hybrid_mode_is_labelled_and_has_no_retrieval_metrics(lab):
+def test_hybrid_without_its_model_is_a_usage_error(lab):
     (lab.path / "no-model").mkdir()
-    with ScriptedServer(lambda request: "return 0; }") as server:
-        keys = {"retrieval": {"embedding_model": "no-model"}, "compilability": {"enabled": False}}
-        lab.experiment(server=server, experiment={"modes": ["rag_hybrid"]}, **keys)
-        lab.run().stdout.fnmatch_lines(["*hybrid is degraded*", "rag_hybrid (degraded) *"])
-    summary = lab.json("summary.json")["rag_hybrid"]
-    assert (summary["degraded"], summary["recall_at_k"]) == (True, None)
+    search_file(lab, embedding_model="no-model")
+    searched = lab.run()
+    lab.experiment(
+        replies=[("unused", "")], experiment={"modes": ["rag_hybrid"]}, retrieval={"embedding_model": "no-model"}
+    )
+
+    for result in (searched, lab.run()):
+        assert result.ret == pytest.ExitCode.USAGE_ERROR
+        result.stderr.fnmatch_lines(["*`hybrid` cannot load its model*onnx/model.onnx*"])
