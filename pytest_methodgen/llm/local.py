@@ -12,9 +12,10 @@ from pytest_methodgen.config.settings import LlmSettings
 from pytest_methodgen.errors import ConfigError, ContextOverflowError, ModelError
 from pytest_methodgen.java.replies import body_is_closed
 from pytest_methodgen.llm import hub
-from pytest_methodgen.llm.engines.architecture import require_supported
-from pytest_methodgen.llm.engines.loading import load_engine, thread_count
-from pytest_methodgen.llm.engines.protocol import Engine, Job, Sampling
+from pytest_methodgen.llm.engine.architecture import require_supported
+from pytest_methodgen.llm.engine.cpu import CpuEngine, Job
+from pytest_methodgen.llm.engine.loading import load_engine, thread_count
+from pytest_methodgen.llm.engine.sampling import Sampling
 from pytest_methodgen.llm.text import first_stop
 from pytest_methodgen.llm.tokenizer import ModelTokenizer
 from pytest_methodgen.records import Prompt, Reply, Request
@@ -66,7 +67,7 @@ class LocalBackend:
             raise ConfigError("llm.prompt_format `suffix` needs a server. Name the model's own format, or `prefix`.")
         self._settings = settings
         self._name = settings.model_name
-        self._engine: Engine | None = None
+        self._engine: CpuEngine | None = None
 
     def identity(self) -> Any:
         return self._identity
@@ -76,11 +77,11 @@ class LocalBackend:
             self._tokenizer.chat_template()
         self._sampling()
         # The engine is not kept: with workers, this process generates nothing.
-        _, warnings = self._load()
+        self._load()
         if ignored := sorted(self._settings.extra_body.keys() - set(_SAMPLING_OPTIONS)):
             known = ", ".join(_SAMPLING_OPTIONS)
-            warnings.append(f"The embedded model ignores {', '.join(ignored)} in llm.extra_body; it takes {known}.")
-        return warnings
+            return [f"The embedded model ignores {', '.join(ignored)} in llm.extra_body; it takes {known}."]
+        return []
 
     def context_window(self) -> int | None:
         return self._tokenizer.context_window()
@@ -93,7 +94,7 @@ class LocalBackend:
         replies = [_PartialReply(request.prompt, self._tokenizer, settings.max_tokens) for request in requests]
         jobs = [self._job(request, reply) for request, reply in zip(requests, replies, strict=True)]
         sampling = self._sampling()
-        self._engine = self._engine or self._load()[0]
+        self._engine = self._engine or self._load()
         try:
             self._engine.run(jobs, sampling, settings.max_tokens)
         except (MemoryError, RuntimeError, TypeError, ValueError) as error:
@@ -131,7 +132,7 @@ class LocalBackend:
             )
         return sampling
 
-    def _load(self) -> tuple[Engine, list[str]]:
+    def _load(self) -> CpuEngine:
         threads = thread_count(self._settings.max_concurrent_requests)
         return load_engine(self._folder, self._identity["weights"], threads)
 

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from pytest_methodgen.errors import ConfigError, ContextOverflowError
-from pytest_methodgen.llm.engines.cpu import CpuEngine
+from pytest_methodgen.llm.engine.cpu import CpuEngine
 from pytest_methodgen.llm.weights import Weights
 from pytest_methodgen.records import Message
 from tests.llm.asking import chat, request
@@ -72,6 +72,7 @@ def test_a_model_is_converted_once_and_again_when_its_weights_change(open_model,
         ({"rope_scaling": {"type": "yarn", "factor": 4}}, "yarn RoPE scaling"),
         ({"rope_parameters": {"rope_type": "dynamic"}}, "dynamic RoPE scaling"),
         ({"quantization_config": {"quant_method": "awq"}}, "quantised weights"),
+        ({"num_attention_heads": 8}, "a head size that is no multiple of 8"),
         ({"use_sliding_window": True}, "sliding-window attention"),
         ({"model_type": "granitemoehybrid", "num_local_experts": 4}, "a mixture of experts"),
         ({"model_type": "granitemoehybrid", "num_local_experts": 0, "layer_types": ["mamba"]}, "Mamba layers"),
@@ -115,7 +116,7 @@ def test_extra_body_sets_sampling_and_other_keys_get_a_warning(open_model, folde
 
 def test_without_the_extra_the_message_gives_the_install_line(open_model, monkeypatch):
     monkeypatch.delitem(sys.modules, "pytest_methodgen.llm.local", raising=False)
-    monkeypatch.setitem(sys.modules, "pytest_methodgen.llm.engines.loading", None)
+    monkeypatch.setitem(sys.modules, "pytest_methodgen.llm.engine.loading", None)
     with pytest.raises(ConfigError, match=r'pip install "\.\[local\]"'):
         open_model()
 
@@ -152,16 +153,3 @@ def test_an_upcoming_prompt_that_is_too_long_fails_only_its_own_request(open_mod
     assert model.generate(request(), upcoming=[long]).text
     with pytest.raises(ContextOverflowError):
         model.generate(long)
-
-
-def test_a_gpu_that_cannot_run_the_model_leaves_it_to_the_cpu_with_a_warning(open_model, folder, monkeypatch):
-    def generator(path, device, **options):
-        devices.append(device)
-        raise RuntimeError("Library libcublas.so.12 is not found")
-
-    devices = []
-    monkeypatch.setattr("ctranslate2.get_cuda_device_count", lambda: 1)
-    monkeypatch.setattr("ctranslate2.Generator", generator)
-    model = open_model(model_name=write_model(folder, says="{ab;"))
-    assert "libcublas" in model.check()[0]
-    assert (model.generate(request("{")).text, set(devices)) == ("ab;", {"cuda"})

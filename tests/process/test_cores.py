@@ -1,6 +1,6 @@
 import pytest
 
-from pytest_methodgen.llm.engines import loading
+from pytest_methodgen.llm.engine import loading
 from pytest_methodgen.process.cores import quota_cores
 
 

@@ -1,15 +1,12 @@
-import json
-
-import ctranslate2
 import numpy as np
 import pytest
 from safetensors.numpy import load_file, save_file
+from scipy.special import expit, softmax
 
-from pytest_methodgen.llm.engines import cpu, ctranslate, graph
-from pytest_methodgen.llm.engines.architecture import Architecture
-from pytest_methodgen.llm.engines.protocol import Job, Sampling
-from pytest_methodgen.llm.engines.sampling import Sampler
-from tests.llm.asking import request
+from pytest_methodgen.llm.engine.architecture import Architecture
+from pytest_methodgen.llm.engine.cpu import CpuEngine, Job
+from pytest_methodgen.llm.engine.graph import write_graph
+from pytest_methodgen.llm.engine.sampling import Sampler, Sampling
 from tests.llm.tiny_model import write_model
 
 TEXT = np.random.default_rng(0).integers(0, 256, 400).tolist()
@@ -17,18 +14,37 @@ PROMPTS = [TEXT[:300], TEXT[:280] + TEXT[:40], TEXT[:256], TEXT[100:], TEXT[:1],
 LLAMA3 = {"factor": 8, "low_freq_factor": 1, "high_freq_factor": 4, "original_max_position_embeddings": 128}
 
 
-def converted(folder, write):
-    (target := folder / write.__name__).mkdir(exist_ok=True)
-    write(Architecture(folder), target)
-    return target
-
-
 def cpu_engine(folder):
-    return cpu.CpuEngine(Architecture(folder), converted(folder, graph.write_graph), 1)
+    (target := folder / "converted").mkdir(exist_ok=True)
+    write_graph(Architecture(folder), target)
+    return CpuEngine(Architecture(folder), target, 1)
 
 
-def ctranslate_engine(folder):
-    return ctranslate.CTranslateEngine(converted(folder, ctranslate.write_model), 1, "cpu")
+def reference_logits(tensors, tokens, frequencies):
+    """The tiny model in plain floating point: one layer, four heads of size 8, and two heads of keys."""
+
+    def layer(name, kind="weight"):
+        return tensors.get(f"model.layers.0.{name}.{kind}", 0)
+
+    def linear(state, name):
+        return state @ layer(name).T + layer(name, "bias")
+
+    def norm(state, gain):
+        return state / np.sqrt((state**2).mean(-1, keepdims=True) + 1e-6) * gain
+
+    def rotated(heads):
+        turned = (heads[..., :4] + 1j * heads[..., 4:]) * np.exp(1j * np.outer(range(len(tokens)), frequencies))
+        return np.concatenate([turned.real, turned.imag], -1)
+
+    embeddings = tensors["model.embed_tokens.weight"]
+    normed = norm(state := embeddings[tokens], layer("input_layernorm"))
+    q, k, v = (linear(normed, f"self_attn.{part}_proj").reshape(len(tokens), -1, 8).swapaxes(0, 1) for part in "qkv")
+    scores = rotated(q) @ rotated(k).repeat(2, 0).swapaxes(1, 2) / 8**0.5
+    attended = softmax(np.where(np.tri(len(tokens)), scores, -np.inf), -1) @ v.repeat(2, 0)
+    state = state + linear(attended.swapaxes(0, 1).reshape(state.shape), "self_attn.o_proj")
+    gate, up = (linear(norm(state, layer("post_attention_layernorm")), f"mlp.{part}_proj") for part in ("gate", "up"))
+    state = state + linear(gate * expit(gate) * up, "mlp.down_proj")
+    return norm(state, tensors["model.norm.weight"]) @ embeddings.T
 
 
 def continued(engine, prompts, temperature=0.0):
@@ -43,22 +59,32 @@ def continued(engine, prompts, temperature=0.0):
 
 
 @pytest.mark.parametrize(
-    "config",
-    [{}, {"rope_scaling": {"type": "linear", "factor": 4}}, {"rope_parameters": {"rope_type": "llama3", **LLAMA3}}],
+    ("config", "frequencies"),
+    [
+        ({}, [1, 0.1, 0.01, 0.001]),
+        ({"rope_scaling": {"type": "linear", "factor": 4}}, [0.25, 0.025, 0.0025, 0.00025]),
+        # The pairs turn 20, 2.04, 0.2 and 0.02 times in the first window, so the second keeps 35% of its speed.
+        ({"rope_parameters": {"rope_type": "llama3", **LLAMA3}}, [1, 0.04275, 0.00125, 0.000125]),
+    ],
 )
-def test_the_two_engines_compute_the_same_logits(tmp_path, config):
+def test_the_logits_are_those_of_the_unquantised_model(tmp_path, config, frequencies):
     write_model(tmp_path, **config)
-    reference = ctranslate2.Generator(str(converted(tmp_path, ctranslate.write_model)), compute_type="float32")
-    theirs = np.array(reference.forward_batch([TEXT]))[0]
-    assert np.abs(cpu_engine(tmp_path).logits(TEXT) - theirs).mean() < 0.03 * theirs.std()
+    tensors = load_file(tmp_path / "model.safetensors")
+    tensors["model.layers.0.self_attn.q_proj.weight"] *= 4  # so that positions matter
+    save_file(tensors, tmp_path / "model.safetensors")
+    ours = cpu_engine(tmp_path).logits(TEXT)
+
+    def error(frequencies):
+        return np.abs(ours - reference_logits(tensors, TEXT, frequencies)).mean() / ours.std()
+
+    assert error(frequencies) < 0.03 < error(np.multiply(frequencies, 2))
 
 
 @pytest.mark.parametrize("temperature", [0.0, 1.0])
-@pytest.mark.parametrize("open_engine", [cpu_engine, ctranslate_engine])
-def test_a_reply_is_the_same_alone_and_in_any_batch(tmp_path, open_engine, temperature):
+def test_a_reply_is_the_same_alone_and_in_any_batch(tmp_path, temperature):
     write_model(tmp_path)
-    alone = [continued(open_engine(tmp_path), [prompt], temperature)[0] for prompt in PROMPTS]
-    engine = open_engine(tmp_path)
+    alone = [continued(cpu_engine(tmp_path), [prompt], temperature)[0] for prompt in PROMPTS]
+    engine = cpu_engine(tmp_path)
     assert continued(engine, PROMPTS, temperature) == alone
     assert continued(engine, PROMPTS[::-1], temperature) == alone[::-1]
     assert len(set(map(tuple, alone))) == len(PROMPTS)
@@ -95,14 +121,6 @@ def test_a_granite_is_the_llama_that_its_multipliers_make_it(tmp_path):
         tensors[f"{at}.self_attn.{name}"] *= factor
     save_file(tensors | {"model.embed_tokens.weight": embeddings / 8}, granite / "model.safetensors")
     assert cpu_engine(granite).logits(TEXT) == pytest.approx(cpu_engine(llama).logits(TEXT), abs=1e-5)
-
-
-def test_a_head_size_that_onnx_runtime_refuses_runs_on_ctranslate2(open_model, tmp_path):
-    write_model(tmp_path / "tiny", says="{ab;")
-    config = json.loads((file := tmp_path / "tiny/config.json").read_text())
-    file.write_text(json.dumps(config | {"num_attention_heads": 8, "num_key_value_heads": 4}))
-    assert not cpu.can_run(Architecture(tmp_path / "tiny"))
-    assert open_model(model_name=str(tmp_path / "tiny")).generate(request("{")).text == "ab;"
 
 
 @pytest.mark.parametrize(

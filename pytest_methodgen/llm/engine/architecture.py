@@ -1,4 +1,4 @@
-"""The one kind of network that the engines run: a Llama, which Qwen2 and Granite models also come down to."""
+"""The one kind of network that the engine runs: a Llama, which Qwen2 and Granite models also come down to."""
 
 import math
 from pathlib import Path
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pytest_methodgen.errors import ConfigError
-from pytest_methodgen.llm.engines import granite
+from pytest_methodgen.llm.engine import granite
 from pytest_methodgen.llm.hub import read_config, weight_files
 from pytest_methodgen.llm.weights import Weights
 
@@ -39,7 +39,11 @@ def _obstacle(config: dict[str, Any]) -> str | None:
         return f"the activation {config['hidden_act']}"
     if (kind := _rope(config)["rope_type"]) not in ("default", "linear", "llama3"):
         return f"{kind} RoPE scaling"
-    return None
+    return "a head size that is no multiple of 8" if _head_size(config) % 8 else None  # ONNX Runtime needs one.
+
+
+def _head_size(config: dict[str, Any]) -> int:
+    return int(config.get("head_dim") or config.get("hidden_size", 0) // config.get("num_attention_heads", 1))
 
 
 def _rope(config: dict[str, Any]) -> dict[str, Any]:
@@ -61,23 +65,23 @@ class Architecture:
         self.layers: int = config["num_hidden_layers"]
         self.heads: int = config["num_attention_heads"]
         self.key_heads: int = config.get("num_key_value_heads") or self.heads
-        self.head_size: int = config.get("head_dim") or config["hidden_size"] // self.heads
+        self.head_size = _head_size(config)
         self.epsilon: float = config.get("rms_norm_eps", 1e-6)
         self.rope = _rope(config)
 
-    def quantised(self, *layers: str) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
-        """Stack the layers' matrices as int8, and give the factor by which each row was multiplied."""
-        matrix = np.concatenate([self.weights[f"{layer}.weight"] for layer in layers])
+    def quantised(self, layer: str) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
+        """Return the layer's matrix as int8, and the factor by which each row was multiplied."""
+        matrix = self.weights[f"{layer}.weight"]
         largest = np.abs(matrix).max(axis=1)
         # The rows of unused tokens are zero, or so near it that their factor would overflow.
         factors = (_LARGEST_WEIGHT / np.where(largest > 1e-30, largest, 1)).astype(np.float32)
-        matrix *= factors[:, None]
+        matrix = matrix * factors[:, None]
         return np.rint(matrix, out=matrix).astype(np.int8), factors
 
-    def bias(self, *layers: str) -> NDArray[np.float32] | None:
-        if f"{layers[0]}.bias" not in self.weights:
+    def bias(self, layer: str) -> NDArray[np.float32] | None:
+        if f"{layer}.bias" not in self.weights:
             return None
-        return np.concatenate([self.weights[f"{layer}.bias"] for layer in layers])
+        return self.weights[f"{layer}.bias"]
 
     def rotary_frequencies(self) -> NDArray[np.float64]:
         """Return the angle by which each pair of a head's values turns from one position to the next."""

@@ -4,27 +4,36 @@ Writing a token means reading all the weights, so several replies are written si
 cost of one. Prompts are read one at a time, and a start that an earlier prompt shared is copied from that one.
 """
 
+import operator
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
-from pytest_methodgen.llm.engines.architecture import Architecture
-from pytest_methodgen.llm.engines.graph import GRAPH_FILE
-from pytest_methodgen.llm.engines.protocol import Job, Sampling, common_length
-from pytest_methodgen.llm.engines.sampling import Sampler
+from pytest_methodgen.llm.engine.architecture import Architecture
+from pytest_methodgen.llm.engine.graph import GRAPH_FILE
+from pytest_methodgen.llm.engine.sampling import Sampler, Sampling
 
 CHUNK_TOKENS = 128
 """Prompts are read and shared in chunks with fixed borders, so a reply is the same whatever was asked before it."""
 _MOST_CACHE_BYTES = 1 << 30
 
 
-def can_run(model: Architecture) -> bool:
-    """Return whether ONNX Runtime can run the model. Its attention needs a head size that is a multiple of 8."""
-    return model.head_size % 8 == 0
+@dataclass
+class Job:
+    """A job is one prompt for the engine to continue."""
+
+    prompt: list[int]
+    seed: int
+    take: Callable[[int], bool]
+    """The engine hands each new token to this function, which returns true when it wants no more."""
+    seconds: float = 0.0
+    """The engine adds this job's share of its time here."""
 
 
 class CpuEngine:
@@ -42,6 +51,7 @@ class CpuEngine:
         self._start_batch(0, 0)
 
     def run(self, jobs: Sequence[Job], sampling: Sampling, max_tokens: int) -> None:
+        """Continue all the prompts, until each job has enough. No job may take more than `max_tokens`."""
         model, length = self._model, max(len(job.prompt) for job in jobs) + max_tokens
         size = max(1, _MOST_CACHE_BYTES // (2 * model.layers * model.key_heads * length * model.head_size * 4))
         for start in range(0, len(jobs), size):
@@ -130,4 +140,5 @@ class CpuEngine:
 
 def _shared_length(earlier: list[int], prompt: list[int]) -> int:
     """Count the tokens that can be copied. The prompt's last one never is, since its logits are needed."""
-    return common_length(earlier, prompt[:-1]) // CHUNK_TOKENS * CHUNK_TOKENS
+    common = sum(1 for _ in takewhile(bool, map(operator.eq, earlier, prompt[:-1])))
+    return common // CHUNK_TOKENS * CHUNK_TOKENS

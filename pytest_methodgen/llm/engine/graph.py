@@ -12,7 +12,7 @@ import onnx
 from numpy.typing import NDArray
 from onnx import TensorProto, helper
 
-from pytest_methodgen.llm.engines.architecture import Architecture
+from pytest_methodgen.llm.engine.architecture import Architecture
 
 GRAPH_FILE = "model.onnx"
 _WEIGHTS_FILE = "model.bin"
@@ -31,12 +31,12 @@ _INPUTS = {
 
 def write_graph(model: Architecture, folder: Path) -> None:
     with (folder / _WEIGHTS_FILE).open("wb") as stream:
-        graph = _Builder(model, stream).graph()
+        graph = _GraphBuilder(model, stream).graph()
     versions = [helper.make_opsetid("", 17), helper.make_opsetid(_EXTENSIONS, 1)]
     onnx.save(helper.make_model(graph, opset_imports=versions, ir_version=8), folder / GRAPH_FILE)
 
 
-class _Builder:
+class _GraphBuilder:
     """A builder assembles one graph, and writes weights to the stream as they are made.
 
     Its helper methods add nodes and return the name of their result.

@@ -1,9 +1,19 @@
 """Chooses the next token from a model's logits."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.typing import NDArray
 
-from pytest_methodgen.llm.engines.protocol import Sampling
+
+@dataclass(frozen=True)
+class Sampling:
+    """These settings decide how the next token is chosen. At temperature 0 it is the likeliest one."""
+
+    temperature: float = 0.0
+    top_k: int = 0
+    top_p: float = 1.0
+    repetition_penalty: float = 1.0
 
 
 class Sampler:
