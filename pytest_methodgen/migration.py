@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from pytest_methodgen.config.settings import BACKENDS, LlmSettings
+from pytest_methodgen.config.settings import BACKENDS, LlmSettings, Settings
 from pytest_methodgen.llm.endings import is_lost
 from pytest_methodgen.llm.redaction import MARK
 from pytest_methodgen.records import Reply, Request
@@ -86,3 +86,13 @@ def project_digest(run: Mapping[str, Any], today: str, digest_without: Callable[
     """
     stored: str | None = run.get("project_digest")
     return today if stored and "project" not in run and stored == digest_without(()) else stored
+
+
+def stored_settings(keys: Any) -> Settings:
+    """Read the settings in the run.json of any release. Raise ValueError if they are not ours."""
+    if not isinstance(keys, dict) or not keys.keys() >= {"project", "llm", "output"}:
+        raise ValueError("a section is missing")
+    for mode in modes.values() if isinstance(modes := keys.get("modes"), dict) else ():
+        if isinstance(mode, dict) and "strategy" in mode:  # 3c442a2 stored `solver` under this name.
+            mode["solver"] = mode.pop("strategy")
+    return Settings.model_validate(keys)

@@ -7,10 +7,10 @@ from pathlib import Path
 import click
 
 from pytest_methodgen.cli.arguments import FILE_TO_WRITE, progress
-from pytest_methodgen.config.loading import stored_settings
 from pytest_methodgen.config.names import suggestion
 from pytest_methodgen.config.sniffing import is_search_benchmark
 from pytest_methodgen.errors import ConfigError
+from pytest_methodgen.migration import stored_settings
 from pytest_methodgen.reports.comparisons import Comparison
 from pytest_methodgen.reports.latex import Table, latex_tables
 from pytest_methodgen.reports.plots import difference_plot

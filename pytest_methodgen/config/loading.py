@@ -1,9 +1,8 @@
-"""From an experiment file and its overrides, or from a stored run, to settings."""
+"""From an experiment file and its overrides to settings."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from pytest_methodgen.config.agent_checks import check_agents_models, check_coding_agents
 from pytest_methodgen.config.checks import Checker
@@ -72,13 +71,3 @@ def load_experiment(
 
     notes = (f"{path.name}: not needed here, and ignored: {', '.join(ignored)}",) if ignored else ()
     return ExperimentFile(root.origin.folder / path.name, settings, notes)
-
-
-def stored_settings(keys: Any) -> Settings:
-    """Read the settings in the run.json of any release. Raise ValueError if they are not ours."""
-    if not isinstance(keys, dict) or not keys.keys() >= {"project", "llm", "output"}:
-        raise ValueError("a section is missing")
-    for mode in modes.values() if isinstance(modes := keys.get("modes"), dict) else ():
-        if isinstance(mode, dict) and "strategy" in mode:  # Release 3c442a2 stored `solver` under this name.
-            mode["solver"] = mode.pop("strategy")
-    return Settings.model_validate(keys)

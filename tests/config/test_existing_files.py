@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 
 from docs.make_schema import ORIGINAL_KEYS
-from pytest_methodgen.config.loading import load_experiment, stored_settings
+from pytest_methodgen.config.loading import load_experiment
 from pytest_methodgen.config.settings import Settings
+from pytest_methodgen.migration import stored_settings
 
 HERE = Path(__file__).parent
 REPOSITORY = HERE.parents[1]
