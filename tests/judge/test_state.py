@@ -22,10 +22,16 @@ MAIN = {
         static final Map<String, List<String>> SHELVES = new HashMap<>(Map.of("a", new ArrayList<>(List.of("x"))));
         static final ThreadLocal<String> USER = new ThreadLocal<>();
         static final java.text.SimpleDateFormat YEAR = new java.text.SimpleDateFormat("yyyy");
+        static final java.security.SecureRandom DICE = seeded();
+        enum Season { SUMMER, WINTER }
+        static Season season = Season.SUMMER;
         static int discount;
         static boolean isAudited;
         static void discount(int percent) { discount = percent; }
         static List<String> shelf(String name) { return new ArrayList<>(SHELVES.get(name)); }
+        static java.security.SecureRandom seeded() {
+            try { var dice = java.security.SecureRandom.getInstance("SHA1PRNG"); dice.setSeed(1); return dice; }
+            catch (Exception missing) { throw new IllegalStateException(missing); } }
         static class Derived extends Base { }""",
     "Session": """
         static int open;
@@ -49,7 +55,7 @@ TESTS = {
     "C2ReportTest": "assertEquals(105, Audit.report());",
     "D1StaticsTest": """
         assertEquals(0, Store.discount + Base.inherited); assertEquals(1, Store.SHELVES.get("a").size());
-        assertNull(Store.USER.get());""",
+        assertNull(Store.USER.get()); assertEquals("SUMMER", Store.season.name());""",
     "D2FormatTest": 'assertEquals("yyyy", Store.YEAR.toPattern());',
     "D3ThreadTest": """
         assertEquals("main", Thread.currentThread().getName());
@@ -57,6 +63,7 @@ TESTS = {
     "D4PropertyTest": 'assertNull(System.getProperty("shop.mode"));',
     "D5FileTest": """
         assertEquals("kept", Files.readString(Path.of("note.txt"))); assertFalse(Files.exists(Path.of("new")));""",
+    "D6DiceTest": "assertEquals(Store.seeded().nextLong(), Store.DICE.nextLong());",
     "E1RegistryTest": f"""
         assertNull(Logger.getLogger("").getFilter());
         assertSame({STYLE}Style.DEFAULT_STYLE, {STYLE}Builder.getDefaultStyle());""",
@@ -75,6 +82,8 @@ CASES = {
     "deep in a static": ("#twice(int)", "Store.SHELVES.values().forEach(List::clear);" + TWICE, False),
     "by reflection": ("#twice(int)", 'Store.class.getDeclaredField("discount").setInt(null, n);' + TWICE, False),
     "unreadable object": ("#twice(int)", 'Store.YEAR.applyPattern("yy");' + TWICE, False),
+    "another enum constant": ("#twice(int)", "Store.season = Store.Season.WINTER;" + TWICE, False),
+    "seeded SecureRandom": ("#twice(int)", "Store.DICE.nextLong();" + TWICE, False),
     "thread-local": ("#twice(int)", 'Store.USER.set("me");' + TWICE, False),
     "thread's name": ("#twice(int)", 'Thread.currentThread().setName("mine");' + TWICE, False),
     "time zone": ("#twice(int)", 'TimeZone.setDefault(TimeZone.getTimeZone("Asia/Tokyo"));' + TWICE, False),

@@ -117,11 +117,11 @@ final class Observer {
         Shape shape = value == null ? null : Shape.of(value.getClass());
         if (Scalars.isScalar(value)) {
             return scalar(value, declared, expression);
-        } else if (shape.kind == Shape.Kind.VALUE || value instanceof CharSequence && !shape.isMain
+        } else if (shape.inComparison() == Kind.Treatment.VALUE || value instanceof CharSequence && !shape.isMain
                 || value instanceof java.io.StringWriter || value instanceof java.io.CharArrayWriter || value instanceof BitSet
                 || value.getClass().getName().matches("java\\.util\\.(Optional(Int|Long)|StringJoiner|concurrent\\.atomic\\.Atomic[BIL]\\w+)")) {
             return scalar(value.toString(), String.class, expression + ".toString()");
-        } else if (shape.kind != Shape.Kind.PLAIN) {
+        } else if (shape.inComparison() != Kind.Treatment.PARTS) {
             return View.unknown();
         } else if (value.getClass().isArray() || value instanceof Collection || value instanceof Iterator
                 || value instanceof BaseStream) {
@@ -142,7 +142,7 @@ final class Observer {
         if (value instanceof Flushable && !shape.isMain) {
             ((Flushable) value).flush();
         }
-        for (Field field : shape.fields) {
+        for (Field field : shape.fields()) {
             // What has been written to a stream that the object was given is seen by whoever gave it.
             boolean isSink = field.getType() == Appendable.class || field.getType() == Writer.class
                     || field.getType() == OutputStream.class
@@ -217,7 +217,7 @@ final class Observer {
     }
 
     private static boolean isAccessor(Method query, Shape shape) {
-        return shape.fields.stream().anyMatch(field -> field.getName().equals(query.getName()));
+        return shape.fields().stream().anyMatch(field -> field.getName().equals(query.getName()));
     }
 
     /** Gives a class's methods that take nothing and give something, the getters first. Of the JDK's, a few are known to be safe. */

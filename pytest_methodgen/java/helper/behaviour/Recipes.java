@@ -74,8 +74,8 @@ final class Recipes {
         if (!isText && !isStream && !Shape.of(type).isMain || failures.getOrDefault(type, 0) >= MOST_FAILURES) {
             return null;
         }
-        List<Field> fields = Shape.of(type).fields;
-        Object[] values = isText ? new Object[] {value.toString()} : Snapshot.read(fields, value);
+        List<Field> fields = Shape.of(type).fields();
+        Object[] values = isText ? new Object[] {value.toString()} : Walker.read(fields, value);
         long wanted = Snapshot.of(isText ? values[0] : value).hash;
         for (Executable constructor : makersOf(type)) {
             try {
@@ -108,7 +108,7 @@ final class Recipes {
     }
 
     private Input withSetters(Input start, List<Field> fields, Object[] values, int depth) throws ReflectiveOperationException {
-        Object[] present = Snapshot.read(fields, start.build());
+        Object[] present = Walker.read(fields, start.build());
         Input made = start;
         for (int at = 0; at < values.length; at++) {
             for (Method setter : changersOf(start.type)) {

@@ -24,7 +24,7 @@ final class Scalars {
     static boolean isScalarType(Class<?> type) {
         return type.isPrimitive() || type.isEnum() || type == String.class || type == Character.class || type == Boolean.class
                 || TIMES.contains(type)
-                || Number.class.isAssignableFrom(type) && Shape.of(type).kind == Shape.Kind.VALUE;
+                || Number.class.isAssignableFrom(type) && Shape.of(type).inComparison() == Kind.Treatment.VALUE;
     }
 
     static Class<?> boxed(Class<?> type) {

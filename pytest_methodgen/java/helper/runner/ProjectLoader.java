@@ -3,12 +3,10 @@ package methodgen;
 import java.io.ByteArrayOutputStream;
 import java.io.InputStream;
 import java.lang.instrument.ClassDefinition;
-import java.lang.reflect.Field;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
@@ -21,10 +19,6 @@ public final class ProjectLoader extends URLClassLoader {
     final Set<String> loaded = ConcurrentHashMap.newKeySet();
     /** This is null unless the loader is watched. */
     final LoaderState state;
-    final Map<Class<?>, Field[]> staticFields = new ConcurrentHashMap<>();
-    final Map<Class<?>, Field[]> instanceFields = new ConcurrentHashMap<>();
-    final Map<Class<?>, Boolean> isInfrastructure = new ConcurrentHashMap<>();
-    final Map<Class<?>, Boolean> isShownAsText = new ConcurrentHashMap<>();
     private Class<?> switched;
 
     ProjectLoader(URL[] classPath, boolean isWatched) {
