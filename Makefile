@@ -6,7 +6,7 @@ ALL_TESTS := tests -n 3 --dist loadfile --no-loadscope-reorder
 # The tests start pytest hundreds of times, and each would compile every plugin again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test oldest quick lint tools prerequisites
+.PHONY: run test oldest quick lint linters tools prerequisites
 
 run: .venv/.local | prerequisites ## Evaluate experiments/quickstart.yaml
 	$(BIN)/pytest experiments/quickstart.yaml
@@ -23,15 +23,20 @@ quick: .venv/.test | prerequisites ## Run the tests that start no JVM and no mod
 	@PYTHON="$(PYTHON)" .ci/prerequisites test
 	$(BIN)/pytest tests -m "not slow" -n 2
 
-tools: .venv/.test | prerequisites
+# The linters come first, since both installations share one installer.
+tools: .venv/.test linters | prerequisites
 	@PYTHON="$(PYTHON)" .ci/prerequisites test
 	tests/install-tools
 
-lint: .venv/.lint .venv/.test
+linters: .venv/.test | prerequisites
+	tests/install-tools linters
+
+lint: .venv/.lint .venv/.test linters
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	.ci/lint-java-js
 
 # One stamp for each extra, so that `make run` installs nothing that only the tests need.
 .venv/.%: pyproject.toml | prerequisites

@@ -3,7 +3,10 @@ package methodgen;
 import java.util.EnumMap;
 import java.util.Map;
 
-/** Counts how the calls of a search came out. A call counts as often as it is drawn, so a longer search gives the same shares. */
+/**
+ * Counts how the calls of a search came out. A call counts as often as it is drawn, so a longer search gives the same
+ * shares.
+ */
 final class Tally {
     enum Result {
         AGREES,

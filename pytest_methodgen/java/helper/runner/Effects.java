@@ -48,7 +48,7 @@ public final class Effects {
         return PROJECT.contains(nested < 0 ? className : className.substring(0, nested));
     }
 
-    /** Numbers a use for EffectHooks, or gives -1 if it touches nothing. The project's own methods report themselves. */
+    /** Numbers a use for EffectHooks, or gives -1 if it touches nothing. The project's methods report themselves. */
     static synchronized int numberOf(String[] use) {
         String key;
         if (isOfTheProject(use[2])) {
@@ -121,7 +121,8 @@ public final class Effects {
 
     private static Class<?> declaringOutside(Class<?> owner, String name) {
         for (Class<?> kind = owner; kind != null && kind != Object.class; kind = kind.getSuperclass()) {
-            if (!isOfTheProject(kind.getName()) && Arrays.stream(kind.getDeclaredMethods()).anyMatch(one -> one.getName().equals(name))) {
+            if (!isOfTheProject(kind.getName())
+                    && Arrays.stream(kind.getDeclaredMethods()).anyMatch(one -> one.getName().equals(name))) {
                 return kind;
             }
         }
@@ -146,6 +147,7 @@ public final class Effects {
         }
         boolean isVoid = member instanceof Method && ((Method) member).getReturnType() == void.class;
         boolean isVariable = member instanceof Field && !Modifier.isFinal(member.getModifiers());
-        return Harmless.locations("", isStatic && isVoid ? "static void" : isStatic && isVariable ? "put" : "call", name);
+        String use = isStatic && isVoid ? "static void" : isStatic && isVariable ? "put" : "call";
+        return Harmless.locations("", use, name);
     }
 }
