@@ -348,6 +348,24 @@ def test_a_coding_agents_transcript_and_diff_are_shown_and_its_cost_is_plotted(p
     page.goto(report(tmp_path).as_uri())
     expect(page.locator("#usage svg")).to_contain_text("mini (tests visible)Cost per generation")
     view = press(page, "s", "ArrowRight", "0")
-    expect(view.locator("#patch .added")).to_have_text(f"+{EVIL}")
+    expect(view.locator(".patch .added td:not(.margin)")).to_have_text(f"+{EVIL}")
     expect(view).to_contain_text(f"900 + 9 tokens0.0 s [call bash] lsNew in the prompt[user] {EVIL}")
     assert not re.search("script|bash", unpacked(report(tmp_path, "--no-code")))
+
+
+def test_a_wider_patch_is_shown_and_an_error_is_pinned_only_to_a_line_of_the_body(page, tmp_path):
+    hunk = "--- a/shop/Cart0.java\n+++ b/shop/Cart0.java\n@@ -41 +41 @@\n-    int sum = a + b;\n+    int sum = a - b;\n"
+    wider = f"{hunk}--- a/shop/Log.java\n+++ b/shop/Log.java\n@@ -7,0 +8,2 @@\n+// {EVIL}\n+int x;\n"
+    inside, below, elsewhere = "shop/Cart0.java:41: here", "shop/Cart0.java:90: below", "shop/Log.java:41: there"
+    cases = {"a": (hunk, [inside, below]), "b": (hunk, [elsewhere]), "c": (wider, [inside, elsewhere])}
+    for mode, (patch, errors) in cases.items():
+        keys = {"patch": patch, "reason": errors[0], "dropped": ["pom.xml"] * (mode == "c")}
+        store(tmp_path, 0, mode, generation("compile_error", metrics={"compile_errors": errors}, **keys), body_line=40)
+    page.goto(report(tmp_path).as_uri())
+
+    view = press(page, "s")
+    expect(view.locator(".reason")).to_have_text(["line 41: here", elsewhere, inside])
+    expect(view.locator("pre")).to_have_text([below, elsewhere, "pom.xml"])
+    expect(view.locator(".patch .added")).to_have_text(["41+    int sum = a - b;", f"8+// {EVIL}", "9+int x;"])
+    expect(view.locator(".lines:not(.patch)").last.locator(".margin")).to_have_text([""] * 3)
+    assert not re.search(r"pom|Log|sum", unpacked(report(tmp_path, "--no-code")))

@@ -1,115 +1,94 @@
-"""The samples of a page, as its script reads them."""
+"""The results of a page, as its script reads them."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from pydantic import TypeAdapter
+
 from pytest_methodgen.reports.pages.rendering import packed
-from pytest_methodgen.results.layout import Sample, StoredGeneration, to_sample
-from pytest_methodgen.results.record import Result
+from pytest_methodgen.results.record import Generation, Result
 
-_OF_THE_METHOD = {
-    "file_path",
-    "method_signature",
-    "ground_truth",
-    "invocations_ordered",
-    "line_coverage",
-    "test_file_paths",
-    "outline",
-    "task_id",
-    "body_line",
-    "body_date",
-    "mutation_score",
+_RESULT = TypeAdapter(Result)
+_NEVER_SHOWN: dict[str, Any] = {
+    "task": {"normalized_body"},
+    "generations": {"__all__": {"normalized_body": True, "judgement": {"witness": {"replay"}}}},
 }
-_OF_THE_MODE = {
-    "prompt_tokens",
-    "prompt_trimmed",
-    "oracle",
-    "labels",
-    "renamed",
-    "invocations_as_used",
-    "retrieval_query",
-    "retrieval_results",
-}
-_NOT_CODE = {
-    "verdict",
-    "cut_off",
-    "judge_route",
-    "judge_ms",
-    "metrics",
-    "scores",
-    "behaviour",
-    "agreement",
-    "accepted",
-    "cost",
-    "cause",
-    "verbatim",
+_NOT_CODE: dict[str, Any] = {
+    "task": {"index"},
+    "prompt": {"tokens"},
+    "generations": {
+        "__all__": {
+            **dict.fromkeys(("scores", "cut_off", "cost", "cause", "verbatim"), True),
+            "judgement": {"verdict", "route", "duration_ms", "behaviour", "agreement", "accepted"},
+        }
+    },
 }
 
 
-def _marks(sample: Sample) -> list[list[object]]:
-    """Return what the page's filters look at, for each generation."""
-    return [
-        [one.verdict, one.metrics.em, one.metrics.compilable, "accepted" if one.accepted else one.behaviour, one.cause]
-        for one in sample.generations
-    ]
+def _marks(one: Generation) -> list[object]:
+    """Return what the page's filters look at."""
+    behaviour = "accepted" if one.judgement.accepted else one.judgement.behaviour
+    return [one.verdict, one.scores.get("em"), one.scores.get("compilable"), behaviour, one.cause]
+
+
+def changes_only_the_body(patch: str, body: str, true_body: str) -> bool:
+    """Tell whether a patch says no more than the body does. In doubt it says more, and so is shown."""
+    _, *hunks = re.split(r"^@@.*\n", patch, flags=re.MULTILINE)
+    if len(hunks) != 1 or patch.count("diff --git") > 1:
+        return False
+    old, new = ("\n".join(line[1:] for line in hunks[0].splitlines() if line[:1] in (" ", sign)) for sign in "-+")
+    start = _common_length(old, new)
+    end = _common_length(old[start:][::-1], new[start:][::-1])
+    removed, added = old[start : len(old) - end].strip(), new[start : len(new) - end].strip()
+    body, true_body = ("\n".join(text.splitlines()) for text in (body, true_body))
+    return bool(added) and added in body and (removed in true_body or not {"{", "}"} & set(removed))
+
+
+def _common_length(one: str, other: str) -> int:
+    return next((at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
 
 
 class SampleData:
-    """This object packs samples for a page's script: an index, a chunk for each task, and their shared paragraphs."""
+    """This object packs results for a page's script: an index, a chunk for each task, and their shared paragraphs."""
 
-    def __init__(self, methods: Iterable[Sequence[Result]], modes: Sequence[str], *, prompts: bool, code: bool) -> None:
+    def __init__(self, tasks: Iterable[Sequence[Result]], modes: Sequence[str], *, prompts: bool, code: bool) -> None:
         self._prompts, self._code = prompts and code, code
         # Prompts repeat the project's files many times over, so each paragraph is stored once.
         self._paragraphs: dict[str, int] = {}
         self.index: list[dict[str, Any]] = []
         self.chunks: list[str] = []
-        for unordered in filter(None, methods):
-            samples = sorted(map(to_sample, unordered), key=lambda sample: modes.index(sample.mode))
-            first = samples[0]
-            marks = {one.mode: _marks(one) for one in samples}
+        for unordered in filter(None, tasks):
+            results = sorted(unordered, key=lambda result: modes.index(result.mode))
+            task, marks = results[0].task, {one.mode: list(map(_marks, one.generations)) for one in results}
             # Each project counts its tasks from 0, so in a pool they are counted anew.
-            place = (
-                {"number": len(self.index), "project": first.project}
-                if "/" in first.task_id
-                else {"number": first.index}
-            )
-            self.index.append({**place, "id": first.method_id, "modes": marks})
-            shared = first.model_dump(mode="json", include=_OF_THE_METHOD if code else set(), exclude_none=True)
-            self.chunks.append(packed(shared | {"modes": {sample.mode: self._sample(sample) for sample in samples}}))
+            is_pooled = "/" in task.task_id
+            place = {"number": len(self.index), "project": task.project} if is_pooled else {"number": task.index}
+            self.index.append({**place, "id": task.method_id, "modes": marks})
+            samples = {one.mode: self._sample(one) for one in results}
+            shared, *_ = [sample.pop("task") for sample in samples.values()]
+            self.chunks.append(packed(shared | {"modes": samples}))
 
     @property
     def paragraphs(self) -> str:
         return packed(list(self._paragraphs))
 
-    def _sample(self, sample: Sample) -> dict[str, Any]:
-        fields = sample.model_dump(
-            mode="json", include=_OF_THE_MODE if self._code else {"prompt_tokens"}, exclude_none=True
-        )
-        for hit in fields.get("retrieval_results", ()):
-            hit |= {
-                name: self._stored(hit.get(name))
-                for name in ("methodBody", "methodCard", "invocationProfile", "typeProfile")
-            }
-        return fields | {
-            "prompt": self._stored(sample.prompt if self._prompts else None),
-            "block": self._stored(sample.augmentation_block if self._code else None),
-            "generations": list(map(self._generation, sample.generations)),
-        }
-
-    def _generation(self, generation: StoredGeneration) -> dict[str, Any]:
-        if not self._code:
-            return generation.model_dump(
-                mode="json",
-                include=_NOT_CODE,
-                exclude={"metrics": {"compile_errors", "lcs_tokens", "lcsubstring_no_ident_tokens"}},
-                exclude_none=True,
-            )
-        fields = generation.model_dump(
-            mode="json", exclude={"normalized_generated": True, "witness": {"replay"}}, exclude_none=True
-        )
-        for turn in (*fields.get("agent", {}).get("turns", ()), *fields.get("coding_agent", {}).get("steps", ())):
-            turn["prompt"] = self._stored(turn.get("prompt") if self._prompts else None)
-        return fields
+    def _sample(self, result: Result) -> dict[str, Any]:
+        shown = None if self._code else _NOT_CODE
+        fields = _RESULT.dump_python(result, mode="json", include=shown, exclude=_NEVER_SHOWN, exclude_none=True)
+        prompt = fields["prompt"]
+        prompt["text"] = self._stored(prompt.get("text") if self._prompts else None)
+        prompt["block"] = self._stored(prompt.get("block"))
+        for hit in prompt.get("retrieval_results", ()):
+            for name in ("methodBody", "methodCard", "invocationProfile", "typeProfile"):
+                hit[name] = self._stored(hit.get(name))
+        for one in fields["generations"]:
+            one.update(one.pop("judgement") | one)
+            if one.get("patch") and changes_only_the_body(one["patch"], one.get("body", ""), result.task.body):
+                del one["patch"]
+            for turn in (*one.get("agent", {}).get("turns", ()), *one.get("coding_agent", {}).get("steps", ())):
+                turn["prompt"] = self._stored(turn.get("prompt") if self._prompts else None)
+        return dict(fields)
 
     def _stored(self, text: str | None) -> list[int] | None:
         if text is None:

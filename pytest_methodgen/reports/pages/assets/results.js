@@ -27,7 +27,7 @@ const modeOf = (entry) => modesOf(entry).find((mode) => mode === state.mode) ?? 
 const generationOf = (sample) =>
   sample.generations[state.generation] ??
   sample.generations.find((one) =>
-    passesFilters([one.verdict, one.metrics.em, one.metrics.compilable, one.accepted ? "accepted" : one.behaviour, one.cause]),
+    passesFilters([one.verdict, one.scores.em, one.scores.compilable, one.accepted ? "accepted" : one.behaviour, one.cause]),
   ) ??
   sample.generations[0];
 
@@ -142,7 +142,7 @@ async function detailOf(entry) {
       el("h2", {}, projectOf(entry) + unqualified(entry.id)),
       el("a", { id: "link", href: link }, `Link to sample ${entry.number}`),
     ),
-    method.file_path && el("p", { class: "muted mono" }, method.method_signature, el("br"), method.file_path),
+    method.file_path && el("p", { class: "muted mono" }, method.signature, el("br"), method.file_path),
     method.body_date && note(`The true body last changed on ${method.body_date}.`),
     el("div", { class: "row", id: "modes" }, modes),
     generations.length > 1 && el("div", { class: "row", id: "generations" }, "Generation", generations),

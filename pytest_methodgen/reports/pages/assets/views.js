@@ -40,14 +40,44 @@ function choice(key, options, chosen, label) {
   return el("select", { id: key, "aria-label": label, onchange: (event) => go({ [key]: event.target.value }) }, items);
 }
 
-/** A body with the numbers that its lines have in the file, which the compiler's errors cite. */
-function numbered(body, method) {
-  const first = firstLine(body, method.body_line);
-  const row = (line, at) => el("tr", {}, el("td", { class: "margin" }, first + at), el("td", {}, highlight(line)));
-  return el("table", { class: "lines" }, inside(body).split("\n").map(row));
+const dedented = (body) => inside(`${body}}`);
+
+/** A body with the numbers that its lines have in the file, or with none if those are not known. */
+function numbered(body, brace, isNumbered = true) {
+  const first = firstLine(body, brace);
+  const row = (line, at) =>
+    el("tr", {}, el("td", { class: "margin" }, isNumbered && first + at), el("td", {}, highlight(line)));
+  return el("table", { class: "lines" }, dedented(body).split("\n").map(row));
 }
 
-const hasBody = ({ verdict, generated }) => verdict !== "malformed" && generated != null;
+/** A unified diff. Its lines have their numbers in the patched files, which the compiler's errors cite. */
+function patchTable(diff) {
+  let [number, left] = [0, 0];
+  const row = (line) => {
+    const hunk = line.match(/^@@ \S+ \+(\d+)(?:,(\d+))?/);
+    if (hunk) [number, left] = [Number(hunk[1]), Number(hunk[2] ?? 1)];
+    const kind = /^(diff|---|\+\+\+|@@|Binary) /.test(line) ? "gap" : { "+": "added", "-": "removed" }[line[0]];
+    const isInFile = /^[+ ]/.test(line) && left-- > 0;
+    return el("tr", { class: kind }, el("td", { class: "margin" }, isInFile && number++), el("td", {}, line || " "));
+  };
+  return el("table", { class: "lines patch" }, diff.trimEnd().split(/\r?\n/).map(row));
+}
+
+/** The page has a generation's patch only if that changes more than the body. */
+const editsOf = ({ patch, dropped }) => [
+  titled("Patch", patch ? patchTable(patch) : null),
+  listed("Edits that were dropped", dropped),
+];
+
+/** The line of the numbered body that a compile error cites, or null if the error lies elsewhere. */
+function lineInBody(error, { body, patch }, method) {
+  const [, file, line] = error.match(/^(.+?\.java):(\d+)/) ?? [];
+  if (patch || body == null || file !== method.file_path) return null;
+  const offset = line - method.body_line;
+  return offset >= 0 && offset < body.split("\n").length ? line : null;
+}
+
+const hasBody = ({ verdict, body }) => verdict !== "malformed" && body != null;
 const whyNoBody = (one) =>
   one.verdict === "malformed" || one.verdict === "not_measured"
     ? `${one.verdict}: ${one.reason ?? "the reason is not in this page"}`
@@ -61,10 +91,22 @@ function causeOf({ cause, unknown_name: unknown }) {
 }
 
 function bodyOf(one, method) {
-  const { generated, reply, reason } = one;
-  const text = hasBody(one) ? numbered(generated, method) : one.verdict === "malformed" && reply && plain(reply);
-  const remark = reason?.replace(/^\S+\.java:(?=\d)/, "line ") ?? (!text && "The reply was not saved.");
-  return [text, remark && el("p", { class: "muted reason" }, remark), causeOf(one)];
+  const { body, reply, reason, patch, compile_errors: errors } = one;
+  const text = hasBody(one)
+    ? numbered(body, method.body_line, !patch)
+    : one.verdict === "malformed" && reply && plain(reply);
+  const line = reason && lineInBody(reason, one, method);
+  const remark = line ? reason.replace(/^.+?\.java:/, "line ") : (reason ?? (!text && "The reply was not saved."));
+  const elsewhere = errors
+    .map((error) => error.split("\n")[0])
+    .filter((error) => error !== reason && !lineInBody(error, one, method));
+  return [
+    text,
+    remark && el("p", { class: "muted reason" }, remark),
+    causeOf(one),
+    listed("Further compiler errors", elsewhere),
+    editsOf(one),
+  ];
 }
 
 const differenceTag = (accepted) => tag(accepted ? "accepted difference" : "differs");
@@ -73,12 +115,12 @@ function codeView({ method, mode: chosen }) {
   const answers = Object.entries(method.modes).map(([mode, sample]) => {
     const one = generationOf(sample);
     const tags = [
-      one.metrics.em && tag("exact match", "good"),
+      one.scores.em && tag("exact match", "good"),
       one.behaviour === "diverges" && differenceTag(one.accepted),
       one.verbatim && tag("word for word"),
       one.cut_off && tag("cut off"),
-      sample.renamed && tag("true names restored"),
-      sample.oracle && tag("oracle"),
+      sample.prompt.renamed && tag("true names restored"),
+      sample.prompt.oracle && tag("oracle"),
       sample.labels.map((label) => tag(label)),
     ];
     const heading = el("h3", {}, dot(one.verdict), mode, el("span", { class: "muted" }, one.verdict), tags);
@@ -87,7 +129,7 @@ function codeView({ method, mode: chosen }) {
   return el(
     "div",
     { class: "columns" },
-    el("div", {}, titled("True body", numbered(method.ground_truth, method))),
+    el("div", {}, titled("True body", numbered(method.body, method.body_line))),
     answers,
   );
 }
@@ -144,38 +186,38 @@ function diffView({ method, mode, generation }) {
   if (!hasBody(generation)) return [note(whyNoBody(generation)), generation.reply && plain(generation.reply)];
   const answers = Object.entries(method.modes).map(([name, sample]) => [name, generationOf(sample)]);
   const bodies = Object.fromEntries([
-    [TRUE_BODY, method.ground_truth],
-    ...answers.filter(([, one]) => hasBody(one)).map(([name, one]) => [name, one.generated]),
+    [TRUE_BODY, method.body],
+    ...answers.filter(([, one]) => hasBody(one)).map(([name, one]) => [name, one.body]),
   ]);
-  const texts = Object.fromEntries(Object.entries(bodies).map(([name, body]) => [name, inside(body)]));
+  const texts = Object.fromEntries(Object.entries(bodies).map(([name, body]) => [name, dedented(body)]));
   const startOf = (name) => firstLine(bodies[name], method.body_line);
-  return [comparing("against", texts, mode, { startOf }), behaviourOf(generation, method, mode)];
+  return [comparing("against", texts, mode, { startOf }), editsOf(generation), behaviourOf(generation, method, mode)];
 }
 
 function promptView({ method, sample, generation, text }) {
-  if (!sample.prompt)
+  if (!sample.prompt.text)
     return note((generation.verdict === "not_measured" && generation.reason) || "The prompt is not in this page.");
   const size =
-    sample.prompt_tokens &&
-    note(`${sample.prompt_tokens} tokens${sample.prompt_trimmed ? ", trimmed to fit the window" : ""}`);
+    sample.prompt.tokens &&
+    note(`${sample.prompt.tokens} tokens${sample.prompt.trimmed ? ", trimmed to fit the window" : ""}`);
   const reply = [
     titled("Reasoning", generation.reasoning && plain(generation.reasoning)),
     titled("Reply", generation.reply && plain(generation.reply)),
   ];
   return [
     size,
-    el("pre", {}, marked(text(sample.prompt))),
+    el("pre", {}, marked(text(sample.prompt.text))),
     reply,
-    titled("True body", code(inside(method.ground_truth))),
+    titled("True body", code(dedented(method.body))),
   ];
 }
 
 function promptsView({ method, mode, sample, text }) {
-  if (!sample.prompt) return note("The prompts are not in this page.");
+  if (!sample.prompt.text) return note("The prompts are not in this page.");
   const prompts = Object.entries(method.modes)
-    .filter(([, one]) => one.prompt)
-    .map(([name, one]) => [name, text(one.prompt)]);
-  const size = (one) => (one.prompt_tokens ? `${one.prompt_tokens} tokens` : `${text(one.prompt).length} characters`);
+    .filter(([, one]) => one.prompt.text)
+    .map(([name, one]) => [name, text(one.prompt.text)]);
+  const size = (one) => (one.prompt.tokens ? `${one.prompt.tokens} tokens` : `${text(one.prompt.text).length} characters`);
   const remark = (other) => el("span", { class: "muted" }, `${size(method.modes[other])} against ${size(sample)}`);
   return comparing("beside", Object.fromEntries(prompts), mode, { fold: true, paint: marked, remark });
 }
@@ -188,26 +230,25 @@ function checksView({ method, mode, generation }) {
     cause: one.cause,
     behaviour: one.behaviour,
     agreement: one.agreement,
-    ...Object.fromEntries(Object.entries(one.metrics).filter(([, value]) => typeof value !== "object")),
     ...one.scores,
     tests_run: one.test_eval?.tests_run,
-    prompt_tokens: one.llm_response?.usage.prompt_tokens,
-    completion_tokens: one.llm_response?.usage.completion_tokens,
+    prompt_tokens: one.reported_usage?.prompt_tokens,
+    completion_tokens: one.reported_usage?.completion_tokens,
     cost: one.cost?.toPrecision(3),
-    finish_reason: one.llm_response?.finish_reason,
-    latency_ms: one.llm_response && Math.round(one.llm_response.latency_ms),
-    judge_route: one.judge_route,
-    judge_ms: one.judge_ms && Math.round(one.judge_ms),
+    finish_reason: one.finish_reason,
+    latency_ms: one.latency_ms && Math.round(one.latency_ms),
+    judge_route: one.route,
+    judge_ms: one.route && Math.round(one.duration_ms),
   }));
   const names = [...new Set(facts.flatMap(Object.keys))].filter((name) => facts.some((one) => one[name] != null));
   const tests = generation.test_eval;
   return [
     ["malformed", "not_measured"].includes(generation.verdict) && note(whyNoBody(generation)),
     causeOf(generation),
-    listed("Compiler errors", generation.metrics.compile_errors),
+    listed("Compiler errors", generation.compile_errors),
     listed("Failing tests", tests?.failed_test_names),
     listed("What the tests said", tests?.error_messages),
-    generation.judge_route === "fast" &&
+    generation.route === "fast" &&
       tests?.tests_failed > 0 &&
       note("The fast judge stopped at the first failing test, so others may fail too."),
     listed("Imports added from the reply", generation.imports),
@@ -228,7 +269,7 @@ function checksView({ method, mode, generation }) {
 }
 
 function targetView({ method, sample }) {
-  const lines = method.line_coverage?.map(({ line, covered, source }) =>
+  const lines = method.coverage.line_coverage?.map(({ line, covered, source }) =>
     el(
       "tr",
       { class: covered ? "added" : "removed" },
@@ -241,18 +282,18 @@ function targetView({ method, sample }) {
       ["#", "Signature", "Resolved"],
       list.map((call, at) => [at + 1, el("span", { class: "mono" }, call.signature), call.resolution_mode]),
     );
-  const [ordered, used, outline] = [method.invocations_ordered, sample.invocations_as_used, method.outline ?? {}];
+  const [ordered, used, outline] = [method.invocations, sample.prompt.invocations, method.outline ?? {}];
   return [
-    titled("True body", code(inside(method.ground_truth))),
+    titled("True body", code(dedented(method.body))),
     titled("Line coverage by the project's tests", lines?.length > 0 && el("table", { class: "lines" }, lines)),
-    method.mutation_score != null &&
-      note(`The tests catch ${Math.round(100 * method.mutation_score)}% of the small changes that were tried.`),
+    method.coverage.mutation_score != null &&
+      note(`The tests catch ${Math.round(100 * method.coverage.mutation_score)}% of the small changes that were tried.`),
     titled("Invocations", ordered.length > 0 && calls(ordered)),
     titled(
       "In the order that this mode showed",
       used.some((call, at) => call.signature !== ordered[at]?.signature) && calls(used),
     ),
-    listed("Tests that run it", method.test_file_paths),
+    listed("Tests that run it", method.coverage.test_file_paths),
     listed("Fields", outline.fields),
     listed("Supertypes", outline.supertypes),
     listed("Imports", outline.imports),
@@ -262,12 +303,12 @@ function targetView({ method, sample }) {
 const NOT_RETRIEVING = "This mode retrieves nothing. Choose a retrieval mode above.";
 
 function retrievedView({ method, sample, generation, text }) {
-  if (!sample.retrieval_results) return note(NOT_RETRIEVING);
-  const wanted = new Set(method.invocations_ordered.map((call) => call.signature));
+  if (!sample.prompt.retrieval_results) return note(NOT_RETRIEVING);
+  const wanted = new Set(method.invocations.map((call) => call.signature));
   const atHand = new Set(
-    unqualified([method.method_signature, ...Object.values(method.outline ?? {})].join(" ")).match(/\b[A-Z]\w\w+/g),
+    unqualified([method.signature, ...Object.values(method.outline ?? {})].join(" ")).match(/\b[A-Z]\w\w+/g),
   );
-  const hits = sample.retrieval_results.map((hit) => {
+  const hits = sample.prompt.retrieval_results.map((hit) => {
     const types = [...new Set((hit.typeProfile ? text(hit.typeProfile) : hit.signature).match(/\b[A-Z]\w\w+/g))].filter(
       (name) => atHand.has(name),
     );
@@ -309,7 +350,7 @@ function retrievedView({ method, sample, generation, text }) {
     );
   });
   if (hits.length) hits[0].open = true;
-  const measures = Object.entries(generation.metrics).filter(([name]) => /_at_k|mrr|retrieval_|owner_|api_/.test(name));
+  const measures = Object.entries(generation.scores).filter(([name]) => /_at_k|mrr|retrieval_|owner_|api_/.test(name));
   return [
     el(
       "div",
@@ -321,24 +362,24 @@ function retrievedView({ method, sample, generation, text }) {
 }
 
 function queryView({ method, sample }) {
-  if (sample.retrieval_query == null) return note(NOT_RETRIEVING);
+  if (sample.prompt.retrieval_query == null) return note(NOT_RETRIEVING);
   const outline = method.outline ?? {};
   const inputs = [
-    listed("Signature", [method.method_signature]),
+    listed("Signature", [method.signature]),
     ...["imports", "fields", "supertypes"].map((key) => listed(key[0].toUpperCase() + key.slice(1), outline[key])),
   ];
-  return [titled("Query", plain(sample.retrieval_query)), inputs];
+  return [titled("Query", plain(sample.prompt.retrieval_query)), inputs];
 }
 
 function blockView({ method, sample, text }) {
-  const added = sample.block
-    ? el("pre", {}, marked(text(sample.block)))
+  const added = sample.prompt.block
+    ? el("pre", {}, marked(text(sample.prompt.block)))
     : note("This mode added nothing to the prompt.");
   return el(
     "div",
     { class: "columns" },
     el("div", {}, titled("Added to the prompt", added)),
-    el("div", {}, titled("True body", code(inside(method.ground_truth)))),
+    el("div", {}, titled("True body", code(dedented(method.body)))),
   );
 }
 
@@ -348,16 +389,6 @@ const STOPS = {
   token_budget: "Its token budget was spent",
   fault: "A fault ended it",
 };
-
-function patch(diff) {
-  const kinds = [
-    [/^(---|\+\+\+|@@|Binary) /, "gap"],
-    [/^\+/, "added"],
-    [/^-/, "removed"],
-  ];
-  const row = (line) => el("tr", { class: kinds.find(([start]) => start.test(line))?.[1] }, el("td", {}, line || " "));
-  return el("table", { class: "lines", id: "patch" }, diff.trimEnd().split("\n").map(row));
-}
 
 function codingAgentView({ coding_agent: run, cost, reason }, text) {
   const steps = run.steps.map((step, at) =>
@@ -381,7 +412,7 @@ function codingAgentView({ coding_agent: run, cost, reason }, text) {
   ];
   return [
     note(facts.filter(Boolean).join(" ")),
-    titled("Edits", run.diff ? patch(run.diff) : note(run.diff == null ? "They were not saved." : "It changed no file.")),
+    titled("Edits", run.diff ? patchTable(run.diff) : note(run.diff == null ? "They were not saved." : "It changed no file.")),
     listed("Edits that were dropped", run.dropped),
     titled("Transcript", steps.length ? steps : note("It asked the model nothing.")),
     run.output && titled("Output", fold("What the agent printed", plain(run.output))),
@@ -409,7 +440,7 @@ function agentsView({ generation, text }) {
         round.set_aside.map((name) => tag(`set aside: ${name}`)),
         tag([dot(round.verdict), ` answer so far: ${round.verdict}`]),
       ],
-      round.body != null && code(inside(`${round.body}}`)),
+      round.body != null && code(dedented(round.body)),
       listed("Errors", [...round.compile_errors, ...Object.entries(round.failed).map((pair) => pair.join(": "))]),
     ),
   );
