@@ -33,7 +33,6 @@ class StoredRun:
         self.folder, self._progress, self._rescore, self._known = folder, progress, rescore, known
         self._is_unsealed = functools.cache(_ran_unsealed)
         self.run, self._run_file = self._read_run_file(folder)
-        self.settings: dict[str, Any] = self.run.get("settings", {})
         names = self._run_file.projects or (
             [] if self.run else sorted(p.name for p in folder.glob(f"{PROJECTS_FOLDER}/*/"))
         )

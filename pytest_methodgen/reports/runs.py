@@ -190,7 +190,7 @@ def _notes(
 
 def _keys(run: StoredRun, section: str) -> dict[str, object]:
     """Return a section of a run's settings without its empty lists, since another release may lack such unused keys."""
-    keys = run.settings.get(section)
+    keys = run.run.get("settings", {}).get(section)
     own = keys.items() if isinstance(keys, dict) else ()
     return {key: value for key, value in own if value != [] and key != "differential"}  # It changes no verdict.
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pytest_methodgen.config.settings import Settings
+from pytest_methodgen.results.record import Result
 from pytest_methodgen.run.experiment import ProjectExperiment, on_each_project, with_ambiguous_ids
 from pytest_methodgen.run.plan import Plan
 from pytest_methodgen.run.project_run import ProjectRun, write_pool_file
@@ -22,6 +23,11 @@ class PreparedFile:
     """The runs hold the results folders, by project. There are none if pytest only collects."""
     plans: list[tuple[Plan, ProjectExperiment]] = field(default_factory=list)
     failed: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def results_by_file(self) -> dict[Path, Result]:
+        runs = (self.runs[experiment.name] for _, experiment in self.plans)
+        return {path: result for run in runs for path, result in run.results_by_file.items()}
 
     def prepare(self) -> None:
         done, self.failed = on_each_project(

@@ -103,7 +103,8 @@ class Recorder:
             try:
                 tally.summary = _report(tally)
                 if self._baseline:
-                    tally.gate = _hold_against(self._baseline, tally.file)
+                    run = StoredRun(tally.file.settings.output.dir, Progress(), known=tally.file.results_by_file)
+                    tally.gate = hold_against(self._baseline, run)
                     tally.problems += tally.gate.problems
                 tally.problems += [f"The run stopped early. {tally.stopped_by}"] if tally.stopped_by else []
                 tally.problems += self._below_the_bar(tally)
@@ -149,12 +150,6 @@ class Recorder:
                 terminalreporter.write_line(printable(problem), red=True)
 
 
-def _hold_against(baseline: StoredRun, file: PreparedFile) -> Gate:
-    folder = file.settings.output.dir
-    results = {path: one for run in file.runs.values() for path, one in run.results_by_file.items()}
-    return hold_against(baseline, StoredRun(folder, Progress(), known=results))
-
-
 def _gate_lines(gate: Gate) -> Iterator[str]:
     changed = list(gate.changed_tasks())
     yield from ("", "Against the baseline:", *(line for finding in gate.findings for line in wrapped(finding)))
@@ -170,13 +165,12 @@ def _unstored_items(plan: Plan, item: str) -> Iterator[tuple[int, str]]:
 
 def _report(tally: _Tally) -> Summary:
     """Write each project's reports, and those of the pool if there are several."""
-    file, pooled = tally.file, dict[Path, Result]()
+    file = tally.file
     has_new_samples = sum(map(len, tally.seen.values())) > tally.reused
     for plan, experiment in file.plans:
         run = file.runs[experiment.name]
         if has_new_samples or tally.has_breakdown:
             run.set_aside_outdated(plan, tally.seen.get(experiment.name, set()))
-        pooled |= run.results_by_file
         if file.settings.projects:
             write_all_reports(run.folder.path, run.results_by_file)
-    return write_all_reports(file.settings.output.dir, pooled)
+    return write_all_reports(file.settings.output.dir, file.results_by_file)

@@ -74,10 +74,12 @@ def test_a_damaged_sample_is_named_and_measured_again(lab):
     lab.experiment(replies=RIGHT.items(), **ONE_ITEM)
     lab.run()
     (lab.results / "no_augmentation/samples/sample_000.json").write_text('{"format_version": 1, "ind')
+    for name in ("run.json", "dataset.json"):
+        (lab.results / name).write_text("{")
 
     result = lab.run()
 
-    result.stdout.fnmatch_lines(["*sample_000.json is damaged*"])
+    result.stdout.fnmatch_lines(["*run.json is damaged*", "*dataset.json is damaged*", "*sample_000.json is damaged*"])
     assert lab.samples()[COUNT, "no_augmentation"]["verdict"] == "scored"
 
 
