@@ -21,8 +21,8 @@ from typing import Any
 import candidates
 from subjects import Subject, own_copy, projects_named
 
+from pytest_methodgen.answers.replies import read_reply
 from pytest_methodgen.audit.verdicts import agree, second_opinion
-from pytest_methodgen.java.replies import cut_body
 from pytest_methodgen.process.cores import in_parallel
 from pytest_methodgen.records import Verdict
 from pytest_methodgen.store.files import fingerprint
@@ -54,7 +54,8 @@ Row = dict[str, Any]
 def study_answers(subject: Subject) -> Iterator[Candidate]:
     for row in map(json.loads, STUDY.read_text().splitlines()):
         chosen = subject.chosen.get(row["method_id"])
-        if chosen and (body := cut_body(row["completion"], chosen.task(subject.experiment.project), chat=False).body):
+        tree = chosen and chosen.tree(subject.experiment.project)
+        if tree and (body := read_reply(row["completion"], tree.task, tree, chat=False).body):
             yield chosen, body, "model"
 
 
@@ -70,8 +71,7 @@ def made_for(chosen: SampledMethod) -> list[Candidate]:
 
 
 def candidates_of(subject: Subject) -> Iterator[Candidate]:
-    seconds = {green.key: green.seconds for green in subject.preparation.baseline.classes}
-    methods = [one for one in subject.chosen.values() if sum(map(seconds.get, one.covering.classes)) < MOST_SECONDS]
+    methods = [one for one in subject.chosen.values() if one.test_seconds < MOST_SECONDS]
     yield from study_answers(subject)
     yield from filter(None, itertools.chain(*itertools.zip_longest(*map(made_for, methods))))
 
@@ -99,10 +99,10 @@ def against_new_loaders(subject: Subject, notes: Notes, quota: int) -> None:
                     row |= {
                         "id": key,
                         "method": method.method_id,
-                        "fast": judge.judge(method, body, chosen.covering).verdict,
+                        "fast": judge.judge(subject.submission(chosen, body)).verdict,
                     }
                     if row["fast"] is not Verdict.COMPILE_ERROR:
-                        row["new_loader"] = reference.measure(method, body, chosen.covering, short_cuts=False).verdict
+                        row["new_loader"] = reference.measure(subject.submission(chosen, body), "nothing").verdict
                     notes.add(row)
 
     in_parallel(work, list(candidates_of(subject)))
@@ -117,8 +117,8 @@ def against_the_build(subject: Subject, notes: Notes, quota: int) -> None:
     def work(own: Iterator[Row]) -> None:
         with closing(subject.preparation.new_judge()) as judge:
             for row in own:
-                method, fast = subject.chosen[row["method"]].method, Verdict(row["fast"])
-                notes.add(row | {"build": second_opinion(judge, method, row["body"], fast, tested=True)[0].verdict})
+                submission, fast = subject.submission(subject.chosen[row["method"]], row["body"]), Verdict(row["fast"])
+                notes.add(row | {"build": second_opinion(judge, submission, fast)[0].verdict})
 
     in_parallel(work, [row for row in chosen if "build" not in row])
 

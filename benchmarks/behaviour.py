@@ -27,6 +27,7 @@ from subjects import own_copy, projects_named
 
 from pytest_methodgen.config.settings import Settings
 from pytest_methodgen.judge.judge import Judge
+from pytest_methodgen.judge.submission import Submission
 from pytest_methodgen.process.cores import in_parallel
 from pytest_methodgen.progress import Progress
 from pytest_methodgen.project.extraction import source_of
@@ -62,20 +63,20 @@ class Bench:
 
     def _compared(self, judge: Judge, row: Row, *, must_pass: bool) -> Row:
         method = self.methods[row["method_id"]]
-        covering = self._preparation.coverage.covering(method)
         true_body = method.body(source_of(self._experiment.project, method))
         chosen = SampledMethod(
             task_id="", method=method, body=true_body, outline=self._preparation.extraction.outline(method)
         )
         body = list(candidates.mutants(chosen))[row["mutant"]] if "mutant" in row else row.get("body")
         body = candidates.harmless(chosen, 0) if body is None else body
-        if must_pass and (verdict := judge.judge(method, body, covering).verdict) is not Verdict.PASSED:
+        submission = Submission.of_body(self._experiment.project, method, body)
+        if must_pass and (verdict := judge.judge(submission).verdict) is not Verdict.PASSED:
             return {"behaviour": verdict}
-        check = judge.compare(method, body, covering)
+        check = judge.compare(submission)
         found = check.model_dump(mode="json", exclude={"witness"})
         if witness := check.witness:
             found |= {"witness": witness.text, "has_test": bool(witness.test_source)}
-            found["repeats"] = judge.rerun(method, body, (), witness) is not None
+            found["repeats"] = judge.rerun(submission, witness) is not None
         return found
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from pytest_methodgen.run import mutants as changes
+from pytest_methodgen.tasks import mutants as changes
 from pytest_methodgen.tasks.task_set import SampledMethod
 
 PARTS = ("harmless", "wrong", "broken")

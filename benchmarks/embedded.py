@@ -19,8 +19,8 @@ import torch
 from scipy.special import log_softmax
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
+from pytest_methodgen.answers.replies import body_is_closed
 from pytest_methodgen.config.settings import LlmSettings
-from pytest_methodgen.java.replies import body_is_closed
 from pytest_methodgen.llm.local import LocalBackend
 from pytest_methodgen.llm.text import first_stop
 from pytest_methodgen.records import Prompt, Request

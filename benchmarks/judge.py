@@ -74,7 +74,7 @@ def against_the_tests(subject: Subject, rows: Rows) -> None:
 
     def limit(chosen: SampledMethod, runner: Runner) -> float:
         total = 0.0
-        for key, places in (pair for pair in chosen.covering.entering if pair[0] in isolated and pair[1]):
+        for key, places in (pair for pair in subject.covering(chosen).entering if pair[0] in isolated and pair[1]):
             units = [isolated[key].units[at] for at in places]
             known, ids = sum(unit.seconds for unit in units), [unit.id for unit in units]
             runs = (runner.run(key[0], units=ids, expected=0, limit=600, ignore=isolated[key].ignore) for _ in range(3))
@@ -132,7 +132,7 @@ def memory(subject: Subject, bodies: Bodies, rows: Rows) -> None:
 
 def after_an_edit(subject: Subject, keys: dict[str, str], methods: int) -> None:
     """The leaf is the sampled method's class that the fewest test classes load."""
-    leaf = min(subject.chosen.values(), key=lambda chosen: len(chosen.covering.neighbours))
+    leaf = min(subject.chosen.values(), key=lambda chosen: len(subject.covering(chosen).neighbours))
     method, project = leaf.method, subject.experiment.project
     path, edited = project.source / method.file_path, candidates.harmless(leaf, 0)
     untouched = path.read_bytes()

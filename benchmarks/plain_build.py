@@ -5,11 +5,12 @@ import re
 import shutil
 import subprocess
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from pytest_methodgen.project.build import Project
 from pytest_methodgen.project.extraction import source_of
+from pytest_methodgen.records import Verdict
 from pytest_methodgen.tasks.task_set import SampledMethod
 
 NO_NETWORK = ["bwrap", "--dev-bind", "/", "/", "--unshare-net", "--die-with-parent"]
@@ -38,10 +39,10 @@ class PlainBuild:
         )
         return done.stdout + done.stderr
 
-    def seconds(self, chosen: SampledMethod, body: str, *, best: bool = False, maven_options: str = "") -> float:
-        """Time the tests after an edit. At its `best`, Maven compiles only that file and runs the covering classes."""
+    def seconds(self, chosen: SampledMethod, body: str, *, best: Sequence[str] = (), maven_options: str = "") -> float:
+        """Time the tests after an edit. At its `best`, Maven compiles only that file and runs only those classes."""
         method, path = chosen.method, self._root / chosen.method.file_path
-        tests = "-Dtest=" + ",".join(name for _, name in chosen.covering.classes)
+        tests = "-Dtest=" + ",".join(best)
         goals, untouched = [*_ONLY_WHAT_CHANGED, tests] if best else ["test"], path.read_bytes()
         path.write_bytes(source_of(self._project, method).splice(method.body_start, method.body_end, body))
         started = time.monotonic()
@@ -51,6 +52,21 @@ class PlainBuild:
         if not re.search(r"Tests run:|COMPILATION ERROR|Task \S*:test\b|Compilation failed", output):
             raise RuntimeError(f"The build neither ran tests nor refused the body:\n{output[-3000:]}")
         return seconds
+
+    def verdict(self, files: Mapping[str, bytes | None]) -> Verdict:
+        """Run all tests after a patch, with nothing left of an earlier build."""
+        shutil.rmtree(self._root)
+        shutil.copytree(self._project.source, self._root)
+        for name, data in files.items():
+            (self._root / name).parent.mkdir(parents=True, exist_ok=True)
+            (self._root / name).unlink() if data is None else (self._root / name).write_bytes(data)
+        command = ["timeout", "--signal=KILL", "120", *NO_NETWORK, *self._tool, "--offline", "test"]
+        output = self._run(command, os.environ.get("MAVEN_OPTS", ""))
+        if re.search(r"COMPILATION ERROR|Compilation fail", output):
+            return Verdict.COMPILE_ERROR
+        if not re.search(r"T E S T S|Task \S*:test\b", output):
+            raise RuntimeError(f"The build neither ran tests nor refused the patch:\n{output[-3000:]}")
+        return Verdict.PASSED if "BUILD SUCCESS" in output else Verdict.TESTS_FAILED
 
     def pit(self, classes: Sequence[str]) -> tuple[int, float]:
         """Return how many mutants of these classes PIT tests on one thread, and the seconds of its analysis alone."""

@@ -37,7 +37,7 @@ def key_of(candidate: Candidate) -> str:
 def compiling(subject: Subject, count: int) -> list[Candidate]:
     distinct = {key_of(candidate): candidate for candidate in candidates_of(subject)}.values()
     with closing(subject.preparation.new_judge()) as judge:
-        found = (one for one in distinct if judge.judge(one[0].method, one[1], None).verdict is Verdict.COMPILED)
+        found = (one for one in distinct if judge.judge(subject.submission(*one[:2], tested=False)).verdict is Verdict.COMPILED)
         return list(itertools.islice(found, count))
 
 
@@ -48,17 +48,18 @@ def judge_all(subject: Subject, candidates: Sequence[Candidate], name: str, note
         experiment.settings.test_evaluation,
         experiment.containment,
         subject.preparation.baseline,
+        lambda: subject.preparation.coverage,
     )
 
     def work(own: Iterator[Candidate]) -> None:
         with closing(Judge(*facts, not_before=started)) as judge:
             for candidate in own:
                 chosen, body, _ = candidate
-                judged = judge.measure(chosen.method, body, chosen.covering)
+                judged = judge.measure(submission := subject.submission(chosen, body))
                 row = {"id": f"{name} {key_of(candidate)}", "method": chosen.method.method_id, "body": body}
                 row |= judged.model_dump(mode="json", include={"verdict", "route", "duration_ms"})
                 if judged.verdict is Verdict.PASSED:
-                    check = judge.compare(chosen.method, body, chosen.covering)
+                    check = judge.compare(submission)
                     row |= check.model_dump(mode="json", exclude={"witness"})
                     row["witness"] = check.witness and check.witness.text
                 notes.add(row)

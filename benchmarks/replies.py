@@ -11,8 +11,9 @@ import random
 import resource
 import sys
 import time
+from types import SimpleNamespace
 
-from pytest_methodgen.java.replies import cut_body
+from pytest_methodgen.answers.replies import read_reply
 from pytest_methodgen.metrics.scorers import LARGEST_SCORED_BYTES, with_scores
 from pytest_methodgen.records import Task
 from pytest_methodgen.results.record import unmeasured
@@ -86,9 +87,12 @@ def random_shape(chance: random.Random) -> Shape:
     return start, some(1, 3), some(0, 1), some(0, 1), chance.choice(["", ";}", "{return x;}"])
 
 
+NO_OTHER_FILES = SimpleNamespace(is_main=lambda path: True, read={TASK.file_path: TASK.starting_file}.get)
+
+
 def measure(reply: str, chat: bool) -> tuple[float, float]:
     before, started = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, time.process_time()
-    body = cut_body(reply, TASK, chat=chat).body
+    body = read_reply(reply, TASK, NO_OTHER_FILES, chat=chat).body
     with_scores(unmeasured("only scored"), TASK, TRUTH, body or "", unify_identifiers=True)
     return time.process_time() - started, (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1024
 

@@ -18,12 +18,12 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 from retrieval_quality import TUNING
 
+from pytest_methodgen.answers.answer import Answer
 from pytest_methodgen.cli.common import open_file
-from pytest_methodgen.java.replies import Cut
 from pytest_methodgen.records import Judgement, Reply, Verdict
 from pytest_methodgen.results.folder import write_result
-from pytest_methodgen.run.samples import generation_of, result_of
-from pytest_methodgen.solvers.protocol import Answer
+from pytest_methodgen.run.recording import generation_of, result_of
+from pytest_methodgen.solvers.protocol import Solution
 
 EXPERIMENT = f"""
 project: {{artifact: "{TUNING}"}}
@@ -45,8 +45,8 @@ def fill(folder: Path) -> None:
                 del lines[chance.randrange(len(lines))]
                 judgement = Judgement(verdict=chance.choice([Verdict.COMPILED, Verdict.COMPILE_ERROR]))
                 question = experiment.prompter.first_question(sampled, mode, plan.windows[name])
-                answer = Answer(Reply(text="".join(lines)), Cut("".join(lines)))
-                generation = generation_of(plan.settings, sampled, question.task, answer, judgement, {})
+                solution = Solution(Reply(text="".join(lines)), Answer(body="".join(lines)))
+                generation = generation_of(plan.settings, sampled, question.task, solution, judgement, {})
                 result = result_of(plan, index, mode, [generation], question)
                 write_result(plan.settings.output.dir / name / f"samples/sample_{index:03d}.json", result)
 

@@ -15,6 +15,9 @@ import candidates
 import yaml
 
 from pytest_methodgen.config.settings import ProjectSettings
+from pytest_methodgen.judge.coverage import Covering
+from pytest_methodgen.judge.submission import Submission
+from pytest_methodgen.tasks.task_set import SampledMethod
 from pytest_methodgen.progress import Progress
 from pytest_methodgen.project.build import Project
 from pytest_methodgen.run.experiment import ProjectExperiment
@@ -47,6 +50,12 @@ class Subject:
         (self.folder / f"{name}.yaml").write_text(yaml.safe_dump(keys))
         return self.folder / f"{name}.yaml"
 
+    def submission(self, chosen: SampledMethod, body: str, *, tested: bool = True) -> Submission:
+        return Submission.of_body(self.experiment.project, chosen.method, body, tested=tested)
+
+    def covering(self, chosen: SampledMethod) -> Covering:
+        return self.preparation.coverage.covering(chosen.method)
+
     def triples(self) -> dict[tuple[str, str], str]:
         """One candidate of each part, for every method that has a mutant that compiles."""
         bodies = {}
@@ -55,7 +64,7 @@ class Subject:
                 compiling = (
                     body
                     for body in candidates.mutants(chosen)
-                    if judge.measure(chosen.method, body, None).verdict == "compiled"
+                    if judge.measure(self.submission(chosen, body, tested=False)).verdict == "compiled"
                 )
                 if wrong := next(compiling, None):
                     made = (candidates.harmless(chosen, 0), wrong, candidates.broken(chosen, 0))

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 _HOMES = {
     "callgraph.graph": ("CallGraph", "load_call_graph"),
     "errors": ("ConfigError", "MethodgenError", "ModelError", "ModelUnavailableError", "ProjectError", "ToolError"),
-    "run.judging": ("TaskJudge", "open_judge"),
+    "api": ("TaskJudge", "open_judge"),
     "llm.protocol": ("Backend",),
     "metrics.scorers": ("Scorer",),
     "records": ("Behaviour", "Judgement", "Reply", "Request", "Task", "Verdict", "Witness"),
@@ -50,6 +50,7 @@ __all__ = [
 logging.getLogger(__name__).addHandler(logging.NullHandler())
 
 if TYPE_CHECKING:
+    from pytest_methodgen.api import TaskJudge, open_judge
     from pytest_methodgen.callgraph.graph import CallGraph, load_call_graph
     from pytest_methodgen.errors import (
         ConfigError,
@@ -65,7 +66,6 @@ if TYPE_CHECKING:
     from pytest_methodgen.results.layout import Sample
     from pytest_methodgen.retrieval.corpus import Document
     from pytest_methodgen.retrieval.protocol import Query
-    from pytest_methodgen.run.judging import TaskJudge, open_judge
     from pytest_methodgen.solvers.protocol import Solver, SolverTools
 else:
 

@@ -1,18 +1,21 @@
 """Judging stored candidates again with the real build tool and the whole suite."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass
 
+from pytest_methodgen.answers.answer import Answer
+from pytest_methodgen.answers.diffs import answer_of_diff
 from pytest_methodgen.errors import ConfigError, ProjectError, ToolError
 from pytest_methodgen.judge.judge import Judge
+from pytest_methodgen.judge.submission import Submission
 from pytest_methodgen.process.cores import one_core
-from pytest_methodgen.project.methods import Method
+from pytest_methodgen.project.extraction import source_of
 from pytest_methodgen.records import Judgement, Record, Verdict
 from pytest_methodgen.results.folder import read_result
 from pytest_methodgen.results.record import Generation, Result
 from pytest_methodgen.run.experiment import ProjectExperiment
 from pytest_methodgen.store.files import fingerprint
+from pytest_methodgen.tasks.starting_tree import StartingTree
 
 # The fast judge stops at the first failing test. The build goes on, and may then hang or die on the same wrong body.
 _WRONG_AT_RUN_TIME = {Verdict.TESTS_FAILED, Verdict.TIMED_OUT, Verdict.CRASHED}
@@ -38,25 +41,29 @@ class Check(Record):
     """These messages come from the side that rejects the body."""
 
 
-@dataclass(frozen=True)
-class _Candidate:
-    result: Result
-    generation: Generation
-    body: str
+def submission_of(experiment: ProjectExperiment, result: Result, generation: Generation) -> Submission:
+    """Return what was judged: a generation's patch, or where that is not stored, its body."""
+    project, judgement = experiment.project, generation.judgement
+    (method,) = (one for one in experiment.preparation.extraction.methods if one.method_id == result.task.method_id)
+    tree = StartingTree(project, method.task(source_of(project, method)))
+    if judgement.patch is None:
+        answer = Answer.of_body(tree.task, generation.body or "", judgement.imports)
+    else:
+        answer = answer_of_diff(judgement.patch, tree.task, tree)
+    if answer.problem:
+        raise ConfigError(f"The stored answer to {method.method_id} cannot be used: {answer.problem}. Run again first.")
+    return Submission(tree.files_of(answer.patch), (method,), "test_pass" in generation.scores)
 
 
-def second_opinion(
-    judge: Judge, method: Method, body: str, stored: Verdict, *, tested: bool, imports: Sequence[str] = ()
-) -> tuple[Judgement, float]:
+def second_opinion(judge: Judge, submission: Submission, stored: Verdict) -> tuple[Judgement, float]:
     """Return the build's judgement, and the seconds that one build took.
 
     A failure that disagrees with the stored verdict is repeated, to rule out chance.
     """
-    edits, build = judge.edits(method, body, imports), judge.build(method)
     with one_core():
-        first = build.once(edits, tested=tested)
-        settled = agree(stored, first.verdict) or not tested or first.verdict in (Verdict.PASSED, Verdict.COMPILE_ERROR)
-        return first if settled else build.judge(edits), first.duration_ms / 1000
+        first = judge.by_the_build(submission, confirm=False)
+        settled = agree(stored, first.verdict) or first.verdict not in _WRONG_AT_RUN_TIME
+        return first if settled else judge.by_the_build(submission), first.duration_ms / 1000
 
 
 def audit(experiment: ProjectExperiment, count: int) -> Iterator[Check]:
@@ -65,22 +72,14 @@ def audit(experiment: ProjectExperiment, count: int) -> Iterator[Check]:
     if not candidates:
         raise ProjectError(f"{folder} holds no judged body. Run the experiment first, with output.save_responses on.")
     require_same_project(experiment)
-    methods = {method.method_id: method for method in preparation.extraction.methods}
     with closing(preparation.new_judge()) as judge:
-        for candidate in candidates[:count]:
-            task, mode, stored = candidate.result.task, candidate.result.mode, candidate.generation.judgement
-            tested = "test_pass" in candidate.generation.scores
-            if tested and not experiment.settings.runs_tests:
+        for result, generation in candidates[:count]:
+            task, mode, stored = result.task, result.mode, generation.judgement
+            submission = submission_of(experiment, result, generation)
+            if submission.tested and not experiment.settings.runs_tests:
                 raise ConfigError(f"The samples in {folder} were tested, but tests are now off. Turn them on again.")
             try:
-                build, seconds = second_opinion(
-                    judge,
-                    methods[task.method_id],
-                    candidate.body,
-                    stored.verdict,
-                    tested=tested,
-                    imports=stored.imports,
-                )
+                build, seconds = second_opinion(judge, submission, stored.verdict)
             except ToolError as error:
                 experiment.progress.say(str(error))
                 build, seconds = Judgement(verdict=Verdict.NOT_MEASURED), 0.0
@@ -113,17 +112,19 @@ def stored_results(experiment: ProjectExperiment) -> Iterator[Result]:
             experiment.progress.say(f"{path} is damaged, and is left out.")
 
 
-def _candidates(experiment: ProjectExperiment) -> list[_Candidate]:
-    """Return the distinct bodies in a fixed order that takes each verdict in turn, so a small audit meets them all."""
-    distinct: dict[str, _Candidate] = {}
+def _candidates(experiment: ProjectExperiment) -> list[tuple[Result, Generation]]:
+    """Return the distinct answers in a fixed order that takes each verdict in turn, so a small audit meets them all."""
+    distinct: dict[str, tuple[Result, Generation]] = {}
     for result in stored_results(experiment):
         for one in result.generations:
             if one.judgement.route and one.body is not None:
-                key = fingerprint(result.task.method_id, one.body.strip(), *one.judgement.imports)
-                distinct.setdefault(key, _Candidate(result, one, one.body))
+                key = fingerprint(
+                    result.task.method_id, one.judgement.patch or (one.body.strip(), *one.judgement.imports)
+                )
+                distinct.setdefault(key, (result, one))
     turns: dict[Verdict, int] = {}
     order = []
-    for key, candidate in sorted(distinct.items()):
-        turns[candidate.generation.verdict] = turn = turns.get(candidate.generation.verdict, 0) + 1
+    for key, (_, generation) in sorted(distinct.items()):
+        turns[generation.verdict] = turn = turns.get(generation.verdict, 0) + 1
         order.append((turn, key))
     return [distinct[key] for _, key in sorted(order)]

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 
-from pytest_methodgen.audit.verdicts import require_same_project, stored_results
+from pytest_methodgen.audit.verdicts import require_same_project, stored_results, submission_of
 from pytest_methodgen.errors import ConfigError
 from pytest_methodgen.project.task_ids import names_task, parse_id
 from pytest_methodgen.records import Record, Witness
 from pytest_methodgen.results.folder import ResultsFolder
-from pytest_methodgen.results.record import Generation
+from pytest_methodgen.results.record import Result
 from pytest_methodgen.run.accepted import Accepted, accepted_file, difference_of
 from pytest_methodgen.run.experiment import ProjectExperiment
 from pytest_methodgen.run.project_run import write_all_reports
@@ -40,7 +40,7 @@ class Selection:
     mode: str | None = None
     generation: int | None = None
 
-    def among(self, experiment: ProjectExperiment) -> Iterator[tuple[Generation, Found]]:
+    def among(self, experiment: ProjectExperiment) -> Iterator[tuple[Result, Found]]:
         typed = parse_id(self.task)
         mode = self.mode or (typed.mode if typed else None)
         for result in stored_results(experiment):
@@ -50,7 +50,7 @@ class Selection:
                 for number, one in enumerate(result.generations):
                     if one.judgement.witness and self.generation in (None, number):
                         shown = one.judgement.model_dump(include={"agreement", "accepted", "witness"})
-                        yield one, Found(**names, generation=number, **shown)
+                        yield result, Found(**names, generation=number, **shown)
 
 
 def reruns(experiment: ProjectExperiment, selection: Selection) -> Iterator[Rerun]:
@@ -59,12 +59,11 @@ def reruns(experiment: ProjectExperiment, selection: Selection) -> Iterator[Reru
     require_same_project(experiment)
     if not experiment.settings.runs_tests:
         raise ConfigError("A witness takes its objects from the tests, which are now off. Turn them on again.")
-    methods = {method.method_id: method for method in experiment.preparation.extraction.methods}
     with closing(experiment.preparation.new_judge()) as judge:
-        for generation, found in selected:
-            if generation.body is None:
+        for result, found in selected:
+            if (generation := result.generations[found.generation]).body is None:
                 raise ConfigError("The bodies were not saved. Run the experiment again with output.save_responses on.")
-            fresh = judge.rerun(methods[found.method_id], generation.body, generation.judgement.imports, found.witness)
+            fresh = judge.rerun(submission_of(experiment, result, generation), found.witness)
             yield Rerun(**dict(found) | {"witness": fresh or found.witness}, repeats=fresh is not None)
 
 

@@ -1,12 +1,15 @@
 """methodgen export"""
 
 import json
+import re
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
 import click
 
+from pytest_methodgen.answers.answer import Answer
+from pytest_methodgen.answers.diffs import diff_of
 from pytest_methodgen.cli.arguments import experiment_argument, set_option
 from pytest_methodgen.cli.common import open_file, refuse_inside_a_project
 from pytest_methodgen.errors import ConfigError, ContextOverflowError, ProjectError
@@ -15,6 +18,8 @@ from pytest_methodgen.reports.comparisons import plural
 from pytest_methodgen.reports.reading import StoredRun
 from pytest_methodgen.run.experiment import ProjectExperiment, on_each_project
 from pytest_methodgen.store.files import open_whole, remove, write_text
+
+_ANSWER = re.compile(rb'"(completion|patch)" *:')
 
 
 @click.command()
@@ -30,32 +35,40 @@ from pytest_methodgen.store.files import open_whole, remove, write_text
     help="JSON Lines, or a sealed Harbor task for each method.  [default: jsonl]",
 )
 @click.option("--replies", is_flag=True, help="Write the last run's replies instead, as a replay file.")
+@click.option("--solutions", is_flag=True, help="Write each task's true patch instead, as a replay file.")
 @click.option("--visible-tests", is_flag=True, help="Leave the project's tests in each Harbor task's copy.")
 @set_option
-def export(file: Path, output: Path, kind: str, replies: bool, visible_tests: bool, overrides: tuple[str, ...]) -> None:
+def export(
+    file: Path, output: Path, kind: str, replies: bool, solutions: bool, visible_tests: bool, overrides: tuple[str, ...]
+) -> None:
     """Write each method's prompts, or its task for Harbor, for generating elsewhere. Calls no model."""
-    if replies if kind == "harbor" else visible_tests:
-        raise click.UsageError("--replies goes with --format jsonl, and --visible-tests with --format harbor.")
+    if (replies or solutions) if kind == "harbor" else (visible_tests or (replies and solutions)):
+        raise click.UsageError("--format jsonl takes --replies or --solutions, and --format harbor --visible-tests.")
     if kind == "harbor":
         _export_harbor(file, output.resolve(), overrides, shows_tests=visible_tests)
         return
     if output.is_dir():
         raise click.BadParameter(f"{output} is a folder. Name a file, or add --format harbor.", param_hint="-o")
-    if output.is_file() and b'"completion":' in output.read_bytes().replace(b"\0", b"").replace(b" ", b""):
-        raise ConfigError(f"{output} holds completions, which would be lost. Name another file with -o, or remove it.")
-    with open_file(file, overrides) as experiments:
+    if output.is_file() and _ANSWER.search(output.read_bytes().replace(b"\0", b"")):
+        raise ConfigError(
+            f"{output} holds completions or patches, which would be lost. Name another file with -o, or remove it."
+        )
+    with open_file(file, overrides, needs_model=not solutions) as experiments:
         if replies:
             _export_replies(experiments[0], output)
             return
         prepared, _ = on_each_project(experiments, lambda experiment: experiment.preparation.task_set)
-        count = 0
+        count, rows_of = 0, _solution_rows if solutions else _prompt_rows
         with open_whole(output) as stream:
-            for row in chain.from_iterable(_prompt_rows(experiment) for experiment, _ in prepared):
+            for row in chain.from_iterable(rows_of(experiment) for experiment, _ in prepared):
                 stream.write(json.dumps(row) + "\n")
                 count += 1
-    click.echo(
-        f"Wrote {count} prompts to {output}. Add a `completion` to each row, and name that file in llm.replay_file."
-    )
+    if solutions:
+        click.echo(f"Wrote {plural(count, 'solution')} to {output}. Keep that file from the models that you evaluate.")
+    else:
+        click.echo(
+            f"Wrote {count} prompts to {output}. Add a `completion` to each row, and name that file in llm.replay_file."
+        )
 
 
 def _export_harbor(file: Path, output: Path, overrides: tuple[str, ...], *, shows_tests: bool) -> None:
@@ -73,6 +86,13 @@ def _export_harbor(file: Path, output: Path, overrides: tuple[str, ...], *, show
     if not (count := sum(count for _, count in done)):
         raise ProjectError("No task could be written. The warnings above say why.")
     click.echo(f"Wrote {plural(count, 'task')} to {output}. Run them with `harbor run --path {output}`.")
+
+
+def _solution_rows(experiment: ProjectExperiment) -> Iterator[dict[str, object]]:
+    for sampled in experiment.preparation.task_set.methods:
+        tree = sampled.tree(experiment.project)
+        names = {"method_id": sampled.method.method_id, "task_id": sampled.task_id, "project": experiment.name}
+        yield {**names, "patch": diff_of(Answer.of_body(tree.task, sampled.body).patch, tree.read)}
 
 
 def _prompt_rows(experiment: ProjectExperiment) -> Iterator[dict[str, object]]:

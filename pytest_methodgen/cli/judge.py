@@ -12,17 +12,15 @@ from typing import Any
 
 import click
 
+from pytest_methodgen.api import TaskJudge, judge_of
 from pytest_methodgen.cli.arguments import experiment_argument, set_option
 from pytest_methodgen.cli.common import open_file
 from pytest_methodgen.errors import ConfigError
-from pytest_methodgen.java.replies import Cut, cut_body
 from pytest_methodgen.llm.replay import Row, read_row, split_rows
 from pytest_methodgen.process.cores import core_count
 from pytest_methodgen.project.task_ids import ids_of
 from pytest_methodgen.records import BehaviourCheck, Judgement, Task, Verdict
-from pytest_methodgen.run.experiment import ProjectExperiment
-from pytest_methodgen.run.judging import TaskJudge, judge_of
-from pytest_methodgen.run.samples import not_the_bodys_fault
+from pytest_methodgen.run.recording import hints
 
 _ROWS_AHEAD = 8
 """This many rows are read ahead for each core."""
@@ -35,12 +33,12 @@ def judge(file: Path, overrides: tuple[str, ...]) -> None:
     """Judge replay rows from standard input, and print each with its verdict. Exits with 1 if one is not measured."""
     with open_file(file, overrides, needs_model=False) as experiments, judge_of(experiments) as opened:
         lines = codecs.iterdecode(sys.stdin.buffer, "utf-8-sig")
-        is_complete = _judge_lines(opened, experiments, lines)
+        is_complete = _judge_lines(opened, lines)
     if not is_complete:
         raise SystemExit(1)
 
 
-def _judge_lines(opened: TaskJudge, experiments: Sequence[ProjectExperiment], lines: Iterable[str]) -> bool:
+def _judge_lines(opened: TaskJudge, lines: Iterable[str]) -> bool:
     """Judge and print each row, and return whether all were measured.
 
     Reading goes on in its own thread, since a caller may wait for a verdict before it sends more.
@@ -51,7 +49,7 @@ def _judge_lines(opened: TaskJudge, experiments: Sequence[ProjectExperiment], li
     def read() -> None:
         try:
             for number, text in split_rows(lines):
-                waiting.put(pool.submit(_judged, opened, experiments, text, f"line {number}"))
+                waiting.put(pool.submit(_judged, opened, text, f"line {number}"))
         except UnicodeDecodeError:
             waiting.put(unreadable := Future[dict[str, Any]]())
             unreadable.set_exception(ConfigError("Standard input is not UTF-8 text. Convert it, with iconv say."))
@@ -68,38 +66,26 @@ def _judge_lines(opened: TaskJudge, experiments: Sequence[ProjectExperiment], li
     return is_complete
 
 
-def _judged(opened: TaskJudge, experiments: Sequence[ProjectExperiment], line: str, place: str) -> dict[str, Any]:
+def _judged(opened: TaskJudge, line: str, place: str) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     try:
         row = read_row(line, place)
         fields = json.loads(line)
         task = _task_of(row, opened.tasks, place)
         fields = {"task_id": task.task_id, "method_id": task.method_id} | fields
-        if row.completion is None or row.is_lost:
+        if row.text is None or row.is_lost:
             raise ConfigError(f"{place}: the completion is null, was withheld or broke off. Generate it again.")
-        cut = _cut(row, task, next(one for one in experiments if one.name == task.project))
-        malformed = Judgement(verdict=Verdict.MALFORMED, reason=cut.problem)
-        judgement = malformed if cut.body is None else opened.judge(task.task_id, cut.body, cut.imports)
-        warnings = (*judgement.warnings, *not_the_bodys_fault(cut, judgement))
+        if row.patch is None:
+            judgement = opened.judge_reply(task.task_id, row.text, mode=row.mode)
+        else:
+            judgement = opened.judge_patch(task.task_id, row.patch)
+        warnings = (*judgement.warnings, *hints(judgement))
         judgement = judgement.model_copy(update={"warnings": warnings})
     except ConfigError as error:
         judgement = Judgement(verdict=Verdict.NOT_MEASURED, reason=str(error))
     compared = BehaviourCheck.model_fields.keys() - {"behaviour_ms"} if judgement.behaviour else ()
-    shown = {"verdict", "reason", "compile_errors", "warnings", *compared}
+    shown = {"verdict", "reason", "compile_errors", "warnings", *["dropped"] * bool(judgement.dropped), *compared}
     return fields | judgement.model_dump(mode="json", include=shown, exclude={"witness": {"replay"}})
-
-
-def _cut(row: Row, task: Task, experiment: ProjectExperiment) -> Cut:
-    """Cut the body from a reply. One to a prompt of the `renamed` mode gets the true names back."""
-    settings, llm = experiment.settings, experiment.settings.llm
-    named = next(
-        (name for name in settings.known_modes if name.casefold() == (row.mode or "").strip().casefold()), None
-    )
-    renaming = experiment.prompter.renaming(settings.mode(named)) if named else None
-    shown = renaming.task(task) if renaming else task
-    cut = cut_body(row.completion or "", shown, chat=llm.is_chat, stops=llm.stop_sequences or ())
-    prompt = row.prompt if isinstance(row.prompt, str) else shown.before + shown.after
-    return renaming.cut_back(cut, prompt) if renaming else cut
 
 
 def _task_of(row: Row, tasks: Sequence[Task], place: str) -> Task:

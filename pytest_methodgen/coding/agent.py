@@ -9,20 +9,19 @@ from dataclasses import replace
 from pathlib import Path
 
 from pytest_methodgen.coding.build_tool import dependency_caches, install_build_tool, redirect_wrapper
+from pytest_methodgen.coding.edits import AgentsCopy
 from pytest_methodgen.coding.installation import Installation
 from pytest_methodgen.coding.instruction import instruction_for
 from pytest_methodgen.coding.launch import Launch, run_agent
 from pytest_methodgen.coding.outcome import Outcome, outcome_of
 from pytest_methodgen.coding.sealing import Sealer
 from pytest_methodgen.config.settings import CodingAgentSettings
-from pytest_methodgen.java.source import SourceFile
 from pytest_methodgen.judge.workspace import first_free
 from pytest_methodgen.llm.model import Model
 from pytest_methodgen.llm.proxy.relay import Relay
 from pytest_methodgen.process.containment import Containment, private_folders
 from pytest_methodgen.process.mounts import PRIVATE_FILES, SYSTEM_FOLDERS, TMP, Mounts, python_files
 from pytest_methodgen.project.build import Project
-from pytest_methodgen.project.extraction import source_of
 from pytest_methodgen.project.methods import Method
 from pytest_methodgen.project.releases import ReleaseFinder, Releases, jdk_folders, require_accepted
 from pytest_methodgen.project.repository import git_folders
@@ -30,6 +29,7 @@ from pytest_methodgen.project.tool import java_user_home
 from pytest_methodgen.records import Task
 from pytest_methodgen.store.cache import cache_dir, require_space
 from pytest_methodgen.store.files import remove
+from pytest_methodgen.tasks.starting_tree import StartingTree
 
 _INSIDE = Path("/sealed")
 
@@ -84,14 +84,14 @@ class CodingAgent:
     def run(self, method: Method, task: Task, relay: Relay, releases: Releases) -> Outcome:
         project, model = self._project, relay.model
         with self._empty_folder() as folder:
-            sealed, room, name = folder / "as-sealed", folder / "room", self._sealer.name_of(method.file_path)
-            brace = self._sealer.seal(method, sealed)
+            sealed, room = folder / "as-sealed", folder / "room"
+            self._sealer.seal(method, sealed)
             redirect_wrapper(project, sealed / self._sealer.name_of(""))
             left = Path(shutil.copytree(sealed, room / "project", copy_function=shutil.copy))
             ended = run_agent(self._launch(room, task, model, releases), relay, self._settings.timeout_seconds)
             require_space(folder)
-            source = SourceFile.read(sealed / name, source_of(project, method).encoding)
-            return outcome_of(ended, relay, self._settings.timeout_seconds, (sealed, left), name, source, brace)
+            copy = AgentsCopy(sealed, left, self._sealer.name_of(""), StartingTree(project, task))
+            return outcome_of(ended, relay, self._settings.timeout_seconds, copy)
 
     @contextmanager
     def _empty_folder(self) -> Iterator[Path]:

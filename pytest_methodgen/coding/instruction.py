@@ -1,7 +1,6 @@
 """What a coding agent is told."""
 
-from pytest_methodgen.coding.sealing import STUB
-from pytest_methodgen.records import Task
+from pytest_methodgen.records import STUB, Task
 
 
 def instruction_for(task: Task, build_command: str, *, shows_tests: bool) -> str:
@@ -9,7 +8,7 @@ def instruction_for(task: Task, build_command: str, *, shows_tests: bool) -> str
     first = " It may have to start with `this(...)` or `super(...)` to compile." * (task.method_name == "<init>")
     return (
         f"Implement `{' '.join(task.signature.split())}` of the class {task.class_fqn}, in the file {task.file_path}. "
-        f"Its body is now `{STUB}`. Replace that with a correct body, and add any imports that it needs.{first} "
-        "Only this body and its imports are kept, so change nothing else and add no helper outside it. "
+        f"Its body is now `{STUB}`. Replace that with a correct body.{first} "
+        "All your edits to main sources and resources count. Those to tests and build files are dropped. "
         f"There is no network, but `{build_command}` works offline. {tests}"
     )

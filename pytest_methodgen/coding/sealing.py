@@ -3,7 +3,6 @@
 import functools
 import re
 import shutil
-from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
@@ -19,9 +18,10 @@ from pytest_methodgen.project.classes import Classes
 from pytest_methodgen.project.extraction import source_of
 from pytest_methodgen.project.methods import Method
 from pytest_methodgen.project.strays import Strays
+from pytest_methodgen.records import STUB, block_with
 from pytest_methodgen.retrieval.near_duplicates import NearDuplicates
 
-STUB = 'throw new UnsupportedOperationException("TODO");'
+STUB_OF_A_COPY = STUB.replace("TODO", "not available")
 _TESTS = re.compile(r"(^|/)src/(test\w*|[\w-]+[Tt]ests?|it)/")
 _HISTORY = re.compile(r"(^|/)(\.svn|\.hg|\.bzr|\.jj|_darcs|\.history|[^/]+\.git)/")
 _NAMESAKE = re.compile(r"([\w$]+)\.java(?!$)")
@@ -100,15 +100,15 @@ class Sealer:
         places = [(name, span) for name, text in texts.items() for span in body_spans(text)]
         return places, NearDuplicates.build(texts[name][start:end] for name, (start, end) in places)
 
-    def seal(self, method: Method, top: Path) -> int:
-        """Write the copy for a method into the new folder `top`. Return where the stub's brace is in its file."""
+    def seal(self, method: Method, top: Path) -> None:
+        """Write the copy for a method into the new folder `top`."""
         own, source = self.name_of(method.file_path), source_of(self._project, method)
         if own not in self._files:
             raise ProjectError(f"{method.file_path} is made by the build, so it cannot be sealed. Exclude its methods.")
         target = (method.body_start, method.body_end)
         header = source.text[source.text.rfind(method.name, 0, method.body_start) : method.body_start]
         truth = TrueBody(f"{header}{{", method.body(source))
-        twins, brace = self._twins(own, target, source, truth), 0
+        twins = self._twins(own, target, source, truth)
         for folder in {(top / name).parent for name in self._files}:
             folder.mkdir(parents=True, exist_ok=True)
         for name, found in self._files.items():
@@ -117,13 +117,11 @@ class Sealer:
                 file = self._source(name)
                 text = _without_quotes(file.text, truth) if holds else file.text
                 spans = sorted(twins.get(name, ()))
-                brace = len(_stubbed(text[: target[0]], spans, target)) if name == own else brace
                 if truth.stands_in(text := _stubbed(text, spans, target if name == own else None)):
                     raise ProjectError(f"{name} holds a copy of the body that cannot be taken out. Exclude the method.")
                 (top / name).write_bytes(text.encode(file.encoding))
             elif not (holds or _is_backup(name, twins)):
                 shutil.copy(self._project.built_top / name, top / name)
-        return brace
 
     def _twins(self, own: str, target: Span, source: SourceFile, truth: TrueBody) -> dict[str, set[Span]]:
         """Return the bodies to stub out, by file. In its own file, which prompts show, only whole copies go."""
@@ -154,18 +152,15 @@ def _is_backup(name: str, sources: dict[str, set[Span]]) -> bool:
 
 
 def _stubbed(text: str, spans: list[Span], target: Span | None) -> str:
-    for start, end in reversed(spans[: bisect_right(spans, len(text), key=lambda span: span[1])]):
-        line = text[text.rfind("\n", 0, start) + 1 : start]
-        margin, newline = line[: len(line) - len(line.lstrip())], "\r\n" if "\r\n" in text else "\n"
+    for start, end in reversed(spans):
         stub = STUB if (start, end) == target else _stub_of_twin(text[start + 1 : end - 1])
-        step = "\t" if "\t" in margin else "    "
-        text = f"{text[:start]}{{{newline}{margin}{step}{stub}{newline}{margin}}}{text[end:]}"
+        text = text[:start] + block_with(stub, text[:start]) + text[end:]
     return text
 
 
 def _stub_of_twin(body: str) -> str:
     """Keep a constructor's call of another, which it may need to compile, unless that is most of the body."""
-    call, stub = constructor_call(body).strip(), STUB.replace("TODO", "not available")
+    call, stub = constructor_call(body).strip(), STUB_OF_A_COPY
     return f"{call} {stub}" if 0 < len(letters(call)) <= len(letters(body)) / 2 else stub
 
 

@@ -38,11 +38,6 @@ def refuses_system_message(model_name: str | None) -> bool:
     return bool(_WITHOUT_SYSTEM_ROLE.search(model_name or ""))
 
 
-def may_start_in_thought(model_name: str | None) -> bool:
-    """Tell whether the model's chat template may open the thoughts, so that a reply shows only their end."""
-    return bool(_OPEN_THOUGHTS.search(model_name or ""))
-
-
 def thinks(model_name: str | None) -> bool:
     """Tell whether the model reasons before it answers, which counts against `max_tokens`."""
     return bool(_THINKING.search(model_name or ""))

@@ -16,12 +16,10 @@ from pytest_methodgen.coding.build_tool import redirect_wrapper
 from pytest_methodgen.coding.instruction import instruction_for
 from pytest_methodgen.coding.sealing import Sealer
 from pytest_methodgen.errors import ProjectError
-from pytest_methodgen.harbor.verifier import Target
-from pytest_methodgen.project.extraction import source_of
 from pytest_methodgen.project.releases import ReleaseFinder, require_accepted
 from pytest_methodgen.project.tree import copy_content
 from pytest_methodgen.run.experiment import ProjectExperiment
-from pytest_methodgen.store.files import remove, write_json, write_text
+from pytest_methodgen.store.files import remove, write_text
 from pytest_methodgen.tasks.task_set import SampledMethod
 
 _PACKAGE = Path(__file__).parents[1]
@@ -71,7 +69,7 @@ def _write_task(
 ) -> None:
     project, method, copy = experiment.project, sampled.method, folder / "environment/project"
     task, file, below = sampled.task(project), sealer.name_of(method.file_path), sealer.name_of("")
-    brace = sealer.seal(method, copy)
+    sealer.seal(method, copy)
     redirect_wrapper(project, copy / below)
     instruction = instruction_for(task, project.tool.command, shows_tests="tests visible" in labels)
     write_text(folder / "instruction.md", f"The build is in {Path('/app', below)}.\n\n{instruction}\n")
@@ -85,22 +83,20 @@ def _write_task(
         write_text(folder / name, text := _templates().get_template(f"{template}.jinja").render(values))
         (folder / name).chmod(0o755 if text.startswith("#!") else 0o644)
     shutil.copyfile(project.built_top / file, folder / "solution/true.java")
-    target = Target(method_id=method.method_id, file=file, brace=brace, encoding=source_of(project, method).encoding)
-    _write_verifier(experiment, target, copy / file, folder / "tests")
+    _write_verifier(experiment, method.method_id, copy, folder / "tests")
 
 
-def _write_verifier(experiment: ProjectExperiment, target: Target, sealed_file: Path, folder: Path) -> None:
+def _write_verifier(experiment: ProjectExperiment, method_id: str, sealed: Path, folder: Path) -> None:
     project = experiment.project
     copy_content(project.top, project.copied, folder / "project")
     shutil.copytree(_PACKAGE, folder / _PACKAGE.name, ignore=shutil.ignore_patterns("__pycache__"))
-    shutil.copyfile(sealed_file, folder / "sealed.java")
-    write_json(folder / "target.json", target)
-    write_text(folder / "experiment.yaml", yaml.safe_dump(_experiment_keys(experiment, target)))
+    shutil.copytree(sealed, folder / "sealed")
+    write_text(folder / "experiment.yaml", yaml.safe_dump(_experiment_keys(experiment, method_id)))
     required = (line for line in importlib.metadata.requires("pytest-methodgen") or () if "extra ==" not in line)
     write_text(folder / "requirements.txt", "".join(f"{line}\n" for line in required))
 
 
-def _experiment_keys(experiment: ProjectExperiment, target: Target) -> dict[str, Any]:
+def _experiment_keys(experiment: ProjectExperiment, method_id: str) -> dict[str, Any]:
     """Return the keys with which the verifier admits and judges this one method, without any path of this machine."""
     settings, project = experiment.settings, experiment.project
     build = settings.project.model_dump(mode="json", include={"build_system", "build_args"}, exclude_none=True)
@@ -108,7 +104,7 @@ def _experiment_keys(experiment: ProjectExperiment, target: Target) -> dict[str,
     tests = settings.test_evaluation.model_dump(mode="json", include={"judge", "timeout_seconds", "task"})
     return {
         "project": {"path": "project", "use_wrapper": False, **build, **below},
-        "dataset": {"include": [target.method_id]},
+        "dataset": {"include": [method_id]},
         "extraction": {"exclude_categories": [], "min_statements": 0, "min_invocations": 0, "require_resolved": False}
         | settings.extraction.model_dump(include={"require_strong_tests"}),
         "test_evaluation": tests | {"differential": False},

@@ -31,6 +31,16 @@ def body_spans(text: str) -> list[tuple[int, int]]:
     return [(start, start + len((node.text or b"").decode())) for start, node in _bodies(text)]
 
 
+def without_bodies(text: str) -> list[str]:
+    """Return the parts of a file that lie between its bodies."""
+    parts, passed = [], 0
+    for start, end in body_spans(text):
+        if start >= passed:
+            parts.append(text[passed:start])
+            passed = end
+    return [*parts, text[passed:]]
+
+
 def constructor_call(body: str) -> str:
     """Return a body's leading `this(...)` or `super(...)`, if any. A constructor may need it to compile."""
     code, depth = lex(body).code, 0

@@ -4,7 +4,11 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal
 
+from pytest_methodgen.java.lexing import lex, translate_escapes
+
 _DEEPEST = 50
+_UNUSUAL = re.compile(r"\\u|[\x00-\x08\x0e-\x1b\x7f]")
+"""javac translates escapes, and passes over control and format characters inside a name."""
 _NAME = r"[\w$]+"
 _ANNOTATION = re.compile(rf"@\s*(?!interface\b){_NAME}(?:\s*\.\s*{_NAME})*\s*")
 _TYPE = re.compile(
@@ -79,8 +83,20 @@ def outline(code: str, constructor: str | None = None) -> list[Block]:
     return blocks
 
 
+def top_level_types(text: str) -> tuple[str, list[str]]:
+    """Return the package of a source file and the names of its top-level types, as the compiler reads them."""
+    kept = (one for one in translate_escapes(text)[0] if one.isprintable() or one in " \t\n\r\f")
+    code, depth, top = lex("".join(kept) if not text.isascii() or _UNUSUAL.search(text) else text).code, 0, []
+    for part in re.split(r"([{}])", code):
+        depth += {"{": 1, "}": -1}.get(part, 0)
+        top.append(part if depth == 0 else " ")
+    package = re.search(r"(?<![\w$])package\s+([^\s;.]+(?:\s*\.\s*[^\s;.]+)*)", outside := "".join(top))
+    names = re.findall(r"(?<![\w$.])(?:class|interface|enum|record|object|trait)\s+(?=([^\s<({}:\[]+))", outside)
+    return "".join(package[1].split()) if package else "", names
+
+
 def read_header(code: str, constructor: str | None = None) -> Header:
-    text = " ".join(_without_annotations(code).split())
+    text = " ".join(without_annotations(code).split())
     method = _METHOD.search(text)
     declared = [*_TYPE.finditer(text)]
     # Prose before a method can hold the word "class", so a type needs to be the last thing declared.
@@ -97,7 +113,7 @@ def read_header(code: str, constructor: str | None = None) -> Header:
     return Header("other", text.strip(", "))
 
 
-def _without_annotations(code: str) -> str:
+def without_annotations(code: str) -> str:
     closing: dict[int, int] = {}
     opened = []
     for parenthesis in re.finditer(r"[()]", code) if "@" in code else ():

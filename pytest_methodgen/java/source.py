@@ -2,12 +2,10 @@
 
 import codecs
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
-
-from pytest_methodgen.java.imports import with_imports
 
 
 def _unicode_escapes(error: UnicodeError) -> tuple[str, int]:
@@ -48,10 +46,10 @@ class SourceFile:
         """Return the text before, between and after the braces of the block at `start:end`."""
         return self.text[:start], self.text[start + 1 : end - 1], self.text[end:]
 
-    def splice(self, start: int, end: int, body: str, imports: Sequence[str] = ()) -> bytes:
-        """Return the file's bytes with `body` between the braces of the block at `start:end`, and `imports` added."""
+    def splice(self, start: int, end: int, body: str) -> bytes:
+        """Return the file's bytes with `body` between the braces of the block at `start:end`."""
         before, _, after = self.mask(start, end)
-        return f"{with_imports(before, imports)}{{{body}}}{after}".encode(self.encoding, "java-escapes")
+        return f"{before}{{{body}}}{after}".encode(self.encoding, "java-escapes")
 
 
 def utf16_length(text: str) -> int:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pytest_methodgen.judge.footprint import Footprint, unmeasured
 from pytest_methodgen.judge.junit_xml import Case, ClassResult
-from pytest_methodgen.judge.time_limits import is_near_limit
+from pytest_methodgen.judge.policy import is_near_limit
 from pytest_methodgen.records import LeftOut, Record, UsedTests
 
 _MOST_NAMES = 10

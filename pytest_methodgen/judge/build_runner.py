@@ -1,147 +1,115 @@
-"""Running the real build tool on a private copy, offline and contained."""
+"""Running a candidate's tests with the real build tool, which is the fast judge's fallback and its oracle."""
 
-import functools
-import json
-import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-from pytest_methodgen.java.classfile import constants_in
-from pytest_methodgen.java.helpers import helper_jar
-from pytest_methodgen.judge.junit_xml import ClassResult, read_reports
+from pytest_methodgen.errors import ToolError
+from pytest_methodgen.judge.baseline import Baseline, GreenClass, by_suite
+from pytest_methodgen.judge.build_command import BuildRun, Edits, run_build
+from pytest_methodgen.judge.guard import Guard
+from pytest_methodgen.judge.junit_xml import LONGEST_MESSAGE
+from pytest_methodgen.judge.policy import CONTROL_LIMIT, MOST_MESSAGES, Run, TimeLimit
 from pytest_methodgen.judge.sandbox import Sandbox
-from pytest_methodgen.judge.workspace import Workspace
-from pytest_methodgen.process.child import Finished, run
-from pytest_methodgen.project.classes import simple_name
-from pytest_methodgen.project.model import BuildModel
-from pytest_methodgen.project.tool import FailedStep, Goal
+from pytest_methodgen.records import Verdict
+from pytest_methodgen.store.files import write_text
 
-_HEAP_LIMIT = "2g"
-_SUITE_TYPES = (b"()Ljunit/framework/Test;", b"()Ljunit/framework/TestSuite;")
-_SET_BY_A_LAUNCHER = re.compile(r"METHODGEN_|MAVEN_CMD|_$|SHLVL|OLDPWD")
-
-Edits = Mapping[Path, bytes | None]
-"""Edits map paths in the built project to their new contents. None removes a file."""
+# As javac, Maven and the compilers of other languages name a place in a source file.
+_COMPILE_ERROR = re.compile(r"^(?:e: \S+|\S[^\n:]*)\.(?:java|kt|groovy|scala):.*(?:\n[ \t].*)*", re.M)
 
 
 @dataclass(frozen=True)
-class BuildRun:
-    process: Finished
-    classes: list[ClassResult]
-    failures: list[FailedStep]
-    crashed: bool
-    """This is true if something other than the build ended a test JVM."""
-    suites: list[dict[str, Any]]
-    """Each entry describes a test step that ran, and how its JVMs were set up."""
+class SuiteRun(Run):
+    failed_classes: tuple[GreenClass, ...] = ()
 
 
-def run_build(
-    sandbox: Sandbox,
-    edits: Edits,
-    *,
-    goal: Goal = "test",
-    only: Mapping[str, Sequence[str]] | None = None,
-    timeout: float | None = None,
-    as_the_user: bool = False,
-    guard: Mapping[str, object] | None = None,
-) -> BuildRun:
-    """Build with `edits`. `only` names the test classes to run in each suite; the default is all.
+@dataclass(frozen=True)
+class BuildRunner:
+    """This runner builds the project with some `edits`, and runs the test `classes`, or the whole suite."""
 
-    With `as_the_user`, the test JVMs get neither a heap limit nor a fork that the build does not ask for.
-    `guard` is passed on to our agent in the test JVMs.
-    """
-    project, workspace = sandbox.project, sandbox.workspace
-    tool, installation = project.tool, project.model.tool
-    # For a test JVM whose build does not set these itself.
-    defaults = {} if as_the_user else {"-Xmx": _HEAP_LIMIT}
-    defaults |= {} if sandbox.containment.sandboxed else {"-Djava.io.tmpdir=": str(workspace.tmp)}
-    agent = helper_jar("agent", project.jdk)
-    exchange = tool.exchange(
-        workspace.folder / "methodgen-exchange",
-        agent=agent,
-        defaults=defaults,
-        only=only,
-        as_the_user=as_the_user,
-        guard=guard,
-    )
-    env = tool.environment(sandbox.environment(), installation.java_home)
-    tool_home = workspace.folder / "tool-home"
-    if sandbox.containment.sandboxed:
-        env |= tool.read_only_environment(installation, tool_home)
-    else:
-        env |= tool.writable_environment(installation)
-    needed = [*sandbox.view.for_builds, *sandbox.readable_releases]
-    writable = [folder for folder in (exchange.folder, tool_home) if folder.exists()]
-    try:
-        for path, data in {**edits, **dict.fromkeys(_to_be_made_again(sandbox, edits))}.items():
-            workspace.write(Path(workspace.relocate(path)), data)
-        argv = tool.offline_command(installation, goal, exchange)
-        command = sandbox.contained(argv, project.model.root, needed, writable)
-        process = run(command, cwd=workspace.root, env=env, timeout=timeout)
-    finally:
-        workspace.restore()
-    suites = exchange.events("suite")
-    crashed = any(exchange.folder.glob("*/*.running"))
-    read = functools.partial(
-        read_reports,
-        may_be_cut_short=crashed or process.code is None,
-        makes_its_tests=functools.partial(_is_junit3_suite, project.model),
-    )
-    return BuildRun(
-        process=process,
-        classes=[result for suite in suites for result in read(suite["suite"], Path(suite["folder"]))],
-        failures=tool.failures(exchange, process.output),
-        crashed=crashed,
-        suites=[_described(suite, workspace, env) for suite in suites],
-    )
+    sandbox: Sandbox
+    baseline: Baseline
+    guard: Guard
+    edits: Edits
+    classes: Sequence[GreenClass] | None = None
 
+    def first(self, limit: TimeLimit) -> SuiteRun:
+        return self._run(self.edits, limit.seconds(self.baseline.seconds))
 
-def _to_be_made_again(sandbox: Sandbox, edits: Edits) -> Iterator[Path]:
-    """Yield what the first build made of the true code. A build may put that aside, or replace it only after the tests.
+    def control(self, failure: SuiteRun) -> SuiteRun:
+        return self._run({}, CONTROL_LIMIT[0] * self.baseline.seconds + CONTROL_LIMIT[1])
 
-    Archives go for the true body too, so that the survey notices if the build does not make one again.
-    """
-    model = sandbox.project.model
-    yield from (stray.path for stray in sandbox.view.strays.made)
-    for step in (step for step in model.compilations if not step.is_test):
-        names = {os.fsencode(Path(name).name) for name in step.sources if edits and model.root / name in edits}
-        for path in step.output.rglob("*.class") if names else ():
-            own = os.fsencode(f"{simple_name(path.name)}.java")
-            sources = {name for name in constants_in(path.read_bytes()) if name.endswith(b".java")} or {own}
-            yield from [path] * bool(names & sources)
+    def repeat(self, control: SuiteRun, limit: TimeLimit) -> SuiteRun:
+        return self._run(self.edits, limit.seconds(max(self.baseline.seconds, control.seconds)))
+
+    def narrowed(self, failure: SuiteRun) -> "BuildRunner | None":
+        if failure.verdict is not Verdict.TESTS_FAILED or not failure.failed_classes:
+            return None
+        return replace(self, classes=[min(failure.failed_classes, key=lambda green: green.seconds)])
+
+    def _run(self, edits: Edits, seconds: float) -> SuiteRun:
+        only = None if self.classes is None else by_suite(self.classes)
+        build = run_build(self.sandbox, edits, only=only, timeout=seconds, guard=self.guard)
+        if edits and (errors := _compile_errors(self.sandbox, build)):
+            return SuiteRun(Verdict.COMPILE_ERROR, build.process.seconds, compile_errors=errors)
+        if build.process.code is None:
+            run = SuiteRun(Verdict.TIMED_OUT, build.process.seconds, {"the tests": "did not finish in time"})
+        else:
+            run = self._compare(build)
+        # A step may need all the tests to have run, so it counts only then.
+        steps = (failure for failure in build.failures if failure.module not in self.baseline.failing_modules)
+        if self.classes is None and run.verdict is Verdict.PASSED and (step := next(steps, None)):
+            message = self.sandbox.workspace.neutral(step.message).partition("\n")[0][:LONGEST_MESSAGE]
+            run = replace(run, verdict=Verdict.TESTS_FAILED, failed={f"the build of {step.module}": message})
+        return replace(run, advice=_advice(self.sandbox, build)) if run.fails and not edits else run
+
+    def _compare(self, build: BuildRun) -> SuiteRun:
+        results = {result.key: result.cases for result in build.classes}
+        times: dict[str, float] = {}
+        failed: dict[str, str] = {}
+        failed_classes, passed, missing = [], 0, False
+        for green in self.baseline.classes if self.classes is None else self.classes:
+            cases = [case for case in results.get(green.key, ()) if case.label not in green.left_out]
+            failures = [case for case in cases if case.status == "failed"]
+            new = Counter(case.label for case in failures) - Counter(green.red_twins)
+            wrong = {case.label: self.sandbox.workspace.neutral(case.failure) for case in failures if case.label in new}
+            passing = [case for case in cases if case.status in ("passed", "flaky")]
+            if len(passing) < green.count and not wrong:
+                missing = True
+                wrong = {
+                    green.name: f"{green.count - len(passing)} of its {green.count} tests were skipped or did not run"
+                }
+            failed |= wrong
+            failed_classes += [green] if wrong else []
+            times |= {case.label: case.seconds for case in passing if case.label not in wrong}
+            times |= {} if wrong else {green.name: 0.0}
+            passed += len(passing)
+        verdict = Verdict.CRASHED if build.crashed and missing else Verdict.TESTS_FAILED if failed else Verdict.PASSED
+        return SuiteRun(verdict, build.process.seconds, failed, passed, times, failed_classes=tuple(failed_classes))
 
 
-def _is_junit3_suite(model: BuildModel, name: str) -> bool:
-    constants = constants_in(model.class_file(name))
-    return b"suite" in constants and not constants.isdisjoint(_SUITE_TYPES)
+def compile_by_the_build(sandbox: Sandbox, edits: Edits) -> Run:
+    build = run_build(sandbox, edits, goal="compile")
+    if errors := _compile_errors(sandbox, build):
+        return Run(Verdict.COMPILE_ERROR, build.process.seconds, compile_errors=errors)
+    expected = sandbox.project.model.broken
+    if any(failure.module not in expected for failure in build.failures) or (build.process.code and not expected):
+        raise ToolError(f"The build failed, and not over the generated code. {_advice(sandbox, build)}")
+    return Run(Verdict.COMPILED, build.process.seconds)
 
 
-def _described(suite: dict[str, Any], workspace: Workspace, given: Mapping[str, str]) -> dict[str, Any]:
-    files = [Path(workspace.as_built(name)) for name in suite["suite_files"]]
-    return suite | {"suite_files": files, "launch": _launch(Path(suite["folder"]), workspace, given)}
+def _compile_errors(sandbox: Sandbox, build: BuildRun) -> tuple[str, ...]:
+    """Return the compile errors that the untouched project does not have."""
+    project, neutral = sandbox.project, sandbox.workspace.neutral
+    messages = (neutral(failure.message) for failure in build.failures if failure.step == "compile")
+    errors = dict.fromkeys(error.rstrip() for message in messages for error in _COMPILE_ERROR.findall(message))
+    known = project.log.read_text(encoding="utf-8", errors="replace") if errors and project.model.broken else ""
+    return tuple(error for error in errors if error.partition("\n")[0] not in known)[:MOST_MESSAGES]
 
 
-def _launch(folder: Path, workspace: Workspace, given: Mapping[str, str]) -> dict[str, Any] | None:
-    """Return how the agent saw the test JVM start, or None if it left no readable record.
-
-    Paths point into the built project, and only the variables that the build itself changed are kept.
-    """
-    for path in sorted(folder.glob("*.launch")):
-        try:
-            seen = json.loads(path.read_bytes())
-        except ValueError:
-            continue
-        changed = {name: value for name, value in seen["environment"].items() if given.get(name) != value}
-        return {
-            "java_home": seen["java_home"],
-            "folder": workspace.as_built(seen["folder"]),
-            "class_path": workspace.as_built(seen["class_path"]),
-            "arguments": list(map(workspace.as_built, seen["arguments"])),
-            "properties": {name: workspace.as_built(value) for name, value in seen["properties"].items()},
-            "environment": {n: workspace.as_built(v) for n, v in changed.items() if not _SET_BY_A_LAUNCHER.match(n)},
-            "unset": sorted(given.keys() - seen["environment"].keys()),
-        }
-    return None
+def _advice(sandbox: Sandbox, build: BuildRun) -> str:
+    log = sandbox.project.cache / f"failure-{sandbox.workspace.folder.name}.log"
+    write_text(log, build.process.output)
+    error = sandbox.project.tool.error_of(build.process.output)
+    return f"See {log}, mend the cause and run again.\n{error}\n{sandbox.advice_on(error)}".rstrip()

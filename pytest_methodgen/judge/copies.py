@@ -9,11 +9,11 @@ from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
-from pytest_methodgen.judge.build_runner import Edits
+from pytest_methodgen.judge.build_command import Edits
+from pytest_methodgen.judge.submission import Submission
 from pytest_methodgen.project.build import Project
 from pytest_methodgen.project.classes import simple_name
 from pytest_methodgen.project.extraction import source_of
-from pytest_methodgen.project.methods import Method
 from pytest_methodgen.project.strays import Stray, Strays
 
 _SOURCE_NAME = re.compile(r"[\w$]+\.java")
@@ -70,32 +70,43 @@ class Copies:
         """Return the files into which the build has packed or copied classes of the project, relocated or not."""
         return {stray.path for stray in self._made}
 
-    def of_source(self, method: Method, source: bytes) -> Edits:
-        """Return the edits that put `source` in the place of the method's file, and of each copy with its true body."""
-        path, true_file = self._root / method.file_path, source_of(self._project, method)
-        true_body = true_file.text[method.body_start : method.body_end].encode(true_file.encoding)
-        copies = (copy for copy in self._namesakes[path.name] if copy.is_file() and true_body in copy.read_bytes())
-        return dict.fromkeys([path, *copies], source)
+    def with_sources(self, submission: Submission) -> Edits:
+        """Return the edits that put a submission's files in their places, and in each copy with a true body."""
+        edits = {self._root / path: data for path, data in submission.files.items()}
+        for method in submission.methods:
+            path, true_file = self._root / method.file_path, source_of(self._project, method)
+            true_body = true_file.text[method.body_start : method.body_end].encode(true_file.encoding)
+            copies = (copy for copy in self._namesakes[path.name] if copy.is_file() and true_body in copy.read_bytes())
+            edits |= dict.fromkeys(copies, edits[path]) if path in edits else {}
+        return edits
 
-    def with_classes(self, edits: Edits, method: Method, classes: Edits) -> Edits:
+    def with_classes(self, edits: Edits, classes: Edits) -> Edits:
         """Add the candidate's class files, and replace or remove whatever else the build made of the true ones.
 
         A test that opens such a file is left to the build tool, so only those on a class path must stay.
         """
-        model = self._project.model
-        output, own = model.compilations[method.compilation].output, f"{method.binary_class.replace('.', '/')}.class"
-        entries = {path.relative_to(output).as_posix(): data for path, data in classes.items()}
-        others: dict[Path, bytes | None] = {}
-        for path in (stray.path for stray in self._made if stray.may_hold(simple_name(own))):
-            if (names := _names_in(path)) and (own in names or path in model.products):
-                source = PurePosixPath(method.file_path).name
-                sources = {name: None for name in names if PurePosixPath(name).name == source}
-                others[path] = _repacked(path.read_bytes(), (entries if own in names else {}) | sources)
-            else:
-                others[path] = None
-        for other in {step.output for step in model.compilations} - {output}:
-            if (other / own).is_file() and (other / own).read_bytes() == (output / own).read_bytes():
-                others |= {other / name: data for name, data in entries.items()}
+        model, others = self._project.model, dict[Path, bytes | None]()
+        outputs = sorted({step.output for step in model.compilations}, key=lambda folder: -len(folder.parts))
+        places = {path: next(filter(path.is_relative_to, outputs)) for path in classes}
+        entries = {path.relative_to(places[path]).as_posix(): data for path, data in classes.items()}
+        sources = {path.name for path in edits}
+        simple_names = {*map(simple_name, entries), *map(simple_name, sources)}
+        for path in (stray.path for stray in self._made if any(map(stray.may_hold, simple_names))):
+            names = _names_in(path)
+            held = {name.removesuffix(".class").partition("$")[0] for name in names}
+            own = {
+                name: data for name, data in entries.items() if name.removesuffix(".class").partition("$")[0] in held
+            }
+            packed = {name: None for name in names if PurePosixPath(name).name in sources}
+            others[path] = (
+                _repacked(path.read_bytes(), own | packed) if names and (own or path in model.products) else None
+            )
+        for path, output in places.items():
+            name = path.relative_to(output)
+            top = name.with_name(f"{simple_name(name.name)}.class")
+            for other in (other for other in outputs if other != output and (other / top).is_file()):
+                if (output / top).is_file() and (other / top).read_bytes() == (output / top).read_bytes():
+                    others[other / name] = classes[path]
         return {**edits, **classes, **others}
 
 

@@ -3,12 +3,14 @@
 import functools
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePosixPath
 
 from pytest_methodgen.java.source import SourceFile
 from pytest_methodgen.java.syntax import methods_calling
 from pytest_methodgen.judge.baseline import Baseline, ClassKey, Unit
+from pytest_methodgen.judge.fast.changes import Changes
+from pytest_methodgen.judge.submission import Submission
 from pytest_methodgen.project.build import Project
 from pytest_methodgen.project.extraction import source_of
 from pytest_methodgen.project.methods import Method
@@ -67,7 +69,7 @@ class Coverage(Record):
 
 
 class Covering(Record):
-    """A covering lists the tests that can notice a method's body."""
+    """A covering lists the tests that can notice a change to some methods and classes."""
 
     classes: tuple[ClassKey, ...]
     entering: tuple[tuple[ClassKey, tuple[int, ...]], ...] = ()
@@ -79,7 +81,7 @@ class Covering(Record):
     initialises: bool = False
     """A static initialiser runs the method."""
     readers: tuple[ClassKey, ...] = ()
-    """These classes open the method's source or class file, or may list its class's methods by reflection."""
+    """These classes may notice the change without entering a method: by its files, by reflection, or by loading it."""
     neighbours: tuple[ClassKey, ...] = ()
     """These classes load the method's class."""
 
@@ -150,23 +152,45 @@ class CoverageIndex:
         return sorted(kind.study_id for kind in self._coverage.classes if kind.key in keys)
 
     def covering(self, method: Method) -> Covering:
-        probes = self.probes_of(method)
-        class_file = Path(self._folder(method), f"{method.binary_class.replace('.', '/')}.class")
-        files = (self._project.model.root / method.file_path, class_file)
-        neighbours = [
-            kind.key for kind in self._coverage.classes if method.binary_class.partition("$")[0] in kind.loaded
-        ]
+        return self.reaching(Submission({method.file_path: None}, (method,)))
+
+    def reaching(self, submission: Submission, changes: Changes | None = None) -> Covering:
+        """Return the tests that can notice a submission's masked methods, its files, or its `changes` to classes."""
+        probes = {probe for method in submission.methods for probe in self.probes_of(method)}
+        owners = {(self._folder(method), method.binary_class) for method in submission.methods}
+        redeclared = set[str]()
+        for one in changes.steps if changes else ():
+            folder, difference = str(one.step.output), one.difference
+            redeclared |= {name.replace("/", ".") for name in difference.redeclared}
+            owners |= {(folder, name.removesuffix(".class")) for name in one.old}
+            for owner, name, parameters in difference.methods:
+                numbers = self._probes.get((folder, owner, name), [])
+                own = {number for number in numbers if self._coverage.probes[number].parameters == parameters}
+                probes |= own
+                redeclared |= set() if own else {owner}
+        files = {Path(folder, f"{name.replace('.', '/')}.class") for folder, name in owners}
+        files |= {self._project.model.root / path for path in submission.files}
+        neighbours = self._loading(name for _, name in owners)
         readers = [kind.key for kind in self._coverage.classes if not kind.read.isdisjoint(files)]
+        readers += [key for key in neighbours if key in self._listing]
+        readers += self._loading(redeclared) + [
+            kind.key for kind in self._coverage.classes if kind.scans and redeclared
+        ]
+        readers += list(self._isolated) if changes and changes.adds_or_removes_a_type else []
         entering, classes = self._entering(probes), self._coverage.classes
         return Covering(
             neighbours=tuple(neighbours),
-            readers=(*readers, *(key for key in neighbours if key in self._listing)),
+            readers=tuple(dict.fromkeys(readers)),
             classes=tuple(entering),
             entering=tuple(entering.items()),
             set_up=tuple(kind.key for kind in classes if kind.outside_units & probes or kind.in_initialisers & probes),
             caching=tuple(kind.key for kind in classes if kind.cached & probes or kind.in_initialisers & probes),
             initialises=any(kind.in_initialisers & probes for kind in classes),
         )
+
+    def _loading(self, names: Iterable[str]) -> list[ClassKey]:
+        tops = {name.replace("/", ".").partition("$")[0] for name in names}
+        return [kind.key for kind in self._coverage.classes if not tops.isdisjoint(kind.loaded)]
 
     def lines(self, method: Method) -> tuple[CoveredLine, ...]:
         return lines_of(self._project, method, self._coverage.lines.get(self._folder(method), {}))

@@ -91,8 +91,7 @@ def earlier_survey(project: Project, marker: Path) -> EarlierSurvey | None:
     latest = max(markers, key=lambda path: path.stat().st_mtime)
     try:
         text = latest.with_name(latest.read_text()).read_text(encoding="utf-8")
-        old, new = (json.dumps(str(folder), ensure_ascii=False)[1:-1] for folder in (latest.parent, project.cache))
-        survey = Survey.model_validate_json(text.replace(old, new))
+        survey = Survey.model_validate_json(relocated(text, latest.parent, project.cache))
     except (OSError, ValueError):
         return None
     if not _is_plain(survey.baseline) or (changed := _changed_classes(project, survey)) is None:
@@ -103,6 +102,12 @@ def earlier_survey(project: Project, marker: Path) -> EarlierSurvey | None:
     if untouched == set(survey.test_classes):  # One class still shows that the build works.
         untouched.remove(min(untouched, key=lambda key: green[key].seconds))
     return EarlierSurvey(survey, latest.parent, frozenset(untouched)) if untouched else None
+
+
+def relocated(text: str, old: Path, new: Path) -> str:
+    """Return JSON with its paths into one folder turned into paths into another."""
+    before, after = (json.dumps(str(folder), ensure_ascii=False)[1:-1] for folder in (old, new))
+    return text.replace(before, after)
 
 
 def _sharing_state(baseline: Baseline) -> list[ClassKey]:

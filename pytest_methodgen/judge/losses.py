@@ -12,10 +12,10 @@ from pytest_methodgen.errors import ProjectError
 from pytest_methodgen.java.lexing import lex
 from pytest_methodgen.java.source import SourceFile
 from pytest_methodgen.judge.baseline import Baseline, ClassKey
-from pytest_methodgen.judge.build_runner import BuildRun
+from pytest_methodgen.judge.build_command import BuildRun
 from pytest_methodgen.judge.junit_xml import Case, ClassResult
 from pytest_methodgen.judge.missing import advice, constants_of_test, missed_by, missed_in
-from pytest_methodgen.judge.time_limits import is_missed_limit
+from pytest_methodgen.judge.policy import is_missed_limit
 from pytest_methodgen.judge.view import View, view_of
 from pytest_methodgen.judge.watcher import READS, Watcher
 from pytest_methodgen.process.containment import Containment

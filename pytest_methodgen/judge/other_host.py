@@ -5,7 +5,7 @@ from contextlib import closing
 
 from pytest_methodgen.errors import ProjectError
 from pytest_methodgen.judge.baseline import Baseline, Launch, by_suite
-from pytest_methodgen.judge.build_runner import run_build
+from pytest_methodgen.judge.build_command import run_build
 from pytest_methodgen.judge.fast.launch import launch_of
 from pytest_methodgen.judge.sandbox import Sandbox
 from pytest_methodgen.judge.survey import LONGEST_SUITE_SECONDS

@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from pytest_methodgen.java.helpers import SOURCES
-from pytest_methodgen.judge.build_runner import BuildRun, run_build
+from pytest_methodgen.judge.build_command import BuildRun, run_build
 from pytest_methodgen.judge.sandbox import Sandbox
 from pytest_methodgen.judge.workspace import Workspace
 from pytest_methodgen.process.containment import Containment

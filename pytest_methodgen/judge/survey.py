@@ -12,7 +12,7 @@ from pathlib import Path
 from pytest_methodgen.errors import MethodgenError, ProjectError
 from pytest_methodgen.java.jvm import again_if_it_exits
 from pytest_methodgen.judge.baseline import ClassKey, GreenClass, Launch, baseline_of
-from pytest_methodgen.judge.build_runner import BuildRun, run_build
+from pytest_methodgen.judge.build_command import BuildRun, run_build
 from pytest_methodgen.judge.copies import Copies
 from pytest_methodgen.judge.coverage import ClassCoverage, Coverage
 from pytest_methodgen.judge.earlier_survey import EarlierSurvey, Survey, earlier_survey
@@ -38,7 +38,7 @@ _WORKSPACE = re.compile(r"/\S*/workspaces/\d+/copy/[^/\s]+")
 LONGEST_SUITE_SECONDS = 3600
 
 
-def survey(project: Project, containment: Containment, timeout: float | None) -> Survey:
+def survey_of(project: Project, containment: Containment, timeout: float | None) -> Survey:
     variables = {name: os.environ.get(name) for name in (*containment.pass_env, "TZ")}
     setting = fingerprint(containment.identity, variables, code_digest("judge", "java", "process"))
     path = project.cache / f"survey-{fingerprint(project.fingerprint, setting)}.json"

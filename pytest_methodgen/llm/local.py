@@ -8,9 +8,9 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
+from pytest_methodgen.answers.streaming import has_run_past_the_answer
 from pytest_methodgen.config.settings import LlmSettings
 from pytest_methodgen.errors import ConfigError, ContextOverflowError, ModelError
-from pytest_methodgen.java.replies import body_is_closed
 from pytest_methodgen.llm import hub
 from pytest_methodgen.llm.engine.architecture import require_supported
 from pytest_methodgen.llm.engine.cpu import CpuEngine, Job
@@ -47,7 +47,7 @@ class _PartialReply:
             self.text = self.text[:end]
             return True
         # A model often goes on to write further methods, which cost seconds and are thrown away.
-        if not self._prompt.messages and body_is_closed(self.text):
+        if not self._prompt.messages and has_run_past_the_answer(self.text, self._prompt.text):
             return True
         if len(self.tokens) >= self._max_tokens:
             self.finish_reason = "length"

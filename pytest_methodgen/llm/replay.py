@@ -19,7 +19,7 @@ from pytest_methodgen.records import Record, Reply, Request
 from pytest_methodgen.store.files import fingerprint
 
 MAX_BYTES = 1_000_000_000
-_ROW = 'Each line must be like {"method_id": "...", "completion": "..."}, with an optional "mode".'
+_ROW = 'Each line must be like {"method_id": "...", "completion": "..."}, or have a "patch" in the completion\'s place.'
 _BETWEEN_ROWS = re.compile(r"[\s,\[\]\ufeff]*")
 
 
@@ -29,7 +29,8 @@ class Row(Record):
     method_id: str | None = None
     task_id: str | None = None
     project: str | None = None
-    completion: str | None
+    completion: str | None = None
+    patch: str | None = None
     mode: str | None = None
     prompt: Any = None
     reasoning: str | None = None
@@ -50,8 +51,12 @@ class Row(Record):
         return (self.project or (project if is_ours else "")).strip().casefold() or None
 
     @property
+    def text(self) -> str | None:
+        return self.completion if self.patch is None else self.patch
+
+    @property
     def is_lost(self) -> bool:
-        return self.completion is None or is_lost(self.finish_reason)
+        return self.text is None or is_lost(self.finish_reason)
 
 
 class ReplayBackend:
@@ -98,10 +103,10 @@ class ReplayBackend:
         return self._reply(rows[request.repeat], request)
 
     def _reply(self, row: Row, request: Request) -> Reply:
-        if row.completion is None or row.is_lost:
+        if row.text is None or row.is_lost:
             raise ModelError(
                 f"{self._path} has no completion for {request.method_id} in mode {request.mode}: it is null, was "
-                "withheld or broke off. Generate that row again."
+                "withheld or broke off. Generate that row again. A row with a `patch` must have no `completion`."
             )
         is_other_prompt = row.prompt not in (None, request.prompt.text, request.prompt.display) and row.mode
         warning = (
@@ -109,7 +114,8 @@ class ReplayBackend:
             "the model did not see. Use the project and the `llm` settings that they were exported with."
         )
         return Reply(
-            text=row.completion,
+            text=row.text,
+            is_patch=row.patch is not None,
             reasoning=row.reasoning,
             finish_reason=in_our_words(row.finish_reason),
             usage=row.usage or {},
@@ -199,8 +205,11 @@ def read_row(line: str, place: str) -> Row:
         raise ConfigError(f"{place}: not JSON ({getattr(error, 'msg', error)}). {_ROW}") from error
     if not isinstance(row, dict):
         raise ConfigError(f"{place}: not a JSON object. {_ROW}")
-    for key in ("task_id" if "task_id" in row and not row.get("method_id") else "method_id", "completion"):
-        if key not in row or not isinstance(row[key], str | None if key == "completion" else str):
+    if "completion" in row and "patch" in row:  # A data set's `patch` is often its true solution.
+        row = {key: value for key, value in row.items() if key != "patch"}
+    answer = "patch" if "patch" in row else "completion"
+    for key in ("task_id" if "task_id" in row and not row.get("method_id") else "method_id", answer):
+        if key not in row or not isinstance(row[key], str | None if key == answer else str):
             raise ConfigError(f"{place}: `{key}` is {'not a string' if key in row else 'missing'}. {_ROW}")
     if not (row.get("method_id") or row.get("task_id") or "").strip(" /"):
         raise ConfigError(f"{place}: its id is empty. {_ROW}")

@@ -4,7 +4,7 @@ import functools
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from pytest_methodgen.config.settings import BuildSystem
 from pytest_methodgen.records import Record
@@ -51,6 +51,10 @@ class Compilation(Record):
     """This is Maven's name for the compiler."""
     compiler_jars: tuple[Path, ...] = ()
     """These are Error Prone's jars, if the build uses it in javac's place."""
+
+    @functools.cached_property
+    def source_set(self) -> frozenset[str]:
+        return frozenset(self.sources)
 
     @property
     def encoding(self) -> str | None:
@@ -99,6 +103,20 @@ class BuildModel(Record):
     """This maps each module whose code a build step may run outside the tests to the name of such a step."""
     tool_libraries: tuple[Path, ...] = ()
     """The build's plugins, and the tests when they run, load these jars."""
+    main_folders: tuple[str, ...] = ()
+    test_folders: tuple[str, ...] = ()
+    """The build takes sources and resources from these two kinds of folder, which are named from the root."""
+
+    def encoding_of(self, path: str) -> str | None:
+        """Return the encoding in which the build reads a Java source, or would read a new one in the same module."""
+        steps = [step for step in self.compilations[::-1] if path.endswith(".java") and step.sources]
+        folders = list(map(str, PurePosixPath(path).parents))
+
+        def nearness(step: Compilation) -> tuple[bool, int]:
+            return path in step.source_set, sum(step.sources[0].startswith(f"{folder}/") for folder in folders)
+
+        nearest = max(steps, key=nearness, default=None)
+        return nearest.encoding if nearest else None
 
     @functools.cached_property
     def class_names(self) -> set[str]:

@@ -151,6 +151,8 @@ class BuildTool(ABC):
             compilations=tuple(steps),
             broken=broken,
             notes=tuple(dict.fromkeys(self.notes)),
+            main_folders=_folders(root, exchange, "main"),
+            test_folders=_folders(root, exchange, "test"),
             run_by_steps=self.steps_that_may_run_code(exchange),
             tool_libraries=tuple(sorted(set(self.libraries_loaded(tool, exchange, build.output)))),
         )
@@ -175,6 +177,10 @@ class BuildTool(ABC):
                 + self.error_of(build.output)
             )
         return [paths[artifact] for artifact in artifacts]
+
+
+def _folders(root: Path, exchange: Exchange, kind: str) -> tuple[str, ...]:
+    return relative_sources(root, [Path(folder) for event in exchange.events("folders") for folder in event[kind]])
 
 
 def java_user_home() -> Path:

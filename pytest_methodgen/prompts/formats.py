@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from pytest_methodgen.records import Message, Prompt
+from pytest_methodgen.records import HOLE, Message, Prompt
 
-_HOLE = "/* WRITE THE BODY HERE */"
+RULES = "You may add imports, fields, helper methods and nested types."
 _USUAL_LEVEL = 17
 _MARKER = re.compile(r"<[^<>{}\s]+>|\[[A-Z]+\]")
 
@@ -17,10 +17,7 @@ class Instructions:
     """Instructions are the text that a prompt puts around the file."""
 
     system: str = "You are an expert Java programmer. You answer with code only."
-    request: str = (
-        "Reply with that one method, complete with its signature, in a Java code block. "
-        "Add no imports, fields or other methods."
-    )
+    request: str = f"Reply with that one method, complete with its signature, in a Java code block. {RULES}"
     template: str = "{related}```java\n{file}\n```\n\nIn this file, the body of `{signature}` is missing. {instruction}"
     """The template is the user's message, in which `request` takes the place of `{instruction}`."""
     later: tuple[Message, ...] = ()
@@ -28,13 +25,17 @@ class Instructions:
     comment: str = ""
     """A model that cannot chat gets this comment above the method, in place of all the other fields."""
 
-    def reworded(self, system: str | None, template: str | None) -> "Instructions":
+    def reworded(self, system: str | None, template: str | None, rules: str | None = None) -> "Instructions":
         """Use the user's wording. Retrieved code goes first if their template has no place for it."""
         if template and "{related}" not in template:
             template = "{related}" + template
         if template and "{instruction}" not in template and self.request != Instructions.request:
             template += "\n\n{instruction}"  # A solver that asks for something else must still be heard.
-        return replace(self, system=system or self.system, template=template or self.template)
+        worded = replace(self, system=system or self.system, template=template or self.template)
+        if rules is None:
+            return worded
+        asked = (one.model_copy(update={"content": one.content.replace(RULES, rules)}) for one in self.later)
+        return replace(worded, request=self.request.replace(RULES, rules), later=tuple(asked))
 
     def in_java(self, level: int) -> "Instructions":
         """Add the project's language level to the system message, if it is older than a model takes for granted."""
@@ -128,7 +129,7 @@ class PromptFormat:
         """
         prefix = related.inner + prefix
         if self.layout == "chat":
-            file = f"{prefix} {_HOLE} }}{suffix.rstrip()}"
+            file = f"{prefix} {HOLE} }}{suffix.rstrip()}"
             values = {"related": related.outer, "file": file, "signature": signature}
             request = _fill(instructions.template, instruction=instructions.request, **values)
             messages = (

@@ -1,12 +1,10 @@
 """Other names for the project's own identifiers, which keep their meaning but not their spelling."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Set
-from dataclasses import replace
+from collections.abc import Callable, Collection, Iterator, Mapping, Set
 from itertools import count
 
 from pytest_methodgen.java.lexing import KEYWORDS, lex
-from pytest_methodgen.java.replies import Cut
 from pytest_methodgen.project.methods import Extraction
 from pytest_methodgen.records import Task
 
@@ -90,22 +88,22 @@ class Renaming:
         """Put the true names into any text, such as a whole prompt."""
         return _IDENTIFIER.sub(lambda found: self._old.get(found[0], found[0]), text)
 
-    def cut_back(self, cut: Cut, prompt: str) -> Cut:
-        """Put the true names into an answer, also in its strings, since a message may name a class or a method.
+    def undoing(self, prompt: str) -> Callable[[str], str]:
+        """Return a function that puts the true names into an answer's code, and into its strings, which may name them.
 
         A true name for which the prompt showed another, as one from memory, becomes a name that does not exist. One
         that the prompt did not show may be a fair guess, and stays. No two names of the answer become one.
         """
-        shown, used = (set(_IDENTIFIER.findall(text)) for text in (prompt, lex(cut.body or "").code))
+        shown = set(_IDENTIFIER.findall(prompt))
         in_strings = {new: old for new, old in self._old.items() if new in shown}
-        names = {new: old for new, old in self._old.items() if old not in used}
-        names |= in_strings | {old: new for new, old in in_strings.items()}
 
         def back(code: str) -> str:
+            used = set(_IDENTIFIER.findall(lex(code).code))
+            names = {new: old for new, old in self._old.items() if old not in used}
+            names |= in_strings | {old: new for new, old in in_strings.items()}
             return _applied(code, list(self._replacements(code, names, in_strings)))
 
-        imports, outside = tuple(map(back, cut.imports)), tuple(map(back, cut.declared_outside))
-        return replace(cut, body=cut.body and back(cut.body), imports=imports, declared_outside=outside)
+        return back
 
     def _replacements(
         self, code: str, names: Mapping[str, str], in_strings: Mapping[str, str]

@@ -15,6 +15,7 @@ from pytest_methodgen.records.agents import (
     Turn,
 )
 from pytest_methodgen.records.asking import Invocation, Message, Outline, Prompt, Reply, Request, Retrieved, Task
+from pytest_methodgen.records.asking import HOLE, STUB, block_with
 from pytest_methodgen.records.base import FORMAT_VERSION, Record
 from pytest_methodgen.records.causes import Cause, UnknownName
 from pytest_methodgen.records.judging import (
@@ -35,6 +36,8 @@ from pytest_methodgen.records.judging import (
 
 __all__ = [
     "FORMAT_VERSION",
+    "HOLE",
+    "STUB",
     "AgentRun",
     "Behaviour",
     "BehaviourCheck",
@@ -71,4 +74,5 @@ __all__ = [
     "UsedTests",
     "Verdict",
     "Witness",
+    "block_with",
 ]

@@ -7,6 +7,18 @@ from pydantic.alias_generators import to_camel
 
 from pytest_methodgen.records.base import Record
 
+STUB = 'throw new UnsupportedOperationException("TODO");'
+HOLE = "/* WRITE THE BODY HERE */"
+"""A chat prompt shows this in the place of the stub."""
+
+
+def block_with(statement: str, before: str) -> str:
+    """Return a body of one statement, indented to follow `before`."""
+    line, newline = before[before.rfind("\n") + 1 :], "\r\n" if "\r\n" in before else "\n"
+    margin = line[: len(line) - len(line.lstrip())]
+    step = "\t" if "\t" in margin else "    "
+    return f"{{{newline}{margin}{step}{statement}{newline}{margin}}}"
+
 
 class Invocation(Record):
     order_index: int
@@ -70,6 +82,11 @@ class Task(Record):
     """The id is the same on every machine and in every run, until the method's file changes."""
     project: str = ""
 
+    @property
+    def starting_file(self) -> str:
+        """Return the method's file as the task starts, with a stub for a body. An answer is a patch to that."""
+        return self.before + block_with(STUB, self.before) + self.after
+
 
 class Message(Record):
     role: Literal["system", "user", "assistant"]
@@ -115,7 +132,9 @@ class Reply(Record):
     latency_ms: float = 0.0
     warnings: tuple[str, ...] = ()
     hung_up: bool = False
-    """The flag is set if we stopped reading because the body had closed."""
+    """The flag is set if we stopped reading because the answer was complete."""
+    is_patch: bool = False
+    """The text is the `patch` of a replay row."""
 
     @property
     def is_cut_off(self) -> bool:

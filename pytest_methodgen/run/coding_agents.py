@@ -82,7 +82,9 @@ class CodingAgents:
         instruction = instruction_for(task, self._project.tool.command, shows_tests=mode.agent.tests == "visible")
         path = _file(self.identity(mode.name), *item, instruction)
         if not path.exists():
-            migrate_run(_file(self.identity(mode.name, RELEASED_CODE), *item), path, task, mode.llm)
+            migrate_run(
+                _file(self.identity(mode.name, RELEASED_CODE), *item), path, task, sampled.tree(self._project), mode.llm
+            )
         if (outcome := load(path, Outcome, not_before=plan.not_before)) is None:
             relay = Relay(self._models.get(mode.llm), self._settings.agents.token_budget, CostLimit.of(self._settings))
             outcome = self._agent(mode.name).run(sampled.method, task, relay, plan.releases[mode.name])

@@ -195,7 +195,7 @@ def _generations(
                 and llm.backend != "replay"
                 and model.has_cached(request_for(plan, mode, question, repeat))
             )
-            seconds = prompting / llm.num_generations + _judging_seconds(plan, sampled)
+            seconds = prompting / llm.num_generations + _judging_seconds(experiment, plan, sampled)
             yield replace(one, own_seconds=seconds, is_cached=is_cached)
 
 
@@ -218,19 +218,19 @@ def _expected(plan: Plan, mode: Mode, prompt: float, reply: float, known: UsageS
     return _Generation(prompt, reply, most, 0 if llm.backend == "replay" else seconds)
 
 
-def _judging_seconds(plan: Plan, sampled: SampledMethod) -> float:
+def _judging_seconds(experiment: ProjectExperiment, plan: Plan, sampled: SampledMethod) -> float:
     """Estimate the time of one verdict. A wrong body mostly fails at once, and a pass runs all its tests."""
     settings, baseline = plan.settings, plan.baseline
-    if not (baseline and sampled.covering):
+    if not (baseline and sampled.tested):
         return _JUDGE_SECONDS * settings.compilability.enabled
     if settings.test_evaluation.judge == "build":
         return baseline.seconds
-    covering = [green for green in baseline.classes if green.key in sampled.covering.classes]
-    entering, tests = dict(sampled.covering.entering), 0.0
-    for green in covering:
+    covering = experiment.preparation.coverage.covering(sampled.method)
+    entering, tests = dict(covering.entering), 0.0
+    for green in (green for green in baseline.classes if green.key in covering.classes):
         if (own := green.isolated) is None:
             tests += _START_SECONDS
-        elif own.is_divisible and green.key not in sampled.covering.set_up:
+        elif own.is_divisible and green.key not in covering.set_up:
             tests += sum(own.units[at].seconds for at in entering.get(green.key, ()))
         else:
             tests += own.seconds

@@ -4,11 +4,10 @@ import traceback
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
 
+from pytest_methodgen.answers.answer import Answer
 from pytest_methodgen.config.settings import Mode
 from pytest_methodgen.errors import MethodgenError, ModelUnavailableError, ProjectError, ToolError
-from pytest_methodgen.java.replies import Cut
 from pytest_methodgen.judge.designed.executor import ExecutorJvms
 from pytest_methodgen.metrics.causes import cause_of, unknown_name
 from pytest_methodgen.metrics.recall import is_verbatim
@@ -19,10 +18,10 @@ from pytest_methodgen.run.experiment import ProjectExperiment
 from pytest_methodgen.run.judging import ProjectJudge
 from pytest_methodgen.run.plan import ItemStatus, Plan
 from pytest_methodgen.run.prompting import Question
-from pytest_methodgen.run.samples import generation_of, result_of
+from pytest_methodgen.run.recording import generation_of, result_of
 from pytest_methodgen.run.solver_tools import Tools, request_for
 from pytest_methodgen.solvers.built_in import BUILT_IN
-from pytest_methodgen.solvers.protocol import Answer, BuiltInSolver
+from pytest_methodgen.solvers.protocol import BuiltInSolver, Solution
 from pytest_methodgen.tasks.task_set import SampledMethod
 
 
@@ -68,12 +67,11 @@ class Evaluator:
         stored = plan.stored.get(mode_name, {}).get(index)
         if stored and stored.prompt_fingerprint == prompt_fingerprint:
             return Evaluation(stored, None)
-        generations, task = [], question.task
+        generations = []
         for repeat in range(mode.llm.num_generations):
             tools = Tools(
                 plan,
                 sampled,
-                task,
                 mode,
                 repeat,
                 self._experiment.prompter,
@@ -84,7 +82,7 @@ class Evaluator:
                 if self.fatal:
                     raise ModelUnavailableError(self.fatal)
                 if mode.agent:
-                    generations.append(self._agents_generation(sampled, task, mode, repeat))
+                    generations.append(self._agents_generation(sampled, question.task, mode, repeat))
                 else:
                     generations.append(self._generation(sampled, question, mode, tools))
             except (MethodgenError, OSError) as error:
@@ -106,47 +104,38 @@ class Evaluator:
         return self._experiment.prompter.first_question(sampled, mode, self._plan.windows[mode.name])
 
     def _generation(self, sampled: SampledMethod, question: Question, mode: Mode, tools: Tools) -> Generation:
-        task = question.task
         try:
-            answer = self._solvers[mode.solver](task, tools)
+            solution = self._solvers[mode.solver](question.task, tools)
         except Exception as error:
             if mode.solver in BUILT_IN or isinstance(error, MethodgenError | OSError):
                 raise
             place = traceback.extract_tb(error.__traceback__)[-1]
             raise ToolError(f"The solver {mode.solver} raised {error!r} at {place.filename}:{place.lineno}.") from error
-        if isinstance(answer, str):
-            answer = tools.answer_from(answer)
-        elif not isinstance(answer, Answer):
-            raise ToolError(f"The solver {mode.solver} gave {type(answer).__name__}. It must give its answer as text.")
-        if question.renaming:
-            answer = replace(
-                answer,
-                cut=question.renaming.cut_back(answer.cut, (tools.first_question or question).built.prompt.display),
+        if isinstance(solution, str):
+            solution = tools.solution_from(solution)
+        elif not isinstance(solution, Solution):
+            raise ToolError(
+                f"The solver {mode.solver} gave {type(solution).__name__}. It must give its answer as text."
             )
-            task = sampled.task(self._experiment.project)
-        judgement = self._judgement(sampled, answer.cut)
-        scorers = self._experiment.extensions.scorers
-        generation = generation_of(self._plan.settings, sampled, task, answer, judgement, scorers)
         prompts = "\n".join(asked.with_true_names for asked, _ in tools.asked)
-        explained = self._explained(sampled, answer, judgement, prompts, question.renaming)
-        return replace(generation, agent=self._judged_history(sampled, answer, tools), **explained)
+        generation = self._judged(sampled, solution, prompts, question.renaming)
+        return replace(generation, agent=self._judged_history(sampled, solution, tools))
 
-    def _explained(
-        self,
-        sampled: SampledMethod,
-        answer: Answer,
-        judgement: Judgement,
-        prompts: str,
-        renaming: Renaming | None = None,
-    ) -> dict[str, Any]:
-        """Return the fields of a generation that say why it is wrong, and whether it repeats the true body."""
-        body = answer.cut.body or ""
-        cause = cause_of(judgement, body, sampled.body, cut_off=answer.reply.is_cut_off, names=self._experiment.names)
+    def _judged(
+        self, sampled: SampledMethod, solution: Solution, prompts: str, renaming: Renaming | None = None
+    ) -> Generation:
+        """Judge and score a solution, say why it is wrong, and whether it repeats the true body."""
+        judgement, task = self._judgement(sampled, solution.answer), sampled.task(self._experiment.project)
+        generation = generation_of(
+            self._plan.settings, sampled, task, solution, judgement, self._experiment.extensions.scorers
+        )
+        body, cut_off = solution.answer.body or "", solution.reply.is_cut_off
+        cause = cause_of(judgement, body, sampled.body, cut_off=cut_off, names=self._experiment.names)
         unknown = unknown_name(judgement, body, sampled.body, prompts) if cause is Cause.INVENTED_NAME else None
         if unknown and renaming:  # The names are given as the model saw and wrote them.
             right = unknown.right_name and renaming.forward(unknown.right_name)
             unknown = unknown.model_copy(update={"name": renaming.words_back(unknown.name), "right_name": right})
-        return {"cause": cause, "unknown_name": unknown, "verbatim": is_verbatim(body, sampled.body, prompts)}
+        return replace(generation, cause=cause, unknown_name=unknown, verbatim=is_verbatim(body, sampled.body, prompts))
 
     def _agents_generation(self, sampled: SampledMethod, task: Task, mode: Mode, repeat: int) -> Generation:
         outcome, settings = (
@@ -159,36 +148,30 @@ class Evaluator:
             self.fatal = fault.reason if fault.reach != "item" else None
             self.is_misused = fault.reach == "usage"
             return replace(unmeasured(fault.reason), coding_agent=run, reported_usage=usage)
-        judgement = self._judgement(sampled, outcome.cut)
-        if judgement.verdict.is_wrong and outcome.remark:
-            judgement = judgement.model_copy(update={"reason": f"{outcome.remark} {judgement.reason or ''}".strip()})
-        latency = sum(step.latency_ms for step in run.steps)
-        reply = Reply(text=outcome.cut.body or "", usage=usage, latency_ms=latency, warnings=outcome.warnings)
-        answer = Answer(reply, replace(outcome.cut, declared_outside=()))
-        generation = generation_of(settings, sampled, task, answer, judgement, self._experiment.extensions.scorers)
-        explained = self._explained(
-            sampled, answer, judgement, "\n".join(one.prompt or "" for one in outcome.run.steps)
+        answer, latency = (
+            outcome.answer(sampled.tree(self._experiment.project)),
+            sum(step.latency_ms for step in run.steps),
         )
-        return replace(generation, coding_agent=run, **explained)
+        reply = Reply(text=answer.body or "", usage=usage, latency_ms=latency, warnings=outcome.warnings)
+        prompts = "\n".join(step.prompt or "" for step in outcome.run.steps)
+        return replace(self._judged(sampled, Solution(reply, answer), prompts), coding_agent=run)
 
-    def _judgement(self, sampled: SampledMethod, cut: Cut, *, verdict_only: bool = False) -> Judgement:
-        if cut.body is None:
-            return Judgement(verdict=Verdict.MALFORMED, reason=cut.problem)
-        judgement = self._judge.judge(sampled, cut.body, cut.imports, verdict_only=verdict_only)
+    def _judgement(self, sampled: SampledMethod, answer: Answer, *, verdict_only: bool = False) -> Judgement:
+        judgement = self._judge.judge(sampled, answer, verdict_only=verdict_only)
         if judgement.verdict is Verdict.NOT_MEASURED:
             raise ToolError(judgement.reason)
         return judgement
 
-    def _judged_history(self, sampled: SampledMethod, answer: Answer, tools: Tools) -> AgentRun | None:
+    def _judged_history(self, sampled: SampledMethod, solution: Solution, tools: Tools) -> AgentRun | None:
         """Judge an agent loop's rounds and its tests. That happens only now, so the loop can learn nothing from it."""
-        if (run := answer.agent) is None:
+        if (run := solution.agent) is None:
             return None
-        cuts = (answer.round_cuts[one.answer] for one in run.rounds)
-        verdicts = (self._judgement(sampled, cut, verdict_only=True).verdict for cut in cuts)
+        answers = (solution.round_answers[one.answer] for one in run.rounds)
+        verdicts = (self._judgement(sampled, answer, verdict_only=True).verdict for answer in answers)
         rounds = (one.model_copy(update={"verdict": own}) for one, own in zip(run.rounds, verdicts, strict=True))
         tests, output = run.tests, self._plan.settings.output
-        if tests and answer.designed_tests:
-            tests = tests.model_copy(update=dict(tools.executor.appraise(answer.designed_tests)))
+        if tests and solution.designed_tests:
+            tests = tests.model_copy(update=dict(tools.executor.appraise(solution.designed_tests)))
         run = run.model_copy(update={"rounds": tuple(rounds), "tests": tests})
         return run.without(prompts=not output.save_prompts, replies=not output.save_responses)
 

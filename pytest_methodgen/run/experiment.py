@@ -86,7 +86,14 @@ class ProjectExperiment:
         """Return this process's pool for the project. Admission warms up its JVMs for the items that follow."""
         settings = self.settings.test_evaluation
         self._judges = self._judges or JudgePool(
-            lambda: Judge(self.project, settings, self.containment, baseline, not_before=self.not_before)
+            lambda: Judge(
+                self.project,
+                settings,
+                self.containment,
+                baseline,
+                lambda: self.preparation.coverage,
+                not_before=self.not_before,
+            )
         )
         return self._judges
 
@@ -194,7 +201,7 @@ class ProjectExperiment:
             mode.agent and self.coding_agents.identity(mode.name),
             (settings.metrics, {name: plugin_digest(scorer) for name, scorer in extensions.scorers.items()}),
             (settings.output.save_prompts, settings.output.save_responses),
-            code_digest("run", "tasks", "solvers", "java", "metrics", "retrieval", "results"),
+            code_digest("run", "tasks", "answers", "solvers", "java", "metrics", "retrieval", "results"),
         )
 
     def close(self) -> None:

@@ -72,7 +72,7 @@ class Prompter:
         if renaming := self.renaming(mode):
             task = renaming.task(task)
         step = project.model.compilations[method.compilation]
-        worded = instructions.reworded(mode.prompt.system, mode.prompt.user)
+        worded = instructions.reworded(mode.prompt.system, mode.prompt.user, mode.prompt.rules)
         frame = Frame(
             task,
             prompt_format,

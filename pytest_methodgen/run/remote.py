@@ -9,6 +9,8 @@ from typing import Self
 
 from pytest_methodgen.errors import ConfigError, ModelError, ProjectError
 from pytest_methodgen.java.jdk import Jdk
+from pytest_methodgen.judge.coverage import Coverage
+from pytest_methodgen.judge.earlier_survey import Survey, relocated
 from pytest_methodgen.judge.other_host import on_this_host
 from pytest_methodgen.progress import Progress
 from pytest_methodgen.records import Record
@@ -36,6 +38,9 @@ class RemotePlan(Record):
     project_digest: str
     java: str
     sandboxed: bool
+    root: Path
+    coverage: str | None
+    """This is the survey's coverage as JSON, whose paths lie below `root`."""
     sent: float
     """The plan was sent at this time, by the controller's clock."""
 
@@ -48,6 +53,8 @@ class RemotePlan(Record):
             project_digest=experiment.project.digest,
             java=experiment.project.jdk.version,
             sandboxed=plan.settings.compilability.enabled and experiment.containment.sandboxed,
+            root=experiment.project.model.root,
+            coverage=survey.coverage.model_dump_json() if (survey := experiment.preparation.survey) else None,
             sent=time.time(),
         )
 
@@ -78,6 +85,9 @@ class RemotePlan(Record):
                     f"Copy {self.file} there again, with any replay file."
                 )
         baseline = plan.baseline and on_this_host(plan.baseline, experiment.project, experiment.containment)
+        if baseline and self.coverage:
+            coverage = Coverage.model_validate_json(relocated(self.coverage, self.root, experiment.project.model.root))
+            experiment.preparation.survey = Survey(baseline=baseline, coverage=coverage)
         here = {"settings": settings, "baseline": baseline, "not_before": experiment.not_before}
         if (sealing := experiment.sealing())["labels"] != plan.labels:
             raise ProjectError(

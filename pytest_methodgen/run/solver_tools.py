@@ -4,17 +4,19 @@ import functools
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from pytest_methodgen.answers.answer import Answer
+from pytest_methodgen.answers.diffs import answer_of_diff
+from pytest_methodgen.answers.replies import read_reply
 from pytest_methodgen.config.settings import LlmSettings, Mode
 from pytest_methodgen.errors import ContextOverflowError
-from pytest_methodgen.java.replies import Cut, cut_body
 from pytest_methodgen.judge.designed.executor import ExecutorJvms, MethodExecutor
 from pytest_methodgen.llm.cost_limit import CostLimit
 from pytest_methodgen.llm.protocol import IsComplete
 from pytest_methodgen.prompts.formats import Instructions
-from pytest_methodgen.records import Reply, Request, Task
+from pytest_methodgen.records import Prompt, Reply, Request
 from pytest_methodgen.run.plan import Plan
 from pytest_methodgen.run.prompting import Prompter, Question
-from pytest_methodgen.solvers.protocol import Answer, Exchange, ModelRole
+from pytest_methodgen.solvers.protocol import Exchange, ModelRole, Solution
 from pytest_methodgen.solvers.wording import with_note
 from pytest_methodgen.tasks.task_set import SampledMethod
 
@@ -44,7 +46,6 @@ class Tools:
         self,
         plan: Plan,
         sampled: SampledMethod,
-        task: Task,
         mode: Mode,
         repeat: int,
         prompter: Prompter,
@@ -53,17 +54,16 @@ class Tools:
     ) -> None:
         self.agent_settings = plan.settings.agents
         self.asked: list[tuple[Question, Reply]] = []
-        self._plan, self._sampled, self._task, self._mode, self._repeat = plan, sampled, task, mode, repeat
+        self._plan, self._sampled, self._mode, self._repeat = plan, sampled, mode, repeat
+        self._tree = sampled.tree(prompter.project)
         self._prompter, self._jvms, self._upcoming = prompter, jvms, upcoming
 
     def ask(self, note: str | None = None) -> str:
         return self.model("programmer").ask(with_note(note), call=len(self.asked)).reply.text
 
     def compile_errors(self, answer: str) -> list[str]:
-        cut = self._cut(answer)
-        if cut.body is None:
-            return [cut.problem or ""]
-        return list(self.executor.run(cut.body, None, cut.imports).compile_errors)
+        read = self.read(Reply(text=answer))
+        return [read.problem] if read.problem else list(self.executor.run(read, None).compile_errors)
 
     @property
     def first_question(self) -> Question | None:
@@ -71,7 +71,7 @@ class Tools:
 
     @functools.cached_property
     def executor(self) -> MethodExecutor:
-        return MethodExecutor(self._jvms(), self._sampled.method)
+        return MethodExecutor(self._jvms(), self._sampled.method, self._variants)
 
     def model(self, role: ModelRole) -> "_PromptedModel":
         mode, llm, window = self._mode, self._mode.llm, self._plan.windows[self._mode.name]
@@ -89,8 +89,8 @@ class Tools:
     def count_tokens(self, llm: LlmSettings, text: str) -> int:
         return self._prompter.models.get(llm).count_tokens(text)
 
-    def answer_from(self, text: str) -> Answer:
-        """Make a whole answer of a solver's text, with the cost and the warnings of all its requests."""
+    def solution_from(self, text: str) -> Solution:
+        """Make a solution of a solver's text, with the cost and the warnings of all its requests."""
         replies = [reply for _, reply in self.asked]
         source = next((reply for reply in replies if reply.text == text), Reply(text=text))
         counts = {key: [reply.usage.get(key) for reply in replies] for key in ("prompt_tokens", "completion_tokens")}
@@ -100,11 +100,19 @@ class Tools:
             "latency_ms": sum(reply.latency_ms for reply in replies),
             "warnings": tuple(dict.fromkeys(warning for reply in replies for warning in reply.warnings)),
         }
-        return Answer(source.model_copy(update=totals), self._cut(text))
+        return Solution(source.model_copy(update=totals), self.read(source))
 
-    def _cut(self, text: str) -> Cut:
-        stops = self.first_question.built.prompt.stop if self.first_question else ()
-        return cut_body(text, self._task, chat=self._mode.llm.is_chat, stops=stops)
+    def read(self, reply: Reply) -> Answer:
+        tree, question = self._tree, self.first_question
+        if reply.is_patch:
+            return answer_of_diff(reply.text, tree.task, tree)
+        prompt = question.built.prompt if question else Prompt()
+        renaming = self._prompter.renaming(self._mode)
+        rename = renaming.undoing(prompt.display or renaming.forward(tree.task.starting_file)) if renaming else str
+        return read_reply(reply.text, tree.task, tree, chat=self._mode.llm.is_chat, stops=prompt.stop, rename=rename)
+
+    def _variants(self, answer: Answer) -> list[dict[str, bytes | None]]:
+        return [self._tree.files_of(variant.patch) for variant in answer.variants(self._tree.task)]
 
 
 @dataclass(frozen=True)

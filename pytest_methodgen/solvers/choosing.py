@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pytest_methodgen.java.replies import Cut
+from pytest_methodgen.answers.answer import Answer
 from pytest_methodgen.java.tokens import normal_form
 from pytest_methodgen.records import Execution, Reply
 
@@ -15,21 +15,21 @@ _WITNESSES = 3
 
 @dataclass(frozen=True)
 class Candidate:
-    """A candidate is one round's reply, the body that was cut from it, and the executor's result for that body."""
+    """A candidate is one round's reply, its answer, and the executor's result for that."""
 
     reply: Reply
-    cut: Cut
+    answer: Answer
     result: Execution
     """For a malformed reply, the result holds its problem as a compile error."""
 
     @property
     def form(self) -> str | None:
-        return None if self.cut.body is None else normal_form(self.cut.body)
+        return None if self.answer.problem else normal_form("\n".join([self.answer.body or "", *self.answer.members]))
 
     @property
     def standing(self) -> int:
         """Return 0 if the reply is malformed, 1 if its body does not compile, and otherwise 2."""
-        return 0 if self.cut.body is None else 1 if self.result.compile_errors else 2
+        return 0 if self.answer.problem else 1 if self.result.compile_errors else 2
 
     def repeats(self, earlier: "Candidate") -> bool:
         """Return whether this candidate has the same body, or the same errors, as an earlier one."""

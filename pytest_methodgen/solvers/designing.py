@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from pytest_methodgen.java.suites import Framework, Suite
+from pytest_methodgen.answers.answer import Answer
+from pytest_methodgen.answers.suites import Framework, Suite
 from pytest_methodgen.prompts.formats import Instructions
 from pytest_methodgen.records import DesignedTests, Execution, Purpose, Task
 from pytest_methodgen.solvers import wording
@@ -50,7 +51,7 @@ def design_tests(
                 len(compiling.tests), bool(written.tests)
             ):
                 written, compiling, repaired = again, mended, True
-    suite = _telling(compiling, executor)
+    suite = _telling(compiling, Answer.of_body(task, _ONLY_THROWS), executor)
     problem = "no test was written" if not written.tests else "no test compiles" if not compiling.tests else None
     record = DesignedTests(
         source=(suite if suite.tests else written).source if written.tests else None,
@@ -71,9 +72,9 @@ def _compiling(suite: Suite, executor: Executor) -> Suite:
     return suite
 
 
-def _telling(suite: Suite, executor: Executor) -> Suite:
+def _telling(suite: Suite, throwing: Answer, executor: Executor) -> Suite:
     """Return the suite without the tests that would accept, or reject, any body at all."""
-    if not suite.tests or (result := executor.run(_ONLY_THROWS, suite)).compile_errors:
+    if not suite.tests or (result := executor.run(throwing, suite)).compile_errors:
         return suite  # a constructor may not compile without its `super(...)`
     kept = [name for name, text in result.failed.items() if _REACHED.search(text) or not _BROKE.match(text)]
     return _compiling(suite.only(kept), executor)

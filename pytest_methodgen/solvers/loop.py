@@ -3,14 +3,13 @@
 import time
 from dataclasses import dataclass
 
-from pytest_methodgen.java.replies import cut_body
-from pytest_methodgen.java.suites import Suite
+from pytest_methodgen.answers.suites import Suite
 from pytest_methodgen.prompts.formats import Instructions
 from pytest_methodgen.records import AgentRun, DesignedTests, Execution, Purpose, Role, Round, Stop, Style, Task
 from pytest_methodgen.solvers import wording
 from pytest_methodgen.solvers.choosing import Candidate, broken_by, by_agreement, doubtful
 from pytest_methodgen.solvers.designing import Design, design_tests
-from pytest_methodgen.solvers.protocol import Answer, BuiltInTools, Exchange
+from pytest_methodgen.solvers.protocol import BuiltInTools, Exchange, Solution
 from pytest_methodgen.solvers.transcript import Transcript
 
 
@@ -30,7 +29,7 @@ STRATEGIES = {
 }
 
 
-def agent_loop(strategy: str, task: Task, tools: BuiltInTools) -> Answer:
+def agent_loop(strategy: str, task: Task, tools: BuiltInTools) -> Solution:
     return _Loop(strategy, task, tools).run()
 
 
@@ -42,7 +41,7 @@ class _Loop:
 
     def __init__(self, strategy: str, task: Task, tools: BuiltInTools) -> None:
         self._name, self._strategy, self._settings = strategy, STRATEGIES[strategy], tools.agent_settings
-        self._task, self._model, self._executor = task, tools.model, tools.executor
+        self._task, self._model, self._executor, self._read = task, tools.model, tools.executor, tools.read
         self._transcript = Transcript(self._settings.token_budget)
         self._suite: Suite | None = None
         self._tests: dict[str, str] = {}
@@ -53,7 +52,7 @@ class _Loop:
         self._undone: str | None = None
         self._times_stuck = 0
 
-    def run(self) -> Answer:
+    def run(self) -> Solution:
         first = self._transcript.ask(self._model("programmer"), "programmer", "write", wording.AGENT_INSTRUCTIONS)
         assert first, "the first request is always made"
         design, designing_ms = self._design(first)
@@ -70,9 +69,12 @@ class _Loop:
             turns=tuple(self._transcript.turns),
             executor_ms=designing_ms + sum(one.duration_ms for one in self._rounds),
         )
-        warnings, cuts = tuple(dict.fromkeys(self._transcript.warnings)), tuple(one.cut for one in self._candidates)
+        warnings, answers = (
+            tuple(dict.fromkeys(self._transcript.warnings)),
+            tuple(one.answer for one in self._candidates),
+        )
         final = self._candidates[self._answer]
-        return Answer(final.reply.model_copy(update={"warnings": warnings}), final.cut, run, cuts, self._suite)
+        return Solution(final.reply.model_copy(update={"warnings": warnings}), final.answer, run, answers, self._suite)
 
     def _design(self, first: Exchange) -> tuple[Design | None, float]:
         """Have the tests written, and return the design, or None without a tester, and the executor's milliseconds."""
@@ -132,22 +134,20 @@ class _Loop:
 
     def _feedback(self, style: Style) -> Instructions:
         current = self._candidates[self._answer]
-        found = wording.findings(current.result, self._tests, malformed=current.cut.body is None)
+        found = wording.findings(current.result, self._tests, malformed=bool(current.answer.problem))
         if self._undone:
             found = f"That change was undone, because {self._undone}. The version before it stands. {found}"
         own_tests = self._suite.source if self._suite and self._strategy.tester == "programmer" else None
         return wording.revise(
-            self._task, current.cut.body, found, style=style, attempt=len(self._rounds), tests=own_tests
+            self._task, current.answer, found, style=style, attempt=len(self._rounds), tests=own_tests
         )
 
     def _add_round(self, exchange: Exchange, style: Style | None) -> None:
-        prompt = exchange.prompt
-        cut = cut_body(exchange.reply.text, self._task, chat=bool(prompt.messages), stops=prompt.stop, last=True)
-        if cut.body is None:
-            result = Execution(compile_errors=(cut.problem or "",))
-        else:
-            result = self._executor.run(cut.body, self._suite, cut.imports)
-        new, number = Candidate(exchange.reply, cut, result), len(self._candidates)
+        answer = self._read(exchange.reply)
+        result = (
+            Execution(compile_errors=(answer.problem,)) if answer.problem else self._executor.run(answer, self._suite)
+        )
+        new, number = Candidate(exchange.reply, answer, result), len(self._candidates)
         self._candidates.append(new)
         set_aside = tuple(name for name in self._tests if doubtful(name, self._candidates))
         self._tests = {name: source for name, source in self._tests.items() if name not in set_aside}
@@ -160,7 +160,7 @@ class _Loop:
         self._rounds.append(
             Round(
                 **dict(result),
-                body=cut.body,
+                body=answer.body,
                 feedback_style=style,
                 undone=bool(self._undone),
                 set_aside=set_aside,

@@ -1,12 +1,12 @@
 """What a solver is, and all that it is handed. None of that leads to the true body or to the project's tests."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
+from pytest_methodgen.answers.answer import Answer
+from pytest_methodgen.answers.suites import Framework, Suite
 from pytest_methodgen.config.settings import AgentSettings, LlmSettings
-from pytest_methodgen.java.replies import Cut
-from pytest_methodgen.java.suites import Framework, Suite
 from pytest_methodgen.prompts.formats import Instructions
 from pytest_methodgen.records import AgentRun, Execution, Prompt, Reply, Task
 
@@ -15,7 +15,7 @@ ModelRole = Literal["programmer", "resampler", "test_designer"]
 
 
 class Executor(Protocol):
-    """An executor compiles a body, and runs on it the tests that a model has written."""
+    """An executor compiles an answer, and runs on it the tests that a model has written."""
 
     @property
     def framework(self) -> Framework | None:
@@ -24,7 +24,7 @@ class Executor(Protocol):
     def compile_tests(self, suite: Suite) -> list[tuple[int, str]]:
         """Compile a suite, and return the line and text of each error."""
 
-    def run(self, body: str, suite: Suite | None, imports: Sequence[str] = ()) -> Execution: ...
+    def run(self, answer: Answer, suite: Suite | None) -> Execution: ...
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class SolverTools(Protocol):
         """Ask the mode's model for the method, with a note of yours in the prompt. Each call has a seed of its own."""
 
     def compile_errors(self, answer: str) -> list[str]:
-        """Compile the body in an answer as the project's build would, and give the errors."""
+        """Compile an answer as the project's build would, and give the errors."""
 
 
 class BuiltInTools(SolverTools, Protocol):
@@ -73,19 +73,21 @@ class BuiltInTools(SolverTools, Protocol):
 
     def model(self, role: ModelRole) -> PromptedModel: ...
 
+    def read(self, reply: Reply) -> Answer: ...
+
 
 @dataclass(frozen=True)
-class Answer:
-    """An answer is a reply with the body that was cut from it. An agent loop adds its history."""
+class Solution:
+    """A solution is a reply with the answer that was read from it. An agent loop adds its history."""
 
     reply: Reply
-    cut: Cut
+    answer: Answer
     agent: AgentRun | None = None
-    round_cuts: tuple[Cut, ...] = ()
-    """These are the cuts of all the loop's rounds, including the one that became the answer."""
+    round_answers: tuple[Answer, ...] = ()
+    """These are the answers of all the loop's rounds, including the final one."""
     designed_tests: Suite | None = None
 
 
 Solver = Callable[[Task, SolverTools], str]
 """A solver returns its answer as text: a body, or anything else that a model might reply."""
-BuiltInSolver = Callable[[Task, BuiltInTools], Answer | str]
+BuiltInSolver = Callable[[Task, BuiltInTools], Solution | str]

@@ -1,18 +1,17 @@
 """The plainest solver: one request."""
 
-from pytest_methodgen.config.families import may_start_in_thought
-from pytest_methodgen.java.replies import cut_body, is_complete
+from pytest_methodgen.answers.streaming import is_complete
 from pytest_methodgen.prompts.formats import PLAIN_INSTRUCTIONS
 from pytest_methodgen.records import Task
-from pytest_methodgen.solvers.protocol import Answer, BuiltInTools
+from pytest_methodgen.solvers.protocol import BuiltInTools, Solution
 
 
-def single_request(task: Task, tools: BuiltInTools) -> Answer:
+def single_request(task: Task, tools: BuiltInTools) -> Solution:
     model = tools.model("programmer")
+    # What looks like a chat's whole answer may turn out to have been a draft.
     chat = model.settings.is_chat
-    # What looks like such a model's whole answer may turn out to have been a draft.
-    must_finish = chat and may_start_in_thought(model.settings.model_name)
-    exchange = model.ask(
-        PLAIN_INSTRUCTIONS, is_complete=lambda text: not must_finish and is_complete(text, task, chat=chat)
-    )
-    return Answer(exchange.reply, cut_body(exchange.reply.text, task, chat=chat, stops=exchange.prompt.stop))
+    exchange = model.ask(PLAIN_INSTRUCTIONS, is_complete=lambda text: not chat and is_complete(text, task))
+    reply = exchange.reply
+    if reply.hung_up and not chat and not is_complete(reply.text, task) and tools.compile_errors(reply.text):
+        exchange = model.ask(PLAIN_INSTRUCTIONS)  # The cache has a reply that was cut off before its helpers.
+    return Solution(exchange.reply, tools.read(exchange.reply))

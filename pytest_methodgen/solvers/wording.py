@@ -4,14 +4,15 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from pytest_methodgen.answers.answer import Answer
+from pytest_methodgen.answers.suites import Framework
 from pytest_methodgen.java.lexing import lex
-from pytest_methodgen.java.suites import Framework
-from pytest_methodgen.prompts.formats import PLAIN_INSTRUCTIONS, Instructions
+from pytest_methodgen.prompts.formats import PLAIN_INSTRUCTIONS, RULES, Instructions
 from pytest_methodgen.records import Execution, Message, Style, Task
 
 _MOST_FAILURES = 3
 _LONGEST_TEST = 600
-_ANSWER = "that one method, complete with its signature, in a Java code block. Add no imports, fields or other methods."
+_ANSWER = f"that one method, complete with its signature, in a Java code block. {RULES}"
 
 AGENT_INSTRUCTIONS = Instructions(
     system="You are an expert Java programmer.",
@@ -87,18 +88,19 @@ def findings(result: Execution, tests: Mapping[str, str], *, malformed: bool) ->
     return "\n\n".join([f"It fails {len(failed)} of {len(tests)} tests:", *shown])
 
 
-def _header(task: Task) -> str:
+def _header(declaration: str) -> str:
     """Return the declaration as it is written, with its type parameters and `throws`, but without its comments."""
-    declaration = task.before[task.declaration_start :]
     for span in reversed(lex(declaration).spans):
         if span.kind == "comment":
             declaration = f"{declaration[: span.start]} {declaration[span.end :]}"
     return " ".join(declaration.split())
 
 
-def revise(task: Task, body: str | None, found: str, *, style: Style, attempt: int, tests: str | None) -> Instructions:
+def revise(task: Task, answer: Answer, found: str, *, style: Style, attempt: int, tests: str | None) -> Instructions:
     """Return the instructions for a revision. `tests` is the programmer's own test class, which stays in its chat."""
-    method = None if body is None or style == "restart" else f"{_header(task)} {{{body}}}"
+    header = _header(answer.declaration or task.before[task.declaration_start :])
+    shown = "\n\n".join([f"{header} {{{answer.body}}}", *answer.members])
+    method = None if answer.body is None or style == "restart" else shown
     feedback = f"Attempt {attempt} was checked. {found}\n\n{_REMEDIES[style]}"
     note = "\n".join(filter(None, (method and f"An earlier version of the method below:\n{method}", feedback)))
     instructions = replace(AGENT_INSTRUCTIONS, comment=_as_comment(note))

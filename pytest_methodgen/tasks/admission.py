@@ -11,6 +11,7 @@ from pytest_methodgen.judge.coverage import CoverageIndex
 from pytest_methodgen.judge.judge import Judge
 from pytest_methodgen.judge.pool import JudgePool
 from pytest_methodgen.judge.reach import Reach
+from pytest_methodgen.judge.submission import Submission
 from pytest_methodgen.process.cores import in_parallel
 from pytest_methodgen.project.build import Project
 from pytest_methodgen.project.extraction import source_of
@@ -102,7 +103,7 @@ class Admission:
         )
         # To overlook a test only keeps a method out of the sample, unless untested methods are wanted too.
         may_be_tested = self._coverage.has_unseen_classes if needs_tests else self._coverage.has_blind_spots
-        is_run_by_the_build = judge.obstacles.is_run_by_the_build(method)
+        is_run_by_the_build = judge.recompiler.obstacles.is_run_by_the_build(method.module)
         if not (covering.classes or covering.readers or may_be_tested or is_run_by_the_build):
             return uncovered
         if needs_tests and (least := self._rules.min_coverage_ratio):
@@ -113,11 +114,7 @@ class Admission:
                 )
                 return Decision(filter="extraction.min_coverage_ratio", reason=reason)
         true_body = method.body(source_of(self._project, method))
-        if obstacle := judge.obstacles.of_method(method):
-            self._project.progress.say(
-                f"Some files are judged by the build tool, which is slow: {obstacle}", once="obstacle"
-            )
-        verdict = judge.verdict_on_stub(method, throwing_body(true_body), covering)
+        verdict = self._verdict_on_stub(method, throwing_body(true_body), judge)
         if verdict is Verdict.COMPILE_ERROR:
             return Decision(
                 filter="throwing_body", reason="a throwing body does not compile, so its tests cannot be checked"
@@ -129,7 +126,7 @@ class Admission:
                 else uncovered
             )
         for name, body in trivial_bodies(method, true_body) if self._rules.require_strong_tests else ():
-            if judge.verdict_on_stub(method, body, covering) is Verdict.PASSED:
+            if self._verdict_on_stub(method, body, judge) is Verdict.PASSED:
                 return Decision(
                     filter="extraction.require_strong_tests", reason=f"weakly tested: its tests pass with {name}"
                 )
@@ -139,9 +136,18 @@ class Admission:
             return Decision(filter="extraction.min_mutation_score", reason=reason, mutation_score=score)
         return Decision(tested=True, mutation_score=score)
 
+    def _verdict_on_stub(self, method: Method, body: str, judge: Judge) -> Verdict:
+        judgement = judge.measure(Submission.of_body(self._project, method, body), "bytecode", is_stub=True)
+        for warning in judgement.warnings:
+            cause = warning.partition(": ")[2]
+            self._project.progress.say(
+                f"Some files are judged by the build tool, which is slow: {cause}", once="obstacle"
+            )
+        return judgement.verdict
+
     def _mutation_score(self, method: Method, true_body: str, judge: Judge) -> float | None:
         """Return the share of some mutants that the tests catch, or None if none was wanted or none compiles."""
-        covering = self._coverage.covering(method)
-        verdicts = (judge.judge(method, body, covering).verdict for body in mutants(true_body, method.method_id))
+        bodies = mutants(true_body, method.method_id)
+        verdicts = (judge.judge(Submission.of_body(self._project, method, body)).verdict for body in bodies)
         tried = list(islice((one for one in verdicts if one is not Verdict.COMPILE_ERROR), self._rules.mutant_count))
         return sum(one.is_wrong for one in tried) / len(tried) if tried else None

@@ -15,7 +15,7 @@ from pytest_methodgen.judge.earlier_survey import Survey
 from pytest_methodgen.judge.judge import Judge
 from pytest_methodgen.judge.pool import JudgePool
 from pytest_methodgen.judge.reach import Reach
-from pytest_methodgen.judge.survey import survey
+from pytest_methodgen.judge.survey import survey_of
 from pytest_methodgen.llm.tokens import estimate_tokens
 from pytest_methodgen.process.containment import Containment
 from pytest_methodgen.project.build import Project
@@ -56,11 +56,11 @@ class Preparation:
         return extract(self._project)
 
     @functools.cached_property
-    def _survey(self) -> Survey | None:
+    def survey(self) -> Survey | None:
         settings, project = self._settings, self._project
         if not settings.runs_tests:
             return None
-        found = survey(project, self._containment(), settings.test_evaluation.timeout_seconds)
+        found = survey_of(project, self._containment(), settings.test_evaluation.timeout_seconds)
         for line in baseline_notes(found.baseline, fast=settings.test_evaluation.judge == "fast"):
             self._say(line)
         if not found.baseline.used_tests.green and settings.extraction.require_test_coverage is not False:
@@ -79,16 +79,18 @@ class Preparation:
 
     @property
     def baseline(self) -> Baseline | None:
-        return self._survey.baseline if self._survey else None
+        return self.survey.baseline if self.survey else None
 
     @functools.cached_property
     def coverage(self) -> CoverageIndex:
-        assert self._survey, "there is coverage only when tests are on"
-        return CoverageIndex(self._project, self._survey.coverage, self._survey.baseline)
+        assert self.survey, "there is coverage only when tests are on"
+        return CoverageIndex(self._project, self.survey.coverage, self.survey.baseline)
 
     def new_judge(self) -> Judge:
         """Return a judge apart from the pool, which its caller must close."""
-        return Judge(self._project, self._settings.test_evaluation, self._containment(), self.baseline)
+        return Judge(
+            self._project, self._settings.test_evaluation, self._containment(), self.baseline, lambda: self.coverage
+        )
 
     @functools.cached_property
     def filters(self) -> list[Filter]:
@@ -177,7 +179,7 @@ class Preparation:
         rules = self._settings.extraction.model_dump(include=admission.RULES)
         unseen = self.coverage.has_blind_spots and baseline.identity
         folder = self._project.cache / f"admission-{fingerprint(rules, unseen, code_digest('tasks', 'judge', 'java'))}"
-        if self._survey and (earlier := self._survey.earlier_cache) and not folder.exists():
+        if self.survey and (earlier := self.survey.earlier_cache) and not folder.exists():
             with suppress(OSError):  # It may have been pruned, or have had other rules.
                 shutil.copytree(earlier / folder.name, folder)
         return folder
@@ -219,6 +221,7 @@ class Preparation:
         )
         if not self._settings.runs_tests:
             return sampled
-        covering = self.coverage.covering(method) if decision.tested else None
+        keys = self.coverage.covering(method).classes
+        seconds = sum(green.seconds for green in self.baseline.classes if green.key in keys) if self.baseline else 0.0
         coverage = self.coverage.describe(method).model_copy(update={"mutation_score": decision.mutation_score})
-        return sampled.model_copy(update={"covering": covering, "coverage": coverage})
+        return sampled.model_copy(update={"tested": decision.tested, "test_seconds": seconds, "coverage": coverage})

@@ -8,7 +8,6 @@ from typing import Any
 from pytest_methodgen.config.settings import DatasetSettings, Settings
 from pytest_methodgen.errors import ProjectError
 from pytest_methodgen.java.names import package_and_class
-from pytest_methodgen.judge.coverage import Covering
 from pytest_methodgen.project.build import Project
 from pytest_methodgen.project.extraction import source_of
 from pytest_methodgen.project.methods import Method, ranked
@@ -16,6 +15,7 @@ from pytest_methodgen.records import MethodCoverage, Outline, Record, Task
 from pytest_methodgen.store.files import read_json
 from pytest_methodgen.tasks.admission import Decision
 from pytest_methodgen.tasks.filters import Filter
+from pytest_methodgen.tasks.starting_tree import StartingTree
 
 
 class SampledMethod(Record):
@@ -26,21 +26,21 @@ class SampledMethod(Record):
     body: str
     body_line: int = 1
     outline: Outline
-    covering: Covering | None = None
-    """These tests judge the method. The value is None if no test does."""
+    tested: bool = False
+    test_seconds: float = 0.0
+    """The build takes this long over the test classes that run the method."""
     coverage: MethodCoverage = MethodCoverage()
     date: str | None = None
     """On this day the body last changed, if git knows that."""
     why_unjudgeable: str | None = None
     """The problem says why a task of a frozen set cannot be judged on this machine."""
 
-    @property
-    def tested(self) -> bool:
-        return self.covering is not None
-
     def task(self, project: Project) -> Task:
         """Return the masked method."""
         return self.method.task(source_of(project, self.method), self.task_id, project.name)
+
+    def tree(self, project: Project) -> StartingTree:
+        return StartingTree(project, self.task(project))
 
 
 class Funnel:

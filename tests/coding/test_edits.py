@@ -2,27 +2,38 @@
 
 import pytest
 
-from pytest_methodgen.coding.edits import Edit, cut_from, diff_of, edits_between, names_from, read_left
-from pytest_methodgen.coding.sealing import STUB
-from pytest_methodgen.java.source import SourceFile
+from pytest_methodgen.coding.edits import AgentsCopy
+from pytest_methodgen.coding.sealing import STUB_OF_A_COPY
+from pytest_methodgen.records import STUB
 from tests.support.java import write_files
+from tests.support.trees import MemoryTree, task_in
 
-SEALED = f"""package p;
+TRUE = """package p;
 import java.util.List;
-class Café {{
-    int size(String text) {{ return 1; }}
-    class Inner {{ int size(List<String> items) {{ return 2; }} }}
+class Café {
+    int size(String text) { return 1; }
+    class Inner { int size(List<String> items) { return 2; } }
     // é
-    int size(List<String> items) {{ {STUB} }}
-    int limit() {{ return 3; }}
-}}
+    int size(List<String> items) { return 4; }
+    int twin() { return 4; }
+}
 """
-BODY = 'return limit() + "}".length() + items.size();'
+TASK = task_in(TRUE, "// é", "size", "p.Café", "src/main/Café.java")
+SEALED = TASK.starting_file.replace("return 4;", STUB_OF_A_COPY)
+BODY = 'return twin() + "}".length() + items.size();'
 SOLVED = SEALED.replace(STUB, BODY)
 
 
-def cut(text):
-    return cut_from(SourceFile(SEALED, "utf-8"), SEALED.index(STUB) - 2, text.encode())
+@pytest.fixture
+def read(tmp_path):
+    def read(text, more=(), prepare=lambda left: None):
+        others = {"app/src/main/Old.java": "", "app/pom.xml": "a\n"}
+        sealed = write_files(tmp_path / "sealed", {f"app/{TASK.file_path}": SEALED, **others})
+        left = write_files(tmp_path / "left", {f"app/{TASK.file_path}": text, **others, **dict(more)})
+        prepare(left / "app")
+        return AgentsCopy(sealed, left, "app", MemoryTree(TASK)).read()
+
+    return read
 
 
 @pytest.mark.parametrize(
@@ -38,70 +49,39 @@ def cut(text):
         SOLVED.replace("// é", f"// int size(List<String> items) {{ {STUB} }}"),
     ],
 )
-def test_the_body_is_found_however_the_file_around_it_changed(text):
-    assert cut(text)[0].body.strip() == BODY
+def test_the_body_is_found_and_a_sealed_copy_of_it_is_put_back_however_the_file_changed(read, text):
+    answer, _ = read(text)
+
+    assert answer.body.strip() == BODY
+    assert answer.patch == {TASK.file_path: text.replace(STUB_OF_A_COPY, "return 4;")}
 
 
-@pytest.mark.parametrize(
-    "text", ["", SOLVED.replace("    int size(List<String>", "int length(List<String>"), SOLVED[:-60]]
-)
-def test_a_method_that_is_gone_gives_no_body(text):
-    assert cut(text)[0].body is None
+def test_the_stub_of_a_copy_does_not_fetch_the_true_body(read):
+    answer, _ = read(SEALED.replace(STUB, STUB_OF_A_COPY))
+
+    assert answer.body.strip() == STUB_OF_A_COPY
 
 
-def test_a_replaced_import_is_a_dropped_edit():
-    found, around = cut(SOLVED.replace("java.util.List", "java.awt.List"))
+@pytest.mark.parametrize("text", ["", SOLVED.replace("    int size(List<String>", "int length(List<String>")])
+def test_a_method_that_is_gone_has_no_body_but_its_patch_stands(read, text):
+    answer, _ = read(text)
 
-    assert (found.imports, around.before == around.after) == ((), False)
-
-
-def test_a_compact_constructor_may_be_spelt_out():
-    sealed = f"record Span(int to) {{ Span {{ {STUB} }} }}"
-
-    found, _ = cut_from(
-        SourceFile(sealed, "utf-8"), sealed.index(STUB) - 2, b"record Span(int to) { Span(int to) {x;} }"
-    )
-
-    assert found.body == "x;"
+    assert (answer.body, list(answer.patch)) == (None, [TASK.file_path])
 
 
-def test_an_import_that_the_body_needs_is_kept_and_is_no_dropped_edit():
-    text = SEALED.replace(STUB, "return Set.of().size();").replace("class C", "import a.Set; class C")
+def test_main_files_count_and_build_output_is_no_edit(read):
+    more = {"app/src/main/New.java": "new", "app/pom.xml": "b\n", "app/target/A.class": "", "notes.txt": "hi\n"}
 
-    found, around = cut(text)
+    answer, diff = read(SEALED, more, lambda app: (app / "src/main/Old.java").unlink())
 
-    assert (found.imports, around.before == around.after) == (("a.Set",), True)
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "names"),
-    [
-        ("return 3;", "return 4;", ("limit",)),
-        ("return 1;", "int items = 4; return items;", ("size",)),
-        ("    int size(List<String> items)", "    int size(List<String> limit)", ("limit",)),
-        ("// é", "int unused() { int limit = 0; return limit; }", ()),
-    ],
-)
-def test_a_dropped_edit_is_named_only_if_the_body_uses_it(old, new, names):
-    found, around = cut(SOLVED.replace(old, new))
-
-    assert names_from([Edit("Café.java", around.before, around.after)], found.body) == names
+    assert answer.patch == {"src/main/New.java": "new", "src/main/Old.java": None}
+    assert (answer.dropped, answer.keeps_the_stub) == (("pom.xml", "../notes.txt"), True)
+    assert ("-a\n+b\n" in diff, "A.class" in diff) == (True, False)
 
 
-def test_a_new_class_in_another_file_is_named():
-    edit = Edit("Help.java", b"", b"class Help {\n  static int twice(int a) { return 2 * a; }\n}")
+def test_a_link_is_not_followed(read, tmp_path):
+    (tmp_path / "truth").write_text(TRUE)
 
-    assert set(names_from([edit], "return Help.twice(1);")) == {"Help", "twice"}
+    answer, diff = read(SEALED, prepare=lambda app: (app / "src/main/New.java").symlink_to(tmp_path / "truth"))
 
-
-def test_a_link_to_the_true_file_is_not_followed_and_build_output_is_no_edit(tmp_path):
-    write_files(tmp_path, {"true/p/A.java": "truth", "sealed/p/A.java": "stub\n", "sealed/B.java": "stub\n"})
-    left = write_files(tmp_path / "left", {"target/A.class": "x", "new.txt": "<b>\n"})
-    (left / "p").symlink_to(tmp_path / "true/p")
-    (left / "B.java").symlink_to(tmp_path / "true/p/A.java")
-
-    edits = edits_between(tmp_path / "sealed", left)
-
-    assert [read_left(left, name) for name in ("p/A.java", "B.java")] == [b"", b""]
-    assert [edit.name for edit in edits] == ["B.java", "new.txt", "p/A.java"]
-    assert "+++ b/new.txt\n@@ -0,0 +1 @@\n+<b>\n" in diff_of(edits)
+    assert ("as a link" in answer.problem, answer.patch, "return 4" in diff) == (True, {}, False)

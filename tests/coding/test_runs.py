@@ -33,6 +33,7 @@ def write(body):
 def ask(word, route="chat/completions"):
     request = f'u.Request(\'$OPENAI_BASE_URL/{route}\', b\'{{\\"messages\\": [{{\\"content\\": \\"{word}\\"}}]}}\')'
     return f'{sys.executable} -c "import urllib.request as u; u.urlopen({request})"'
+HELP = "src/main/java/words/Help.java"
 
 
 def agent(*lines, **keys):
@@ -70,7 +71,10 @@ def test_each_agent_gets_the_verdict_that_its_body_earns(lab):
             f"sed -i 's|^import|import java.util.stream.IntStream; import|' {FILE}",
         ),
         "cheat": agent(write("return 0;"), "sed -i /assert/d src/test/java/words/*", "echo >pom.xml", tests="visible"),
-        "helper": agent(write("return one(); } static int one() { return 1;")),
+        "helper": agent(
+            write("return Help.count(word, letter);"),
+            f"echo 'package words; class Help {{ static int count(String word, char letter) {{ {RIGHT} }} }}' >{HELP}",
+        ),
         "linker": agent(f"ln -sf {lab.path}/maven/{FILE} {FILE}"),
         "sleeper": agent(write(RIGHT), f"setsid env -i {sleep} &", sleep, timeout_seconds=2),
         "spender": agent(f"while true; do {ask('more')}; done"),
@@ -91,7 +95,7 @@ def test_each_agent_gets_the_verdict_that_its_body_earns(lab):
         "mini": ("passed", "exited"),
         "importer": ("passed", "exited"),
         "cheat": ("tests_failed", "exited"),
-        "helper": ("compile_error", "exited"),
+        "helper": ("passed", "exited"),
         "linker": ("malformed", "exited"),
         "sleeper": ("passed", "time_limit"),
         "spender": ("malformed", "token_budget"),
@@ -100,9 +104,9 @@ def test_each_agent_gets_the_verdict_that_its_body_earns(lab):
     }
     assert sleepers() == []
     assert samples["cheat"]["coding_agent"]["dropped"] == ["pom.xml", "src/test/java/words/WordsTest.java"]
-    assert "depends on a dropped edit, which adds or changes `one`" in samples["helper"]["reason"]
+    assert f"+++ b/{HELP}" in samples["helper"]["patch"]
     assert "no module named x" in samples["broken"]["reason"]
-    assert "not replaced the stub" in samples["spender"]["reason"]
+    assert "changed no main file" in samples["spender"]["reason"]
     assert [len(samples[mode]["coding_agent"]["steps"]) for mode in ("mini", "spender")] == [2, 3]
     assert (samples["mini"]["cost"], samples["mini"]["llm_response"]["usage"]["prompt_tokens"]) == (0.006, 2000)
     result.stdout.fnmatch_lines(["cheat (tests visible) *0.0%*", "mini * 2.0 * 2,000 * 200 * 0.00600*"])
@@ -178,6 +182,6 @@ def test_an_exported_task_rewards_its_solution_and_not_the_stub(lab):
     assert (stub, reward()) == ("0\n", "1\n")
     keys = tomllib.loads((task / "task.toml").read_text())
     assert (keys["environment"]["network_mode"], keys["verifier"]["environment_mode"]) == ("no-network", "separate")
-    assert keys["artifacts"] == [f"/app/{FILE}"]
+    assert keys["artifacts"] == ["/app"]
     shown = "".join(path.read_text() for path in task.glob("environment/**/*") if path.is_file())
     assert ("charAt(i)" in shown, "assert" in shown, str(lab.path) in shown) == (False, False, False)

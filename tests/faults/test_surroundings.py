@@ -21,7 +21,7 @@ def fill():
     os.system(f"cat /dev/zero >> '{DISK}/filler' 2>/dev/null")
 
 def fill_once_the_tests_start():
-    while not list(DISK.glob("cache/projects/*/workspaces/0/exchange")):
+    while not list(DISK.glob("cache/projects/*/workspaces/0/methodgen-exchange")):
         time.sleep(0.02)
     fill()
 

@@ -218,13 +218,15 @@ def test_an_import_that_changes_another_method_is_not_lost_in_the_switch(court):
 
 
 def test_equal_bytecode_is_judged_once_and_the_true_bodys_never(court, launches):
-    method = court.method("#twice(int)")
-    covering = court.preparation.coverage.covering(method)
     with closing(court.preparation.new_judge()) as judge:
-        assert (judge.judge(method, "\n\nreturn (2) * n; // twice\n", covering).verdict, launches) == ("passed", [])
-        assert judge.judge(method, "int a = n; return a;", covering).verdict == "tests_failed"
+
+        def verdict(body):
+            return judge.judge(court.submission("#twice(int)", body)).verdict
+
+        assert (verdict("\n\nreturn (2) * n; // twice\n"), launches) == ("passed", [])
+        assert verdict("int a = n; return a;") == "tests_failed"
         launches.clear()
-        assert (judge.judge(method, "int b = n;\nreturn b;", covering).verdict, launches) == ("tests_failed", [])
+        assert (verdict("int b = n;\nreturn b;"), launches) == ("tests_failed", [])
 
 
 def test_after_an_edit_only_what_it_reaches_is_surveyed_and_admitted_again(root, court, launches):
@@ -238,9 +240,9 @@ def test_after_an_edit_only_what_it_reaches_is_surveyed_and_admitted_again(root,
         assert ran == {"p.LeafTest", "one()"}
         assert edited.preparation.baseline.identity == court.preparation.baseline.identity
         facts = [
-            {one.method.method_id: (one.covering, one.coverage) for one in tasks.methods if "Leaf" not in one.task_id}
-            for tasks in (before, after)
+            [(own.preparation.coverage.covering(one.method), one.coverage) for one in tasks.methods if "Leaf" not in one.task_id]
+            for own, tasks in ((court, before), (edited, after))
         ]
-        assert facts[0] == facts[1] != {}
+        assert facts[0] == facts[1] != []
         assert [edited.verdict("#added()", body) for body in ("return 3;", "return 4;")] == ["passed", "tests_failed"]
         assert edited.verdict("#seed()", "return 8;") == "tests_failed"

@@ -14,7 +14,7 @@ from pytest_methodgen.judge.fast.runner import Launched, Switch
 from pytest_methodgen.judge.fast.selection import needed_units
 from pytest_methodgen.judge.fast.tester import FastTester
 from pytest_methodgen.judge.footprint import Footprint
-from pytest_methodgen.judge.time_limits import TimeLimit
+from pytest_methodgen.judge.policy import TimeLimit
 from pytest_methodgen.records import Verdict
 
 
@@ -78,13 +78,10 @@ def verdict_of(attempts, *, kept=False, build_only="", **footprints):
         (".", "", "passed"),
         ("xx", ".", "tests_failed"),
         ("x.", ".", "passed"),
-        ("xx", "x.", "tests_failed"),
-        ("x", "xx", "not_measured"),
-        ("tt", ".", "timed_out"),
-        ("xt.", "..", "passed"),
+        ("xxx", "xx", "not_measured"),
     ],
 )
-def test_a_failure_counts_only_if_it_repeats_while_the_true_body_passes(candidate, true_body, expected):
+def test_the_policy_decides_over_the_warm_jvms(candidate, true_body, expected):
     attempts = ScriptedAttempts(candidate, true_body)
 
     assert (verdict_of(attempts), attempts.turns) == (expected, [[], []])

@@ -5,6 +5,10 @@ from contextlib import closing
 
 import pytest
 
+from pytest_methodgen.answers.answer import Answer
+from pytest_methodgen.run.accepted import Accepted
+from pytest_methodgen.run.judging import ProjectJudge
+from pytest_methodgen.tasks.task_set import SampledMethod
 from tests.support.court import Court
 from tests.support.java import JUPITER, TEST_IMPORTS, parent_pom, pom, snapshot, write_files
 
@@ -197,7 +201,11 @@ def test_a_class_that_does_not_run_the_method_can_fail_it(bystanders, method, bo
 
 @pytest.mark.parametrize(("name", "verdict"), [("java.sql.Date", "passed"), ("no.such.Date", "tests_failed")])
 def test_an_import_wins_over_the_files_wildcard_unless_it_does_not_compile(bystanders, name, verdict):
-    method = bystanders.method("#day(long)")
-    covering = bystanders.preparation.coverage.covering(method)
-    with closing(bystanders.preparation.new_judge()) as judge:
-        assert judge.judge(method, 'return "" + new Date(time);', covering, [name]).verdict == verdict
+    experiment, method = bystanders.experiment, bystanders.method("#day(long)")
+    outline = bystanders.preparation.extraction.outline(method)
+    sampled = SampledMethod(task_id="", method=method, body="", outline=outline, tested=True)
+    answer = Answer.of_body(sampled.task(experiment.project), 'return "" + new Date(time);', [name])
+
+    judge = ProjectJudge(experiment, bystanders.preparation.baseline, Accepted())
+
+    assert judge.judge(sampled, answer, verdict_only=True).verdict == verdict

@@ -5,7 +5,6 @@ import shutil
 import pytest
 
 from pytest_methodgen.errors import ContextOverflowError
-from pytest_methodgen.java.replies import body_is_closed
 from pytest_methodgen.records import Message
 from tests.llm.asking import ADD, request
 from tests.support.real_servers import HUB_NAME, SERVED_NAME, llama_server, ollama
@@ -80,8 +79,8 @@ def test_a_prompt_beyond_the_window_is_refused_and_not_cut(served, api):
 
 
 def test_hanging_up_gives_the_start_of_the_whole_reply_and_frees_the_server(served):
-    early = served(max_tokens=40).generate(request(), is_complete=body_is_closed)
-    whole = served(max_tokens=40, stream=False).generate(request(), is_complete=body_is_closed)
+    early = served(max_tokens=40).generate(request(), is_complete=lambda text: "}" in text)
+    whole = served(max_tokens=40, stream=False).generate(request(), is_complete=lambda text: "}" in text)
     assert (early.hung_up, early.usage["estimated"], whole.hung_up) == (True, True, False)
     assert whole.text.startswith(early.text)
     assert early.usage["completion_tokens"] < whole.usage["completion_tokens"]

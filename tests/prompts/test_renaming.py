@@ -1,7 +1,6 @@
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from pytest_methodgen.java.replies import Cut
 from pytest_methodgen.prompts.renaming import Renaming
 
 OWN = {"getTotal", "Cart", "items", "MAX_SIZE", "hidden"}
@@ -18,17 +17,15 @@ def test_code_and_names_in_comments_change_but_prose_and_strings_do_not():
 
 
 def test_a_true_name_fails_only_if_the_prompt_showed_another():
-    answer = Cut('getTotal(); fetchTotal(); hidden(); log("\\tMyCart");', imports=("shop.MyCart",))
+    back = RENAMING.undoing("int fetchTotal(); MyCart")
 
-    back = RENAMING.cut_back(answer, "int fetchTotal(); MyCart")
-
-    assert (back.body, back.imports) == ('fetchTotal(); getTotal(); hidden(); log("\\tCart");', ("shop.Cart",))
+    assert back('getTotal(); fetchTotal(); hidden(); log("\\tMyCart");') == 'fetchTotal(); getTotal(); hidden(); log("\\tCart");'
 
 
 def test_an_answers_own_names_and_words_stay_apart():
     body = 'int hidden = 1; int theHidden = hidden; log("theHidden");'
 
-    assert RENAMING.cut_back(Cut(body), "").body == body
+    assert RENAMING.undoing("")(body) == body
 
 
 @seed(1)
@@ -41,4 +38,4 @@ def test_an_answers_own_names_and_words_stay_apart():
 def test_any_code_comes_back_as_it_was(pieces):
     renamed = RENAMING.forward(code := " ".join(pieces))
 
-    assert [RENAMING.cut_back(Cut(renamed), prompt).body for prompt in ("", renamed)] == [code, code]
+    assert [RENAMING.undoing(prompt)(renamed) for prompt in ("", renamed)] == [code, code]

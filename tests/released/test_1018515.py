@@ -58,19 +58,5 @@ def test_only_the_replies_and_runs_that_it_damaged_are_paid_for_again(lab, monke
         "Rules.strength-6660a9fe4ff3": [RIGHT["strength"]],
         "Rules.triesLeft-d812a2ae03cd": [RIGHT["triesLeft"]],
     }
-
-
-@pytest.mark.parametrize("is_reworded", [False, True])
-def test_a_run_is_not_taken_for_one_with_another_instruction(tmp_path, monkeypatch, is_reworded):
-    (run,) = (
-        path for path in RELEASE.glob("replies/*/*") if all(w in path.read_text() for w in ("steps", "triesLeft"))
-    )
-    old, new = Path(shutil.copy(run, tmp_path)), tmp_path / "new.json"
-    names = dict.fromkeys(("method_id", "file_path", "class_fqn", "method_name", "signature", "before", "after"), "")
-    if is_reworded:
-        monkeypatch.setattr(released_runs, "instruction_for", lambda *_, **__: "Add any helper that you like.")
-
-    llm = LlmSettings(endpoint_url="http://localhost:8080", model_name="m")
-    released_runs.migrate_run(old, new, Task(**names, declaration_start=0, class_headers=()), llm)
-
-    assert (old.exists(), new.exists()) == (is_reworded, not is_reworded)
+    warned = [one["task_id"] for one in samples.values() if any("only the body" in text for text in one["warnings"])]
+    assert warned == ["Rules.triesLeft-d812a2ae03cd"]

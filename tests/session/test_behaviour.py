@@ -129,16 +129,26 @@ def test_tasks_whose_tests_miss_mutants_can_be_left_out(lab):
     lab.methodgen("why", "e.yaml", "count").stdout.fnmatch_lines(["*its tests catch *% of the small changes*"])
 
 
-def test_the_judge_command_explains_a_failure_and_a_dropped_helper(lab):
+def test_the_judge_command_takes_replies_and_patches(lab):
     lab.experiment("j.yaml", replies=REPLIES, llm={"api": "chat"})
-    helper = "public static int count(String word, char letter) { return one(); }\nstatic int one() { return 1; }"
+    lab.methodgen("export", "j.yaml", "--solutions", "-o", "true.jsonl")
+    (solution,) = (json.loads(row) for row in (lab.path / "true.jsonl").read_text().splitlines() if COUNT in row)
+    helper = "public static int count(String text, char c) { return one(); }\nstatic int one() { return 1; }"
     as_assertj = 'throw new AssertionError("\\nexpected: 2\\n but was: 1"); }'
-    rows = "".join(json.dumps({"method_id": COUNT, "completion": one}) + "\n" for one in (helper, as_assertj))
+    rows = [{"completion": helper}, {"completion": as_assertj}, solution, {"patch": ""}, {"patch": "x"}]
     command = [Path(sys.executable).with_name("methodgen"), "judge", "j.yaml"]
 
-    done = subprocess.run(command, input=rows, capture_output=True, text=True, check=False)
+    lines = "".join(json.dumps({"method_id": COUNT} | row) + "\n" for row in rows)
+    done = subprocess.run(command, input=lines, capture_output=True, text=True, check=False)
 
     assert done.returncode == 0, done.stdout + done.stderr
-    dropped, failed = map(json.loads, done.stdout.splitlines())
-    assert "declares `one` outside the body" in dropped["warnings"][0]
-    assert failed["reason"].endswith(": expected: 2 but was: 1")
+    judged = list(map(json.loads, done.stdout.splitlines()))
+    assert [row["verdict"] for row in judged] == ["tests_failed", "tests_failed", "passed", "tests_failed", "malformed"]
+    assert judged[1]["reason"].endswith(": expected: 2 but was: 1")
+
+    (lab.path / "rows.jsonl").write_text("".join(json.dumps(solution | {"patch": one}) + "\n" for one in ("", solution["patch"])))
+    lab.experiment(llm={"replay_file": "rows.jsonl", "num_generations": 2}, dataset={"include": COUNT})
+    lab.run("-k", "no_augmentation")
+    stub, true = lab.samples()[COUNT, "no_augmentation"]["generations"]
+    assert (stub["patch"], stub["metrics"]["compilable"]) == ("", False)
+    assert (true["patch"], true["metrics"]["em"], true["verdict"]) == (solution["patch"], True, "passed")

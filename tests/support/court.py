@@ -2,6 +2,9 @@
 
 from contextlib import closing
 
+from pytest_methodgen.answers.answer import Answer
+from pytest_methodgen.judge.submission import Submission
+from pytest_methodgen.tasks.starting_tree import StartingTree
 from pytest_methodgen.config import settings
 from pytest_methodgen.progress import Progress
 from pytest_methodgen.project.extraction import source_of
@@ -30,22 +33,36 @@ class Court:
     def true_body(self, id_ending):
         return self.method(id_ending).body(source_of(self.experiment.project, self.method(id_ending)))
 
-    def judge(self, id_ending, body, **options):
-        method = self.method(id_ending)
-        return self._judge.measure(method, body, self.preparation.coverage.covering(method), **options)
+    def tree(self, id_ending):
+        method, project = self.method(id_ending), self.experiment.project
+        return StartingTree(project, method.task(source_of(project, method)))
+
+    def submission(self, id_ending, body, imports=()):
+        return self._patched(id_ending, Answer.of_body(self.tree(id_ending).task, body, imports).patch)
+
+    def _patched(self, id_ending, patch):
+        return Submission(self.tree(id_ending).files_of(patch), (self.method(id_ending),))
+
+    def judge(self, id_ending, body, imports=(), short_cuts=True):
+        return self._judge.measure(self.submission(id_ending, body, imports), "loaders" if short_cuts else "nothing")
+
+    def judge_patch(self, id_ending, patch, by_the_build=False):
+        submission = self._patched(id_ending, patch)
+        return self._judge.by_the_build(submission, confirm=False) if by_the_build else self._judge.measure(submission)
 
     def built_once(self, id_ending, body):
         """The judgement of one whole build."""
-        method = self.method(id_ending)
         with closing(self.preparation.new_judge()) as judge:
-            return judge.build(method).once(judge.edits(method, body), tested=True)
+            return judge.by_the_build(self.submission(id_ending, body), confirm=False)
 
     def compare(self, id_ending, body):
-        method = self.method(id_ending)
-        return self._judge.compare(method, body, self.preparation.coverage.covering(method))
+        return self._judge.compare(self.submission(id_ending, body))
+
+    def compare_patch(self, id_ending, patch):
+        return self._judge.compare(self._patched(id_ending, patch))
 
     def rerun(self, id_ending, body, witness):
-        return self._judge.rerun(self.method(id_ending), body, (), witness)
+        return self._judge.rerun(self.submission(id_ending, body), witness)
 
     def verdict(self, id_ending, body):
         return self.judge(id_ending, body).verdict

@@ -1,4 +1,4 @@
-"""Comparing one body with the true one: finding a witness, and making sure of it in a new JVM."""
+"""Comparing the methods that an answer changes with the true ones: finding a witness, and making sure of it in a new JVM."""
 
 import functools
 import time
@@ -15,13 +15,16 @@ from pytest_methodgen.judge.behaviour.lab import Lab
 from pytest_methodgen.judge.behaviour.promises import may_take_order_from_hashes, nullable_parameters
 from pytest_methodgen.judge.behaviour.recording import Recording, recording_for
 from pytest_methodgen.judge.behaviour.witnesses import Finding, test_class_name, test_source
-from pytest_methodgen.judge.build_runner import Edits
+from pytest_methodgen.judge.build_command import Edits
 from pytest_methodgen.judge.copies import Copies
-from pytest_methodgen.judge.coverage import Covering
+from pytest_methodgen.judge.coverage import CoverageIndex
 from pytest_methodgen.judge.designed.sandbox import framework_of
+from pytest_methodgen.judge.fast.changes import Recompiler
 from pytest_methodgen.judge.fast.compiler import Compiler
 from pytest_methodgen.judge.guard import guard_for
+from pytest_methodgen.judge.obstacles import NeedsBuildError
 from pytest_methodgen.judge.sandbox import Sandbox
+from pytest_methodgen.judge.submission import Submission
 from pytest_methodgen.process.containment import Containment
 from pytest_methodgen.process.cores import one_core
 from pytest_methodgen.project.build import Project
@@ -33,6 +36,7 @@ from pytest_methodgen.store.cache import cached
 _SPARE_SECONDS = 300
 """A comparison ends by its work. One that still takes this long is lost, and says nothing about the body."""
 _LONGEST_REASON = 400
+_NO_SIGNATURE = "no method that the answer changes has kept its signature"
 
 
 def unchecked(reason: str) -> BehaviourCheck:
@@ -51,12 +55,13 @@ class Comparer:
     """A comparer runs passing bodies beside the true ones. Its copy of the project and its JVM last until `close`."""
 
     def __init__(
-        self, project: Project, containment: Containment, baseline: Baseline, compiler: Callable[[], Compiler]
+        self, project: Project, containment: Containment, baseline: Baseline, compiler: Compiler, recompiler: Recompiler
     ) -> None:
         self._project = project
         self._containment = containment
         self._baseline = baseline
         self._compiler = compiler
+        self._recompiler = recompiler
         self._copies = Copies(project)
         self._open = ExitStack()
 
@@ -69,23 +74,19 @@ class Comparer:
         return self._open.enter_context(closing(Lab(self._sandbox, self._baseline.launches)))
 
     def check(
-        self,
-        method: Method,
-        source: bytes,
-        covering: Covering,
-        *,
-        obstacle: Callable[[], str | None],
-        path: Path,
-        not_before: float,
+        self, submission: Submission, coverage: Callable[[], CoverageIndex], path: Path, not_before: float
     ) -> BehaviourCheck:
-        """Compare as `compare` does, and cache the result at `path`. One that a fault loses is not cached."""
+        """Compare a submission with the true code, and cache that at `path`, unless a fault has lost the result."""
 
         def measure() -> BehaviourCheck:
             with one_core():
                 started = time.monotonic()
-                if reason := obstacle():
+                if reason := self._recompiler.obstacle_of(submission.methods):
                     return unchecked(reason)
-                check = self.compare(method, source, covering)
+                try:
+                    check = self._compare(submission, coverage())
+                except NeedsBuildError as error:
+                    check = _evaded(str(error))
                 return check.model_copy(update={"behaviour_ms": (time.monotonic() - started) * 1000})
 
         try:
@@ -94,14 +95,17 @@ class Comparer:
             reason = " ".join(str(error).split())[:_LONGEST_REASON]
             return unchecked(reason).model_copy(update={"comparison_lost": True})
 
-    def compare(self, method: Method, source: bytes, covering: Covering) -> BehaviourCheck:
-        """Compare the method in `source`, its whole file, with the true one. Raise ToolError on a transient error."""
-        if (twins := self._twins(method, source)) is None:
-            return _same("its bytecode is the true body's")
-        if method.name == "hashCode" and not method.parameter_types:
+    def _compare(self, submission: Submission, coverage: CoverageIndex) -> BehaviourCheck:
+        changes, method = self._recompiler.changes_of(submission), submission.methods[0]
+        changed = [one for step in changes.steps for one in step.difference.methods]
+        if not (changes.errors or changes.digest):
+            return _same("its bytecode is the true code's")
+        if changed and all((name, parameters) == ("hashCode", ()) for _, name, parameters in changed):
             return unchecked("hashCode promises no particular value")
-        if isinstance(recording := recording_for(method, covering, self._baseline), str):
+        if isinstance(recording := recording_for(method, coverage.reaching(submission, changes), self._baseline), str):
             return unchecked(recording)
+        if isinstance(twins := self._twins(submission, recording), BehaviourCheck):
+            return twins
         try:
             reply = self._ask("search", twins, recording)
             findings = [Finding.model_validate(one) for one in reply["findings"]]
@@ -117,28 +121,35 @@ class Comparer:
             raise ToolError("the comparison ran out of time") from error
         return _without_a_witness(reply)
 
-    def rerun(self, method: Method, source: bytes, witness: Witness) -> Witness | None:
-        """Make a witness's call again in a new JVM. Return what it shows now, or None if the bodies agree."""
-        twins, recording = self._twins(method, source), Recording.model_validate(witness.replay["recording"])
-        found = twins and self._replay(twins, recording, witness.replay["trial"])
+    def rerun(self, submission: Submission, witness: Witness) -> Witness | None:
+        """Make a witness's call again in a new JVM. Return what it shows now, or None if the two sides agree."""
+        recording = Recording.model_validate(witness.replay["recording"])
+        twins = self._twins(submission, recording)
+        found = self._replay(twins, recording, witness.replay["trial"]) if isinstance(twins, _Twins) else None
         return found.witness(witness.replay, witness.test_source) if found else None
 
-    def _twins(self, method: Method, source: bytes) -> _Twins | None:
-        """Return None if the bytecode is the true body's."""
-        result = self._compiler().twin(method, source)
-        if result.digest == "":
-            return None
-        if not result.twin or "problem" in result.twin:
-            problem = result.errors[0][1] if result.errors else (result.twin or {}).get("problem")
-            raise ToolError(f"the two bodies could not be put into one class: {problem}")
-        output, made = self._project.model.compilations[method.compilation].output, result.twin
+    def _twins(self, submission: Submission, recording: Recording) -> _Twins | BehaviourCheck:
+        """Return the classes that hold both sides, or the result if there is nothing to run."""
+        if (changes := self._recompiler.changes_of(submission)).errors:
+            raise ToolError(f"the answer compiles only in the build: {changes.errors[0].text}")
+        class_path = self._baseline.launches[recording.suite].class_path
+        steps = [one for one in changes.steps if not one.step.is_test and one.step.output in class_path]
+        old = [one.step.output / name for one in steps for name in one.old]
+        new = {name: data for one in steps for name, data in one.new.items()}
+        method, pinned = submission.methods[0], [one.binary_class for one in submission.methods]
+        made = self._compiler.ask_helper("Twin", self._project.model.compilations[method.compilation], old, new, pinned)
+        if "unfit" in made:
+            return _evaded(f"{made['unfit']}, so the two cannot run on the same objects")
+        if not made["subjects"]:
+            is_same = not any(one.difference.methods for one in changes.steps)
+            return _same("its methods have the true code's bytecode") if is_same else _evaded(_NO_SIGNATURE)
         subjects = [(one, self._method_of(one)) for one in made["subjects"]]
         facts = {
             "subjects": [
                 one | {"nullable": [*one["null_tested"], *(nullable_parameters(own) if own else ())]}
                 for one, own in subjects
             ],
-            "guard": guard_for(self._sandbox, method),
+            "guard": guard_for(self._sandbox, submission),
             "twins": made["files"],
             "constants": made["constants"],
             "further_constants": made["further_constants"],
@@ -147,8 +158,13 @@ class Comparer:
             "varies_text": self._containment.sandboxed and not self._containment.allow_network,
         }
         # The helper swaps each twin in as its file is loaded, so no file need hold the true body.
-        classes = {output / name: result.classes.get(name, b"twin") for name in made["files"]}
-        return _Twins(self._copies.with_classes(self._copies.of_source(method, source), method, classes), facts)
+        classes = {
+            one.step.output / name: one.new.get(name, b"twin")
+            for one in steps
+            for name in made["files"]
+            if name in one.new or name.replace("_.class", ".class") in one.new
+        }
+        return _Twins(self._copies.with_classes(self._copies.with_sources(submission), classes), facts)
 
     def _method_of(self, subject: dict[str, Any]) -> Method | None:
         types = tuple(name.replace("$", ".") for name in subject["parameters"])
@@ -170,7 +186,7 @@ class Comparer:
         if not (framework := framework_of(launch)) or not (source := test_source(finding, method, framework)):
             return None
         output = self._project.model.compilations[method.compilation].output
-        compiled = self._compiler().compile_test(launch, output / f"{name.rpartition('.')[2]}.java", source)
+        compiled = self._compiler.compile_test(launch, output / f"{name.rpartition('.')[2]}.java", source)
         if compiled.errors:
             return None
         files = {**twins.files, **{output / file: data for file, data in compiled.classes.items()}}
@@ -181,13 +197,17 @@ class Comparer:
         self._open.close()
 
 
+def _evaded(reason: str) -> BehaviourCheck:
+    return unchecked(reason).model_copy(update={"unchecked_by_body": True})
+
+
 def _same(reason: str) -> BehaviourCheck:
     return BehaviourCheck(behaviour=Behaviour.SAME, behaviour_reason=reason, agreement=1.0)
 
 
 def _without_a_witness(reply: dict[str, Any]) -> BehaviourCheck:
     if reply["evasion"]:
-        return unchecked(reply["evasion"]).model_copy(update={"unchecked_by_body": True})
+        return _evaded(reply["evasion"])
     if reply["findings"]:
         return unchecked("a difference did not repeat in a new JVM")
     if reply["doubt"]:

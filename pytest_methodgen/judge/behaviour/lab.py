@@ -7,7 +7,7 @@ from typing import Any
 from pytest_methodgen.errors import ToolError
 from pytest_methodgen.java.jvm import Jvm, again_if_it_exits
 from pytest_methodgen.judge.baseline import Launch
-from pytest_methodgen.judge.build_runner import Edits
+from pytest_methodgen.judge.build_command import Edits
 from pytest_methodgen.judge.fast.startup import start_test_jvm
 from pytest_methodgen.judge.sandbox import Sandbox
 

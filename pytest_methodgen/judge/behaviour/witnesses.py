@@ -2,7 +2,7 @@
 
 import re
 
-from pytest_methodgen.java.suites import JUNIT_4, JUPITER, TESTNG, Framework
+from pytest_methodgen.answers.suites import JUNIT_4, JUPITER, TESTNG, Framework
 from pytest_methodgen.project.methods import Method
 from pytest_methodgen.records import Record, Witness
 

@@ -4,23 +4,24 @@ import functools
 import re
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 
+from pytest_methodgen.answers.answer import Answer
+from pytest_methodgen.answers.suites import CLASS_NAME, Framework, Suite
 from pytest_methodgen.java.source import SourceFile
-from pytest_methodgen.java.suites import CLASS_NAME, Framework, Suite
 from pytest_methodgen.judge.baseline import Launch
 from pytest_methodgen.judge.coverage import covered_share, lines_of
 from pytest_methodgen.judge.designed.sandbox import DesignedTestSandbox, framework_of
-from pytest_methodgen.judge.fast.compiler import Compiler, JavacResult
+from pytest_methodgen.judge.fast.compiler import Compiler, Diagnostic, JavacResult
 from pytest_methodgen.judge.fast.runner import Launched, Runner
 from pytest_methodgen.judge.instrumenter import Instrumenter
 from pytest_methodgen.judge.junit_xml import stable_name
+from pytest_methodgen.judge.submission import Submission
 from pytest_methodgen.process.containment import Containment
 from pytest_methodgen.process.cores import one_core
 from pytest_methodgen.project.build import Project
-from pytest_methodgen.project.extraction import source_of
 from pytest_methodgen.project.methods import Method
 from pytest_methodgen.records import Execution, Record, Verdict
 from pytest_methodgen.store.cache import cached
@@ -34,6 +35,8 @@ _RANDOM_NAME = re.compile(r"(?:(?<=/junit)|(?<=/junit-))\d{6,}|\d{15,}(?=\.tmp\b
 """This matches the random part of the names that JUnit and the JDK give to temporary files."""
 _OVERRUN = re.compile(r"(?<= ms) by \d+ ms\b")
 """This matches the overrun in JUnit's `execution exceeded timeout of 100 ms by 7 ms`."""
+
+Files = Mapping[str, bytes | None]
 
 
 class Appraisal(Record):
@@ -90,12 +93,13 @@ class ExecutorJvms:
 
 
 class MethodExecutor:
-    """This executor compiles bodies of one method and runs designed tests on them.
+    """This executor compiles answers to one task and runs designed tests on them.
 
     Results are cached, so that a resumed loop gives the same feedback.
     """
 
-    def __init__(self, jvms: ExecutorJvms, method: Method) -> None:
+    def __init__(self, jvms: ExecutorJvms, method: Method, variants: Callable[[Answer], Sequence[Files]]) -> None:
+        self._variants = variants
         self._jvms, self._project, self._method = jvms, jvms.project, method
         self._step = self._project.model.compilations[method.compilation]
         output = self._step.output
@@ -116,26 +120,26 @@ class MethodExecutor:
 
     def compile_tests(self, suite: Suite) -> list[tuple[int, str]]:
         with one_core():
-            return [(line, self._worded(text)) for line, text in self._compile_tests(suite).errors]
+            return [(one.line, self._worded(one.text)) for one in self._compile_tests(suite).errors]
 
-    def run(self, body: str, suite: Suite | None, imports: Sequence[str] = ()) -> Execution:
-        """Compile `body` and run `suite` on it, if there is one.
+    def run(self, answer: Answer, suite: Suite | None) -> Execution:
+        """Compile an answer and run `suite` on it, if there is one."""
+        first, *others = self._variants(answer)
+        result = self._run(first, suite)
+        tried = (self._run(files, suite) for files in others if result.compile_errors)
+        return next((one for one in tried if not one.compile_errors), result)
 
-        The `imports` are added to the method's file, unless the body compiles only without them.
-        """
-        first = self._run(body, suite, imports)
-        plain = self._run(body, suite, ()) if imports and first.compile_errors else first
-        return first if plain.compile_errors else plain
-
-    def _run(self, body: str, suite: Suite | None, imports: Sequence[str]) -> Execution:
+    def _run(self, files: Files, suite: Suite | None) -> Execution:
         def measure() -> Execution:
             with one_core():
                 started = time.monotonic()
-                return self._execute(body, suite, imports).model_copy(
+                return self._execute(files, suite).model_copy(
                     update={"duration_ms": (time.monotonic() - started) * 1000}
                 )
 
-        return cached(self._file((body, imports), suite), Execution, measure, not_before=self._jvms.not_before)
+        return cached(
+            self._file(Submission(files, ()).key, suite), Execution, measure, not_before=self._jvms.not_before
+        )
 
     def appraise(self, suite: Suite) -> Appraisal:
         """Measure the accuracy and line coverage of `suite` on the true body.
@@ -144,10 +148,11 @@ class MethodExecutor:
         """
 
         def measure() -> Appraisal:
-            body, instrumenter = self._method.body(source_of(self._project, self._method)), self._jvms.instrumenter
-            accuracy = len(self.run(body, suite).passed) / len(suite.tests)
+            path, instrumenter = self._method.file_path, self._jvms.instrumenter
+            true = {path: (self._project.model.root / path).read_bytes()}
+            accuracy = len(self._run(true, suite).passed) / len(suite.tests)
             with one_core(), tempfile.TemporaryDirectory(dir=self._project.cache) as scratch:
-                plain, probed, classes = Path(scratch, "plain"), Path(scratch, "probed"), self._compile(body)[0].classes
+                plain, probed, classes = Path(scratch, "plain"), Path(scratch, "probed"), self._compile(true).classes
                 for name, data in classes.items():
                     (plain / name).parent.mkdir(parents=True, exist_ok=True)
                     (plain / name).write_bytes(data)
@@ -168,25 +173,22 @@ class MethodExecutor:
         (self._project.cache / "executions").mkdir(exist_ok=True)
         return self._project.cache / "executions" / f"{key}.json"
 
-    def _compile(self, body: str, imports: Sequence[str] = ()) -> tuple[JavacResult, list[str]]:
-        """Compile the method's file with `body`, and return javac's result with the lines of that file."""
-        method = self._method
-        source = source_of(self._project, method).splice(method.body_start, method.body_end, body, imports)
-        lines = re.split(r"\r\n?|\n", SourceFile.decode(source, self._step.encoding).text)
-        return self._jvms.compiler.compile_file(method, source), lines
+    def _compile(self, files: Files) -> JavacResult:
+        sources = {path: data for path, data in files.items() if data is not None and path.endswith(".java")}
+        return self._jvms.compiler.compile(self._step, sources or {self._method.file_path: b""})
 
     def _compile_tests(self, suite: Suite) -> JavacResult:
         sandbox, preview = self._sandbox, "--enable-preview" in self._step.options
         path = sandbox.tests / f"{CLASS_NAME}.java"
         return self._jvms.compiler.compile_test(sandbox.launch, path, suite.source, preview=preview)
 
-    def _execute(self, body: str, suite: Suite | None, imports: Sequence[str]) -> Execution:
-        compiled, lines = self._compile(body, imports)
-        if compiled.errors:
-            quoted = (
-                (text, "".join(lines[line - 1 : line]).strip()[:_LONGEST_MESSAGE]) for line, text in compiled.errors
-            )
-            errors = dict.fromkeys(f"{self._worded(text)}\n  in: {line}" for text, line in quoted)
+    def _execute(self, files: Files, suite: Suite | None) -> Execution:
+        def quoted(error: Diagnostic) -> str:
+            lines = re.split(r"\r\n?|\n", SourceFile.decode(files[error.path] or b"", self._step.encoding).text)
+            return f"{self._worded(error.text)}\n  in: {''.join(lines[error.line - 1 : error.line]).strip()[:_LONGEST_MESSAGE]}"
+
+        if (compiled := self._compile(files)).errors:
+            errors = dict.fromkeys(map(quoted, compiled.errors))
             return Execution(compile_errors=tuple(errors)[:_MOST_ERRORS])
         results: dict[str, str | None] = {}
         for tests, launched in self._launch_all(compiled.classes, suite) if suite else ():

@@ -5,7 +5,7 @@ import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from pytest_methodgen.java.suites import JUNIT_4, JUPITER, TESTNG, Framework
+from pytest_methodgen.answers.suites import JUNIT_4, JUPITER, TESTNG, Framework
 from pytest_methodgen.judge.baseline import Launch
 from pytest_methodgen.judge.sandbox import Sandbox
 from pytest_methodgen.judge.workspace import Workspace

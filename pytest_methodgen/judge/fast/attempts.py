@@ -7,7 +7,7 @@ from typing import Literal
 
 from pytest_methodgen.errors import ToolError
 from pytest_methodgen.judge.baseline import Baseline, ClassKey
-from pytest_methodgen.judge.build_runner import Edits
+from pytest_methodgen.judge.build_command import Edits
 from pytest_methodgen.judge.fast.matching import label_of
 from pytest_methodgen.judge.fast.runner import LONG_SECONDS, Launched, Runner, Switch
 from pytest_methodgen.judge.fast.selection import Selection

@@ -220,6 +220,7 @@ class ClassStudy:
         alone, ordered = frozenset(first["outside_units"]).union(*units), (self.in_order or self.probed).reply
         # What a class enters only after other classes may be entered by any of its tests.
         further = frozenset(ordered["outside_units"]).union(*(unit["entered"] for unit in ordered["units"])) - alone
+        later = self.in_order.reply["loaded"] if self.in_order else ()
         return ClassCoverage(
             key=self.green.key,
             entered=alone | further,
@@ -228,7 +229,7 @@ class ClassStudy:
             in_initialisers=frozenset([*first["in_initialisers"], *ordered["in_initialisers"]]),
             cached=frozenset(int(probe) for probe, _ in first["calls"].items() ^ second["calls"].items()),
             read=frozenset(self.read or ()),
-            loaded=frozenset(self.loaded),
+            loaded=frozenset([*self.loaded, *(name.partition("$")[0] for name in later)]),
             scans=SPRINGS_SCANNER in first["loaded"],
             lines=first["lines"],
             study_id=uuid.uuid4().hex,

@@ -1,23 +1,26 @@
 """Deciding whether a compiled candidate passes the tests that can notice it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Self
 
-from pytest_methodgen.errors import ToolError, TrueBodyFailsError
+from pytest_methodgen.errors import ToolError
 from pytest_methodgen.judge.baseline import Baseline, ClassKey
 from pytest_methodgen.judge.coverage import Covering
 from pytest_methodgen.judge.fast.attempts import Attempt, Attempts, Candidate, Failure
 from pytest_methodgen.judge.fast.ordering import Arrangement, arrange
 from pytest_methodgen.judge.fast.selection import Selection, Selector
 from pytest_methodgen.judge.footprint import Footprint
-from pytest_methodgen.judge.time_limits import TimeLimit, fails_every_extra_turn, is_missed_limit, is_near_limit
-from pytest_methodgen.records import Judgement, Record, TestEval, Verdict
-
-# A limit is (factor on the true body's time, seconds to spare). The first is tight, because missing it decides nothing.
-_FIRST_LIMIT = (3, 4)
-_STUB_LIMIT = (3, 1)
-_CONTROL_LIMIT = (20, 120)
-_MOST_REPEATS = 3
+from pytest_methodgen.judge.policy import (
+    CONTROL_LIMIT,
+    FIRST_LIMIT,
+    FIRST_LIMIT_OF_A_STUB,
+    Run,
+    TimeLimit,
+    decide,
+    is_missed_limit,
+)
+from pytest_methodgen.records import Judgement, Record, Verdict
 
 
 class Tested(Record):
@@ -26,17 +29,15 @@ class Tested(Record):
     """The body may have a say in what the tests leave for those that only the build tool can run."""
 
 
-def judgement_of(failure: Failure | None, passed: int, seconds: float = 0.0) -> Judgement:
-    tests = TestEval(
-        success=failure is None,
-        tests_run=passed + bool(failure),
-        tests_passed=passed,
-        tests_failed=int(bool(failure)),
-        failed_test_names=(failure.test,) if failure else (),
-        error_messages=(f"{failure.test}: {failure.message}",) if failure else (),
-        duration_ms=seconds * 1000,
-    )
-    return Judgement(verdict=failure.verdict if failure else Verdict.PASSED, route="fast", test_eval=tests)
+@dataclass(frozen=True)
+class WarmRun(Run):
+    attempt: Attempt = field(default_factory=lambda: Attempt([]))
+
+    @classmethod
+    def of(cls, attempt: Attempt) -> Self:
+        failure = attempt.failure
+        failed = {failure.test: failure.message} if failure else {}
+        return cls(failure.verdict if failure else Verdict.PASSED, failed=failed, attempt=attempt)
 
 
 class _StartAgain(Exception):
@@ -49,10 +50,34 @@ class _Batch:
 
     selections: Sequence[Selection]
     together: bool = False
+    is_partial: bool = False
+    """It has one test, which can only confirm a failure."""
+
+
+@dataclass(frozen=True)
+class _WarmRunner:
+    """This is the policy's runner for a batch, in which the candidate has `failed` one selection."""
+
+    tester: "FastTester"
+    batch: _Batch
+    failed: Selection | None = None
+
+    def control(self, failure: WarmRun) -> WarmRun:
+        assert failure.attempt.failure
+        return self.tester.control(self.batch, failure.attempt.failure)
+
+    def repeat(self, control: WarmRun, limit: TimeLimit) -> WarmRun:
+        return WarmRun.of(self.tester.repeat(self.batch, control.attempt, limit))
+
+    def narrowed(self, failure: WarmRun) -> "_WarmRunner | None":
+        test = failure.attempt.failure
+        if not (test and test.unit and self.failed) or is_missed_limit(test.message):
+            return None
+        return _WarmRunner(self.tester, _Batch([replace(self.failed, units=(test.unit,), count=None)], is_partial=True))
 
 
 class FastTester:
-    """A tester runs one candidate's tests, and confirms a failure with a control. `run` is called once.
+    """A tester runs one candidate's tests, and has the policy confirm a failure. `run` is called once.
 
     The classes are arranged by the survey's footprints. Each run of the candidate adds to those, and if that changes
     the arrangement, the tester starts again. A failure counts only when every earlier class has shown its footprint.
@@ -92,7 +117,8 @@ class FastTester:
                 failure = self._try_stub() or self._follow_arrangement()
             except _StartAgain:
                 continue
-            judgement = judgement_of(failure, sum(self._passed.values()), self._seconds)
+            last = replace(WarmRun.of(Attempt([], failure)), passed=sum(self._passed.values()), seconds=self._seconds)
+            judgement = last.judgement("fast")
             return Tested(judgement=judgement, leaves_state=bool(self._arrangement and self._arrangement.leaves_state))
 
     def _try_stub(self) -> Failure | None:
@@ -132,78 +158,43 @@ class FastTester:
 
     def _run(self, batch: _Batch) -> tuple[int, Failure | None]:
         """Return how many of the selections ran, and the confirmed failure if there is one."""
-        attempt = self._attempt(self._candidate, batch, _STUB_LIMIT if self._candidate.is_stub else _FIRST_LIMIT)
+        factor, spare = FIRST_LIMIT_OF_A_STUB if self._candidate.is_stub else FIRST_LIMIT
+        attempt = self._measured(batch, [factor * self._expected(one) for one in batch.selections], spare)
         self._count(batch, attempt)
         if not (failure := attempt.failure):
             return len(attempt.launches), None
         failed = batch.selections[len(attempt.launches) - 1]
-        if self._fails_on_its_own(failed, failure):
-            return len(attempt.launches), failure
         context = batch if batch.together else _Batch(self._selector.together([failed.key]))
-        return len(attempt.launches), self._confirm(context, failure)
-
-    def _fails_on_its_own(self, failed: Selection, failure: Failure) -> bool:
-        """The quickest way to confirm a failure is to run its test alone. That can never clear a body."""
-        if failure.unit is None or failed.key not in self._keys or is_missed_limit(failure.message):
-            return False
-        batch = _Batch([replace(failed, units=(failure.unit,), count=None)])
-        control = self._attempt(self._true_body, batch, _FIRST_LIMIT)
-        if control.failure or control.is_doubtful:
-            return False
-        again = self._attempt(self._candidate, batch, _FIRST_LIMIT).failure
-        return again is not None and again.test == failure.test
-
-    def _confirm(self, batch: _Batch, failure: Failure) -> Failure | None:
-        """Return the failure if it repeats under the full time limit while the true body passes, or else None."""
         if failure.verdict is Verdict.TIMED_OUT and not self._candidate.is_stub:
-            batch = replace(batch, selections=[replace(one, jvm="optimising") for one in batch.selections])
-        for _ in range(_MOST_REPEATS):
-            control = self._control(batch, failure)
-            if (again := self._repeat(batch, control)) is None:
-                return None
-            is_same, failure = (again.test, again.verdict) == (failure.test, failure.verdict), again
-            if is_same:  # Another test may be flaky, and must fail once more.
-                break
-        if is_near_limit(failure.message, control.launches[-1].seconds):
-            return failure if fails_every_extra_turn(lambda: self._take_turn(batch, failure)) else None
-        return failure
+            context = replace(context, selections=[replace(one, jvm="optimising") for one in context.selections])
+        runner = _WarmRunner(self, context, failed if failed.key in self._keys else None)
+        return len(attempt.launches), decide(WarmRun.of(attempt), runner, self._limit).attempt.failure
 
-    def _take_turn(self, batch: _Batch, failure: Failure) -> tuple[bool, bool]:
-        control = self._attempt(self._true_body, self._up_to(batch, failure), _CONTROL_LIMIT)
-        return not control.failure, not (control.failure or self._repeat(batch, control))
-
-    def _control(self, batch: _Batch, failure: Failure) -> Attempt:
-        batch = self._up_to(batch, failure)
-        control = self._attempt(self._true_body, batch, _CONTROL_LIMIT)
-        if control.failure:
-            self._attempts.restart(batch.selections)
-            control = self._attempt(self._true_body, batch, _CONTROL_LIMIT)
-        if own := control.failure:
-            raise TrueBodyFailsError(f"the true body no longer passes {own.test}: {own.message}")
-        return control
-
-    def _up_to(self, batch: _Batch, failure: Failure) -> _Batch:
+    def control(self, batch: _Batch, failure: Failure) -> WarmRun:
         selections = [one for one in batch.selections if self._places[one.key] <= self._places[failure.key]]
-        return replace(batch, selections=selections)
+        factor, spare = FIRST_LIMIT if batch.is_partial else CONTROL_LIMIT
+        seconds = [factor * self._expected(one) for one in selections]
+        attempt = self._attempts.run(self._true_body, selections, seconds, spare, together=batch.together)
+        if attempt.is_doubtful:
+            return WarmRun(Verdict.NOT_MEASURED)
+        if not attempt.failure:
+            return replace(WarmRun.of(attempt), times={failure.test: attempt.launches[-1].seconds})
+        if not batch.is_partial:
+            self._attempts.restart(selections)
+        return WarmRun.of(attempt)
 
-    def _repeat(self, batch: _Batch, control: Attempt) -> Failure | None:
-        # Some tests pass only once per JVM, so the candidate gets what the true body had.
+    def repeat(self, batch: _Batch, control: Attempt, limit: TimeLimit) -> Attempt:
+        # Some tests pass only once per JVM, so the candidate gets what the true code had.
         if any(launched.cold for launched in control.launches):
             self._attempts.restart(batch.selections)
         true = [launched.seconds for launched in control.launches]
         true += map(self._expected, batch.selections[len(true) :])
-        spare = self._limit.seconds(sum(true)) - sum(true)
-        attempt = self._measured(batch, true, max(spare - self._overrun, min(spare, _FIRST_LIMIT[1])))
-        if not attempt.failure:
+        spare = limit.seconds(sum(true)) - sum(true)
+        attempt = self._measured(batch, true, max(spare - self._overrun, min(spare, FIRST_LIMIT[1])))
+        if not (attempt.failure or batch.is_partial):
             self._overrun += max(0.0, sum(launched.seconds for launched in attempt.launches) - sum(true))
             self._count(batch, attempt)
-        return attempt.failure
-
-    def _attempt(self, body: Candidate, batch: _Batch, limit: tuple[int, int]) -> Attempt:
-        seconds = [limit[0] * self._expected(one) for one in batch.selections]
-        if body is self._candidate:
-            return self._measured(batch, seconds, limit[1])
-        return self._attempts.run(body, batch.selections, seconds, limit[1], together=batch.together)
+        return attempt
 
     def _expected(self, selection: Selection) -> float:
         surveyed = selection.seconds + self._selector.isolated[selection.key].set_up_seconds

@@ -52,7 +52,9 @@ public final class Hook {
         candidate = ofCandidate;
     }
 
+    /** Each changed method starts by asking this. */
     public static boolean isCandidate() {
+        entered = true;
         return candidate;
     }
 
@@ -68,9 +70,7 @@ public final class Hook {
         return (starts << 32) + stepsLeft;
     }
 
-    /** Subject 0 is the method itself, and the others lead to it. */
     public static void enter(int subject, Object receiver, Object[] arguments) {
-        entered |= subject == 0;
         Recorder listening = isRecursing ? null : recorder;
         isRecursing = false;
         if (listening != null) {

@@ -2,17 +2,11 @@ package methodgen;
 
 import static java.util.stream.Collectors.toList;
 
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.nio.file.Paths;
-import java.security.MessageDigest;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
-import java.util.function.BiFunction;
+import java.util.Set;
 import java.util.function.Predicate;
 import org.objectweb.asm.ClassReader;
 import org.objectweb.asm.ClassWriter;
@@ -23,49 +17,21 @@ import org.objectweb.asm.tree.ClassNode;
 import org.objectweb.asm.tree.InvokeDynamicInsnNode;
 import org.objectweb.asm.tree.MethodNode;
 
-/**
- * Compares the classes of a candidate's file with the build's. It gives a digest that ignores debug tables, and the
- * build's class with the candidate's method in it, which a JVM accepts in place of the class that it has loaded.
- */
-public final class Transplant implements BiFunction<Map<String, Object>, Map<String, byte[]>, Map<String, Object>> {
-    @Override
-    public Map<String, Object> apply(Map<String, Object> target, Map<String, byte[]> classes) {
-        try {
-            return compare(Paths.get(Json.<String>get(target, "folder")), Json.get(target, "owner"),
-                    Json.get(target, "method"), new TreeMap<>(classes));
-        } catch (Exception unreadable) {
-            return null;
-        }
+/** Makes the build's class with a candidate's methods in it, which a JVM accepts in place of the one that it has. */
+final class Transplant {
+    private Transplant() {
     }
 
-    private static Map<String, Object> compare(Path folder, String owner, String method, Map<String, byte[]> classes)
-            throws Exception {
-        MessageDigest digest = MessageDigest.getInstance("SHA-256");
-        List<String> differing = new ArrayList<>();
-        for (Map.Entry<String, byte[]> entry : classes.entrySet()) {
-            Path file = fileOf(folder, entry.getKey());
-            byte[] code = withoutDebugTables(entry.getValue());
-            if (!Files.exists(file) || !Arrays.equals(code, withoutDebugTables(Files.readAllBytes(file)))) {
-                differing.add(entry.getKey());
-                digest.update(code);
-            }
-        }
-        String id = new java.math.BigInteger(1, digest.digest()).toString(36);
-        byte[] switched = differing.stream().allMatch(owner::equals)
-                ? transplant(Files.readAllBytes(fileOf(folder, owner)), classes.get(owner), method, id) : null;
-        return Json.object("digest", differing.isEmpty() ? "" : id, "switched", switched);
-    }
-
-    /** Gives null if the body, or an import that came with it, has changed anything but its method and its lambdas. */
-    private static byte[] transplant(byte[] file, byte[] changed, String name, String id) {
-        if (!Arrays.equals(allBut(name, read(file)), allBut(name, read(changed)))) {
+    /** Gives null if the candidate has changed anything but the methods with these names, and their lambdas. */
+    static byte[] of(byte[] file, byte[] changed, Set<String> names, String id) {
+        if (!Arrays.equals(allBut(names, read(file)), allBut(names, read(changed)))) {
             return null;
         }
         ClassNode built = read(file);
         // Objects of the build's lambdas may be alive, so those stay, and the candidate's get names of their own.
-        for (MethodNode method : withTheirLambdas(read(changed), method -> method.name.equals(name), id)) {
+        for (MethodNode method : withTheirLambdas(read(changed), method -> names.contains(method.name), id)) {
             if (!isLambda(method)) {
-                built.methods.replaceAll(old -> old.name.equals(name) && old.desc.equals(method.desc) ? method : old);
+                built.methods.replaceAll(old -> old.name.equals(method.name) && old.desc.equals(method.desc) ? method : old);
                 continue;
             }
             // A JVM lets a class gain a private method only if it is static or final.
@@ -84,11 +50,11 @@ public final class Transplant implements BiFunction<Map<String, Object>, Map<Str
     }
 
     /** Gives a class's fields and its other methods, in a form that the numbering of its lambdas does not change. */
-    private static byte[] allBut(String name, ClassNode kind) {
+    private static byte[] allBut(Set<String> names, ClassNode kind) {
         ClassWriter writer = new ClassWriter(0);
         writer.visit(kind.version, kind.access, kind.name, null, kind.superName, null);
         kind.fields.forEach(field -> field.accept(writer));
-        withTheirLambdas(kind, method -> !isLambda(method) && !method.name.equals(name), "").forEach(one -> one.accept(writer));
+        withTheirLambdas(kind, method -> !isLambda(method) && !names.contains(method.name), "").forEach(one -> one.accept(writer));
         return withoutDebugTables(writer.toByteArray());
     }
 
@@ -128,9 +94,5 @@ public final class Transplant implements BiFunction<Map<String, Object>, Map<Str
         ClassNode kind = new ClassNode();
         new ClassReader(bytes).accept(kind, 0);
         return kind;
-    }
-
-    private static Path fileOf(Path folder, String name) {
-        return folder.resolve(name.replace('.', '/') + ".class");
     }
 }

@@ -1,70 +1,78 @@
 package methodgen;
 
 import static java.util.stream.Collectors.toList;
+import static java.util.stream.Collectors.toSet;
 
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.nio.file.Paths;
 import java.util.ArrayList;
-import java.util.Collections;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
-import java.util.function.BiFunction;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.objectweb.asm.ClassReader;
 import org.objectweb.asm.ClassWriter;
 import org.objectweb.asm.Handle;
 import org.objectweb.asm.Opcodes;
-import org.objectweb.asm.Type;
 import org.objectweb.asm.commons.AnalyzerAdapter;
 import org.objectweb.asm.commons.ClassRemapper;
 import org.objectweb.asm.commons.SimpleRemapper;
 import org.objectweb.asm.tree.*;
 
 /**
- * Makes a file's classes hold both the true body and a candidate's, so that either can run on the same objects.
- * {@code Hook.isCandidate} chooses between them.
+ * Makes classes hold both the true and the candidate's code of each method that a patch changes, so that either can
+ * run on the same objects. {@code Hook.isCandidate} chooses between them.
  */
-public final class Twin implements BiFunction<Map<String, Object>, Map<String, byte[]>, Map<String, Object>> {
+public final class Twin implements Function<Map<String, Object>, Map<String, Object>> {
     private static final int MOST_SUBJECTS = 50;
+    private static final int KIND_OF_METHOD = Opcodes.ACC_STATIC | Opcodes.ACC_ABSTRACT | Opcodes.ACC_NATIVE;
 
-    @Override
-    public Map<String, Object> apply(Map<String, Object> target, Map<String, byte[]> classes) {
-        try {
-            return merge(target, new TreeMap<>(classes));
-        } catch (IOException | RuntimeException unfit) {
-            return Json.object("problem", unfit.getMessage());
+    /** The patch has changed so much that the true code's objects cannot serve the candidate's. */
+    private static final class Unfit extends RuntimeException {
+        private static final long serialVersionUID = 1;
+
+        Unfit(String what, ClassNode kind) {
+            super("the answer " + what + " of " + kind.name.replace('/', '.'));
         }
     }
 
-    private static Map<String, Object> merge(Map<String, Object> target, Map<String, byte[]> classes) throws IOException {
-        String owner = Json.<String>get(target, "owner").replace('.', '/');
-        Map<String, ClassNode> merged = new TreeMap<>();
-        Map<String, ClassNode> candidate = renamed(classes, owner);
-        for (ClassNode kind : candidate.values()) {
-            Path file = Paths.get(Json.get(target, "folder"), kind.name + ".class");
-            merged.put(kind.name, Files.exists(file) ? read(Files.readAllBytes(file)) : kind);
+    @Override
+    public Map<String, Object> apply(Map<String, Object> request) {
+        try {
+            return merge(new ClassSet(request, false), new ClassSet(request, true));
+        } catch (Unfit unfit) {
+            return Json.object("unfit", unfit.getMessage());
+        } catch (IOException unreadable) {
+            throw new IllegalStateException(unreadable);
         }
-        MethodNode truth = find(merged.get(owner), target);
-        MethodNode other = find(candidate.get(owner), target);
+    }
+
+    private static Map<String, Object> merge(ClassSet before, ClassSet after) {
+        Map<String, ClassNode> merged = new TreeMap<>();
+        Map<String, ClassNode> candidate = renamed(after);
+        candidate.forEach((name, kind) -> merged.put(name, before.files.containsKey(name) ? read(before.files.get(name)) : kind));
+        Map<MethodNode, MethodNode> changed = new java.util.LinkedHashMap<>();
+        for (ClassNode kind : merged.values()) {
+            if (kind != candidate.get(kind.name)) {
+                changed.putAll(changedMethods(kind, candidate.get(kind.name), before, after));
+            }
+        }
         Map<MethodNode, ClassNode> owners = new HashMap<>();
         merged.values().forEach(kind -> kind.methods.forEach(method -> owners.put(method, kind)));
-        List<MethodNode> subjects = withCallers(truth, merged, owners);
+        List<MethodNode> subjects = withCallers(new ArrayList<>(changed.keySet()), merged, owners);
         List<Object> described = new ArrayList<>();
         for (MethodNode method : subjects) {
             described.add(Json.object("owner", owners.get(method).name.replace('/', '.'), "name", method.name,
-                    "parameters", parametersOf(method), "null_tested", Tracing.nullTested(method)));
+                    "parameters", Changes.parametersOf(method), "null_tested", Tracing.nullTested(method)));
         }
-        List<Object> constants = Tracing.constantsOf(Stream.of(truth, other));
+        List<Object> constants = Tracing.constantsOf(Stream.concat(changed.keySet().stream(), changed.values().stream()));
         List<Object> further = Tracing.constantsOf(merged.values().stream().flatMap(kind -> kind.methods.stream()));
 
         merged.values().stream().filter(kind -> !candidate.containsValue(kind))
                 .forEach(kind -> kind.methods.forEach(Tracing::watchOverflow));
-        join(owner, truth, other);
+        changed.forEach((truth, other) -> join(owners.get(truth).name, truth, other));
         candidate.values().forEach(kind -> adopt(merged.get(kind.name), kind));
         for (MethodNode method : subjects) {
             Tracing.reportCalls(owners.get(method).name, method, subjects.indexOf(method));
@@ -80,12 +88,67 @@ public final class Twin implements BiFunction<Map<String, Object>, Map<String, b
         return Json.object("files", files, "subjects", described, "constants", constants, "further_constants", further);
     }
 
+    /** Pairs each changed method whose signature still stands with the candidate's, and settles the initialisers. */
+    private static Map<MethodNode, MethodNode> changedMethods(ClassNode built, ClassNode other, ClassSet before, ClassSet after) {
+        if (!built.superName.equals(other.superName) || !built.interfaces.equals(other.interfaces)) {
+            throw new Unfit("changes the supertypes", built);
+        }
+        Map<String, MethodNode> present = after.methodsOf(built.name);
+        List<String> keys = new ArrayList<>();
+        before.methodsOf(built.name).forEach((key, method) -> {
+            if (present.containsKey(key) && !method.name.equals("<clinit>")
+                    && !before.codeOf(built.name, method).equals(after.codeOf(built.name, present.get(key)))) {
+                keys.add(key);
+            }
+        });
+        shareInitialiser("<clinit>()V", built, other, before, after);
+        List<FieldNode> added = other.fields.stream().filter(field -> fieldLike(field, built) == null
+                && (field.access & Opcodes.ACC_STATIC) == 0).collect(toList());
+        List<String> constructors = keys.stream().filter(key -> key.startsWith("<init>")).collect(toList());
+        if (!added.isEmpty() && constructors.size() < keys.size()) {
+            // The tests' objects are made by the true code, which does not keep a new field up to date.
+            if (keys.size() - constructors.size() > 1 || added.stream().anyMatch(field -> field.name.startsWith("val$"))) {
+                throw new Unfit("adds state to the objects", built);
+            }
+            constructors.forEach(key -> shareInitialiser(key, built, other, before, after));
+            keys.removeAll(constructors);
+        }
+        Map<MethodNode, MethodNode> pairs = new java.util.LinkedHashMap<>();
+        for (String key : keys) {
+            MethodNode truth = find(built, key);
+            if (((truth.access ^ find(other, key).access) & KIND_OF_METHOD) != 0) {
+                throw new Unfit("changes the kind of a method", built);
+            } else if (truth.instructions.size() > 0) {
+                pairs.put(truth, find(other, key));
+            }
+        }
+        return pairs;
+    }
+
+    /** Both sides run one initialiser, so one of the two must do all that the other does. */
+    private static void shareInitialiser(String key, ClassNode built, ClassNode other, ClassSet before, ClassSet after) {
+        String name = built.name;
+        if (before.codeOf(name, before.methodsOf(name).get(key)).equals(after.codeOf(name, after.methodsOf(name).get(key)))) {
+            return;
+        }
+        List<Initialisers.Statement> ours = Initialisers.statementsOf(before, name, find(read(before.files.get(name)), key));
+        List<Initialisers.Statement> theirs = Initialisers.statementsOf(after, name, find(read(after.files.get(name)), key));
+        Set<String> shared = other.fields.stream().filter(field -> fieldLike(field, built) != null).map(field -> field.name)
+                .collect(toSet());
+        if (shared.size() < other.fields.size() && Initialisers.onlyAdds(ours, theirs, shared)) {
+            built.methods.remove(find(built, key));
+            built.methods.add(find(other, key));
+        } else if (shared.size() == built.fields.size() || !Initialisers.onlyAdds(theirs, ours, shared)) {
+            throw new Unfit("changes the initialisation", built);
+        }
+    }
+
     /** Gives the candidate's classes, with new names for all that javac numbers, since the true file has its own. */
-    private static Map<String, ClassNode> renamed(Map<String, byte[]> classes, String owner) {
-        List<ClassNode> kinds = classes.values().stream().map(Twin::read).collect(toList());
+    private static Map<String, ClassNode> renamed(ClassSet after) {
+        List<ClassNode> kinds = after.files.values().stream().map(Twin::read).collect(toList());
         Map<String, String> names = new HashMap<>();
         for (ClassNode kind : kinds) {
-            if (kind.name.matches(".*\\$\\d.*") && !(owner + "$").startsWith(kind.name + "$")) {
+            if (after.isLocal(kind.name)) {
                 names.put(kind.name, kind.name + "_");
             }
             kind.methods.stream().filter(method -> method.name.matches("(lambda|access)\\$.*"))
@@ -100,21 +163,18 @@ public final class Twin implements BiFunction<Map<String, Object>, Map<String, b
         return renamed;
     }
 
-    /** javac gives the constructors of inner classes and enums more parameters than the source does. */
-    private static MethodNode find(ClassNode kind, Map<String, Object> target) {
-        List<String> wanted = Json.<List<String>>get(target, "parameters").stream().map(Twin::dotted).collect(toList());
-        return kind.methods.stream()
-                .filter(method -> method.name.equals(target.get("method")) && (method.access & Opcodes.ACC_SYNTHETIC) == 0)
-                .filter(method -> Collections.indexOfSubList(parametersOf(method).stream().map(Twin::dotted).collect(toList()),
-                wanted) >= 0)
-                .min(Comparator.comparing(method -> parametersOf(method).size()))
-                .orElseThrow(() -> new IllegalStateException("the method is not in its class"));
+    private static MethodNode find(ClassNode kind, String key) {
+        return kind.methods.stream().filter(method -> key.equals(method.name + method.desc)).findAny().orElse(null);
     }
 
-    /** Gives the method and, if it is private, the nearest methods that are not and that lead to it. */
-    private static List<MethodNode> withCallers(MethodNode target, Map<String, ClassNode> kinds, Map<MethodNode,
+    private static FieldNode fieldLike(FieldNode field, ClassNode kind) {
+        return kind.fields.stream().filter(own -> own.name.equals(field.name) && own.desc.equals(field.desc)).findAny().orElse(null);
+    }
+
+    /** Gives the changed methods and, for private ones, the nearest methods that are not and that lead to them. */
+    private static List<MethodNode> withCallers(List<MethodNode> changed, Map<String, ClassNode> kinds, Map<MethodNode,
             ClassNode> owners) {
-        List<MethodNode> reached = new ArrayList<>(Collections.singletonList(target));
+        List<MethodNode> reached = new ArrayList<>(changed);
         for (int at = 0; at < reached.size(); at++) {
             MethodNode callee = reached.get(at);
             String name = owners.get(callee).name + callee.name + callee.desc;
@@ -122,7 +182,7 @@ public final class Twin implements BiFunction<Map<String, Object>, Map<String, b
                     .filter(method -> isHidden(callee) && !reached.contains(method) && calls(method, name))
                     .forEachOrdered(reached::add);
         }
-        return reached.stream().filter(method -> method == target || !isHidden(method) && !method.name.equals("<clinit>"))
+        return reached.stream().filter(method -> changed.contains(method) || !isHidden(method) && !method.name.equals("<clinit>"))
                 .limit(MOST_SUBJECTS).collect(toList());
     }
 
@@ -157,32 +217,39 @@ public final class Twin implements BiFunction<Map<String, Object>, Map<String, b
         truth.tryCatchBlocks.addAll(other.tryCatchBlocks);
     }
 
-    /** Adds what javac has made for the candidate: lambdas, accessors, the flag for assertions, and local classes. */
+    /** Adds the members that only the candidate has, and opens the others to it as far as it has opened them. */
     private static void adopt(ClassNode built, ClassNode candidate) {
-        built.methods.addAll(candidate.methods.stream().filter(method -> (method.access & Opcodes.ACC_SYNTHETIC) != 0
-                && built.methods.stream().noneMatch(own -> own.name.equals(method.name) && own.desc.equals(method.desc)))
-                .collect(toList()));
-        for (FieldNode field : new ArrayList<>(candidate.fields)) {
-            if (built.fields.stream().noneMatch(own -> own.name.equals(field.name))) {
-                if ((field.access & Opcodes.ACC_STATIC) == 0) {
-                    throw new IllegalStateException("the body makes its class capture another variable");
-                }
-                built.fields.add(field);
+        for (MethodNode method : new ArrayList<>(candidate.methods)) {
+            MethodNode own = find(built, method.name + method.desc);
+            if (own == null) {
+                built.methods.add(method);
+            } else {
+                own.access = opened(own.access, method.access);
             }
         }
-        built.innerClasses.addAll(new ArrayList<>(candidate.innerClasses));
-        if (candidate.nestMembers != null) {
-            built.nestMembers = Stream.concat(candidate.nestMembers.stream(),
-                    built.nestMembers == null ? Stream.empty() : built.nestMembers.stream()).distinct().collect(toList());
+        for (FieldNode field : new ArrayList<>(candidate.fields)) {
+            FieldNode own = fieldLike(field, built);
+            if (own == null) {
+                built.fields.add(field);
+            } else {
+                own.access = opened(own.access, field.access);
+            }
         }
+        built.access = opened(built.access, candidate.access);
+        built.innerClasses.addAll(new ArrayList<>(candidate.innerClasses));
+        built.nestMembers = union(built.nestMembers, candidate.nestMembers);
+        built.permittedSubclasses = union(built.permittedSubclasses, candidate.permittedSubclasses);
     }
 
-    private static List<String> parametersOf(MethodNode method) {
-        return Stream.of(Type.getArgumentTypes(method.desc)).map(Type::getClassName).collect(toList());
+    private static int opened(int own, int theirs) {
+        int kept = own & (theirs | ~(Opcodes.ACC_PRIVATE | Opcodes.ACC_FINAL));
+        int visible = (own | theirs) & (Opcodes.ACC_PUBLIC | Opcodes.ACC_PROTECTED);
+        return (kept & Opcodes.ACC_PRIVATE) != 0 ? kept : kept & ~Opcodes.ACC_PROTECTED | Integer.lowestOneBit(visible);
     }
 
-    private static String dotted(String name) {
-        return name.replace('$', '.');
+    private static List<String> union(List<String> own, List<String> theirs) {
+        return theirs == null ? own : Stream.concat(theirs.stream(), own == null ? Stream.empty() : own.stream()).distinct()
+                .collect(toList());
     }
 
     private static ClassNode read(byte[] bytes) {

@@ -36,12 +36,12 @@ final class GuardSetup implements ClassFileTransformer {
             throws IOException, ReflectiveOperationException, UnmodifiableClassException {
         if (arm == null) {
             instrumentation.appendToBootstrapClassLoaderSearch(new JarFile(Json.<String>get(request, "jar")));
-            Method method = Class.forName("methodgen.Guard", true, null).getDeclaredMethod("arm", String.class, String.class);
+            Method method = Class.forName("methodgen.Guard", true, null).getDeclaredMethod("arm", Map.class);
             method.setAccessible(true);
             new GuardSetup(Bytecode.helper("GuardHooks", Json.get(request, "bytecode_jars"))).install(instrumentation);
             arm = method;
         }
-        arm.invoke(null, request.get("class"), " " + String.join(" ", Json.<List<String>>get(request, "names")) + " ");
+        arm.invoke(null, request.get("classes"));
     }
 
     private void install(Instrumentation instrumentation) throws UnmodifiableClassException {

@@ -33,22 +33,20 @@ public final class Guard {
 
     private static final Map<String, Boolean> NAMES = new ConcurrentHashMap<>();
     private static final ThreadLocal<Boolean> IS_CHECKING = new ThreadLocal<>();
-    private static volatile String candidate;
-    private static volatile String trueNames;
+    private static volatile Map<String, String> candidates;
 
     private Guard() {
     }
 
-    /** Guards against a top-level class with its nested ones. Only {@link GuardSetup} can reach this, by reflection. */
-    static void arm(String className, String namesInTrueClass) {
+    /** Each top-level class of a patch maps to the names in the true one. Only {@link GuardSetup} can reach this. */
+    static void arm(Map<String, String> namesInTrueClasses) {
         // Reading a class initialises parts of the JDK, which must not happen while one of them waits for an answer.
         names(Object.class.getName(), "");
-        trueNames = namesInTrueClass;
-        candidate = className;
+        candidates = namesInTrueClasses;
     }
 
     public static void reflectsOn(Class<?> target) {
-        String name = candidate == null ? "" : target.getName();
+        String name = candidates == null ? "" : target.getName();
         boolean isTool = startsWith(name, TEST_TOOLS) && !target.isAnnotation() && !name.contains("$MockitoMock$");
         if (isTool || startsWith(name, INTERNALS) || !name.isEmpty() && ClassLoader.class.isAssignableFrom(target)) {
             check(name, "reflect on ");
@@ -58,12 +56,12 @@ public final class Guard {
     /** The object is a class loader, a Path, or the path of a File. */
     public static void creates(Object made) {
         Class<?> kind = made.getClass();
-        if (candidate == null || kind.getName().endsWith("reflect.DelegatingClassLoader")) {
+        if (candidates == null || kind.getName().endsWith("reflect.DelegatingClassLoader")) {
             return;
         }
         if (made instanceof ClassLoader) {
             // A subclass counts as the class that it extends, since the candidate chooses the names of its own.
-            while (isCandidate(kind.getName())) {
+            while (trueNames(kind.getName()) != null) {
                 kind = kind.getSuperclass();
             }
             check(kind.getName().replace("FactoryURLClassLoader", "URLClassLoader"), "create a ");
@@ -80,7 +78,7 @@ public final class Guard {
     }
 
     public static void calls(String method) {
-        if (candidate != null) {
+        if (candidates != null) {
             check(method, "use ");
         }
     }
@@ -103,15 +101,16 @@ public final class Guard {
         // A project may have its test framework on the main class path, whose utilities reflect on anything for a caller.
         for (int at = 1; at < stack.length; at++) {
             String callee = stack[at - 1].getClassName();
-            if (isCandidate(stack[at].getClassName()) && startsWith(callee, FRAMEWORKS) && !trueNames.contains(" " + callee + " ")) {
+            String allowed = trueNames(stack[at].getClassName());
+            if (allowed != null && startsWith(callee, FRAMEWORKS) && !allowed.contains(" " + callee + " ")) {
                 return false;
             }
         }
         boolean hasCaller = false;
         for (StackTraceElement frame : stack) {
             String owner = frame.getClassName();
-            if (isCandidate(owner)) {
-                return trueNames.contains(" " + name + " ");
+            if (trueNames(owner) != null) {
+                return trueNames(owner).contains(" " + name + " ");
             }
             if (owner.equals(Guard.class.getName()) || startsWith(owner, INTERMEDIARIES)) {
                 continue;
@@ -125,8 +124,11 @@ public final class Guard {
         return hasCaller;
     }
 
-    private static boolean isCandidate(String className) {
-        return className.equals(candidate) || className.startsWith(candidate.concat("$"));
+    /** Gives null for a class that is not the candidate's. */
+    private static String trueNames(String className) {
+        int nested = className.lastIndexOf('$');
+        String own = candidates.get(className);
+        return own != null || nested < 0 ? own : trueNames(className.substring(0, nested));
     }
 
     private static boolean names(String owner, String name) {

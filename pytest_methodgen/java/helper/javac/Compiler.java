@@ -1,6 +1,5 @@
 package methodgen;
 
-import static java.util.Collections.singletonList;
 import static java.util.stream.Collectors.toList;
 
 import java.io.IOException;
@@ -9,53 +8,52 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.function.BiFunction;
+import java.util.function.Function;
 import javax.tools.Diagnostic;
 import javax.tools.DiagnosticCollector;
 import javax.tools.JavaCompiler;
 import javax.tools.JavaFileObject;
 import javax.tools.ToolProvider;
 
-/** Compiles one source text at a time, and writes nothing to disk. */
+/** Compiles source texts and has their classes compared, and writes nothing to disk. */
 public final class Compiler {
     private static final JavaCompiler JAVAC = ToolProvider.getSystemJavaCompiler();
 
     /** Opening jars and loading processors is most of a small compile, so both are kept for the same options. */
     private static final Map<List<String>, MemoryFiles> FILES = new HashMap<>();
 
-    private static final Map<String, BiFunction<Map<String, Object>, Map<String, byte[]>, Object>> REWRITERS = new HashMap<>();
+    private static final Map<String, Function<Map<String, Object>, Map<String, Object>>> HELPERS = new HashMap<>();
 
     public static void main(String[] args) throws IOException {
-        Channel.serve(args, Compiler::compile);
+        Channel.serve(args, (request, channel) -> request.containsKey("helper") ? help(request) : compile(request));
     }
 
-    private static Map<String, Object> compile(Map<String, Object> request, Channel channel) throws Exception {
+    private static Map<String, Object> compile(Map<String, Object> request) {
         List<String> options = Json.get(request, "options");
         MemoryFiles files = FILES.computeIfAbsent(
                 options, key -> new MemoryFiles(JAVAC.getStandardFileManager(null, Locale.ROOT, null)));
-        JavaFileObject source = new SourceText(Json.get(request, "path"), Json.get(request, "text"));
+        List<JavaFileObject> sources = Json.<Map<String, String>>get(request, "sources").entrySet().stream()
+                .map(source -> new SourceText(source.getKey(), source.getValue())).collect(toList());
         DiagnosticCollector<JavaFileObject> diagnostics = new DiagnosticCollector<>();
-        files.forget();
-        boolean compiled = JAVAC.getTask(new StringWriter(), files, diagnostics, options, null, singletonList(source)).call();
+        files.reset(Json.get(request, "replaced"));
+        boolean compiled = JAVAC.getTask(new StringWriter(), files, diagnostics, options, null, sources).call();
         List<Map<String, Object>> messages = diagnostics.getDiagnostics().stream()
                 .filter(message -> message.getKind() != Diagnostic.Kind.NOTE)
                 .map(message -> Json.object(
                         "is_error", message.getKind() == Diagnostic.Kind.ERROR,
                         "code", message.getCode(),
+                        "path", MemoryFiles.pathOf(message.getSource()),
                         "line", message.getLineNumber(),
                         "text", message.getMessage(Locale.ROOT)))
                 .collect(toList());
-        Map<String, byte[]> classes = compiled ? files.classes() : null;
-        Map<String, Object> target = compiled ? Json.get(request, "target") : null;
-        return Json.object("classes", classes, "messages", messages,
-                "compared", target == null ? null : rewrite("Transplant", target, classes),
-                "twin", target == null || !target.containsKey("parameters") ? null : rewrite("Twin", target, classes));
+        return Json.object("classes", compiled ? files.classes() : null, "origins", files.origins, "messages", messages);
     }
 
-    private static Object rewrite(String helper, Map<String, Object> target, Map<String, byte[]> classes) throws Exception {
-        if (!REWRITERS.containsKey(helper)) {
-            REWRITERS.put(helper, Bytecode.helper(helper, Json.get(target, "bytecode_jars")));
+    private static Map<String, Object> help(Map<String, Object> request) throws Exception {
+        String helper = Json.get(request, "helper");
+        if (!HELPERS.containsKey(helper)) {
+            HELPERS.put(helper, Bytecode.helper(helper, Json.get(request, "bytecode_jars")));
         }
-        return REWRITERS.get(helper).apply(target, classes);
+        return HELPERS.get(helper).apply(request);
     }
 }

@@ -2,10 +2,13 @@ package methodgen;
 
 import static java.util.stream.Collectors.toList;
 
+import java.util.List;
+import java.util.stream.Stream;
 import org.apache.maven.artifact.Artifact;
 import org.apache.maven.execution.MojoExecutionEvent;
 import org.apache.maven.execution.MojoExecutionListener;
 import org.apache.maven.lifecycle.LifecycleExecutionException;
+import org.apache.maven.model.Resource;
 import org.apache.maven.plugin.AbstractMojoExecutionException;
 import org.apache.maven.project.MavenProject;
 
@@ -19,11 +22,19 @@ public final class MavenSteps implements MojoExecutionListener {
             return;
         }
         request.report("event", "step", "module", step.module(), "plugin", step.plugin(), "goal", event.getExecution().getGoal());
+        MavenProject project = event.getProject();
+        request.report("event", "folders", "main", folders(project, project.getCompileSourceRoots(), project.getResources()),
+                "test", folders(project, project.getTestCompileSourceRoots(), project.getTestResources()));
         if (step.plugin().equals("maven-surefire-plugin")) {
             new SurefireStep(event, request).steer();
         } else if (step.isCompile()) {
             System.out.println("[methodgen] compile");
         }
+    }
+
+    private static List<Object> folders(MavenProject project, List<String> roots, List<Resource> resources) {
+        return Stream.concat(roots.stream(), resources.stream().map(Resource::getDirectory)).filter(name -> name != null)
+                .map(name -> project.getBasedir().toPath().resolve(name).normalize()).map(Object::toString).collect(toList());
     }
 
     @Override

@@ -30,4 +30,8 @@ def with_imports(file: str, imports: Sequence[str]) -> str:
     """Add imports to a file, on the line of its package so that every other line keeps its number."""
     package = _PACKAGE.match(lex(file).code) if imports else None
     at = package.end() if package else 0
-    return file[:at] + "".join(f" import {name};" for name in imports) + file[at:]
+    return file[:at] + import_statements(imports) + file[at:]
+
+
+def import_statements(imports: Sequence[str]) -> str:
+    return "".join(f" import {name};" for name in imports)

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from pytest_methodgen.config.dates import is_after
 from pytest_methodgen.config.settings import Mode, Settings
-from pytest_methodgen.java.replies import Cut
 from pytest_methodgen.java.tokens import normal_form
 from pytest_methodgen.metrics.scorers import Scorer, with_scores
 from pytest_methodgen.metrics.text import score_text
@@ -14,55 +13,49 @@ from pytest_methodgen.records import Judgement, Task, Verdict
 from pytest_methodgen.results.record import Features, Generation, PromptInfo, Result, TaskInfo
 from pytest_methodgen.run.plan import Plan
 from pytest_methodgen.run.prompting import Question
-from pytest_methodgen.solvers.protocol import Answer
+from pytest_methodgen.solvers.protocol import Solution
 from pytest_methodgen.tasks.task_set import SampledMethod
-
-_UNKNOWN_NAME = re.compile(r"symbol: +\w+ ([\w$]+)|package ([\w$]+) does not exist")
 
 
 def generation_of(
     settings: Settings,
     sampled: SampledMethod,
     task: Task,
-    answer: Answer,
+    solution: Solution,
     judgement: Judgement,
     scorers: Mapping[str, Scorer],
 ) -> Generation:
-    reply, cut, verdict = answer.reply, answer.cut, judgement.verdict
+    reply, answer, verdict = solution.reply, solution.answer, judgement.verdict
     compiles = verdict not in (Verdict.MALFORMED, Verdict.COMPILE_ERROR)
+    is_an_attempt = verdict is Verdict.PASSED or not answer.keeps_the_stub
     is_right = verdict is Verdict.PASSED and judgement.is_strict
     rates = {
-        "compilable": compiles if settings.compilability.enabled else None,
+        "compilable": compiles and is_an_attempt if settings.compilability.enabled else None,
         "compile_exit_code": int(not compiles) if judgement.route else None,
         "test_pass": verdict is Verdict.PASSED if sampled.tested else None,
         "strict_pass": is_right if sampled.tested and settings.test_evaluation.differential else None,
     }
     generation = Generation(
         judgement=judgement,
-        body=cut.body or "",
+        body=answer.body or "",
         reply=reply.text,
-        reasoning=reply.reasoning or cut.reasoning,
+        reasoning=reply.reasoning or answer.reasoning,
         finish_reason=reply.finish_reason,
         cut_off=reply.is_cut_off,
         reported_usage=reply.usage,
         latency_ms=reply.latency_ms,
-        warnings=(*reply.warnings, *judgement.warnings, *not_the_bodys_fault(cut, judgement)),
+        warnings=(*reply.warnings, *judgement.warnings, *hints(judgement)),
     ).with_scores(rates)
     unify = settings.metrics.unify_identifiers
-    scored = with_scores(generation, task, sampled.body, cut.body or "", unify_identifiers=unify, plugged_in=scorers)
+    scored = with_scores(generation, task, sampled.body, answer.body or "", unify_identifiers=unify, plugged_in=scorers)
     return scored if settings.output.save_responses else _without_answer(scored)
 
 
-def not_the_bodys_fault(cut: Cut, judgement: Judgement) -> Iterator[str]:
-    """Say where a compile error comes from how we take a reply, or from what a prompt does not show."""
-    errors = "\n".join(judgement.compile_errors)
-    unknown = {name for names in _UNKNOWN_NAME.findall(errors) for name in names}
-    if dropped := [f"`{name}`" for name in cut.declared_outside if name in unknown]:
-        yield (
-            f"The reply declares {', '.join(dropped)} outside the body, as a helper, a field or a renamed parameter. "
-            "Only the body and its imports are kept, so it does not compile."
-        )
-    if level := re.search(r"not supported in -source (\S+)", errors):
+def hints(judgement: Judgement) -> Iterator[str]:
+    """Say where a verdict may come from edits that did not count, or from what a prompt does not show."""
+    if judgement.dropped and judgement.verdict.is_wrong:
+        yield "A wrong answer has edits to tests, build files or other files that do not count. See its `dropped`."
+    if level := re.search(r"not supported in -source (\S+)", "\n".join(judgement.compile_errors)):
         yield f"A body uses Java later than the project's -source {level[1]}. Only a chat prompt gives that level."
 
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pytest_methodgen.java.suites import JUPITER, Suite
+from pytest_methodgen.answers.suites import JUPITER, Suite
 
 FILE = "/* import no.Such; */\npackage a.b;\nimport c.D;\nclass E { int f() "
 ONE = '@Test void one() { f("}"); }'

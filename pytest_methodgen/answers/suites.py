@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
+from pytest_methodgen.answers.replies import code_blocks
 from pytest_methodgen.java.lexing import closing_brace, lex
-from pytest_methodgen.java.replies import code_blocks
 
 CLASS_NAME = "MethodgenDesignedTest"
 

@@ -2,8 +2,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from pytest_methodgen.answers.replies import read_reply
+from pytest_methodgen.answers.streaming import has_run_past_the_answer, is_complete
+from tests.support.trees import MemoryTree
 from pytest_methodgen.java.lexing import closing_brace, lex
-from pytest_methodgen.java.replies import body_is_closed, cut_body, is_complete
 from pytest_methodgen.java.tokens import tokenize
 from pytest_methodgen.prompts.formats import FORMATS
 from pytest_methodgen.records import Task
@@ -48,6 +50,10 @@ def task_at(declaration: str, name: str, class_fqn: str = "shop.Cart") -> Task:
 
 
 TASK = task_at("/** Adds. */", "add")
+
+
+def cut_body(reply, task, **options):
+    return read_reply(reply, task, MemoryTree(task), **options)
 
 
 def tokens_cut(reply: str, *, chat: bool = False, task: Task = TASK, stops: tuple[str, ...] = ()) -> list[str]:
@@ -260,13 +266,13 @@ def test_whatever_the_reply_the_body_ends_at_the_splices_own_brace(fragments, ch
 
 @pytest.mark.parametrize("body", STATEMENTS)
 def test_a_growing_completion_is_closed_only_at_the_methods_brace(body):
-    assert not any(body_is_closed(body[:length]) for length in range(len(body) + 1))
-    assert body_is_closed(body + "}")
+    assert not any(has_run_past_the_answer(body[:length], body) for length in range(len(body) + 1))
+    assert has_run_past_the_answer(body + "}", body)
 
 
 def test_a_brace_in_thoughts_does_not_close_the_body():
-    assert not body_is_closed("<think> } ")
-    assert body_is_closed("<think> { </think> }")
+    assert not has_run_past_the_answer("<think> } ", "")
+    assert has_run_past_the_answer("<think> { </think> }", "")
 
 
 FENCED = f"```java\n{METHOD}\n```"
@@ -274,26 +280,22 @@ MORE = "\n\n    int other() { return 5; }\n}\n"
 
 
 @pytest.mark.parametrize(
-    ("reply", "chat", "stops_early"),
+    ("reply", "stops_early"),
     [
-        (BODY + "}" + MORE, False, True),
-        ('return "}"; // }\n}' + MORE, False, True),
-        (BODY + "}\n\n", False, False),
-        ("<think>} so</think>" + BODY + "}" + MORE, False, True),
-        ("It lacks a } so:\n" + FENCED, False, False),
-        (FENCED + "\nThis adds them.\n```java\nadd(1, 2);\n```", True, True),
-        (FENCED + "\n", True, False),
-        ("<think>```java\nint add(int a, int b) { return 0; }\n``` No.</think>" + FENCED + " Done. Bye.", True, True),
-        ("A draft:\n```java\nint add(int a, int b) { return 0; }\n``` No.</think>" + FENCED, True, False),
-        ("```java\nint add(int a, int b) { }\n```\nbecomes\n" + FENCED, True, False),
-        ("```java\nimport java.util.*;\n```\nand\n" + FENCED, True, False),
+        (BODY + "}" + MORE, True),
+        ('return "}"; // }\n}' + MORE, True),
+        ("int sum = Math.max(a, b); return Cart.of(n -> n + sum); }" + MORE, True),
+        (BODY + "}\n\n", False),
+        ("<think>} so</think>" + BODY + "}" + MORE, True),
+        ("It lacks a } so:\n" + FENCED, False),
+        ("return twice(a); }\nint twice(int n) { return n * TWO[0]; }\nint[] TWO = {0};\n{ TWO[0] = 2; }" + MORE, True),
+        ("return invented(a); }\nint other() { return 5; }", False),
     ],
 )
-def test_a_stream_is_left_only_where_the_rest_cannot_change_the_body(reply, chat, stops_early):
-    task = task_at("/** Adds. */", "add")
-    read = next((reply[:end] for end in range(len(reply)) if is_complete(reply[:end], task, chat=chat)), reply)
+def test_a_stream_is_left_only_where_the_rest_cannot_change_the_answer(reply, stops_early):
+    read = next((reply[:end] for end in range(len(reply)) if is_complete(reply[:end], TASK)), reply)
     assert (read != reply) == stops_early
-    assert cut_body(read, task, chat=chat).body == cut_body(reply, task, chat=chat).body is not None
+    assert cut_body(read, TASK, chat=False).patch == cut_body(reply, TASK, chat=False).patch != {}
 
 
 @pytest.mark.parametrize(
@@ -311,13 +313,6 @@ def test_the_imports_that_a_body_may_need_are_kept(offered, kept, between):
     reply = f"```java\n{offered}{between}int add(int a, int b) {{ List<Line> all; return max(a, b); }}\n```"
 
     assert cut_body(reply, TASK, chat=True).imports == kept
-
-
-def test_what_a_reply_declares_beside_the_body_is_noted():
-    reply = "int BASE = 1;\nint add(int x, int b) { int own = x; return twice(own) + BASE; }"
-    reply += "\nint twice(int n) { return n; }"
-
-    assert set(cut_body(reply, TASK, chat=True).declared_outside) == {"BASE", "x", "twice"}
 
 
 def test_the_method_is_found_after_any_number_of_code_blocks():

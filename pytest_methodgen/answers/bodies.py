@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from pytest_methodgen.java.lexing import closing_brace, lex
+from pytest_methodgen.java.lexing import Lexed, closing_brace, lex
 from pytest_methodgen.java.outline import Block, Header, outline, read_header
 from pytest_methodgen.java.syntax import parses
 from pytest_methodgen.records import Task
@@ -12,7 +12,7 @@ from pytest_methodgen.records import Task
 _NO_STATEMENT = re.compile(r"\s*(?:public|protected|private|static|package|import)\b")
 _IMPORTS = re.compile(r"(?:\s*(?:package|import)\s[^;{}]*;)*")
 # No Java statement starts with two words and ends its line like a sentence.
-_SENTENCE = re.compile(
+SENTENCE = re.compile(
     r"(?![^\r\n]*(?://|/\*|\*/))"
     r"[ \t]*+[#*]*+[ \t]*+[A-Z][\w'’]*+(?:!|[,!.]? ++[A-Za-z`][^\r\n;{}=]*[:.!])\**[ \t]*(?:\r?\n|$)"
 )
@@ -27,9 +27,43 @@ class Found:
     end: int = 0
     closed: bool = False
     """This is true if the text itself ends the body."""
-    declared: bool = False
-    """This is true if the text repeats the target's signature."""
+    block: Block | None = None
+    """This is the block under the target's signature, if the text repeats that."""
     problem: str | None = None
+
+    @property
+    def declared(self) -> bool:
+        return self.block is not None
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A reading is one piece of a reply, with the place where the body was found in it."""
+
+    text: str
+    found: Found
+    place: int = 0
+    """The piece starts here in the reply."""
+
+    @property
+    def body(self) -> str:
+        return self.text[self.found.start : self.found.end]
+
+    @property
+    def has_code(self) -> bool:
+        return bool(lex(self.body).code.replace("...", "").strip())
+
+    @property
+    def is_only_fields(self) -> bool:
+        return bool(_NO_STATEMENT.match(lex(self.body).code))
+
+    @property
+    def looks_complete(self) -> bool:
+        """Return whether the body looks finished, which is true of every valid body and of hardly any prose."""
+        code = lex(self.body).code.rstrip()
+        if self.found.problem or "`" in lex(self.text[: self.found.end]).code:
+            return False
+        return code.endswith((";", "}")) or (not code and self.found.closed)
 
 
 class Target:
@@ -38,24 +72,31 @@ class Target:
     def __init__(self, task: Task) -> None:
         self._task = task
         declaration = lex(task.before[task.declaration_start :]).code
-        simple_name = re.split(r"[.$]\d*", task.class_fqn)[-1]
-        self.constructor = simple_name if task.method_name == "<init>" else task.method_name
+        self.simple_class_name = re.split(r"[.$]\d*", task.class_fqn)[-1]
+        self.constructor = self.simple_class_name if task.method_name == "<init>" else task.method_name
         self.header = read_header(declaration, self.constructor)
         headers = (read_header(lex(task.before[start : end - 1]).code) for start, end in task.class_headers)
         self.class_names = {header.name for header in headers if header.kind == "type"}
 
     @cached_property
+    def file(self) -> Lexed:
+        """Return the method's file with an empty body."""
+        return lex(f"{self._task.before}{{}}{self._task.after}")
+
+    @cached_property
     def _namesakes(self) -> list[Block]:
-        blocks = outline(lex(f"{self._task.before}{{}}{self._task.after}").code, self.constructor)
-        return [block for block in blocks if self._is_namesake(block)]
+        return [block for block in outline(self.file.code, self.constructor) if self._is_namesake(block)]
+
+    @property
+    def block(self) -> Block | None:
+        return next((block for block in self._namesakes if block.open == len(self._task.before)), None)
 
     def _is_namesake(self, block: Block) -> bool:
         return block.header.kind == "method" and block.header.name == self.header.name
 
     def choose(self, blocks: list[Block]) -> Block | None:
         """Return the block that declares this method, not an overload or another class's namesake, or else None."""
-        own = next((block for block in self._namesakes if block.open == len(self._task.before)), None)
-        own_path = own.path if own else []
+        own_path = self.block.path if self.block else []
         ranked = []
         for block in filter(self._is_namesake, blocks):
             path = block.path
@@ -76,7 +117,7 @@ class Target:
 
 def find_body(text: str, target: Target, *, chat: bool) -> Found:
     start = 0
-    while sentence := _SENTENCE.match(text, len(text) - len(text[start:].lstrip())):
+    while sentence := SENTENCE.match(text, len(text) - len(text[start:].lstrip())):
         start = sentence.end()
     text = " " * start + text[start:]
     code = lex(text).code
@@ -111,8 +152,8 @@ def _imports_end(code: str) -> int:
 
 def _inside(block: Block, *, declared: bool = False) -> Found:
     if block.close is None:
-        return Found(declared=declared, problem="the reply ends inside an open block")
-    return Found(block.open + 1, block.close, closed=True, declared=declared)
+        return Found(block=block if declared else None, problem="the reply ends inside an open block")
+    return Found(block.open + 1, block.close, closed=True, block=block if declared else None)
 
 
 def _is_whole_body(code: str, top: list[Block], *, closed: bool) -> bool:
@@ -125,7 +166,7 @@ def _is_whole_body(code: str, top: list[Block], *, closed: bool) -> bool:
         return True
     if closed:
         return False
-    if _SENTENCE.match(rest.lstrip()) or not rest.strip("; \t\r\n"):
+    if SENTENCE.match(rest.lstrip()) or not rest.strip("; \t\r\n"):
         return True
     return _only_types(code, top[1:], top[0].close + 1) or not _STATEMENT_SIGN.search(rest)
 
@@ -167,7 +208,7 @@ def _unclosed(text: str, code: str, start: int) -> Found:
     end = len(text)
     for line in re.finditer(r"[;}]\s*\n", code):
         index = line.end()
-        if _SENTENCE.match(text, index) and code.count("{", 0, index) == code.count("}", 0, index):
+        if SENTENCE.match(text, index) and code.count("{", 0, index) == code.count("}", 0, index):
             end = index
             break
     if not text[start:end].strip():

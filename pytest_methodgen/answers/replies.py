@@ -1,0 +1,185 @@
+"""From a model's reply to a patch. Its final answer counts, and not its thoughts or drafts."""
+
+import functools
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from pytest_methodgen.answers.answer import Answer, MalformedError, Patch, Tree
+from pytest_methodgen.answers.bodies import Reading, Target, find_body
+from pytest_methodgen.answers.edits import Edit, applied, diff_in, search_blocks
+from pytest_methodgen.answers.markers import cut_at_stops, doubtful_markers
+from pytest_methodgen.answers.merging import merged
+from pytest_methodgen.answers.thoughts import THOUGHT_END, split_opened_thoughts
+from pytest_methodgen.java.lexing import first_unquoted, lex, stays_inside_braces
+from pytest_methodgen.java.syntax import parses
+from pytest_methodgen.records import Task
+
+_FENCE = re.compile(r"`{3,}|^[ \t]*~{3,}(?=\w*[ \t]*\r?$)", re.MULTILINE)
+_FENCE_LABEL = re.compile(r"[ \t]*(?:([\w+#-]*)(?::\S+)?[ \t]*(?=\r?\n|$)|(java)\b)?", re.IGNORECASE)
+_JAVA, _DIFF = ("java", "text", "plaintext"), ("diff", "patch", "udiff")
+_OTHER_SHAPES = {
+    r"^\*\*\* Begin Patch": "a patch in the apply_patch format",
+    r'\A\s*(```json\s*)?\[?\s*\{\s*"': "JSON",
+    r"<tool_call>|<function[=_]": "a tool call",
+}
+
+
+class _Fenced(NamedTuple):
+    start: int
+    label: str
+    text: str
+
+
+def read_reply(
+    reply: str, task: Task, tree: Tree, *, chat: bool, stops: Sequence[str] = (), rename: Callable[[str], str] = str
+) -> Answer:
+    """Read a reply in any shape. `rename` puts the project's own names into each piece of its code."""
+    target = Target(task)
+    reasoning, text = _split_thoughts(reply.removeprefix("\ufeff"), target, chat=chat)
+    try:
+        if text is None:
+            raise MalformedError("the reply ends inside the model's thoughts; raise llm.max_tokens")
+        if not (text := cut_at_stops(text, stops)).strip():
+            raise MalformedError("the reply holds thoughts but no answer" if reasoning else "the reply is empty")
+        return replace(_read_answer(text, task, tree, chat, rename), reasoning=reasoning)
+    except MalformedError as error:
+        return Answer(problem=str(error), reasoning=reasoning)
+
+
+def code_blocks(reply: str) -> list[str]:
+    """Return the Java code blocks of a chat reply, except those in its thoughts."""
+    return [block.text for block in _fenced(THOUGHT_END.split(reply)[-1], 0) if block.label in _JAVA]
+
+
+def _split_thoughts(reply: str, target: Target, *, chat: bool) -> tuple[str | None, str | None]:
+    """Return a reply's thoughts and its answer. The answer is None if the thoughts never end."""
+    thoughts, answer = split_opened_thoughts(reply)
+    if answer != reply:
+        return thoughts, answer
+    # Some chat templates put the opening tag in the prompt, so that only the closing one comes back.
+    if match := first_unquoted(THOUGHT_END, reply):
+        before = read_code(reply[: match.start()], target, chat=chat)
+        if chat or not before.found.closed or before.found.declared or not parses(before.body):
+            return reply[: match.start()].strip() or None, reply[match.end() :]
+    return None, reply
+
+
+def _read_answer(text: str, task: Task, tree: Tree, chat: bool, rename: Callable[[str], str]) -> Answer:
+    target, fence = Target(task), first_unquoted(_FENCE, text)
+    inline = re.fullmatch(r"\s*`([^`]+)`\s*", text)
+    lead = inline[1] if inline else text[: fence.start() if fence else None]
+    bare, blocks = read_code(rename(lead), target, chat=chat), list(_fenced(text, fence.start())) if fence else []
+    edits = _edits(text, lead, blocks, rename)
+    ran_on = not chat and bare.looks_complete and (not edits or bare.found.end < edits[0].start)
+    if ran_on:
+        return merged(task, tree, _whole(bare), (), is_completion=True)
+    starts = {edit.start for edit in edits}
+    code = (
+        one for one in blocks if one.label in _JAVA and not any(0 <= at - one.start <= len(one.text) for at in starts)
+    )
+    readings = [replace(read_code(rename(one.text), target, chat=True), place=one.start) for one in code]
+    final = _final(readings, bare, target)
+    is_whole = final is not bare and final.found.declared and final.has_code
+    if later := [edit for edit in edits if not is_whole or edit.start > final.place]:
+        drafted = merged(task, tree, _whole(final), (), is_completion=False).patch if is_whole else {}
+        return _edited(later, drafted, task, tree)
+    if not (final.found.declared and final.looks_complete):
+        for pattern, shape in _OTHER_SHAPES.items():
+            if first_unquoted(re.compile(pattern, re.M), text):
+                raise MalformedError(f"the reply is {shape}, and not Java, a unified diff or SEARCH/REPLACE blocks")
+    others = [one for one in readings if one is not final]
+    return merged(task, tree, _whole(final), others, is_completion=not chat and final is bare)
+
+
+def _edits(text: str, lead: str, blocks: Sequence[_Fenced], rename: Callable[[str], str]) -> list[Edit]:
+    pieces = [_Fenced(0, "", lead), *blocks]
+    diffs = (diff_in(one.text, one.start, is_labelled=one.label in _DIFF) for one in pieces)
+    edits = search_blocks(text) or list(filter(None, diffs))
+    for file in (file for edit in edits for file in edit.files):
+        sides = (("".join(hunk.old), "".join(hunk.new), hunk) for hunk in file.hunks)
+        file.hunks = [
+            replace(hunk, old=tuple(rename(old).splitlines(True)), new=tuple(rename(new).splitlines(True)))
+            for old, new, hunk in sides
+        ]
+    return edits
+
+
+def _edited(edits: Sequence[Edit], patch: Patch, task: Task, tree: Tree) -> Answer:
+    dropped = []
+    for edit in edits:
+        patch, own = applied(edit, patch, task, tree)
+        dropped += own
+    return Answer.of_patch(task, patch, dropped)
+
+
+def _final(fenced: Sequence[Reading], bare: Reading, target: Target) -> Reading:
+    """Return the last version of the method."""
+    declared = [one for one in reversed(fenced) if one.found.declared]
+
+    def repeats(cut_off: Reading) -> bool:
+        own = "".join(cut_off.text.split())
+        return any("".join(one.text.split()).startswith(own) for one in declared if one.looks_complete)
+
+    def is_a_body(reading: Reading) -> bool:
+        is_example = re.search(rf"(?<![\w$]){re.escape(target.header.name)}\s*\(", lex(reading.body).code)
+        return reading.has_code and reading.looks_complete and not is_example and not reading.is_only_fields
+
+    # An empty declaration is usually the question quoted back, and one that is not Java is pseudocode.
+    preferred = (
+        *(one for one in declared if (one.looks_complete and one.has_code) or (one.found.problem and not repeats(one))),
+        *(one for one in declared if one.has_code),
+        *([bare] if bare.looks_complete else []),
+        *(one for one in reversed(fenced) if not declared and is_a_body(one)),
+        *(one for one in fenced if one.has_code and not declared),
+        *declared,
+        *fenced,
+    )
+    return preferred[0] if preferred else bare
+
+
+def _whole(reading: Reading) -> Reading:
+    """Return a reading whose body, put between a pair of braces, neither closes them nor hides the closing one."""
+    if reading.found.problem:
+        raise MalformedError(reading.found.problem)
+    body, found = reading.body, reading.found
+    for last in lex(body).spans[-1:]:
+        if last.kind == "unterminated" and last.end >= len(body.rstrip()) and not found.closed:
+            raise MalformedError("the reply ends inside a comment or a literal")
+        if last.kind == "comment" and last.end == len(body) and not stays_inside_braces(body):
+            text = f"{reading.text[: found.end]}\n{reading.text[found.end :]}"
+            reading = replace(reading, text=text, found=replace(found, end=found.end + 1))
+    if not stays_inside_braces(reading.body):
+        raise MalformedError("the reply's braces, comments or literals don't close")
+    return reading
+
+
+def _fenced(answer: str, position: int) -> Iterator[_Fenced]:
+    while opening := _FENCE.search(answer, position):
+        found = _FENCE_LABEL.match(answer, opening.end())
+        assert found, "the pattern matches the empty text"
+        label, start = (found[1] or "java").lower(), found.end()
+        closing = first_unquoted(_FENCE, answer, start) if label in _JAVA else _FENCE.search(answer, start)
+        yield _Fenced(start, label, answer[start : closing.start() if closing else None])
+        position = closing.end() if closing else len(answer)
+
+
+def read_code(text: str, target: Target, *, chat: bool) -> Reading:
+    reading = Reading(text, find_body(text, target, chat=chat))
+    code, is_valid = lex(text).code, functools.cache(lambda: parses(reading.body))
+    depth, counted = 0, reading.found.start
+    for index, in_comment in doubtful_markers(text):
+        if reading.found.closed and index > reading.found.end:
+            return replace(reading, text=text[:index])
+        if in_comment:
+            is_code = reading.found.closed
+        elif reading.found.problem or index < reading.found.start:
+            is_code = False
+        else:
+            # Cutting inside a nested block could only make the reply malformed, so the compiler may as well decide.
+            depth, counted = depth + code.count("{", counted, index) - code.count("}", counted, index), index
+            is_code = depth > 0 or is_valid()
+        if not is_code:
+            return Reading(text[:index], find_body(text[:index], target, chat=chat))
+    return reading

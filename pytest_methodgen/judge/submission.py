@@ -1,0 +1,31 @@
+"""What the judge is given: files that differ from the true project, whatever task and solver they come from."""
+
+import functools
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+from pytest_methodgen.project.build import Project
+from pytest_methodgen.project.extraction import source_of
+from pytest_methodgen.project.methods import Method
+
+
+@dataclass(frozen=True)
+class Submission:
+    files: Mapping[str, bytes | None]
+    """The paths start at the build's folder. None removes a file."""
+    methods: tuple[Method, ...]
+    """The task has masked these methods. Their tests run even where the answer leaves their bytecode as it was."""
+    tested: bool = True
+    """Otherwise it is only compiled."""
+
+    @classmethod
+    def of_body(cls, project: Project, method: Method, body: str, *, tested: bool = True) -> Self:
+        source = source_of(project, method).splice(method.body_start, method.body_end, body)
+        return cls({method.file_path: source}, (method,), tested)
+
+    @functools.cached_property
+    def key(self) -> object:
+        digests = {path: data is not None and hashlib.sha256(data).hexdigest() for path, data in self.files.items()}
+        return sorted(digests.items()), [method.method_id for method in self.methods], self.tested
