@@ -49,7 +49,7 @@ def main(source: Path, folder: Path, assignments: list[str]) -> None:
     tests = subject.preparation.baseline.used_tests
     with closing(subject.preparation.new_judge()) as judge:
         chosen = subject.chosen.values()
-        judged = [judge.measure(one.method, candidates.harmless(one, 0), one.covering) for one in chosen]
+        judged = [judge.measure(subject.submission(one, candidates.harmless(one, 0))) for one in chosen]
     figures = {
         "project": source.name,
         "green": tests.green,

@@ -101,7 +101,9 @@ def short_run(subject: Subject, plain: PlainBuild, bodies: Bodies) -> None:
     chosen, body = subject.chosen[name], first[name, "harmless"]
     theirs = plain.seconds(chosen, body, maven_options=QUICK_JVM)
     report(subject, f"a run of {len(first)} passing candidates, against Maven on a quick JVM: {ratio(ours, theirs)}")
-    best = plain.seconds(chosen, body, best=True, maven_options=QUICK_JVM)
+    best = plain.seconds(
+        chosen, body, best=[name for _, name in subject.covering(chosen).classes], maven_options=QUICK_JVM
+    )
     report(subject, f"the same against one file and its covering classes there: {ratio(ours, best)}")
 
 

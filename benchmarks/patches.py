@@ -135,7 +135,9 @@ def patch_of(subject: Subject, seed: int) -> tuple[Submission, list[str]]:
     kinds = [*[chance.choice(RISKY)] * (seed % 5 > 0), *chance.choices(HARMLESS, k=chance.randint(1, 2))]
     names = [Draft.local_class.__name__] * (task.return_type is not None and Draft.local_class(draft, task))
     for kind in kinds:
-        others = (one for one in chance.sample(plain, len(plain)) if one.file_path not in (*draft.files, task.file_path))
+        others = (
+            one for one in chance.sample(plain, len(plain)) if one.file_path not in (*draft.files, task.file_path)
+        )
         names += [kind.__name__] * any(kind(draft, one) for one in others)
     return Submission(draft.files, (task,)), names
 
@@ -149,7 +151,9 @@ def measure(subject: Subject, count: int, notes: Notes) -> None:
         with closing(subject.preparation.new_judge()) as judge:
             for seed in own:
                 submission, kinds = patch_of(subject, seed)
-                row = judge.judge(submission).model_dump(mode="json", include={"verdict", "route", "duration_ms", "warnings"})
+                row = judge.judge(submission).model_dump(
+                    mode="json", include={"verdict", "route", "duration_ms", "warnings"}
+                )
                 row |= {"id": f"{subject.name} {seed}", "kinds": kinds, "files": len(submission.files)}
                 notes.add(row | {"build": build.verdict(submission.files)})
 

@@ -37,7 +37,11 @@ def key_of(candidate: Candidate) -> str:
 def compiling(subject: Subject, count: int) -> list[Candidate]:
     distinct = {key_of(candidate): candidate for candidate in candidates_of(subject)}.values()
     with closing(subject.preparation.new_judge()) as judge:
-        found = (one for one in distinct if judge.judge(subject.submission(*one[:2], tested=False)).verdict is Verdict.COMPILED)
+        found = (
+            one
+            for one in distinct
+            if judge.judge(subject.submission(*one[:2], tested=False)).verdict is Verdict.COMPILED
+        )
         return list(itertools.islice(found, count))
 
 

@@ -17,11 +17,11 @@ import yaml
 from pytest_methodgen.config.settings import ProjectSettings
 from pytest_methodgen.judge.coverage import Covering
 from pytest_methodgen.judge.submission import Submission
-from pytest_methodgen.tasks.task_set import SampledMethod
 from pytest_methodgen.progress import Progress
 from pytest_methodgen.project.build import Project
 from pytest_methodgen.run.experiment import ProjectExperiment
 from pytest_methodgen.run.extensions import Extensions
+from pytest_methodgen.tasks.task_set import SampledMethod
 
 Bodies = Mapping[tuple[str, str], str]
 """By method id and mode."""

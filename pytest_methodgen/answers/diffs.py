@@ -8,7 +8,6 @@ import re
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from os.path import commonprefix
 from pathlib import PurePosixPath
 
 from pytest_methodgen.answers.answer import Answer, Content, MalformedError, Patch, Tree

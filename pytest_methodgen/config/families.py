@@ -18,9 +18,6 @@ _FORMATS = (
     (r"smollm|(?<!o)llama.?\d|tinyllama|mistral.?(7b|small|nemo|large)|mixtral|gemma|\bphi.?\d|gpt.?2", "prefix"),
 )
 _WITHOUT_SYSTEM_ROLE = re.compile(r"gemma(?!.?[4-9](?!\d*b))|starcoder.?2|o1-(mini|preview)", re.IGNORECASE)
-_OPEN_THOUGHTS = re.compile(
-    r"\br1\b|qwq|qwen3(?!.*(coder|instruct))|deepseek.?v[3-9]|glm|minimax|nemotron|think|reason", re.IGNORECASE
-)
 _THINKING = re.compile(
     r"(^|/)(o\d|codex|gpt-[5-9]|gpt-oss)|gemini-(2\.5|[3-9])|claude-[a-z]+-[5-9]|deepseek-(r|v[4-9])|magistral|thinking",
     re.IGNORECASE,

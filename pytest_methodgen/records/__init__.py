@@ -14,8 +14,19 @@ from pytest_methodgen.records.agents import (
     Style,
     Turn,
 )
-from pytest_methodgen.records.asking import Invocation, Message, Outline, Prompt, Reply, Request, Retrieved, Task
-from pytest_methodgen.records.asking import HOLE, STUB, block_with
+from pytest_methodgen.records.asking import (
+    HOLE,
+    STUB,
+    Invocation,
+    Message,
+    Outline,
+    Prompt,
+    Reply,
+    Request,
+    Retrieved,
+    Task,
+    block_with,
+)
 from pytest_methodgen.records.base import FORMAT_VERSION, Record
 from pytest_methodgen.records.causes import Cause, UnknownName
 from pytest_methodgen.records.judging import (

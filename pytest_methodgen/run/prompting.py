@@ -54,7 +54,7 @@ class Prompter:
     names: ProjectNames
 
     def renaming(self, mode: Mode) -> Renaming | None:
-        return self.names.renaming if mode.context == RENAMED not in self.plugin_contexts else None
+        return self.names.renaming if mode.context == RENAMED else None
 
     def first_question(self, sampled: SampledMethod, mode: Mode, window: int | None) -> Question:
         if mode.agent:

@@ -64,7 +64,10 @@ USES = "return clamp(days);"
         (fenced(f"class Solution {{ {CAP} {HEAD} {{ {USES} }} {CLAMP} void demo() {{ new Solution(); }} }}"), True),
         (fenced(f"class Cart {{\n// ...\n{CAP}\n{HEAD} {{ {USES} }}\nint size() {{ /* ... */ }}\n{CLAMP} }}"), True),
         (fenced(f"{HEAD} {{ return 1; }} {CLAMP.replace('min', 'max')}", f"{HEAD} {{ {USES} }} {CLAMP}", CAP), True),
-        (f"{USES} }}\n{CLAMP}\nint size() {{ return 7; }}\n{CAP}\nvoid ranOn() {{ missing(); }}\nvoid cut() {{ if (", False),
+        (
+            f"{USES} }}\n{CLAMP}\nint size() {{ return 7; }}\n{CAP}\nvoid ranOn() {{ missing(); }}\nvoid cut() {{ if (",
+            False,
+        ),
         (f"{USES}\n{CLAMP}\n{CAP}\nstatic int late(int a, int b) {{ missing(); }}\n}}", False),
     ],
 )
@@ -128,8 +131,10 @@ DRAFT, FINAL = f"{HEAD} {{ return 1; }}", f"{HEAD} {{ return 2; }}"
         f"<|channel>thought\n{fenced(FINAL, DRAFT)}<channel|>{FINAL}",
         f"analysisWe try {fenced(DRAFT)} No.assistantfinal{FINAL}",
         f"<|channel|>analysis<|message|>{DRAFT}<|end|><|start|>assistant<|channel|>final<|message|>{FINAL}",
-        fenced(DRAFT) + "\nThen:\n" + fenced("-    return 1;\n+    return 2;", label="diff").replace("-", f" {HEAD} {{\n-"),
-        fenced("-// TODO\n+return 1;", label="diff") + fenced(FINAL),
+        fenced(DRAFT)
+        + "\nThen:\n"
+        + fenced("-    return 1;\n+    return 2;", label="diff").replace("-", f" {HEAD} {{\n-"),
+        fenced("-// TODO\n+return 1;", label="diff") + "\n" + fenced(FINAL),
         fenced("-// TODO\n+return 1;", "-// TODO\n+return 2;", label="diff"),
     ],
 )

@@ -4,11 +4,11 @@ from hypothesis import strategies as st
 
 from pytest_methodgen.answers.replies import read_reply
 from pytest_methodgen.answers.streaming import has_run_past_the_answer, is_complete
-from tests.support.trees import MemoryTree
 from pytest_methodgen.java.lexing import closing_brace, lex
 from pytest_methodgen.java.tokens import tokenize
 from pytest_methodgen.prompts.formats import FORMATS
 from pytest_methodgen.records import Task
+from tests.support.trees import MemoryTree
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=200)
 either_api = pytest.mark.parametrize("chat", [False, True], ids=["completion", "chat"])

@@ -33,6 +33,8 @@ def write(body):
 def ask(word, route="chat/completions"):
     request = f'u.Request(\'$OPENAI_BASE_URL/{route}\', b\'{{\\"messages\\": [{{\\"content\\": \\"{word}\\"}}]}}\')'
     return f'{sys.executable} -c "import urllib.request as u; u.urlopen({request})"'
+
+
 HELP = "src/main/java/words/Help.java"
 
 

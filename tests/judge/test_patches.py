@@ -43,7 +43,10 @@ TESTS = {
 
 @pytest.fixture(scope="module")
 def court(tmp_path_factory):
-    files = {"pom.xml": parent_pom("core", "app"), "core/pom.xml": pom("core", compiler="<parameters>true</parameters>")}
+    files = {
+        "pom.xml": parent_pom("core", "app"),
+        "core/pom.xml": pom("core", compiler="<parameters>true</parameters>"),
+    }
     files["app/pom.xml"] = pom("app", dependencies=(JUPITER, "org.example:core:1:compile"))
     for name, checks in TESTS.items():
         module, package, kind = name.split("/")
@@ -74,7 +77,10 @@ HELPER = "core/src/main/java/p/Helper.java"
 CASES = {
     "a helper": ([CAPPED, member("private static int capped(int n) { return n > 100 ? 100 : n; }")], "passed"),
     "a new class": (
-        [body("return Helper.of(days);"), (HELPER, "", "package p; class Helper { static int of(int n) { " + TRUE.replace("days", "n") + " } }")],
+        [
+            body("return Helper.of(days);"),
+            (HELPER, "", "package p; class Helper { static int of(int n) { " + TRUE.replace("days", "n") + " } }"),
+        ],
         "passed",
     ),
     "used across modules": (
@@ -86,8 +92,14 @@ CASES = {
     "an inlined constant": ([(RATES, "= 7", "= 8")], "q.BaseTest.a"),
     "an initialiser": ([(RATES, "= 2", "= 3")], "q.KindTest.a"),
     "a better overload": ([member('public static String kind(String text) { return "text"; }')], "q.KindTest.a"),
-    "a parameter's name": ([body("return Math.min(n * 5, 100);"), (FEE, "late(int days)", "late(int n)")], "p.NamesTest.a"),
-    "a class found by name": ([("core/src/main/java/p/Plugin.java", "", "package p; class Plugin { }")], "p.PluginTest.a"),
+    "a parameter's name": (
+        [body("return Math.min(n * 5, 100);"), (FEE, "late(int days)", "late(int n)")],
+        "p.NamesTest.a",
+    ),
+    "a class found by name": (
+        [("core/src/main/java/p/Plugin.java", "", "package p; class Plugin { }")],
+        "p.PluginTest.a",
+    ),
     "a hidden field": ([member("private static int step;")], BILL),
     "a signature that a test needs": ([(FEE, "early(int days)", "early(int days, int more)")], "EarlyTest.java"),
     "a removed file": ([(RATES, "", None), (FEE, " extends Rates", "")], BILL),
@@ -177,7 +189,10 @@ TABLE = "java.util.Map<Integer, Integer> KNOWN = java.util.Map.of(2, 10, 50, 100
         ([body("return KNOWN.getOrDefault(days, 0);"), member(f"private static final {TABLE}")], "diverges"),
         ([body("return Math.min(days * RATE[0], 100);"), member("private static final int[] RATE = {5};")], "same"),
         ([(FEE, "return days;", "return 1;")], "diverges"),
-        ([CAPPED, member("static int capped(int n) { return n == 10 ? n : 100; }"), (FEE, "> { }", "> { step++; }")], "unchecked"),
+        (
+            [CAPPED, member("static int capped(int n) { return n == 10 ? n : 100; }"), (FEE, "> { }", "> { step++; }")],
+            "unchecked",
+        ),
     ],
 )
 def test_behaviour_is_compared_wherever_signatures_stand(court, changes, behaviour):

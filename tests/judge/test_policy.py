@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from pytest_methodgen.errors import TrueBodyFailsError
-from pytest_methodgen.judge.baseline import GreenClass, baseline_of
+from pytest_methodgen.judge.baseline import baseline_of
 from pytest_methodgen.judge.junit_xml import Case, ClassResult
 from pytest_methodgen.judge.policy import Run, TimeLimit, decide, is_near_limit
 from pytest_methodgen.records import Verdict
@@ -64,7 +64,11 @@ class ScriptedRunner:
         turn = self.turns[side].pop(0)
         failed = {".": {}, "m": {"x": MISSED}}.get(turn, {turn: "wrong"})
         verdict = Verdict.TIMED_OUT if turn == "t" else Verdict.TESTS_FAILED if failed else Verdict.PASSED
-        return Run(verdict, failed=failed, times={test: self.true_seconds for test in "xy" if turn != "t" and test not in failed})
+        return Run(
+            verdict,
+            failed=failed,
+            times={test: self.true_seconds for test in "xy" if turn != "t" and test not in failed},
+        )
 
     def control(self, failure):
         return self.run(1)
@@ -121,7 +125,11 @@ def test_there_are_more_turns_only_near_a_tests_own_limit(true_seconds, candidat
 
 @pytest.mark.parametrize(
     ("alone", "whole", "expected"),
-    [(("x", "."), ("x", ""), "tests_failed"), ((".", "."), ("xx", "."), "tests_failed"), (("", "x"), ("x.", "."), "passed")],
+    [
+        (("x", "."), ("x", ""), "tests_failed"),
+        ((".", "."), ("xx", "."), "tests_failed"),
+        (("", "x"), ("x.", "."), "passed"),
+    ],
 )
 def test_a_part_of_the_tests_can_confirm_a_failure_but_not_clear_one(alone, whole, expected):
     assert ScriptedRunner(*whole, narrow=ScriptedRunner(*alone)).verdict() == expected

@@ -240,7 +240,11 @@ def test_after_an_edit_only_what_it_reaches_is_surveyed_and_admitted_again(root,
         assert ran == {"p.LeafTest", "one()"}
         assert edited.preparation.baseline.identity == court.preparation.baseline.identity
         facts = [
-            [(own.preparation.coverage.covering(one.method), one.coverage) for one in tasks.methods if "Leaf" not in one.task_id]
+            [
+                (own.preparation.coverage.covering(one.method), one.coverage)
+                for one in tasks.methods
+                if "Leaf" not in one.task_id
+            ]
             for own, tasks in ((court, before), (edited, after))
         ]
         assert facts[0] == facts[1] != []

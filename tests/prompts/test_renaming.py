@@ -19,7 +19,10 @@ def test_code_and_names_in_comments_change_but_prose_and_strings_do_not():
 def test_a_true_name_fails_only_if_the_prompt_showed_another():
     back = RENAMING.undoing("int fetchTotal(); MyCart")
 
-    assert back('getTotal(); fetchTotal(); hidden(); log("\\tMyCart");') == 'fetchTotal(); getTotal(); hidden(); log("\\tCart");'
+    assert (
+        back('getTotal(); fetchTotal(); hidden(); log("\\tMyCart");')
+        == 'fetchTotal(); getTotal(); hidden(); log("\\tCart");'
+    )
 
 
 def test_an_answers_own_names_and_words_stay_apart():

@@ -9,9 +9,6 @@ from pathlib import Path
 
 import pytest
 
-from pytest_methodgen.config.settings import LlmSettings
-from pytest_methodgen.records import Task
-from pytest_methodgen.run import released_runs
 from pytest_methodgen.store.cache import cache_dir
 from tests.support.scripted_server import ScriptedServer
 

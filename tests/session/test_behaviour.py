@@ -146,7 +146,9 @@ def test_the_judge_command_takes_replies_and_patches(lab):
     assert [row["verdict"] for row in judged] == ["tests_failed", "tests_failed", "passed", "tests_failed", "malformed"]
     assert judged[1]["reason"].endswith(": expected: 2 but was: 1")
 
-    (lab.path / "rows.jsonl").write_text("".join(json.dumps(solution | {"patch": one}) + "\n" for one in ("", solution["patch"])))
+    (lab.path / "rows.jsonl").write_text(
+        "".join(json.dumps(solution | {"patch": one}) + "\n" for one in ("", solution["patch"]))
+    )
     lab.experiment(llm={"replay_file": "rows.jsonl", "num_generations": 2}, dataset={"include": COUNT})
     lab.run("-k", "no_augmentation")
     stub, true = lab.samples()[COUNT, "no_augmentation"]["generations"]

@@ -3,13 +3,13 @@
 from contextlib import closing
 
 from pytest_methodgen.answers.answer import Answer
-from pytest_methodgen.judge.submission import Submission
-from pytest_methodgen.tasks.starting_tree import StartingTree
 from pytest_methodgen.config import settings
+from pytest_methodgen.judge.submission import Submission
 from pytest_methodgen.progress import Progress
 from pytest_methodgen.project.extraction import source_of
 from pytest_methodgen.run.experiment import ProjectExperiment
 from pytest_methodgen.run.extensions import Extensions
+from pytest_methodgen.tasks.starting_tree import StartingTree
 
 
 class Court:

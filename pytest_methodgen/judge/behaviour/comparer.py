@@ -1,4 +1,4 @@
-"""Comparing the methods that an answer changes with the true ones: finding a witness, and making sure of it in a new JVM."""
+"""Comparing changed methods with the true ones: finding a witness, and making sure of it in a new JVM."""
 
 import functools
 import time

@@ -185,7 +185,8 @@ class MethodExecutor:
     def _execute(self, files: Files, suite: Suite | None) -> Execution:
         def quoted(error: Diagnostic) -> str:
             lines = re.split(r"\r\n?|\n", SourceFile.decode(files[error.path] or b"", self._step.encoding).text)
-            return f"{self._worded(error.text)}\n  in: {''.join(lines[error.line - 1 : error.line]).strip()[:_LONGEST_MESSAGE]}"
+            line = "".join(lines[error.line - 1 : error.line]).strip()
+            return f"{self._worded(error.text)}\n  in: {line[:_LONGEST_MESSAGE]}"
 
         if (compiled := self._compile(files)).errors:
             errors = dict.fromkeys(map(quoted, compiled.errors))
