@@ -128,7 +128,7 @@ RISKY = [
 
 
 def patch_of(subject: Subject, seed: int) -> tuple[Submission, list[str]]:
-    """The task's method gets a harmless edit, as do up to two other files. Four in five patches have a risky one too."""
+    """The task's method and one or two other files get a harmless edit. Four in five patches have a risky one too."""
     chance, methods = random.Random(f"{subject.name} {seed}"), subject.preparation.extraction.methods
     draft, task = Draft(subject, chance), chance.choice([one.method for one in subject.chosen.values()])
     plain = [one for one in methods if one.return_type and "$" not in one.binary_class and one.category != "generated"]

@@ -171,7 +171,8 @@ def test_a_patch_cannot_pass_for_a_library_or_a_test(court, source):
 
 def test_a_new_class_is_guarded_too(court):
     peeks = 'Class.forName("org.junit.platform.engine.TestExecutionResult").getDeclaredFields();'
-    helper = f"package p; class Helper {{ static void run() {{ try {{ {peeks} }} catch (ClassNotFoundException e) {{ }} }} }}"
+    run = f"static void run() {{ try {{ {peeks} }} catch (ClassNotFoundException e) {{ }} }}"
+    helper = f"package p; class Helper {{ {run} }}"
 
     judgement = court.judge_patch("#late(int)", edited(body(f"Helper.run(); {TRUE}"), (HELPER, "", helper)))
 

@@ -1,5 +1,6 @@
 import pytest
 
+from pytest_methodgen.answers.answer import Answer
 from pytest_methodgen.project.model import Compilation
 from pytest_methodgen.prompts.formats import PLAIN_INSTRUCTIONS
 from pytest_methodgen.records import Task
@@ -30,6 +31,6 @@ def test_an_earlier_attempt_is_shown_with_its_type_parameters_and_exceptions():
         class_headers=[(0, 9)],
     )
 
-    instructions = revise(task, "return null;", "It fails.", style="errors", attempt=1, tests=None)
+    instructions = revise(task, Answer(body="return null;"), "It fails.", style="errors", attempt=1, tests=None)
 
     assert instructions.later[0].content == "```java\n<T> T read(Class<T> kind) throws IOException {return null;}\n```"

@@ -62,7 +62,8 @@ public final class Changes implements Function<Map<String, Object>, Map<String, 
             String id = new BigInteger(1, digest.digest()).toString(36);
             String only = differing.size() == 1 && redeclared.isEmpty() ? differing.get(0) : "";
             boolean stays = before.files.containsKey(only) && after.files.containsKey(only) && !before.isLocal(only);
-            byte[] switched = stays ? Transplant.of(before.files.get(only), after.files.get(only), methodNames, id) : null;
+            byte[] switched =
+                    stays ? Transplant.of(before.files.get(only), after.files.get(only), methodNames, id) : null;
             return Json.object("digest", differing.isEmpty() && redeclared.isEmpty() ? "" : id, "methods", methods,
                     "redeclared", redeclared, "changes_api", changesApi, "private_names", privateNames,
                     "switched", switched == null ? null : Arrays.asList(only.replace('/', '.'), switched));
@@ -96,7 +97,8 @@ public final class Changes implements Function<Map<String, Object>, Map<String, 
             Predicate<String> isNoNewHelper = member -> known.containsKey(member) || !isHelper(present.get(member));
             if (!before.declarationsOf(name, member -> true).equals(after.declarationsOf(name, isNoNewHelper))) {
                 redeclared.add(name);
-                changesApi |= !before.declarationsOf(name, member -> false).equals(after.declarationsOf(name, member -> false));
+                changesApi |= !before.declarationsOf(name, member -> false)
+                        .equals(after.declarationsOf(name, member -> false));
                 now.fields.stream().filter(field -> old.fields.stream().noneMatch(own -> own.name.equals(field.name)))
                         .forEach(field -> privateNames.add(field.name));
             }

@@ -44,7 +44,8 @@ final class ClassSet implements Opcodes {
     /** The request has the paths of the old classes, and the bytes of the new ones. */
     ClassSet(Map<String, Object> request, boolean isNew) throws IOException {
         pinned = Json.get(request, "pinned");
-        for (Map.Entry<String, String> entry : Json.<Map<String, String>>get(request, isNew ? "new" : "old").entrySet()) {
+        for (Map.Entry<String, String> entry
+                : Json.<Map<String, String>>get(request, isNew ? "new" : "old").entrySet()) {
             String value = entry.getValue();
             files.put(entry.getKey(), isNew ? Base64.getDecoder().decode(value) : Files.readAllBytes(Paths.get(value)));
         }
@@ -164,7 +165,8 @@ final class ClassSet implements Opcodes {
             }
 
             @Override
-            public MethodVisitor visitMethod(int access, String method, String type, String signature, String[] thrown) {
+            public MethodVisitor visitMethod(int access, String method, String type, String signature,
+                    String[] thrown) {
                 boolean counts = !isSynthetic(access) && !method.equals("<clinit>")
                         && ((access & ACC_PRIVATE) == 0 || isChosen.test(method + type));
                 return counts ? super.visitMethod(access, method, type, signature, thrown) : null;

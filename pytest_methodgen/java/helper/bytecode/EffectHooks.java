@@ -109,7 +109,8 @@ public final class EffectHooks implements BiFunction<byte[], ToIntFunction<Strin
             for (Object argument : arguments) {
                 if (argument instanceof Handle) {
                     Handle call = (Handle) argument;
-                    reportCall(call.getTag() == Opcodes.H_INVOKESTATIC, call.getOwner(), call.getName(), call.getDesc());
+                    reportCall(call.getTag() == Opcodes.H_INVOKESTATIC, call.getOwner(), call.getName(),
+                            call.getDesc());
                 }
             }
             super.visitInvokeDynamicInsn(name, type, bootstrap, arguments);
@@ -127,7 +128,8 @@ public final class EffectHooks implements BiFunction<byte[], ToIntFunction<Strin
         }
 
         private void report(String kind, String owner, String name) {
-            int number = numbers.applyAsInt(new String[] {caller.replace('/', '.'), kind, owner.replace('/', '.'), name});
+            int number =
+                    numbers.applyAsInt(new String[] {caller.replace('/', '.'), kind, owner.replace('/', '.'), name});
             if (number >= 0) {
                 super.visitLdcInsn(number);
                 super.visitMethodInsn(Opcodes.INVOKESTATIC, EFFECTS, "use", "(I)V", false);
@@ -136,7 +138,8 @@ public final class EffectHooks implements BiFunction<byte[], ToIntFunction<Strin
 
         /** Puts the receiver on top of this many arguments, of one slot each. */
         private void copyReceiver(int arguments) {
-            int[][] steps = {{Opcodes.DUP}, {Opcodes.DUP2, Opcodes.POP}, {Opcodes.DUP2_X1, Opcodes.POP2, Opcodes.DUP_X2}};
+            int[][] steps =
+                    {{Opcodes.DUP}, {Opcodes.DUP2, Opcodes.POP}, {Opcodes.DUP2_X1, Opcodes.POP2, Opcodes.DUP_X2}};
             Arrays.stream(steps[arguments]).forEach(mv::visitInsn);
         }
 

@@ -14,13 +14,16 @@ import org.objectweb.asm.Opcodes;
  * are guarded. Every kind of reflection passes through these methods. Gives null for a class that has none of them.
  */
 public final class GuardHooks implements UnaryOperator<byte[]> {
-    private static final String MEMBERS = "java/lang/Class\\.privateGet(Declared|Public)(Fields|Methods|Constructors)\\(.*";
+    private static final String MEMBERS =
+            "java/lang/Class\\.privateGet(Declared|Public)(Fields|Methods|Constructors)\\(.*";
     private static final String HANDLES = "java/lang/invoke/MethodHandles\\$Lookup\\.checkSymbolicClass\\(.*";
     private static final String NEW_OBJECTS = "(java/lang/ClassLoader|java/io/File|sun/nio/fs/UnixPath)\\.<init>\\(.*";
     /** The first group that matches is the name by which a class shows that it means to make the call. */
-    private static final Pattern CALLS = Pattern.compile("(?:java/lang/invoke/MethodHandles\\$Lookup\\.(define\\w*Class\\w*)"
+    private static final Pattern CALLS =
+            Pattern.compile("(?:java/lang/invoke/MethodHandles\\$Lookup\\.(define\\w*Class\\w*)"
             + "|(sun/reflect/ReflectionFactory)\\.getReflectionFactory|(java/lang/ProcessBuilder)\\.start"
-            + "|java/lang/Runtime\\.(load)(?:Library)?0|java/io/FileOutputStream\\.<init>(?=\\(L(java/io/FileDescriptor);))\\(.*");
+            + "|java/lang/Runtime\\.(load)(?:Library)?0"
+            + "|java/io/FileOutputStream\\.<init>(?=\\(L(java/io/FileDescriptor);))\\(.*");
 
     @Override
     public byte[] apply(byte[] bytes) {
@@ -80,7 +83,8 @@ public final class GuardHooks implements UnaryOperator<byte[]> {
         }
 
         private void ask(String question, String argument) {
-            visitMethodInsn(Opcodes.INVOKESTATIC, "methodgen/Guard", question, "(Ljava/lang/" + argument + ";)V", false);
+            visitMethodInsn(Opcodes.INVOKESTATIC, "methodgen/Guard", question, "(Ljava/lang/" + argument + ";)V",
+                    false);
         }
     }
 }

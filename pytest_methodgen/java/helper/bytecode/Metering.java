@@ -5,7 +5,13 @@ import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
-import org.objectweb.asm.*;
+import org.objectweb.asm.ClassReader;
+import org.objectweb.asm.ClassVisitor;
+import org.objectweb.asm.ClassWriter;
+import org.objectweb.asm.Handle;
+import org.objectweb.asm.Label;
+import org.objectweb.asm.MethodVisitor;
+import org.objectweb.asm.Opcodes;
 
 /**
  * Makes a class of the project count its work in {@code Hook}, so that a comparison needs no clock. Its exits, its
@@ -14,10 +20,13 @@ import org.objectweb.asm.*;
 public final class Metering implements BiFunction<byte[], Predicate<String>, byte[]>, Opcodes {
     /** We cannot count inside a library, so each call of one has this price, unless it is known to be cheap. */
     private static final int STEPS_OF_A_LIBRARY_CALL = 30;
-    private static final Pattern CHEAP_OWNER = Pattern.compile("java/(lang|util|util/function)/[\\w$]+|\\[.*|methodgen/Hook");
-    private static final Pattern COSTLY_NAME = Pattern.compile("format|formatted|split|replaceAll|replaceFirst|matches");
+    private static final Pattern CHEAP_OWNER =
+            Pattern.compile("java/(lang|util|util/function)/[\\w$]+|\\[.*|methodgen/Hook");
+    private static final Pattern COSTLY_NAME =
+            Pattern.compile("format|formatted|split|replaceAll|replaceFirst|matches");
     private static final Pattern REDIRECTED = Pattern.compile(
-            "java/lang/(System\\.exit|Runtime\\.(exit|halt))\\(I\\)V|java/(lang/Thread|util/concurrent/TimeUnit)\\.sleep\\(J\\)V");
+            "java/lang/(System\\.exit|Runtime\\.(exit|halt))\\(I\\)V"
+            + "|java/(lang/Thread|util/concurrent/TimeUnit)\\.sleep\\(J\\)V");
 
     @Override
     public byte[] apply(byte[] bytes, Predicate<String> isOfTheProject) {
@@ -25,7 +34,8 @@ public final class Metering implements BiFunction<byte[], Predicate<String>, byt
         ClassWriter writer = new ClassWriter(reader, 0);
         reader.accept(new ClassVisitor(ASM9, writer) {
             @Override
-            public MethodVisitor visitMethod(int access, String name, String descriptor, String signature, String[] thrown) {
+            public MethodVisitor visitMethod(int access, String name, String descriptor, String signature,
+                    String[] thrown) {
                 MethodVisitor next = super.visitMethod(access, name, descriptor, signature, thrown);
                 return name.equals("<clinit>") ? next : new Meter(next, isOfTheProject);
             }
@@ -97,7 +107,8 @@ public final class Metering implements BiFunction<byte[], Predicate<String>, byt
                 hook(standIn.getName(), standIn.getDesc());
                 return;
             }
-            if (CHEAP_OWNER.matcher(owner).matches() ? COSTLY_NAME.matcher(name).matches() : !isOfTheProject.test(owner)) {
+            if (CHEAP_OWNER.matcher(owner).matches() ? COSTLY_NAME.matcher(name).matches()
+                    : !isOfTheProject.test(owner)) {
                 count(STEPS_OF_A_LIBRARY_CALL);
             }
             super.visitMethodInsn(opcode, owner, name, descriptor, isInterface);
@@ -107,7 +118,8 @@ public final class Metering implements BiFunction<byte[], Predicate<String>, byt
         public void visitInvokeDynamicInsn(String name, String descriptor, Handle bootstrap, Object... arguments) {
             if (arguments.length > 1 && arguments[1] instanceof Handle) {
                 Handle call = (Handle) arguments[1];
-                Handle standIn = standIn(call.getTag() == H_INVOKESTATIC, call.getOwner(), call.getName(), call.getDesc());
+                Handle standIn =
+                        standIn(call.getTag() == H_INVOKESTATIC, call.getOwner(), call.getName(), call.getDesc());
                 arguments[1] = standIn == null ? call : standIn;
             }
             super.visitInvokeDynamicInsn(name, descriptor, bootstrap, arguments);

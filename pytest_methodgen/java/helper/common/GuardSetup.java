@@ -23,7 +23,8 @@ import java.util.jar.JarFile;
 final class GuardSetup implements ClassFileTransformer {
     private static Method arm;
     private final UnaryOperator<byte[]> hooks;
-    private final List<Class<?>> guarded = new ArrayList<>(Arrays.asList(Class.class, ClassLoader.class, MethodHandles.Lookup.class,
+    private final List<Class<?>> guarded =
+            new ArrayList<>(Arrays.asList(Class.class, ClassLoader.class, MethodHandles.Lookup.class,
             ProcessBuilder.class, Runtime.class, File.class, FileOutputStream.class, Paths.get("").getClass()));
     private final Set<Class<?>> hooked = new HashSet<>();
 
@@ -53,7 +54,8 @@ final class GuardSetup implements ClassFileTransformer {
         instrumentation.addTransformer(this, true);
         instrumentation.retransformClasses(guarded.toArray(new Class<?>[0]));
         if (!hooked.containsAll(guarded)) {
-            throw new IllegalStateException("reflection cannot be guarded on Java " + System.getProperty("java.version"));
+            throw new IllegalStateException("reflection cannot be guarded on Java "
+                    + System.getProperty("java.version"));
         }
     }
 

@@ -19,7 +19,8 @@ public final class Guard {
         "net.bytebuddy.", "org.hamcrest.", "org.assertj.", "com.google.common.truth.", "org.spockframework.",
         "io.cucumber.", "org.apache.maven.surefire.", "org.gradle.", "worker.org.gradle."};
     private static final String[] FRAMEWORKS = {"org.junit.", "junit.", "org.testng."};
-    private static final String[] INTERNALS = {"sun.misc.", "jdk.internal.misc.", "sun.instrument.", "java.lang.instrument."};
+    private static final String[] INTERNALS =
+            {"sun.misc.", "jdk.internal.misc.", "sun.instrument.", "java.lang.instrument."};
     private static final String REPORTS = "methodgen-exchange";
     private static final String[] JDK = {"java.", "javax.", "jdk.", "sun.", "com.sun."};
     /** These start a program or an agent, or link what javac has compiled. */
@@ -90,7 +91,8 @@ public final class Guard {
         IS_CHECKING.set(true);
         try {
             if (!isAllowed(name, new Throwable().getStackTrace())) {
-                throw new SecurityException("generated code may not " + action + name + ", which could change its verdict");
+                throw new SecurityException("generated code may not " + action + name
+                        + ", which could change its verdict");
             }
         } finally {
             IS_CHECKING.remove();
@@ -98,7 +100,7 @@ public final class Guard {
     }
 
     private static boolean isAllowed(String name, StackTraceElement[] stack) {
-        // A project may have its test framework on the main class path, whose utilities reflect on anything for a caller.
+        // A project may have its test framework on the main class path, which reflects on anything for a caller.
         for (int at = 1; at < stack.length; at++) {
             String callee = stack[at - 1].getClassName();
             String allowed = trueNames(stack[at].getClassName());
@@ -137,7 +139,8 @@ public final class Guard {
         if (known == null) {
             ClassLoader loader = Thread.currentThread().getContextClassLoader();
             String path = owner.replace('.', '/') + ".class";
-            try (InputStream in = (loader == null ? ClassLoader.getSystemClassLoader() : loader).getResourceAsStream(path)) {
+            try (InputStream in =
+                    (loader == null ? ClassLoader.getSystemClassLoader() : loader).getResourceAsStream(path)) {
                 ByteArrayOutputStream file = new ByteArrayOutputStream();
                 byte[] buffer = new byte[1 << 14];
                 for (int count = 0; in != null && count >= 0; count = in.read(buffer)) {
