@@ -6,7 +6,8 @@ from typing import Protocol, Self
 
 from pytest_methodgen.answers.imports import import_statements, with_imports
 from pytest_methodgen.java.blocks import find_again
-from pytest_methodgen.java.lexing import lex, stays_inside_braces
+from pytest_methodgen.java.lexing import stays_inside_braces
+from pytest_methodgen.java.tokens import normal_form
 from pytest_methodgen.records import STUB, Task
 
 Content = str | bytes | None
@@ -63,7 +64,7 @@ class Answer:
 
     @property
     def keeps_the_stub(self) -> bool:
-        return "".join(lex(self.body or "").code.split()) == "".join(lex(STUB).code.split())
+        return self.body is not None and "TODO" in self.body and normal_form(self.body) == normal_form(STUB)
 
     def variants(self, task: Task) -> list[Self]:
         """Return the answer, and then the same without its imports, which counts if only that compiles."""

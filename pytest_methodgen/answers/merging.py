@@ -1,5 +1,6 @@
 """Putting a reply's method into its file, with the reply's parameter names, members and imports."""
 
+import functools
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -18,7 +19,7 @@ from pytest_methodgen.records import Task
 _Change = tuple[int, int, str]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Offer:
     """A member of the reply, and the class of the file that it would go into."""
 
@@ -43,6 +44,7 @@ class _Merge:
         self._is_completion = is_completion
         self._target = Target(task)
         self._file = self._target.file
+        self._members_of = functools.cache(self._read_members)
         self._words = set(re.findall(r"[\w$]+", self._file.code))
         self._around = list(_ancestors(self._target.block))
         """These blocks of the file hold the method, the innermost first."""
@@ -141,7 +143,7 @@ class _Merge:
     def _class_named(self, name: str) -> int | None:
         return next((block.open for block in self._around if block.header.name == name), None)
 
-    def _members_of(self, scope: int) -> list[Member]:
+    def _read_members(self, scope: int) -> list[Member]:
         return list(members_in(self._file, scope + 1, self._target.simple_class_name))
 
     def _existing(self, offer: _Offer) -> Member | None:

@@ -34,8 +34,9 @@ class StartingTree:
         if steps := [step for step in model.compilations if path in step.source_set]:
             return path in _own_files(self._project) and not all(step.is_test for step in steps)
         main, test = _main_folders(self._project), model.test_folders
-        folder = next((str(one) for one in file.parents if str(one) in main or str(one) in test), None)
-        return folder is not None and folder not in test and not _STEERS_THE_TESTS.search(str(file.relative_to(folder)))
+        folder = next((str(one) for one in file.parents if str(one) in main or str(one) in test), "")
+        is_main = folder in main and (folder not in test or "main" in folder.split("/"))
+        return is_main and not _STEERS_THE_TESTS.search(str(file.relative_to(folder)))
 
     def read(self, path: str) -> Content:
         if path == self.task.file_path:

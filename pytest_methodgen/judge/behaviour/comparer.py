@@ -134,6 +134,8 @@ class Comparer:
             raise ToolError(f"the answer compiles only in the build: {changes.errors[0].text}")
         class_path = self._baseline.launches[recording.suite].class_path
         steps = [one for one in changes.steps if not one.step.is_test and one.step.output in class_path]
+        if not steps:
+            return unchecked("the tests take the changed classes from an archive of the build's")
         old = [one.step.output / name for one in steps for name in one.old]
         new = {name: data for one in steps for name, data in one.new.items()}
         method, pinned = submission.methods[0], [one.binary_class for one in submission.methods]

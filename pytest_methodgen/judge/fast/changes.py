@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from pytest_methodgen.java.blocks import without_bodies
 from pytest_methodgen.java.lexing import lex, translate_escapes
 from pytest_methodgen.java.source import SourceFile
 from pytest_methodgen.judge.fast.compiler import Classes, Compiler, Diagnostic
@@ -113,9 +114,12 @@ class Recompiler:
                     break
                 files = files | {path: (self._project.model.root / path).read_bytes() for path in sorted(dependents)}
                 result = self._compile_step(at, files, own[at], done, submission)
-                if not isinstance(result, Recompiled):
+                if isinstance(result, Recompiled):
+                    affected |= self._affected_by(result)
+                    continue
+                affected |= self._maybe_stale(at, own[at])
+                if affected.intersection(step.sources) <= files.keys():
                     return Changes(errors=result)
-                affected |= self._affected_by(result)
             done += [result] if isinstance(result, Recompiled) else []
         return Changes(done)
 
@@ -145,30 +149,43 @@ class Recompiler:
             obstacles.check_new_api(step)
         return Recompiled(step, old, new, difference)
 
+    def _maybe_stale(self, at: int, own: Classes) -> set[str]:
+        """Return the sources whose old classes may be the cause of an error, as a declaration that they use is gone."""
+        step, names = self._project.model.compilations[at], list[str]()
+        for path, data in own.items():
+            old, new = (re.findall(r"\w+", " ".join(without_bodies(text))) for text in self._versions(step, path, data))
+            rest = iter(new)
+            if not all(word in rest for word in old):
+                self.obstacles.check_new_api(step)
+                names += self._index[1][path]
+        return self._naming(names)
+
+    def _versions(self, step: Compilation, path: str, data: bytes | None) -> tuple[str, str]:
+        old = (self._project.model.root / path).read_bytes() if path in step.source_set else b""
+        return SourceFile.decode(old, step.encoding).text, SourceFile.decode(data or b"", step.encoding).text
+
     def _changes_annotations(self, step: Compilation, path: str, data: bytes | None) -> bool:
-        file = self._project.model.root / path
-        versions = (
-            SourceFile.decode(one, step.encoding).text
-            for one in (file.read_bytes() if file.exists() else b"", data or b"")
-        )
+        versions = self._versions(step, path, data)
         old, new = ([text[slice(*found.span())] for found in _ANNOTATION.finditer(lex(text).code)] for text in versions)
         return old != new
 
     def _affected_by(self, result: Recompiled) -> set[str]:
-        """Return the sources whose meaning may have changed.
+        """Return the sources whose meaning may have changed."""
+        hiding = {path for name in result.difference.private_names for path in self._index[0].get(name, ())}
+        names = [name for file in result.classes for name in re.findall(r"[^\W\d]\w*", Path(file).stem)]
+        return hiding | self._naming(names if result.difference.changes_api else [])
 
-        A file that uses a type without naming it gets there through types of which each names the next. So a changed
-        declaration can reach only the files that name its type, or a type of such a file.
+    def _naming(self, types: list[str]) -> set[str]:
+        """Return the sources that name one of these types, or a type of such a source.
+
+        A file that uses a type without naming it gets there through types of which each names the next.
         """
-        difference = result.difference
-        affected = {path for name in difference.private_names for path in self._index[0].get(name, ())}
-        names = [name for file in result.classes for name in re.split(r"[/$.]", file.rpartition("/")[2])[:-1]]
-        waiting, reached = names if difference.changes_api else [], set[str]()
+        waiting, reached = list(types), set[str]()
         while waiting:
             for path in self._index[0].get(waiting.pop(), set()) - reached:
                 reached.add(path)
                 waiting += self._index[1][path]
-        return affected | reached
+        return reached
 
     @functools.cached_property
     def _index(self) -> tuple[dict[str, set[str]], dict[str, list[str]]]:

@@ -67,7 +67,6 @@ final class SurefireStep extends Step {
                         || Stream.of("listener", "objectfactory", "testrunfactory", "methodselectors").anyMatch(properties::containsKey),
                 "listens", properties.containsKey("listener"),
                 "parallel", get("parallel") != null ? get("parallel") : properties.get("parallel"),
-                "order", get("runOrder"),
                 "reruns", get("rerunFailingTestsCount"),
                 "time_limit", get("forkedProcessTimeoutInSeconds"),
                 "include_tags", get("groups"),
