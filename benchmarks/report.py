@@ -22,7 +22,7 @@ from pytest_methodgen.answers.answer import Answer
 from pytest_methodgen.cli.common import open_file
 from pytest_methodgen.records import Judgement, Reply, Verdict
 from pytest_methodgen.results.folder import write_result
-from pytest_methodgen.run.recording import generation_of, result_of
+from pytest_methodgen.run.scoring import generation_of, result_of
 from pytest_methodgen.solvers.protocol import Solution
 
 EXPERIMENT = f"""

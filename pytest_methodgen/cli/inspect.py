@@ -15,7 +15,7 @@ from pytest_methodgen.reports.pages.results import write_preview_page
 from pytest_methodgen.results.record import Result, unmeasured
 from pytest_methodgen.run.experiment import ProjectExperiment
 from pytest_methodgen.run.plan import Plan
-from pytest_methodgen.run.recording import result_of
+from pytest_methodgen.run.scoring import result_of
 from pytest_methodgen.tasks.task_set import SampledMethod
 
 _WIDTH = 100

@@ -20,7 +20,7 @@ from pytest_methodgen.llm.replay import Row, read_row, split_rows
 from pytest_methodgen.process.cores import core_count
 from pytest_methodgen.project.task_ids import ids_of
 from pytest_methodgen.records import BehaviourCheck, Judgement, Task, Verdict
-from pytest_methodgen.run.recording import hints
+from pytest_methodgen.run.scoring import hints
 
 _ROWS_AHEAD = 8
 """This many rows are read ahead for each core."""

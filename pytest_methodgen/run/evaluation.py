@@ -18,7 +18,7 @@ from pytest_methodgen.run.experiment import ProjectExperiment
 from pytest_methodgen.run.judging import ProjectJudge
 from pytest_methodgen.run.plan import ItemStatus, Plan
 from pytest_methodgen.run.prompting import Question
-from pytest_methodgen.run.recording import generation_of, result_of
+from pytest_methodgen.run.scoring import generation_of, result_of
 from pytest_methodgen.run.solver_tools import Tools, request_for
 from pytest_methodgen.solvers.built_in import BUILT_IN
 from pytest_methodgen.solvers.protocol import BuiltInSolver, Solution

@@ -21,8 +21,8 @@ from pytest_methodgen.results.record import Result
 from pytest_methodgen.run.accepted import Accepted
 from pytest_methodgen.run.experiment import ProjectExperiment
 from pytest_methodgen.run.plan import ItemStatus, Plan
-from pytest_methodgen.run.recording import up_to_date
 from pytest_methodgen.run.remote import own_version
+from pytest_methodgen.run.scoring import up_to_date
 from pytest_methodgen.store.files import read_json, write_json
 
 

@@ -19,7 +19,7 @@ from pytest_methodgen.results.layout import from_json, to_sample
 from pytest_methodgen.results.record import Result, unmeasured
 from pytest_methodgen.run.plan import Plan
 from pytest_methodgen.run.project_run import write_all_reports
-from pytest_methodgen.run.recording import result_of
+from pytest_methodgen.run.scoring import result_of
 from pytest_methodgen.session.cases import RESULT, item_ids
 from pytest_methodgen.session.prepared import PreparedFile
 from pytest_methodgen.session.transport import receive

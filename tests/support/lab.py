@@ -35,8 +35,8 @@ class Lab:
         self.results = self.path / "results/e"
 
     def experiment(self, name="e.yaml", *, server=None, replies=None, **sections):
-        """`replies` are rows of method id, completion and, optionally, mode. Comparing behaviour would cost a JVM."""
-        keys = {"project": {"path": "maven"}, "llm": {}, "test_evaluation": {"differential": False}}
+        """`replies` are rows of method id, completion and, optionally, mode."""
+        keys = {"project": {"path": "maven"}, "llm": {}}
         if server:
             keys["llm"] = {"endpoint_url": server.url, "model_name": "qwen2.5-coder-7b", "context_window": 4096}
         if replies is not None:
