@@ -10,7 +10,9 @@ from pytest_methodgen.java.syntax import parses
 from pytest_methodgen.records import Task
 
 _NO_STATEMENT = re.compile(r"\s*(?:public|protected|private|static|package|import)\b")
-_IMPORTS = re.compile(r"(?:\s*(?:package|import)\s[^;{}]*;)*")
+_ENDS_IN_A_STATEMENT = re.compile(r"\s*(?:return\b|[\w$.\[\]]+\s*[-+*/]?[=(])[^{}]*;\s*")
+_PLACEHOLDER = re.compile(r"(\.\.\.|throw new \w*(Unsupported|NotImplemented)\w*\(\"*\);)?")
+_IMPORTS = re.compile(r"(?:\s*(?:package|import|private|static)\s[^;{}]*;)*")
 # No Java statement starts with two words and ends its line like a sentence.
 SENTENCE = re.compile(
     r"(?![^\r\n]*(?://|/\*|\*/))"
@@ -94,7 +96,7 @@ class Target:
     def _is_namesake(self, block: Block) -> bool:
         return block.header.kind == "method" and block.header.name == self.header.name
 
-    def choose(self, blocks: list[Block]) -> Block | None:
+    def choose(self, blocks: list[Block], code: str, *, last: bool) -> Block | None:
         """Return the block that declares this method, not an overload or another class's namesake, or else None."""
         own_path = self.block.path if self.block else []
         ranked = []
@@ -104,8 +106,9 @@ class Target:
             rivals = (self._likeness(block, path, other.header, other.path) for other in self._namesakes)
             same_arity = len(block.header.parameters or ()) == len(self.header.parameters or ())
             misplaced = path and not likeness[1] and any(header.kind != "type" for header in path)
+            is_finished = block.close is not None and not is_placeholder(code[block.open + 1 : block.close])
             if same_arity and not misplaced and all(rival <= likeness for rival in rivals):
-                ranked.append((likeness, -len(path), -block.open, block))
+                ranked.append((likeness, -len(path), block.open if last and is_finished else -block.open, block))
         return max(ranked, key=lambda entry: entry[:3])[3] if ranked else None
 
     @staticmethod
@@ -113,6 +116,11 @@ class Target:
         pairs = list(zip(path, header_path, strict=False))
         shared = next((index for index, (one, other) in enumerate(pairs) if one != other), len(pairs))
         return block.header == header, shared
+
+
+def is_placeholder(code: str) -> bool:
+    """Tell whether the bare code of a body only stands for one that is yet to be written."""
+    return _PLACEHOLDER.fullmatch(" ".join(code.split())) is not None
 
 
 def find_body(text: str, target: Target, *, chat: bool) -> Found:
@@ -132,13 +140,16 @@ def find_body(text: str, target: Target, *, chat: bool) -> Found:
     if member is not None:
         lead = text[_imports_end(code) : member.start]
         has_statements = code[_imports_end(code) : member.start].strip() and not _NO_STATEMENT.match(lex(lead).code)
-        chosen = target.choose(blocks) if chat or not has_statements or not parses(lead) else None
+        chosen = target.choose(blocks, code, last=chat) if chat or not has_statements or not parses(lead) else None
         if chosen:
+            rest = code[(chosen.close or end) + 1 : end] if chosen.parent is None and brace is not None else ""
+            if _ENDS_IN_A_STATEMENT.fullmatch(rest):
+                return Found(block=chosen, problem="the reply's method closes before its last statements")
             return _inside(chosen, declared=True)
         if not has_statements:
             return Found(problem=f"the reply declares other members, but not {target.header.name}")
         if _only_members_follow(code[:end], member, top):
-            return Found(start, member.start, closed=True)
+            return Found(max(start, _imports_end(code)), member.start, closed=True)
     start = max(start, _imports_end(code))
     if brace is not None:
         return Found(start, brace, closed=True)

@@ -5,20 +5,23 @@ an edit must match, apart from white space, and any placeholder matches the mask
 """
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
-from pytest_methodgen.answers.answer import Content, MalformedError, Patch, Tree
+from pytest_methodgen.answers.answer import Answer, MalformedError, Patch, Tree
+from pytest_methodgen.answers.bodies import is_placeholder
 from pytest_methodgen.answers.diffs import FileDiff, Hunk, inside_the_project, lines_of, parse_diff
 from pytest_methodgen.java.lexing import first_unquoted, lex
 from pytest_methodgen.records import HOLE, Task
 
-_SEARCH = re.compile(r"^[ \t]*<{5,9} ?SEARCH[ \t>]*\r?\n", re.M)
-_REST_OF_A_BLOCK = re.compile(r"(.*?)^[ \t]*={5,9}[ \t]*\r?\n(.*?)^[ \t]*>{5,9} ?REPLACE", re.M | re.S)
-_FILE_NAME = re.compile(r"^[#*`/\s]*?(?:(?:file|path):\s*[*`]*)?([\w./$-]+\.\w+)[*`:\s]*$", re.I)
+_SEARCH = re.compile(r"^[ \t]*[<-]{5,9} ?SEARCH[ \t>]*\r?\n", re.M)
+_REST_OF_A_BLOCK = re.compile(r"(.*?)^[ \t]*={5,9}[ \t]*\r?\n(.*?)^[ \t]*[>+]{5,9} ?REPLACE", re.M | re.S)
+_FILE_NAME = re.compile(r"^[#*`/\s]*?(?:(?:file|path):\s*[*`]*)?([\w.$-]*/[\w./$-]+\.\w+|[\w$-]+\.java)[*`:\s]*$", re.I)
 _DIFF = re.compile(r"^(?:diff --git |--- .*\n\+\+\+ |@@ .*\n[ +-]|@@\r?\n[ +-])", re.M)
-_PLACEHOLDER = re.compile(r"(\.\.\.|throw new \w*(Unsupported|NotImplemented)\w*\(\"*\);|return (null|0|false);)?")
+_ADDED = re.compile(r"^\+(?:  |\t)", re.M)
+_UNMARKED = re.compile(r"^(?=[^-+@ \\\n].*[{};]\r?$|@\w|}|/\*|//)", re.M)
+"""A line of code that has no mark is context."""
 
 
 @dataclass(frozen=True)
@@ -43,58 +46,69 @@ def search_blocks(reply: str) -> list[Edit]:
     return edits
 
 
+def is_marked(block: str) -> bool:
+    """Tell whether a code block has a diff's marks in its margin, as no Java has."""
+    return first_unquoted(_ADDED, block) is not None and all(line[:1] in " +-\t}" for line in block.splitlines()[1:])
+
+
 def diff_in(text: str, start: int, *, is_labelled: bool) -> Edit | None:
     """Return the diff that a piece of a reply is. One that is labelled as a diff needs no header."""
     found = _DIFF.search(text) if is_labelled else first_unquoted(_DIFF, text)
     if not (found or is_labelled):
         return None
-    files = parse_diff(text[found.start() :] if found else "@@\n" + text.strip("\r\n"), counted=False)
+    diff = text[found.start() :] if found else "@@\n" + text.strip("\r\n")
+    files = parse_diff(_UNMARKED.sub(" ", diff), counted=False)
     return Edit("unified diff", start, files)
 
 
-def applied(edit: Edit, patch: Patch, task: Task, tree: Tree) -> tuple[Patch, list[str]]:
-    """Return `patch` after an edit, and the files whose edits are dropped.
+def without_own_file(edit: Edit, task: Task, tree: Tree) -> Edit:
+    return replace(edit, files=[file for file in edit.files if _name_of(file, task, tree) != task.file_path])
 
-    An edit that applies only to the file as it starts takes the place of the earlier ones, which were drafts.
-    """
-    patch, dropped = dict(patch), []
-    for file in edit.files:
-        name = file.target or file.source or ""
-        name = task.file_path if not name or f"/{task.file_path}".endswith(f"/{name}") else name
-        is_own = PurePosixPath(name).name == PurePosixPath(task.file_path).name
-        name = task.file_path if is_own and not (tree.is_main(name) and tree.read(name)) else name
-        if not tree.is_main(name):
+
+def applied(edits: Sequence[Edit], patch: Patch, task: Task, tree: Tree) -> Answer:
+    """Apply edits to the files of `patch`. One that fits only an earlier version of its file undoes the drafts."""
+    versions, dropped = {name: [tree.read(name), text] for name, text in patch.items()}, []
+    for shape, file in ((edit.shape, file) for edit in edits for file in edit.files):
+        if not tree.is_main(name := _name_of(file, task, tree)):
             dropped.append(name)
-        elif file.target is None:
-            patch[name] = None
-        else:
-            starts: list[Content] = (
-                [None] if file.source is None else [patch.get(name, tree.read(name)), tree.read(name)]
-            )
-            starts[1:1] = _with_placeholders(starts[0], file.hunks, task) if name == task.file_path else []
-            starts += _with_placeholders(task.starting_file, file.hunks, task) if name == task.file_path else []
-            results = (_with_hunks(text or "", file.hunks, task) for text in starts if not isinstance(text, bytes))
-            if not file.hunks or (result := next((one for one in results if one is not None), None)) is None:
-                raise MalformedError(f"the reply's {edit.shape} does not apply to {name}")
-            patch[name] = result
-    return patch, dropped
+            continue
+        own = versions.setdefault(name, [tree.read(name)])
+        texts = (
+            text or "" for text in ([None] if file.source is None else reversed(own)) if not isinstance(text, bytes)
+        )
+        results = (result for text in texts for result in _edited(text, file.hunks, task))
+        own.append(next(results, None) if file.target is not None and file.hunks else None)
+        if file.target is not None and own[-1] is None:
+            raise MalformedError(f"the reply's {shape} does not apply to {name}")
+    return Answer.of_patch(task, {name: own[-1] for name, own in versions.items()}, dropped)
 
 
-def _with_placeholders(text: Content, hunks: list[Hunk], task: Task) -> Iterator[str]:
-    """Yield a file whose stub still stands, with each placeholder that the model may have meant."""
+def _name_of(file: FileDiff, task: Task, tree: Tree) -> str:
+    name = file.target or file.source or task.file_path
+    is_own = PurePosixPath(name).name == PurePosixPath(task.file_path).name
+    return task.file_path if is_own and not (tree.is_main(name) and tree.read(name)) else name
+
+
+def _edited(text: str, hunks: list[Hunk], task: Task) -> Iterator[str]:
+    """Yield the results of an edit: with each placeholder that the model may have meant, and on the text as it is."""
     stub = task.starting_file[len(task.before) : len(task.starting_file) - len(task.after)]
-    if isinstance(text, str) and text.count(stub) == 1:
-        removed = ("".join(line for line in hunk.old if line not in hunk.new) for hunk in hunks)
-        inside = (own for hunk in hunks for own in re.findall(r"\{([^{}]*)\}", "".join(hunk.old)))
-        for placeholder in dict.fromkeys([HOLE, "", *removed, *inside]):
-            if _PLACEHOLDER.fullmatch(" ".join(lex(placeholder).code.split())):
-                yield text.replace(stub, f"{{\n{placeholder.strip()}\n}}")
+    removed = ("".join(line for line in hunk.old if line not in hunk.new) for hunk in hunks)
+    inside = (own for hunk in hunks for own in re.findall(r"\{([^{}]*)\}", "".join(hunk.old)))
+    for placeholder in dict.fromkeys([HOLE, "", *removed, *inside]) if text.count(stub) == 1 else ():
+        if is_placeholder(code := lex(placeholder).code) or re.fullmatch(r"\s*return (null|0|false);\s*", code):
+            result = _with_hunks(text.replace(stub, block := f"{{\n{placeholder.strip()}\n}}"), hunks)
+            if result is not None and block not in result:
+                yield result
+    if (result := _with_hunks(text, hunks)) is not None:
+        yield result
 
 
-def _with_hunks(text: str, hunks: list[Hunk], task: Task) -> str | None:
+def _with_hunks(text: str, hunks: list[Hunk]) -> str | None:
+    shift = 0
     for hunk in hunks:
-        if (span := _place_of(hunk, text, task)) is None:
+        if (span := _place_of(hunk, text, shift)) is None:
             return None
+        shift += len(hunk.new) - len(hunk.old)
         new, rest = "".join(hunk.new), text[span[1] :]
         new = new.strip() if span[0] < span[1] else new
         would_hide_code = "//" in new.rpartition("\n")[2] and rest.partition("\n")[0].strip()
@@ -102,10 +116,10 @@ def _with_hunks(text: str, hunks: list[Hunk], task: Task) -> str | None:
     return text
 
 
-def _place_of(hunk: Hunk, text: str, task: Task) -> tuple[int, int] | None:
+def _place_of(hunk: Hunk, text: str, shift: int) -> tuple[int, int] | None:
     """Of several places with the hunk's old text, take the one at the line that it names, or else the only one."""
     starts = [0, *(found.end() for found in re.finditer("\n", text))]
-    said = None if hunk.place is None else starts[max(0, min(hunk.place, len(starts) - 1))]
+    said = None if hunk.place is None else starts[max(0, min(hunk.place + shift, len(starts) - 1))]
     if not (old := "".join("".join(hunk.old).split())):
         return (0, 0) if not text else None if said is None else (said, said)
     places = [at for at, one in enumerate(text) if not one.isspace()]

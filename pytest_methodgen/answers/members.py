@@ -1,7 +1,7 @@
 """The members that a piece of Java declares, and the names that it uses without declaring them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -10,13 +10,21 @@ from pytest_methodgen.answers.bodies import SENTENCE
 from pytest_methodgen.java.lexing import KEYWORDS, Lexed, lex
 from pytest_methodgen.java.outline import read_header, without_annotations
 
+_MODIFIERS = r"(?:(?:public|protected|private|static|final|transient|volatile)\s+)*"
 _FIELD = re.compile(
-    r"(?!(?:package|import|return|throw)\b)[\w$][\w$\s.<>,?&\[\]]*?[\s>\]]([\w$]+)[\s\[\]]*(?:,[\w$,\s]+)?"
+    rf"(?!(?:package|import|return|throw)\b){_MODIFIERS}[\w$.]+(?:\s|\s*<>|\s*\[\s*])+([\w$]+)[\s\[\]]*(?:,[\w$,\s]+)?"
 )
-_NAME = re.compile(r"(?<![\w$])(?:(this\s*\.|::|\.)\s*)?((?:[^\W\d]|\$)[\w$]*)|(::|\.)\s*((?:[^\W\d]|\$)[\w$]*)")
+_NO_CODE = re.compile(r"\s+|\.\.\.|(?:#|\*\*).*")
+_WORD = re.compile(r"(?:(\.|::)\s*+|(?<![\w$]))((?:[^\W\d]|\$)[\w$]*+)(?=\s*+(\(?))")
+_OWNER = re.compile(r"(?<![\w$])([\w$]++)\s*+$")
+_DEEPEST_TYPE = 4
+
+ELISION = re.compile(r"(?://|/\*)\W*?(?:\.\.\.|…|(?:\w+ ){0,3}(?:unchanged|omitted)\b|existing (?:code|impl))", re.I)
+"""With such a comment, a model leaves out code."""
+_TYPE_ARGUMENTS = re.compile(r"(?<=[\w$])\s*<[\w\s,.?\[\]]*>")
 # A name after a type, as a parameter or a variable has it, or before the arrow of a lambda.
-_DECLARED = re.compile(r"(?:(?<![\w$])([\w$]++)\s|[\]>]|\.\.\.)\s*+(?=([\w$]++)\s*+[),=;:{])")
-_LAMBDA = re.compile(r"(?<![\w$])([\w$]++)\s*+->|\(([\w$,\s]*+)\)\s*+->")
+_DECLARED = re.compile(r"(?:(?<![\w$])([\w$]++)\s|\[\s*]|\.\.\.)\s*+(?=([a-z][\w$]*+)\s*+[),=;:])")
+_LAMBDA = re.compile(r"(?<![\w$])([a-z][\w$]*+)\s*+->|\(([\w$,\s]*+)\)\s*+->")
 _NO_TYPES = {"return", "new", "throw", "else", "throws", "extends", "implements", "instanceof", "case", "assert"}
 
 
@@ -34,10 +42,22 @@ class Member:
 
     @property
     def key(self) -> object:
-        """Return what no two members of a class share. Initialisers are told apart by their first statements."""
-        if self.kind == "initialiser":
-            return self.content.partition(";")[0]
-        return self.kind, self.names[0], self.parameters
+        """Return what no two members of a class share."""
+        return self.content if self.kind == "initialiser" else (self.kind, self.names[0], self.parameters)
+
+    def is_a_version_of(self, other: "Member") -> bool:
+        if self.kind == other.kind == "initialiser":
+            ours, theirs = (one.content[1:-1] for one in (self, other))
+            return ours in theirs or theirs in ours or ours.split(";")[:2] == theirs.split(";")[:2]
+        return self.key == other.key or (self.kind == other.kind == "field" and self.names[0] in other.names)
+
+    @property
+    def header(self) -> list[str]:
+        """Return the words before its body or its value, without annotations and the names of parameters."""
+        return re.findall(
+            r"[\w$]+|\[",
+            re.sub(r"\(.*\)", "", without_annotations(self.source.code[self.start : self.middle]), flags=re.S),
+        )
 
     @property
     def text(self) -> str:
@@ -66,10 +86,10 @@ class Member:
         """Tell whether it only stands for a member that is spelt out elsewhere."""
         rest = lex(self.source.text[self.middle : self.end])
         comments = (rest.text[span.start : span.end] for span in rest.spans if span.kind == "comment")
-        return self.content in ("{}", ";") or any("..." in text or "…" in text for text in (rest.code, *comments))
+        return self.content in ("{}", "=;") or "..." in rest.code or any(map(ELISION.match, comments))
 
 
-def members_in(source: Lexed, start: int = 0, constructor: str | None = None) -> Iterator[Member]:
+def members_in(source: Lexed, start: int = 0, classes: Collection[str] = ()) -> Iterator[Member]:
     """Yield the whole members from `start` up to the brace that closes their class, and pass over all else."""
     depth, middle = 0, None
     for mark in re.compile(r"[{}();=]").finditer(source.code, start):
@@ -79,17 +99,17 @@ def members_in(source: Lexed, start: int = 0, constructor: str | None = None) ->
         middle = at if middle is None and depth == 0 and sign in "{;=" else middle
         depth = max(0, depth + (sign in "({") - (sign in ")}"))
         if middle is not None and depth == 0 and (sign == ";" or (sign == "}" and source.code[middle] == "{")):
-            if member := _member(source, start, middle, at + 1, constructor):
+            if member := _member(source, start, middle, at + 1, classes):
                 yield member
             start, middle = at + 1, None
 
 
-def _member(source: Lexed, start: int, middle: int, end: int, constructor: str | None) -> Member | None:
+def _member(source: Lexed, start: int, middle: int, end: int, classes: Collection[str]) -> Member | None:
     text = source.text
-    while blank := re.compile(r"\s+|\.\.\.").match(text, start, middle) or SENTENCE.match(text, start, middle):
+    while blank := _NO_CODE.match(text, start, middle) or SENTENCE.match(text, start, middle):
         start = blank.end()
     header, sign = source.code[start:middle], source.code[middle]
-    declared = read_header(header, constructor)
+    declared = read_header(header, next((name for name in classes if header.lstrip().startswith(name)), None))
     if declared.kind != "other" and sign != "=":
         return Member(source, start, middle, end, declared.kind, (declared.name,), declared.parameters)
     if sign == "{":
@@ -100,14 +120,31 @@ def _member(source: Lexed, start: int, middle: int, end: int, constructor: str |
     return None
 
 
-def free_names(code: str, *, qualified: bool = False) -> set[str]:
-    """Return the names that some code takes from around it. With `qualified`, also those that follow a dot."""
-    local = {name for kind, name in _DECLARED.findall(code) if kind not in _NO_TYPES}
+def free_names(code: str, owners: Collection[str] = ()) -> set[str]:
+    """Return the names that some code takes from around it, also through `this` or one of these classes."""
+    plain = code
+    for _ in range(_DEEPEST_TYPE):
+        plain = _TYPE_ARGUMENTS.sub(" ", plain)
+    local = {name for kind, name in _DECLARED.findall(plain) if kind not in _NO_TYPES}
     local |= {name for found in _LAMBDA.findall(code) for name in re.findall(r"[\w$]+", " ".join(found))}
     names = set()
-    for found in _NAME.finditer(code):
-        mark, name = found[1] or found[3] or "", found[2] or found[4]
-        is_call = code[found.end() : found.end() + 1] == "("
-        if qualified if mark == "." else mark or is_call or name not in local:
-            names.add(name)
+    for word in _WORD.finditer(code):
+        owner = _OWNER.search(code, max(0, word.start() - 200), word.start()) if word[1] else None
+        if (owner and owner[1] in ("this", *owners)) if word[1] else (word[3] or word[2] not in local):
+            names.add(word[2])
     return names - KEYWORDS - {"var", "yield"}
+
+
+def calls_in(code: str) -> set[tuple[str, int]]:
+    """Return each name that parentheses follow, with the number of items between them."""
+    calls, waiting = set[tuple[str, int]](), list[tuple[str, int]]()
+    for mark in re.finditer(r"(?<![\w$])([\w$]*+)\s*+\((\s*\))?|[(){},]", _TYPE_ARGUMENTS.sub(" ", code)):
+        if mark[2]:
+            calls.add((mark[1], 0))
+        elif mark[0][-1] in "({":
+            waiting.append((mark[1] or "", 1))
+        elif waiting and mark[0] == ",":
+            waiting[-1] = waiting[-1][0], waiting[-1][1] + 1
+        elif waiting:
+            calls.add(waiting.pop())
+    return calls

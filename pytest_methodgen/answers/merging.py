@@ -4,18 +4,19 @@ import functools
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from pytest_methodgen.answers.answer import Answer, Tree
 from pytest_methodgen.answers.bodies import Reading, Target
 from pytest_methodgen.answers.imports import imports_in, wanted_imports, with_imports
-from pytest_methodgen.answers.members import Member, free_names, members_in
+from pytest_methodgen.answers.members import Member, calls_in, free_names, members_in
 from pytest_methodgen.answers.signatures import with_names_of
 from pytest_methodgen.java.lexing import Lexed, lex
 from pytest_methodgen.java.outline import Block, top_level_types
 from pytest_methodgen.records import Task
 
+_VISIBILITY = {"public", "protected", "private"}
 _Change = tuple[int, int, str]
 
 
@@ -48,6 +49,7 @@ class _Merge:
         self._words = set(re.findall(r"[\w$]+", self._file.code))
         self._around = list(_ancestors(self._target.block))
         """These blocks of the file hold the method, the innermost first."""
+        self._classes = [block.header.name for block in self._around if block.header.kind == "type"]
         self._home = self._around[0].open if self._around else -1
 
     def answer(self) -> Answer:
@@ -80,16 +82,21 @@ class _Merge:
         for offer in self._offers():
             member, old = offer.member, self._existing(offer)
             if old is None:
-                offers[offer.scope, member.key] = offer
+                is_a_mention = member.is_abridged and (offer.scope, member.key) in offers
+                if not (is_a_mention or self._is_elsewhere(member)):
+                    offers[offer.scope, member.key] = offer
             elif offer.may_replace and not member.is_abridged and not old.start <= len(self._task.before) < old.end:
                 replacing[old.start] = member, old
-        changed = [(member, old) for member, old in replacing.values() if member.content != old.content]
+        changed = [(member, old) for member, old in replacing.values() if _changes(member, old)]
         code = "\n".join([lex(self._reading.body).code, *(member.code for member, _ in changed)])
-        waiting, kept = [offer for offer in offers.values() if not self._is_elsewhere(offer.member)], list[_Offer]()
-        while more := [offer for offer in waiting if offer.is_meant or self._is_used(offer.member, code, kept)]:
-            kept, waiting = kept + more, [offer for offer in waiting if offer not in more]
-            code += "\n".join(["", *(offer.member.code for offer in more)])
-        return [offer for offer in offers.values() if offer in kept], changed
+        waiting, fields = list(offers.values()), set[str]()
+        while more := self._used_by(code, waiting, fields):
+            waiting, code = (
+                [offer for offer in waiting if offer not in more],
+                "\n".join(one.member.code for one in more),
+            )
+            fields |= {name for one in more if one.member.kind == "field" for name in one.member.names}
+        return [offer for offer in offers.values() if offer not in waiting], changed
 
     def _offers(self) -> Iterator[_Offer]:
         """Yield the members of all pieces in the reply's order, so that a later version of one wins."""
@@ -98,7 +105,8 @@ class _Merge:
             may_replace = not self._is_completion and (is_answer or not found.declared)
             if is_answer and not found.declared:
                 start = found.end + source.code.startswith("}", found.end)
-                yield from self._members(source, start, self._home, False, may_replace, top=True)
+                for piece, at in ((lex(reading.text[: found.start]), 0), (source, start)):
+                    yield from self._members(piece, at, self._home, False, may_replace, top=True)
                 continue
             levels = [
                 block
@@ -108,9 +116,9 @@ class _Merge:
             is_meant = is_answer and not self._is_completion
             for block in levels:
                 named = self._class_named(block.header.name)
-                scope = self._home if named is None else named
+                scope, is_ours = self._home if named is None else named, named is not None
                 yield from self._members(
-                    source, block.open + 1, scope, is_meant and named is not None, may_replace, found.block
+                    source, block.open + 1, scope, is_meant and is_ours, may_replace and is_ours, found.block
                 )
             yield from self._members(source, 0, self._home, is_meant and not levels, may_replace, found.block, top=True)
 
@@ -125,30 +133,38 @@ class _Merge:
         *,
         top: bool = False,
     ) -> Iterator[_Offer]:
-        for member in members_in(source, start, self._target.simple_class_name):
-            offer = _Offer(member, scope, is_meant, may_replace, top)
+        for member in members_in(source, start, self._classes):
+            is_constructor = member.kind == "method" and member.names[0] in self._classes
+            home = (is_constructor and self._class_named(member.names[0])) or scope
+            offer = _Offer(member, home, is_meant and not member.is_abridged, may_replace, top)
             if own and member.start <= own.open < member.end:
                 continue
             if member.kind == "type" and (old := self._existing(offer)):
                 yield from self._members(source, member.middle + 1, old.middle, is_meant, may_replace)
-            # A block without the method may be an example of its use, whose statements look like fields.
-            elif (
-                own
-                or not top
-                or member.kind != "field"
-                or member.modifiers & {"private", "static", "protected", "public"}
-            ):
+            elif not top or member.kind != "field" or member.modifiers & {"static", *_VISIBILITY}:
                 yield offer
+            else:  # The statements of an example look like fields.
+                yield replace(offer, is_meant=False, may_replace=False)
 
     def _class_named(self, name: str) -> int | None:
         return next((block.open for block in self._around if block.header.name == name), None)
 
     def _read_members(self, scope: int) -> list[Member]:
-        return list(members_in(self._file, scope + 1, self._target.simple_class_name))
+        return list(members_in(self._file, scope + 1, self._classes))
 
     def _existing(self, offer: _Offer) -> Member | None:
         scopes = [*(block.open for block in self._around), -1] if offer.is_top_level else [offer.scope]
-        return next((old for scope in scopes for old in self._members_of(scope) if old.key == offer.member.key), None)
+        member = offer.member
+        found = ((scope, old) for scope in scopes for old in self._members_of(scope) if member.is_a_version_of(old))
+        # A nested class may have a namesake of a member around it.
+        return next(
+            (
+                old
+                for scope, old in found
+                if scope == offer.scope or member.kind == "type" or member.is_abridged or not _changes(member, old)
+            ),
+            None,
+        )
 
     def _is_elsewhere(self, member: Member) -> bool:
         """Tell whether a reply only repeats a type that the project has in another file."""
@@ -161,18 +177,23 @@ class _Merge:
             if path
         )
 
-    def _is_used(self, member: Member, code: str, kept: Sequence[_Offer]) -> bool:
-        if member.kind == "initialiser":
-            return any(
-                not free_names(member.code).isdisjoint(one.member.names) for one in kept if one.member.kind == "field"
-            )
-        is_new_word = self._words.isdisjoint(member.names)
-        may_follow_a_dot = is_new_word and bool(member.modifiers & {"private", "static"})
-        if free_names(code, qualified=may_follow_a_dot).isdisjoint(member.names):
-            return False
-        if member.kind != "method" or is_new_word or "..." in member.source.code[member.start : member.middle]:
-            return True
-        return len(member.parameters or ()) in _argument_counts(member.names[0], code)
+    def _used_by(self, code: str, offers: Sequence[_Offer], fields: set[str]) -> set[_Offer]:
+        """Return the offers that are meant, that some code uses, or that initialise one of these fields."""
+        free, calls = free_names(code, self._classes), calls_in(code)
+        of_objects = set(re.findall(r"(?:(?<![\w$])[a-z][\w$]*+|[)\]])\s*\.\s*([\w$]+)", code))
+
+        def is_used(member: Member) -> bool:
+            if member.kind == "initialiser":
+                return not fields.isdisjoint(re.findall(r"[\w$]+", member.code))
+            if self._words.isdisjoint(member.names):
+                return not free.isdisjoint(member.names) or (
+                    member.names[0] in of_objects and ("private" in member.modifiers or not self._is_completion)
+                )
+            name = member.names[0]
+            takes_any = member.kind != "method" or f"::{name}" in code or "..." in member.code
+            return name in free and (takes_any or (name, len(member.parameters or ())) in calls)
+
+        return {offer for offer in offers if offer.is_meant or is_used(offer.member)}
 
     def _path_of(self, member: Member) -> str | None:
         """Return the file of a type that the reply shows in a block of its own, with a package."""
@@ -190,8 +211,8 @@ class _Merge:
             yield path, offer.member.source.text.strip() + "\n"
 
     def _replacement(self, member: Member, old: Member) -> str:
-        """A method keeps its comments, annotations and modifiers, which a reply often leaves out."""
-        if member.kind != "method":
+        """A method keeps its comments and annotations, which a reply often leaves out."""
+        if member.kind != "method" or _redeclares(member, old):
             return member.text
         header = with_names_of(
             self._file.text[old.start : old.middle], member.source.text[member.start : member.middle]
@@ -214,8 +235,12 @@ class _Merge:
             existing, added = self._members_of(scope), "\n\n    " + "\n\n    ".join(texts)
             if is_state:
                 # The class's own initialisers may run the method, so its fields come as early as they can.
-                names = free_names(lex(added).code, qualified=True)
-                needed = [old.end for old in existing if old.kind == "field" and not names.isdisjoint(old.names)]
+                words = set(re.findall(r"[\w$]+", " ".join(one.member.code for one in new)))
+                names = {name for old in existing if old.kind == "field" for name in old.names} & words
+                state = (old for old in existing if old.kind in ("field", "initialiser"))
+                needed = [
+                    old.end for old in state if not names.isdisjoint(old.names or re.findall(r"[\w$]+", old.code))
+                ]
                 at = max([*needed, self._first_place(scope)])
             else:
                 at = max([*(old.end for old in existing), self._first_place(scope)])
@@ -243,12 +268,13 @@ def _ancestors(block: Block | None) -> Iterator[Block]:
         yield block
 
 
-def _argument_counts(name: str, code: str) -> Iterator[int]:
-    for call in re.finditer(rf"(?<![\w$]){re.escape(name)}\s*\(\s*(\))?", code):
-        depth, commas = 1, 0
-        for mark in () if call[1] else re.compile(r"[(){},]").finditer(code, call.end()):
-            depth += (mark[0] in "({") - (mark[0] in ")}")
-            commas += mark[0] == "," and depth == 1
-            if depth == 0:
-                break
-        yield 0 if call[1] else commas + 1
+def _changes(member: Member, old: Member) -> bool:
+    """A reply often repeats a member without its visibility or a field without its value."""
+    is_field = member.kind == "field"
+    if is_field and (len(member.names + old.names) > 2 or member.content == ";" != old.content):
+        return False
+    return member.content != old.content or _redeclares(member, old)
+
+
+def _redeclares(member: Member, old: Member) -> bool:
+    return member.header not in (old.header, [word for word in old.header if word not in _VISIBILITY])

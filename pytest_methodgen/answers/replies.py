@@ -1,15 +1,17 @@
 """From a model's reply to a patch. Its final answer counts, and not its thoughts or drafts."""
 
 import functools
+import itertools
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from pytest_methodgen.answers.answer import Answer, MalformedError, Patch, Tree
-from pytest_methodgen.answers.bodies import Reading, Target, find_body
-from pytest_methodgen.answers.edits import Edit, applied, diff_in, search_blocks
+from pytest_methodgen.answers.answer import Answer, MalformedError, Tree
+from pytest_methodgen.answers.bodies import Reading, Target, find_body, is_placeholder
+from pytest_methodgen.answers.edits import Edit, applied, diff_in, is_marked, search_blocks, without_own_file
 from pytest_methodgen.answers.markers import cut_at_stops, doubtful_markers
+from pytest_methodgen.answers.members import ELISION
 from pytest_methodgen.answers.merging import merged
 from pytest_methodgen.answers.thoughts import THOUGHT_END, split_opened_thoughts
 from pytest_methodgen.java.lexing import first_unquoted, lex, stays_inside_braces
@@ -17,8 +19,12 @@ from pytest_methodgen.java.syntax import parses
 from pytest_methodgen.records import Task
 
 _FENCE = re.compile(r"`{3,}|^[ \t]*~{3,}(?=\w*[ \t]*\r?$)", re.MULTILINE)
-_FENCE_LABEL = re.compile(r"[ \t]*(?:([\w+#-]*)(?::\S+)?[ \t]*(?=\r?\n|$)|(java)\b)?", re.IGNORECASE)
+_FENCE_LABEL = re.compile(
+    r"[ \t]*(?:(?:[\w+#-]*?:)?\S+\.java|([\w+#-]*)(?: \w+=\S+)*)[ \t]*(?=\r?\n|$)|[ \t]*(?:java\b)?", re.IGNORECASE
+)
 _JAVA, _DIFF = ("java", "text", "plaintext"), ("diff", "patch", "udiff")
+_MOST_DRAFTS = 20
+_ANSWER_TAG = re.compile(r"^[ \t]*<answer>", re.M)
 _OTHER_SHAPES = {
     r"^\*\*\* Begin Patch": "a patch in the apply_patch format",
     r'\A\s*(```json\s*)?\[?\s*\{\s*"': "JSON",
@@ -41,6 +47,8 @@ def read_reply(
     try:
         if text is None:
             raise MalformedError("the reply ends inside the model's thoughts; raise llm.max_tokens")
+        if tag := first_unquoted(_ANSWER_TAG, text):
+            text = text[tag.end() :].partition("</answer>")[0]
         if not (text := cut_at_stops(text, stops)).strip():
             raise MalformedError("the reply holds thoughts but no answer" if reasoning else "the reply is empty")
         return replace(_read_answer(text, task, tree, chat, rename), reasoning=reasoning)
@@ -82,20 +90,25 @@ def _read_answer(text: str, task: Task, tree: Tree, chat: bool, rename: Callable
     readings = [replace(read_code(rename(one.text), target, chat=True), place=one.start) for one in code]
     final = _final(readings, bare, target)
     is_whole = final is not bare and final.found.declared and final.has_code
-    if later := [edit for edit in edits if not is_whole or edit.start > final.place]:
-        drafted = merged(task, tree, _whole(final), (), is_completion=False).patch if is_whole else {}
-        return _edited(later, drafted, task, tree)
+    others = [one for one in readings if one is not final and "@Test" not in one.text]
+    if is_whole:  # Earlier edits to its file were drafts.
+        edits = [edit if edit.start > final.place else without_own_file(edit, task, tree) for edit in edits]
+    if any(edit.files for edit in edits):
+        drafted = merged(task, tree, _whole(final), others, is_completion=False).patch if is_whole else {}
+        return applied(edits, drafted, task, tree)
     if not (final.found.declared and final.looks_complete):
         for pattern, shape in _OTHER_SHAPES.items():
             if first_unquoted(re.compile(pattern, re.M), text):
                 raise MalformedError(f"the reply is {shape}, and not Java, a unified diff or SEARCH/REPLACE blocks")
-    others = [one for one in readings if one is not final]
     return merged(task, tree, _whole(final), others, is_completion=not chat and final is bare)
 
 
 def _edits(text: str, lead: str, blocks: Sequence[_Fenced], rename: Callable[[str], str]) -> list[Edit]:
     pieces = [_Fenced(0, "", lead), *blocks]
-    diffs = (diff_in(one.text, one.start, is_labelled=one.label in _DIFF) for one in pieces)
+    diffs = (
+        diff_in(one.text, one.start, is_labelled=one.label in _DIFF or (one.start > 0 and is_marked(one.text)))
+        for one in pieces
+    )
     edits = search_blocks(text) or list(filter(None, diffs))
     for file in (file for edit in edits for file in edit.files):
         sides = (("".join(hunk.old), "".join(hunk.new), hunk) for hunk in file.hunks)
@@ -106,14 +119,6 @@ def _edits(text: str, lead: str, blocks: Sequence[_Fenced], rename: Callable[[st
     return edits
 
 
-def _edited(edits: Sequence[Edit], patch: Patch, task: Task, tree: Tree) -> Answer:
-    dropped = []
-    for edit in edits:
-        patch, own = applied(edit, patch, task, tree)
-        dropped += own
-    return Answer.of_patch(task, patch, dropped)
-
-
 def _final(fenced: Sequence[Reading], bare: Reading, target: Target) -> Reading:
     """Return the last version of the method."""
     declared = [one for one in reversed(fenced) if one.found.declared]
@@ -122,21 +127,28 @@ def _final(fenced: Sequence[Reading], bare: Reading, target: Target) -> Reading:
         own = "".join(cut_off.text.split())
         return any("".join(one.text.split()).startswith(own) for one in declared if one.looks_complete)
 
-    def is_a_body(reading: Reading) -> bool:
-        is_example = re.search(rf"(?<![\w$]){re.escape(target.header.name)}\s*\(", lex(reading.body).code)
-        return reading.has_code and reading.looks_complete and not is_example and not reading.is_only_fields
+    def is_written(reading: Reading) -> bool:
+        is_code = reading.looks_complete or parses(f"{reading.body};")
+        return is_code and not is_placeholder(lex(reading.body).code) and not ELISION.search(reading.body)
 
-    # An empty declaration is usually the question quoted back, and one that is not Java is pseudocode.
-    preferred = (
-        *(one for one in declared if (one.looks_complete and one.has_code) or (one.found.problem and not repeats(one))),
-        *(one for one in declared if one.has_code),
-        *([bare] if bare.looks_complete else []),
-        *(one for one in reversed(fenced) if not declared and is_a_body(one)),
-        *(one for one in fenced if one.has_code and not declared),
-        *declared,
-        *fenced,
+    def is_a_body(reading: Reading) -> bool:
+        code = lex(reading.body).code
+        is_example = re.search(rf"(?<![\w$]){re.escape(target.header.name)}\s*\(", code) and "return" not in code
+        is_quoted = any(one.place < reading.place and reading.body.strip() in one.body for one in fenced[:_MOST_DRAFTS])
+        return is_written(reading) and not (is_example or is_quoted or reading.is_only_fields or reading.found.declared)
+
+    # A declaration with a placeholder is usually the question quoted back, and one that is not Java is pseudocode.
+    preferred = itertools.chain(
+        (one for one in declared if (not repeats(one) if one.found.problem else is_written(one))),
+        (one for one in declared if not is_placeholder(lex(one.body).code)),
+        [bare] if bare.looks_complete else [],
+        filter(is_a_body, reversed(fenced)),
+        (one for one in declared if one.has_code),
+        (one for one in fenced if one.has_code and not declared),
+        declared,
+        fenced,
     )
-    return preferred[0] if preferred else bare
+    return next(preferred, bare)
 
 
 def _whole(reading: Reading) -> Reading:

@@ -1,9 +1,10 @@
 """Telling when a completion that is still arriving has given all of its answer."""
 
+import functools
 import re
 
 from pytest_methodgen.answers.bodies import Target
-from pytest_methodgen.answers.members import free_names, members_in
+from pytest_methodgen.answers.members import Member, calls_in, free_names, members_in
 from pytest_methodgen.answers.replies import read_code
 from pytest_methodgen.answers.thoughts import split_opened_thoughts
 from pytest_methodgen.java.lexing import closing_brace, lex
@@ -22,15 +23,27 @@ def has_run_past_the_answer(text: str, context: str) -> bool:
         return False
     if closing_brace(source.code, brace + 1) is not None:  # That was the class's.
         return True
-    known, members = set(re.findall(r"[\w$]+", context)), list(members_in(source, brace + 1))
-    needed, used = free_names(source.code[:brace]) - known, []
+    members, used = list(members_in(source, brace + 1)), list[Member]()
+    needed = _unknown(source.code[:brace], context)
     while more := [member for member in members if member not in used and not needed.isdisjoint(member.names)]:
         used += more
-        needed |= {name for member in more for name in free_names(member.code)} - known
+        needed |= {name for member in more for name in _unknown(member.code, context)}
     # A field may be filled by an initialiser that is yet to come.
     if any(member.kind == "field" and member is members[-1] for member in used):
         return False
     return all(map(_OF_JAVA_LANG.fullmatch, needed.difference(*(member.names for member in used))))
+
+
+def _unknown(code: str, context: str) -> set[str]:
+    """Return the names that the context lacks, or that it never has with as many arguments."""
+    (words, calls), free = _known(context), free_names(code)
+    return (free - words) | {name for name, _ in calls_in(code) - calls if name in free and name[0].islower()}
+
+
+@functools.lru_cache(maxsize=16)
+def _known(context: str) -> tuple[set[str], set[tuple[str, int]]]:
+    code = lex(context).code
+    return set(re.findall(r"[\w$]+", code)), calls_in(code)
 
 
 def is_complete(text: str, task: Task) -> bool:

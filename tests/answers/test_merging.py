@@ -59,6 +59,9 @@ USES = "return clamp(days);"
         (fenced(f"{HEAD} {{ {USES} }}", CLAMP, CAP), True),
         (fenced(CAP, CLAMP, f"{HEAD} {{ {USES} }}", "int fee = late(3);\nSystem.out.println(fee);"), True),
         (fenced(USES, f"{CAP}\n{CLAMP}"), True),
+        (fenced(f"{CAP}\n{USES}\n{CLAMP}"), True),
+        (fenced(f"{HEAD} {{ {USES} }} {CAP} {CLAMP}", "private static int clamp(int n) { ... }"), True),
+        (fenced(f"{HEAD} {{ {USES} }} {CAP} {CLAMP} int size() {{ // unchanged\n return 0; }}"), True),
         (f"Here it is:\n{HEAD} {{ {USES} }}\nIt's helper is this:\n{CLAMP}\n{CAP}\nThat is all.", True),
         (fenced(SOURCE.replace("return 0;", USES).replace("int size()", f"{CAP} {CLAMP} int size()")), True),
         (fenced(f"class Solution {{ {CAP} {HEAD} {{ {USES} }} {CLAMP} void demo() {{ new Solution(); }} }}"), True),
@@ -89,6 +92,19 @@ def test_a_new_field_follows_those_that_it_needs_and_has_its_initialiser():
 
     assert file_of(f"return FEES[0]; }} {state}", chat=False) == source_with(
         "return FEES[0];", free=("= 3;", f"= 3; {state}")
+    )
+
+
+@pytest.mark.parametrize(
+    "body", ["return days > CAP ? 1 : days >> CAP;", "switch (days) { case CAP -> { } } return 0;"]
+)
+def test_a_constant_is_not_taken_for_a_variable(body):
+    assert file_of(f"{body} }} {CAP}", chat=False) == source_with(body, CAP)
+
+
+def test_a_member_of_the_file_may_change_its_type():
+    assert file_of(fenced(f"{HEAD} {{ return 1; }} long size() {{ return 1; }}")) == source_with(
+        "return 1;", size=("int size", "long size")
     )
 
 
@@ -126,6 +142,12 @@ DRAFT, FINAL = f"{HEAD} {{ return 1; }}", f"{HEAD} {{ return 2; }}"
     "reply",
     [
         fenced(DRAFT, FINAL),
+        fenced(f"{DRAFT}\n{FINAL}"),
+        fenced(FINAL, f"{HEAD} {{ {STUB} }}", f"{HEAD} {{ check(); // ... as above\n }}"),
+        fenced(f"{HEAD} {{ }}", "return 2;"),
+        "<think>1?</think>\n<answer>return 2;</answer>",
+        fenced("return 2;", label='java title="Cart.java"'),
+        fenced(f"{HEAD} {{\n+  return 2;", label="diff"),
         fenced("return 1;", "return 2;", "int fee = late(3);"),
         fenced(DRAFT, FINAL) + f"\nAgain:\n```java\n{FINAL[:-4]}",
         f"<|channel>thought\n{fenced(FINAL, DRAFT)}<channel|>{FINAL}",
@@ -176,6 +198,7 @@ def test_edits_reach_other_files_and_those_to_tests_are_dropped():
         ("<<<<<<< SEARCH\n// TODO\n=======\nreturn", "SEARCH/REPLACE block that does not end"),
         ("--- a/../x\n+++ b/../x\n@@ -1 +1 @@\n-a\n+b", "outside the project"),
         ("*** Begin Patch\n*** Update File: Cart.java\n+return 2;\n*** End Patch", "apply_patch"),
+        (fenced(f"{HEAD} {{ check(); }} return 2; }}"), "closes before"),
         ('{"body": "return 2;"}', "JSON"),
         (fenced(DRAFT) + f"\nNo:\n```java\n{HEAD} {{ if (days", "open block"),
         (f"analysisWe need to try {fenced(DRAFT)} No, we", "thoughts"),

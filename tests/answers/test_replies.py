@@ -289,6 +289,7 @@ MORE = "\n\n    int other() { return 5; }\n}\n"
         ("<think>} so</think>" + BODY + "}" + MORE, True),
         ("It lacks a } so:\n" + FENCED, False),
         ("return twice(a); }\nint twice(int n) { return n * TWO[0]; }\nint[] TWO = {0};\n{ TWO[0] = 2; }" + MORE, True),
+        ("return add(a, b, 0); }\nint add(int a, int b, int c) { return c; }" + MORE, True),
         ("return invented(a); }\nint other() { return 5; }", False),
     ],
 )
