@@ -78,6 +78,10 @@ def test_a_diff_may_have_moved_or_lost_its_line_endings():
         }
 
 
+def test_a_body_must_stay_inside_its_braces():
+    assert "braces" in Answer.of_body(TASK, "return more(); } int more() { return 9;").problem
+
+
 def test_edits_to_other_files_are_recorded_and_dropped_unread():
     answer = answer_of_diff(change("pom.xml") + change("src/test/T.java"), TASK, TREE)
 

@@ -149,10 +149,6 @@ def test_a_method_that_a_processor_runs_is_judged_by_the_build(tmp_path):
     assert [(one.verdict, one.route) for one in judgements] == [("passed", "build"), ("tests_failed", "build")]
 
 
-def test_the_judge_itself_refuses_a_body_that_leaves_its_braces(maven):
-    assert maven.verdict("#shared(int)", "return more(); } static int more() { return 9;") == "malformed"
-
-
 @pytest.fixture(scope="module")
 def bystanders(tmp_path_factory):
     """A project whose later test classes notice a body without running it, or without being green."""

@@ -19,7 +19,8 @@ from pytest_methodgen.project.methods import Method
 from pytest_methodgen.project.model import Compilation
 from pytest_methodgen.records import Record
 
-_ANNOTATION = re.compile(r"@\s*(?!Override\b|SuppressWarnings\b)[\w.]+.*")
+_ANNOTATION = re.compile(r"@\s*(?!Override\b|SuppressWarnings\b)[\w.]+\s*(?:\((?:[^()]|\([^()]*\))*+\))?[^{;=(@]*")
+"""This matches an annotation, up to the end of the name that it stands on."""
 _TYPE = re.compile(r"(?<![\w$.])(?:class|interface|enum|record)\s+([\w$]+)")
 
 
