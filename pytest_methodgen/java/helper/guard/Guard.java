@@ -100,14 +100,6 @@ public final class Guard {
     }
 
     private static boolean isAllowed(String name, StackTraceElement[] stack) {
-        // A project may have its test framework on the main class path, which reflects on anything for a caller.
-        for (int at = 1; at < stack.length; at++) {
-            String callee = stack[at - 1].getClassName();
-            String allowed = trueNames(stack[at].getClassName());
-            if (allowed != null && startsWith(callee, FRAMEWORKS) && !allowed.contains(" " + callee + " ")) {
-                return false;
-            }
-        }
         boolean hasCaller = false;
         for (StackTraceElement frame : stack) {
             String owner = frame.getClassName();
@@ -117,13 +109,34 @@ public final class Guard {
             if (owner.equals(Guard.class.getName()) || startsWith(owner, INTERMEDIARIES)) {
                 continue;
             }
-            if (startsWith(owner, TEST_TOOLS) || startsWith(owner, RUNTIME) || names(owner, name)) {
+            if (startsWith(owner, RUNTIME)) {
                 return true;
+            }
+            if (startsWith(owner, TEST_TOOLS) || names(owner, name)) {
+                return !worksForCandidate(stack);
             }
             hasCaller |= !startsWith(owner, JDK);
         }
         // The candidate can have another thread run the JDK's reflection, with no frame of its own.
         return hasCaller;
+    }
+
+    /**
+     * A project may have its test framework on the main class path, where it reflects on anything for a caller. A
+     * static initialiser is handed nothing, and would stay broken for later candidates if it were refused.
+     */
+    private static boolean worksForCandidate(StackTraceElement[] stack) {
+        for (int at = 1; at < stack.length; at++) {
+            String callee = stack[at - 1].getClassName();
+            String allowed = trueNames(stack[at].getClassName());
+            if (startsWith(callee, FRAMEWORKS) && stack[at - 1].getMethodName().equals("<clinit>")) {
+                return false;
+            }
+            if (allowed != null && startsWith(callee, FRAMEWORKS) && !allowed.contains(" " + callee + " ")) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** Gives null for a class that is not the candidate's. */
