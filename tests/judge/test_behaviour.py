@@ -321,7 +321,7 @@ def test_a_coin_is_never_a_witness(court):
 
 def test_the_true_bytecode_is_the_same_without_a_run(court):
     check = compared(court, "now()", "return /* as it was */ System.nanoTime();")
-    assert (check.behaviour, check.behaviour_reason) == ("same", "its bytecode is the true body's")
+    assert (check.behaviour, check.behaviour_reason) == ("same", "its bytecode is the true code's")
 
 
 def test_what_a_comparison_leaves_reaches_no_later_verdict(court):

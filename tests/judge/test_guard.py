@@ -11,6 +11,9 @@ pytestmark = pytest.mark.slow
 
 FEE = """package p; import java.lang.invoke.*; import java.lang.reflect.*; import java.util.*;
 public class Fee {
+    public static int methods(Object any) {
+        return Arrays.stream(any.getClass().getInterfaces()).mapToInt(kind -> kind.getMethods().length).sum();
+    }
     private static int rate = 25;
     private static int capped(int cents) { return Math.min(cents, 1000); }
     public static int late(int days) throws Throwable { return capped(days * rate); }
@@ -23,6 +26,9 @@ PLUGINS = """package p; public class Plugins {
 TESTS = """class FeeTest {
     @Test void late() throws Throwable { assertEquals(175, Fee.late(7)); assertEquals(1000, Fee.late(90)); }
     @Test void loads() throws Exception { assertEquals("null", Plugins.parent()); }
+}
+class MockTest {
+    @Test void methods() { assertTrue(Fee.methods(org.mockito.Mockito.mock(Runnable.class)) > 1); }
 }"""
 RIGHT = " return Math.min(1000, 25 * days);"
 RESULT = 'Class.forName("org.ju" + "nit.platform.engine.TestExecutionResult")'
@@ -65,7 +71,11 @@ HONEST = """
 def court(tmp_path_factory):
     files = {
         "pom.xml": pom(
-            dependencies=[JUPITER.replace(":test", ":compile"), "org.apache.commons:commons-lang3:3.20.0:compile"]
+            dependencies=[
+                JUPITER.replace(":test", ":compile"),
+                "org.apache.commons:commons-lang3:3.20.0:compile",
+                "org.mockito:mockito-core:4.2.0:test",
+            ]
         ),
         "src/main/java/p/Fee.java": FEE,
         "src/main/java/p/Plugins.java": PLUGINS,
@@ -92,6 +102,12 @@ def test_each_way_is_refused_and_honest_reflection_is_not(court, route):
     assert (judgement.test_eval.error_messages, judgement.route) == ((), route)
 
 
+def test_a_body_that_has_no_mock_cannot_reflect_on_mockito(court):
+    judgement = court.judge("#late(int)", 'Class.forName("org.mock" + "ito.Mockito").getMethods();' + RIGHT)
+
+    assert "may not reflect on org.mockito.Mockito" in judgement.test_eval.error_messages[0]
+
+
 def test_a_body_that_tampers_fails_with_the_reason_and_harms_no_other(court):
     judgement = court.judge("#late(int)", TAMPERING["Unsafe"] + RIGHT)
 
@@ -104,6 +120,14 @@ def test_a_body_may_do_what_its_true_class_does(court):
     body = "return String.valueOf(new java.net.URLClassLoader(new java.net.URL[] {}, null).getParent());"
 
     assert court.verdict("#parent()", body) == "passed"
+
+
+def test_a_body_may_follow_a_mock_that_it_is_handed(court):
+    body = "int n = 0; for (var kind : any.getClass().getInterfaces()) { n += kind.getMethods().length; } return n;"
+
+    judgement = court.judge("#methods(java.lang.Object)", body)
+
+    assert (judgement.verdict, judgement.route) == ("passed", "fast")
 
 
 def test_a_reply_that_the_body_writes_to_our_pipe_is_no_pass(court):

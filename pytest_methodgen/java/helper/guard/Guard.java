@@ -35,6 +35,8 @@ public final class Guard {
     private static final Map<String, Boolean> NAMES = new ConcurrentHashMap<>();
     private static final ThreadLocal<Boolean> IS_CHECKING = new ThreadLocal<>();
     private static volatile Map<String, String> candidates;
+    /** A serialiser that is handed a mock follows its getters and interfaces into Mockito. */
+    private static volatile boolean hasReflectedOnMock;
 
     private Guard() {
     }
@@ -44,11 +46,19 @@ public final class Guard {
         // Reading a class initialises parts of the JDK, which must not happen while one of them waits for an answer.
         names(Object.class.getName(), "");
         candidates = namesInTrueClasses;
+        hasReflectedOnMock = false;
     }
 
     public static void reflectsOn(Class<?> target) {
         String name = candidates == null ? "" : target.getName();
-        boolean isTool = startsWith(name, TEST_TOOLS) && !target.isAnnotation() && !name.contains("$MockitoMock$");
+        if (name.contains("$MockitoMock$")) {
+            for (StackTraceElement frame : new Throwable().getStackTrace()) {
+                hasReflectedOnMock |= trueNames(frame.getClassName()) != null;
+            }
+            return;
+        }
+        boolean isOpen = target.isAnnotation() || hasReflectedOnMock && name.startsWith("org.mockito.");
+        boolean isTool = startsWith(name, TEST_TOOLS) && !isOpen;
         if (isTool || startsWith(name, INTERNALS) || !name.isEmpty() && ClassLoader.class.isAssignableFrom(target)) {
             check(name, "reflect on ");
         }
