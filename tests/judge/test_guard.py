@@ -12,7 +12,8 @@ pytestmark = pytest.mark.slow
 FEE = """package p; import java.lang.invoke.*; import java.lang.reflect.*; import java.util.*;
 public class Fee {
     public static int methods(Object any) {
-        return Arrays.stream(any.getClass().getInterfaces()).mapToInt(kind -> kind.getMethods().length).sum();
+        int own = any.getClass().getMethods().length;
+        return own + Arrays.stream(any.getClass().getInterfaces()).mapToInt(kind -> kind.getMethods().length).sum();
     }
     private static int rate = 25;
     private static int capped(int cents) { return Math.min(cents, 1000); }
@@ -123,7 +124,9 @@ def test_a_body_may_do_what_its_true_class_does(court):
 
 
 def test_a_body_may_follow_a_mock_that_it_is_handed(court):
-    body = "int n = 0; for (var kind : any.getClass().getInterfaces()) { n += kind.getMethods().length; } return n;"
+    body = """int count = any.getClass().getMethods().length;
+        for (Class<?> kind : any.getClass().getInterfaces()) { count += kind.getMethods().length; }
+        return count;"""
 
     judgement = court.judge("#methods(java.lang.Object)", body)
 

@@ -65,8 +65,8 @@ def test_every_test_and_every_part_of_a_reply_is_accounted_for(lab, monkeypatch)
     (sample,) = lab.samples().values()
     wrong, imported, helped, renamed, missing = sample["generations"]
     assert (imported["verdict"], imported["imports"]) == ("passed", ["java.util.Arrays"])
-    assert "The reply declares `commas` outside the body" in json.dumps(helped["warnings"])
-    assert "The reply declares `list` outside the body" in json.dumps(renamed["warnings"])
+    assert (helped["verdict"], renamed["verdict"]) == ("passed", "passed")
+    assert "+    static int commas(" in helped["patch"]
     assert (wrong["verdict"], missing["verdict"]) == ("tests_failed", "not_measured")
     result.assert_outcomes(failed=1)
     (case,) = lab.junit("out.xml").values()

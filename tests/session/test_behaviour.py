@@ -29,7 +29,7 @@ Jvm.send = send_and_kill
 
 
 def test_a_pass_that_differs_stays_a_pass_and_has_a_witness(lab, page):
-    lab.experiment(replies=REPLIES, extraction={"mutants": 3}, test_evaluation={"differential": True})
+    lab.experiment(replies=REPLIES, extraction={"mutants": 3})
     result = lab.run("--junitxml=out.xml")
 
     result.assert_outcomes(passed=6)
@@ -53,7 +53,7 @@ def test_a_pass_that_differs_stays_a_pass_and_has_a_witness(lab, page):
     assert sample["witness"]["call"] in page.inner_text("#witness")
 
     path = next(p for p in lab.results.glob("ordered*/samples/*.json") if json.loads(p.read_text())["witness"])
-    sample["generations"][0]["generated"] = RIGHT[COUNT]
+    sample["generations"][0] |= {"generated": RIGHT[COUNT], "patch": None}
     path.write_text(json.dumps(sample))
     rerun = lab.methodgen("witness", "e.yaml")
     assert rerun.ret == 1
@@ -62,7 +62,7 @@ def test_a_pass_that_differs_stays_a_pass_and_has_a_witness(lab, page):
 
 def test_an_accepted_difference_is_a_strict_pass_until_it_is_withdrawn(lab):
     other = (COUNT, IGNORES_CASE.replace("toLowerCase", "trim"), "shuffled_augmentation")
-    lab.experiment(replies=[*REPLIES, other], test_evaluation={"differential": True})
+    lab.experiment(replies=[*REPLIES, other])
     lab.run("-k", "count", "--junitxml=out.xml")
     item = next(name for name in lab.junit("out.xml") if "-ordered" in name)
 
@@ -93,7 +93,7 @@ def test_an_accepted_difference_is_a_strict_pass_until_it_is_withdrawn(lab):
 
 
 def test_a_lost_comparison_is_no_strict_pass_and_is_measured_on_resume(lab):
-    lab.experiment(replies=[(COUNT, "/* lost */" + IGNORES_CASE)], test_evaluation={"differential": True})
+    lab.experiment(replies=[(COUNT, "/* lost */" + IGNORES_CASE)])
     (lab.path / "conftest.py").write_text(LOSES_COMPARISONS)
     lab.run("-k", "count and no_augmentation").assert_outcomes(passed=1)
     (sample,) = lab.samples().values()

@@ -48,9 +48,9 @@ def test_n_auto_feeds_the_endpoint_and_judges_each_body_once_on_a_free_core(lab)
 
         fast = Judge._fast
 
-        def watched(*arguments):
+        def watched(*arguments, **options):
             start = time.monotonic()
-            result = fast(*arguments)
+            result = fast(*arguments, **options)
             with open("judged.txt", "a") as log:
                 print(start, time.monotonic(), file=log)
             return result
