@@ -22,7 +22,7 @@ ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 SMALLEST = {"project": {"path": "../my-java-project"}, "llm": {"replay_file": "x.jsonl"}}
 # These need other hosts, a download or hours. Tests of their own run the first three on small inputs.
-NOT_RUN = re.compile(r"--tx|pytest he\.yaml|experiments/|^pytest$")
+NOT_RUN = re.compile(r"--tx|--accept|pytest he\.yaml|experiments/|^pytest$")
 
 
 def blocks(language, pages=PAGES):

@@ -21,7 +21,8 @@ def folder(tmp_path):
     ("says", "asked", "text", "finish_reason"),
     [
         ("{ab;", request("{"), "ab;", "stop"),
-        ("{ab;}junk", request("{"), "ab;}", "stop"),
+        ("{1;}junk", request("{"), "1;}", "stop"),
+        ("{ab;}junk", request("{"), "ab;}junk", "stop"),  # It may yet declare `ab`.
         ("{ab;}junk", chat(), "ab;}junk", "stop"),
         ("{ab;<|file_sep|>junk", request("{", stop=("<|file_sep|>",)), "ab;", "stop"),
         ("{ab;junk", request("{", stop=("jun",)), "ab;", "stop"),

@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import pytest
 
 from pytest_methodgen.answers.answer import Answer
@@ -34,3 +37,12 @@ def test_an_earlier_attempt_is_shown_with_its_type_parameters_and_exceptions():
     instructions = revise(task, Answer(body="return null;"), "It fails.", style="errors", attempt=1, tests=None)
 
     assert instructions.later[0].content == "```java\n<T> T read(Class<T> kind) throws IOException {return null;}\n```"
+
+
+def test_the_changelog_s_rules_give_the_released_wording():
+    (rules,) = re.findall(r'prompt: \{rules: "(.*?)"\}', (Path(__file__).parents[2] / "CHANGELOG.md").read_text())
+
+    assert PLAIN_INSTRUCTIONS.reworded(None, None, rules).request == (
+        "Reply with that one method, complete with its signature, in a Java code block. "
+        "Add no imports, fields or other methods."
+    )

@@ -1,7 +1,6 @@
 """One run on a project with red, skipped and lost tests, and a chat model that adds to the method."""
 
 import csv
-import json
 
 import pytest
 

@@ -2,11 +2,13 @@
 
 from types import SimpleNamespace
 
+from pytest_methodgen.answers.replies import read_reply
 from pytest_methodgen.config.settings import AgentSettings
 from pytest_methodgen.records import Execution, Prompt, Reply
 from pytest_methodgen.solvers.built_in import BUILT_IN
 from pytest_methodgen.solvers.protocol import Exchange
-from tests.java.test_replies import TASK
+from tests.answers.test_replies import TASK
+from tests.support.trees import MemoryTree
 
 
 def repair(*bodies, **settings):
@@ -16,12 +18,15 @@ def repair(*bodies, **settings):
         asked.append(instructions)
         return Exchange(Prompt(), Reply(text=next(replies) + "}"), 40, 10)
 
-    def run(body, suite, imports):
-        return Execution(compile_errors=("no such name",) if "missing" in body else ())
+    def run(answer, suite):
+        return Execution(compile_errors=("no such name",) if "missing" in answer.body else ())
+
+    def read(reply):
+        return read_reply(reply.text, TASK, MemoryTree(TASK), chat=False)
 
     model = SimpleNamespace(ask=ask, most_tokens=lambda instructions: 60)
     tools = SimpleNamespace(
-        agent_settings=AgentSettings(**settings), executor=SimpleNamespace(run=run), model=lambda _: model
+        agent_settings=AgentSettings(**settings), executor=SimpleNamespace(run=run), model=lambda _: model, read=read
     )
     return BUILT_IN["compile_repair"](TASK, tools), asked
 
@@ -29,7 +34,7 @@ def repair(*bodies, **settings):
 def test_the_loop_feeds_errors_back_and_stops_at_a_body_that_compiles():
     answer, asked = repair("return missing;", "return a;", "return b;")
 
-    assert (answer.cut.body, answer.agent.stop, len(asked)) == ("return a;", "compiles", 2)
+    assert (answer.body, answer.agent.stop, len(asked)) == ("return a;", "compiles", 2)
     assert "no such name" in asked[1].comment
 
 
