@@ -25,10 +25,6 @@ class Watcher:
             with suppress(OSError):  # the user's quota of instances is spent
                 self._inotify = INotify(nonblocking=True, closefd=False)
 
-    @property
-    def works(self) -> bool:
-        return self._inotify is not None
-
     def watch(self, folder: str) -> None:
         if self._inotify:
             try:

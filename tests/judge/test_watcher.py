@@ -34,7 +34,7 @@ def test_nothing_is_known_once_a_folder_cannot_be_watched(tmp_path):
     for folder in (tmp_path, tmp_path / "gone", tmp_path):
         watcher.watch(str(folder))
 
-    assert (watcher.works, watcher.touched()) == (False, None)
+    assert watcher.touched() is None
 
 
 def test_nothing_is_known_off_linux(tmp_path, monkeypatch):

@@ -32,13 +32,13 @@ def repair(*bodies, **settings):
 
 
 def test_the_loop_feeds_errors_back_and_stops_at_a_body_that_compiles():
-    answer, asked = repair("return missing;", "return a;", "return b;")
+    solution, asked = repair("return missing;", "return a;", "return b;")
 
-    assert (answer.body, answer.agent.stop, len(asked)) == ("return a;", "compiles", 2)
+    assert (solution.answer.body, solution.agent.stop, len(asked)) == ("return a;", "compiles", 2)
     assert "no such name" in asked[1].comment
 
 
 def test_it_stops_at_the_last_round_or_before_a_request_that_it_cannot_afford():
     assert repair(*["return missing;"] * 3, max_rounds=2)[0].agent.stop == "max_rounds"
-    answer, asked = repair("return missing;", "return a;", token_budget=109)
-    assert (answer.agent.stop, len(asked)) == ("token_budget", 1)
+    solution, asked = repair("return missing;", "return a;", token_budget=109)
+    assert (solution.agent.stop, len(asked)) == ("token_budget", 1)
