@@ -127,7 +127,7 @@ public final class Changes implements Function<Map<String, Object>, Map<String, 
                 if (key.startsWith("<clinit>")) {
                     redeclared.add(name);
                 } else {
-                    methodNames.add(method.name);
+                    methodNames.add(method.name + method.desc);
                     methods.add(Arrays.asList(name.replace('/', '.'), method.name, parametersOf(method)));
                 }
             });

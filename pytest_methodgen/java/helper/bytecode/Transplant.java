@@ -22,14 +22,14 @@ final class Transplant {
     private Transplant() {
     }
 
-    /** Gives null if the candidate has changed anything but the methods with these names, and their lambdas. */
+    /** Gives null if the candidate has changed anything but the methods with these names and descriptors, and their lambdas. */
     static byte[] of(byte[] file, byte[] changed, Set<String> names, String id) {
         if (!Arrays.equals(allBut(names, read(file)), allBut(names, read(changed)))) {
             return null;
         }
         ClassNode built = read(file);
         // Objects of the build's lambdas may be alive, so those stay, and the candidate's get names of their own.
-        for (MethodNode method : withTheirLambdas(read(changed), method -> names.contains(method.name), id)) {
+        for (MethodNode method : withTheirLambdas(read(changed), method -> names.contains(method.name + method.desc), id)) {
             if (!isLambda(method)) {
                 built.methods.replaceAll(old -> old.name.equals(method.name) && old.desc.equals(method.desc) ? method : old);
                 continue;
@@ -54,7 +54,7 @@ final class Transplant {
         ClassWriter writer = new ClassWriter(0);
         writer.visit(kind.version, kind.access, kind.name, null, kind.superName, null);
         kind.fields.forEach(field -> field.accept(writer));
-        withTheirLambdas(kind, method -> !isLambda(method) && !names.contains(method.name), "").forEach(one -> one.accept(writer));
+        withTheirLambdas(kind, method -> !isLambda(method) && !names.contains(method.name + method.desc), "").forEach(one -> one.accept(writer));
         return withoutDebugTables(writer.toByteArray());
     }
 
