@@ -65,6 +65,11 @@ def without_own_file(edit: Edit, task: Task, tree: Tree) -> Edit:
     return replace(edit, files=[file for file in edit.files if _name_of(file, task, tree) != task.file_path])
 
 
+def new_texts_in_own_file(edit: Edit, task: Task, tree: Tree) -> list[str]:
+    own = (file for file in edit.files if _name_of(file, task, tree) == task.file_path)
+    return ["".join(hunk.new) for file in own for hunk in file.hunks]
+
+
 def applied(edits: Sequence[Edit], patch: Patch, task: Task, tree: Tree) -> Answer:
     """Apply edits to the files of `patch`. One that fits only an earlier version of its file undoes the drafts."""
     versions, dropped = {name: [tree.read(name), text] for name, text in patch.items()}, []

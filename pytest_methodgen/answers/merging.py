@@ -68,8 +68,14 @@ class _Merge:
             file = file[:start] + part + file[end:]
         offered = imports_in("\n".join(lex(one.text).code for one in (self._reading, *self._others)))
         imports = wanted_imports(offered, "\n".join([body, *members]), self._file.text)
+        shown = dict(self._other_files())
         return Answer(
-            {task.file_path: with_imports(file, imports), **files},
+            {
+                task.file_path: with_imports(file, imports),
+                **files,
+                **{path: text for path, text in shown.items() if text},
+            },
+            dropped=tuple(path for path, text in shown.items() if not text),
             body=body,
             imports=imports,
             declaration=None if renamed == declared else renamed,
@@ -210,6 +216,20 @@ class _Merge:
             new[:] = [one for one in new if one.member.source.text != offer.member.source.text]
             yield path, offer.member.source.text.strip() + "\n"
 
+    def _other_files(self) -> Iterator[tuple[str, str | None]]:
+        """Yield each file of the project that the reply shows, with its text unless a member is missing or abridged."""
+        for member in (offer.member for offer in self._offers() if offer.member.kind == "type"):
+            path = self._path_of(member)
+            text = self._tree.read(path) if path and path != self._task.file_path and self._tree.is_main(path) else None
+            if not (path and isinstance(text, str)):
+                continue
+            shown, known = _all_members(member.source), _all_members(lex(text))
+            full = (
+                [new for new in shown if new.is_a_version_of(old) and (not new.is_abridged or not _changes(new, old))]
+                for old in known
+            )
+            yield path, member.source.text.strip() + "\n" if all(full) else None
+
     def _replacement(self, member: Member, old: Member) -> str:
         """A method keeps its comments and annotations, which a reply often leaves out."""
         if member.kind != "method" or _redeclares(member, old):
@@ -266,6 +286,11 @@ class _Merge:
 def _ancestors(block: Block | None) -> Iterator[Block]:
     while block and (block := block.parent):
         yield block
+
+
+def _all_members(file: Lexed) -> list[Member]:
+    types = [one for one in members_in(file, 0) if one.kind == "type"]
+    return [*types, *(member for one in types for member in members_in(file, one.middle + 1, one.names))]
 
 
 def _changes(member: Member, old: Member) -> bool:

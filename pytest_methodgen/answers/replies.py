@@ -9,7 +9,15 @@ from typing import NamedTuple
 
 from pytest_methodgen.answers.answer import Answer, MalformedError, Tree
 from pytest_methodgen.answers.bodies import Reading, Target, find_body, is_placeholder
-from pytest_methodgen.answers.edits import Edit, applied, diff_in, is_marked, search_blocks, without_own_file
+from pytest_methodgen.answers.edits import (
+    Edit,
+    applied,
+    diff_in,
+    is_marked,
+    new_texts_in_own_file,
+    search_blocks,
+    without_own_file,
+)
 from pytest_methodgen.answers.markers import cut_at_stops, doubtful_markers
 from pytest_methodgen.answers.members import ELISION
 from pytest_methodgen.answers.merging import merged
@@ -91,8 +99,14 @@ def _read_answer(text: str, task: Task, tree: Tree, chat: bool, rename: Callable
     final = _final(readings, bare, target)
     is_whole = final is not bare and final.found.declared and final.has_code
     others = [one for one in readings if one is not final and "@Test" not in one.text]
-    if is_whole:  # Earlier edits to its file were drafts.
-        edits = [edit if edit.start > final.place else without_own_file(edit, task, tree) for edit in edits]
+    if is_whole:  # Earlier edits to its file count as earlier code blocks do.
+        earlier = [edit for edit in edits if edit.start <= final.place]
+        others += [
+            replace(read_code(text, target, chat=True), place=edit.start)
+            for edit in earlier
+            for text in new_texts_in_own_file(edit, task, tree)
+        ]
+        edits = [without_own_file(edit, task, tree) for edit in earlier] + edits[len(earlier) :]
     if any(edit.files for edit in edits):
         drafted = merged(task, tree, _whole(final), others, is_completion=False).patch if is_whole else {}
         return applied(edits, drafted, task, tree)

@@ -128,13 +128,18 @@ def _export_replies(experiment: ProjectExperiment, output: Path) -> None:
         ids = {key: value for key, value in (("task_id", task.task_id), ("project", task.project)) if value}
         # A null keeps the place of a generation that was not measured, and the replay does not measure it either.
         rows += [
-            {"method_id": task.method_id, "mode": result.mode, "completion": one.reply, **ids}
+            {
+                "method_id": task.method_id,
+                "mode": result.mode,
+                "patch" if one.reply_is_patch else "completion": one.reply,
+                **ids,
+            }
             | ({} if one.reasoning is None else {"reasoning": one.reasoning})
             | {"finish_reason": one.finish_reason, "usage": one.reported_usage, "latency_ms": one.latency_ms}
             for one in result.generations
             if not (one.agent or one.coding_agent)
         ]
-    if all(row["completion"] is None for row in rows):
+    if all(row.get("completion", row.get("patch")) is None for row in rows):
         raise ConfigError(
             f"{folder} holds no reply to a single request. Run `pytest {experiment.file.name}` first, with "
             "output.save_responses on."

@@ -82,6 +82,7 @@ class StoredGeneration(BehaviourCheck):
     dropped: tuple[str, ...] = ()
     normalized_generated: str | None = None
     reply: str | None = None
+    reply_is_patch: bool = False
     reasoning: str | None = None
     cut_off: bool = False
     metrics: Metrics = Metrics()
@@ -161,6 +162,7 @@ _GENERATION = _keys(
         "unknown_name",
         "verbatim",
         "reply",
+        "reply_is_patch",
         "reasoning",
         "cut_off",
         "agent",

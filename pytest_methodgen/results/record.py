@@ -144,6 +144,7 @@ class Generation:
     verbatim: bool | None = None
     """Whether the body repeats the true one. It is None unless that is long and not in the prompt."""
     reply: str | None = None
+    reply_is_patch: bool = False
     reasoning: str | None = None
     finish_reason: str | None = None
     cut_off: bool = False

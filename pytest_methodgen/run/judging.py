@@ -1,6 +1,7 @@
 """Judging answers to one project's tasks. pytest's items, `methodgen judge` and `open_judge` all come here."""
 
 import logging
+import re
 from collections.abc import Sequence
 
 from pytest_methodgen.answers.answer import Answer
@@ -24,6 +25,11 @@ _REASONS = {Verdict.TIMED_OUT: "the tests ran out of time", Verdict.CRASHED: "th
 def _one_line(failures: Sequence[str]) -> str:
     """Return the first failure as one line. AssertJ spreads it over several, and starts with a line break."""
     return " ".join(failures[0].split())[:_LONGEST_REASON] if failures else ""
+
+
+def _headline(error: str) -> str:
+    """Return a compile error's first line, with the symbol that javac names below it."""
+    return ": ".join([error.partition("\n")[0], *re.findall(r"(?m)^ *symbol: +(.*)", error)[:1]])
 
 
 class ProjectJudge:
@@ -71,7 +77,7 @@ class ProjectJudge:
         judgement = (self._shared or self._judge_here)(submission, compares)
         _log.debug("%s is %s on the %s route", sampled.task_id, judgement.verdict, judgement.route)
         failures = judgement.test_eval.error_messages if judgement.test_eval else ()
-        details = judgement.compile_errors[0].partition("\n")[0] if judgement.compile_errors else _one_line(failures)
+        details = _one_line([*map(_headline, judgement.compile_errors[:1]), *failures])
         reason = judgement.reason or _REASONS.get(judgement.verdict) or details or None
         return judgement.model_copy(update={"reason": reason})
 

@@ -39,6 +39,7 @@ def generation_of(
         judgement=judgement,
         body=answer.body or "",
         reply=reply.text,
+        reply_is_patch=reply.is_patch,
         reasoning=reply.reasoning or answer.reasoning,
         finish_reason=reply.finish_reason,
         cut_off=reply.is_cut_off,

@@ -215,3 +215,28 @@ def test_a_body_may_hold_a_diff():
     body = 'return """\n--- a/x\n+++ b/x\n@@ -1 +1 @@\n-a\n<<<<<<< SEARCH\n""".length();'
 
     assert read_reply(fenced(f"{HEAD} {{{body}}}"), TASK, TREE, chat=True).body == body
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        "```\n<<<<<<< SEARCH\npackage shop;\n=======\npackage shop;\nimport java.util.BitSet;\n>>>>>>> REPLACE\n```\n",
+        "```diff\n package shop;\n+import java.util.BitSet;\n```\n",
+    ],
+)
+def test_an_edit_before_the_whole_method_gives_what_the_method_uses(edit):
+    answer = read_reply(edit + fenced(f"{HEAD} {{ return new BitSet().size(); }}"), TASK, TREE, chat=True)
+
+    assert answer.imports == ("java.util.BitSet",)
+
+
+@pytest.mark.parametrize(
+    ("members", "counts"),
+    [("int price = 2;", True), ("int price = 1; static int tax() { return 1; }", True), ("int other;", False)],
+)
+def test_another_file_of_the_project_counts_only_if_it_is_shown_whole(members, counts):
+    item = f"package shop;\nclass Item {{ {members} }}"
+
+    answer = read_reply(fenced(item, f"{HEAD} {{ return new Item().price; }}"), TASK, TREE, chat=True)
+
+    assert (answer.patch.get(ITEM), answer.dropped) == ((f"{item}\n", ()) if counts else (None, (ITEM,)))

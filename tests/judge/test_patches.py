@@ -25,6 +25,8 @@ SOURCES = {
     BILL: """package q; import p.*;
         public class Bill {
             static int base() { return Rates.BASE; }
+            static int twice(int n) { return n * 2; }
+            static int untested() { return 1; }
             static int step() { return Fee.step; }
             static String kind() { return Fee.kind("text"); }
         }""",
@@ -36,7 +38,7 @@ TESTS = {
     "core/p/NamesTest": 'assertEquals("days", Fee.class.getMethod("late", int.class).getParameters()[0].getName());',
     "core/p/LabelTest": "assertEquals('f', getClass().getResourceAsStream(\"/label.txt\").read());",
     "core/p/PluginTest": 'assertThrows(ClassNotFoundException.class, () -> Class.forName("p.Plugin"));',
-    "app/q/BaseTest": "assertEquals(7, Bill.base());",
+    "app/q/BaseTest": "assertEquals(7, Bill.base()); assertEquals(6, Bill.twice(3));",
     "app/q/KindTest": 'assertEquals("object", Bill.kind()); assertEquals(2, Bill.step());',
 }
 
@@ -76,6 +78,13 @@ CAPPED = body("return capped(days * 5);")
 HELPER = "core/src/main/java/p/Helper.java"
 CASES = {
     "a helper": ([CAPPED, member("private static int capped(int n) { return n > 100 ? 100 : n; }")], "passed"),
+    "a private overload": (
+        [
+            body("return late(days, 5);"),
+            member("private static int late(int n, int by) { return Math.min(n * by, 100); }"),
+        ],
+        "passed",
+    ),
     "a new class": (
         [
             body("return Helper.of(days);"),
@@ -190,6 +199,8 @@ TABLE = "java.util.Map<Integer, Integer> KNOWN = java.util.Map.of(2, 10, 50, 100
         ([body("return KNOWN.getOrDefault(days, 0);"), member(f"private static final {TABLE}")], "diverges"),
         ([body("return Math.min(days * RATE[0], 100);"), member("private static final int[] RATE = {5};")], "same"),
         ([(FEE, "return days;", "return 1;")], "diverges"),
+        ([body("return Math.min(100, days * 5);"), (BILL, "return n * 2;", "return 6;")], "diverges"),
+        ([body("return Math.min(100, days * 5);"), (BILL, "return n * 2;", "return n + n;")], "same"),
         (
             [CAPPED, member("static int capped(int n) { return n == 10 ? n : 100; }"), (FEE, "> { }", "> { step++; }")],
             "unchecked",
@@ -200,3 +211,14 @@ def test_behaviour_is_compared_wherever_signatures_stand(court, changes, behavio
     check = court.compare_patch("#late(int)", edited(*changes))
 
     assert (check.behaviour, check.is_strict) == (behaviour, behaviour == "same"), check
+
+
+def test_a_changed_method_that_no_test_runs_is_not_called_the_same(court):
+    changes = body("return Math.min(100, days * 5);"), (BILL, "return 1;", "return 2;")
+
+    check = court.compare_patch("#late(int)", edited(*changes))
+
+    assert (check.behaviour, check.behaviour_reason) == (
+        "unchecked",
+        "the answer also changes q.Bill#untested(): no test runs it",
+    )

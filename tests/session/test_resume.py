@@ -1,4 +1,5 @@
 import itertools
+import json
 
 import pytest
 
@@ -136,3 +137,14 @@ def test_exported_replies_replay_to_the_same_samples(lab):
         return {key: [sample[field] for field in fields] for key, sample in samples.items()}
 
     assert essentials(lab.samples(lab.path / "again")) == essentials(lab.samples())
+
+
+def test_a_patch_row_is_exported_as_a_patch(lab):
+    lab.experiment(replies=[], **ONE_MODE, dataset={"include": [COUNT]})
+    (lab.path / "replies.jsonl").write_text(json.dumps({"method_id": COUNT, "patch": ""}))
+    lab.run().assert_outcomes(xfailed=1)
+
+    assert lab.methodgen("export", "e.yaml", "--replies", "-o", "rows.jsonl").ret == 0
+
+    row = json.loads((lab.path / "rows.jsonl").read_text())
+    assert (row["patch"], "completion" in row) == ("", False)

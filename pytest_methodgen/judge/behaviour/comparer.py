@@ -1,8 +1,9 @@
 """Comparing changed methods with the true ones: finding a witness, and making sure of it in a new JVM."""
 
 import functools
+import itertools
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,7 +18,7 @@ from pytest_methodgen.judge.behaviour.recording import Recording, recording_for
 from pytest_methodgen.judge.behaviour.witnesses import Finding, test_class_name, test_source
 from pytest_methodgen.judge.build_command import Edits
 from pytest_methodgen.judge.copies import Copies
-from pytest_methodgen.judge.coverage import CoverageIndex
+from pytest_methodgen.judge.coverage import CoverageIndex, Covering
 from pytest_methodgen.judge.designed.sandbox import framework_of
 from pytest_methodgen.judge.fast.changes import Recompiler
 from pytest_methodgen.judge.fast.compiler import Compiler
@@ -49,6 +50,7 @@ class _Twins:
 
     files: Edits
     facts: dict[str, object]
+    subjects: Sequence[Method | None] = ()
 
 
 class Comparer:
@@ -102,10 +104,30 @@ class Comparer:
             return _same("its bytecode is the true code's")
         if changed and all((name, parameters) == ("hashCode", ()) for _, name, parameters in changed):
             return unchecked("hashCode promises no particular value")
-        if isinstance(recording := recording_for(method, coverage.reaching(submission, changes), self._baseline), str):
-            return unchecked(recording)
+        check, reached = self._search(submission, method, coverage.reaching(submission, changes))
+        # The tests of the masked method need not call the others, which may even lie in another module.
+        others = [own for one in changed if (own := self._method_of(*one)) and own.method_id != method.method_id]
+        for other in others:
+            if check.behaviour is Behaviour.DIVERGES or check.unchecked_by_body:
+                break
+            if other.method_id in reached:
+                continue
+            further, more = self._search(submission, other, coverage.covering(other))
+            reached |= more
+            if further.behaviour is Behaviour.SAME and "private" not in other.modifiers and other.method_id not in more:
+                further = unchecked("none of its calls could be compared")
+            if further.behaviour is Behaviour.UNCHECKED:
+                reason = f"the answer also changes {other.method_id}: {further.behaviour_reason}"
+                further = further.model_copy(update={"behaviour_reason": reason})
+            check = check if further.behaviour is Behaviour.SAME else further
+        return check
+
+    def _search(self, submission: Submission, method: Method, covering: Covering) -> tuple[BehaviourCheck, set[str]]:
+        """Compare on the calls of these tests. Also return the ids of the methods that were called."""
+        if isinstance(recording := recording_for(method, covering, self._baseline), str):
+            return unchecked(recording), set()
         if isinstance(twins := self._twins(submission, recording), BehaviourCheck):
-            return twins
+            return twins, set()
         try:
             reply = self._ask("search", twins, recording)
             findings = [Finding.model_validate(one) for one in reply["findings"]]
@@ -114,12 +136,15 @@ class Comparer:
                 if again and (again.where, again.expected) == (finding.where, finding.expected):
                     replay: dict[str, object] = {"recording": recording.model_dump(mode="json"), "trial": finding.trial}
                     witness = again.witness(replay, self._proven_test(again, method, twins, recording))
-                    return BehaviourCheck(behaviour=Behaviour.DIVERGES, witness=witness, agreement=reply["agreement"])
+                    return BehaviourCheck(
+                        behaviour=Behaviour.DIVERGES, witness=witness, agreement=reply["agreement"]
+                    ), set()
         except JvmExitedError as error:
             raise ToolError(f"the JVM exited with code {error.code} during the comparison") from error
         except JvmTimeoutError as error:
             raise ToolError("the comparison ran out of time") from error
-        return _without_a_witness(reply)
+        reached = itertools.compress(twins.subjects, reply.get("reached", ()))
+        return _without_a_witness(reply), {one.method_id for one in reached if one}
 
     def rerun(self, submission: Submission, witness: Witness) -> Witness | None:
         """Make a witness's call again in a new JVM. Return what it shows now, or None if the two sides agree."""
@@ -139,13 +164,13 @@ class Comparer:
         old = [one.step.output / name for one in steps for name in one.old]
         new = {name: data for one in steps for name, data in one.new.items()}
         method, pinned = submission.methods[0], [one.binary_class for one in submission.methods]
-        made = self._compiler.ask_helper("Twin", self._project.model.compilations[method.compilation], old, new, pinned)
+        made = self._compiler.ask_helper("Twin", steps[-1].step, old, new, pinned)
         if "unfit" in made:
             return _evaded(f"{made['unfit']}, so the two cannot run on the same objects")
         if not made["subjects"]:
             is_same = not any(one.difference.methods for one in changes.steps)
             return _same("its methods have the true code's bytecode") if is_same else _evaded(_NO_SIGNATURE)
-        subjects = [(one, self._method_of(one)) for one in made["subjects"]]
+        subjects = [(one, self._method_of(one["owner"], one["name"], one["parameters"])) for one in made["subjects"]]
         facts = {
             "subjects": [
                 one | {"nullable": [*one["null_tested"], *(nullable_parameters(own) if own else ())]}
@@ -166,11 +191,14 @@ class Comparer:
             for name in made["files"]
             if name in one.new or name.replace("_.class", ".class") in one.new
         }
-        return _Twins(self._copies.with_classes(self._copies.with_sources(submission), classes), facts)
+        return _Twins(
+            self._copies.with_classes(self._copies.with_sources(submission), classes),
+            facts,
+            [own for _, own in subjects],
+        )
 
-    def _method_of(self, subject: dict[str, Any]) -> Method | None:
-        types = tuple(name.replace("$", ".") for name in subject["parameters"])
-        return _methods_of(self._project).get((subject["owner"], subject["name"], types))
+    def _method_of(self, owner: str, name: str, parameters: Sequence[str]) -> Method | None:
+        return _methods_of(self._project).get((owner, name, tuple(one.replace("$", ".") for one in parameters)))
 
     def _ask(self, op: str, twins: _Twins, recording: Recording, **more: object) -> dict[str, Any]:
         request = {"op": op, "classes": (), "units": recording.units, **twins.facts, **more}

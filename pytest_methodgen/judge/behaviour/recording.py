@@ -32,7 +32,7 @@ def recording_for(method: Method, covering: Covering, baseline: Baseline) -> Rec
     if not found:
         if any(isolated[key].has_contexts for key in covering.classes if key in isolated):
             return "only tests with a Spring context run the method"
-        return "only the build tool can run the tests that run the method"
+        return "only the build tool can run the tests that run the method" if covering.classes else "no test runs it"
     owner = method.binary_class.partition("$")[0].rpartition(".")[2]
 
     def rank(pair: tuple[str, Unit]) -> tuple[object, ...]:

@@ -93,10 +93,12 @@ final class Search implements Runnable {
     }
 
     Map<String, Object> toJson() {
+        List<Boolean> reached = new ArrayList<>();
+        recorder.subjects.forEach(one -> reached.add(one.calls.stream().anyMatch(call -> call.truth != null)));
         // Two bodies that both draw random numbers differ now and then.
         return Json.object("findings", truthVaries && candidateVaries ? new ArrayList<>() : findings,
                 "compared", tally.distinct, "agreement", tally.agreement(hangs), "doubt", doubt,
-                "evasion", evasion != null ? evasion : tally.shortfall());
+                "reached", reached, "evasion", evasion != null ? evasion : tally.shortfall());
     }
 
     private List<Trial> seeds() {
