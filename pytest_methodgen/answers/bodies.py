@@ -104,7 +104,8 @@ class Target:
             path = block.path
             likeness = self._likeness(block, path, self.header, own_path)
             rivals = (self._likeness(block, path, other.header, other.path) for other in self._namesakes)
-            same_arity = len(block.header.parameters or ()) == len(self.header.parameters or ())
+            parameters = self.header.parameters
+            same_arity = parameters is None or len(block.header.parameters or ()) == len(parameters)
             misplaced = path and not likeness[1] and any(header.kind != "type" for header in path)
             is_finished = block.close is not None and not is_placeholder(code[block.open + 1 : block.close])
             if same_arity and not misplaced and all(rival <= likeness for rival in rivals):

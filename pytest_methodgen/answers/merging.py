@@ -12,6 +12,7 @@ from pytest_methodgen.answers.bodies import Reading, Target
 from pytest_methodgen.answers.imports import imports_in, wanted_imports, with_imports
 from pytest_methodgen.answers.members import Member, calls_in, free_names, members_in
 from pytest_methodgen.answers.signatures import with_names_of
+from pytest_methodgen.answers.whole_files import frame_of, is_all_of
 from pytest_methodgen.java.lexing import Lexed, lex
 from pytest_methodgen.java.outline import Block, top_level_types
 from pytest_methodgen.records import Task
@@ -60,6 +61,8 @@ class _Merge:
         block, text = self._reading.found.block, self._reading.text
         declared = task.before[task.declaration_start :]
         renamed = with_names_of(declared, text[block.start : block.open]) if block else declared
+        if block and self._target.header.parameters is None and block.header.parameters is not None:
+            renamed = text[block.start : block.open].lstrip()  # A compact constructor is spelt out.
         changes = [(task.declaration_start, len(task.before) + len("{}"), f"{renamed}{{{body}}}")]
         changes += [(old.start, old.end, self._replacement(member, old)) for member, old in replacing]
         changes += self._insertions(new)
@@ -68,7 +71,9 @@ class _Merge:
             file = file[:start] + part + file[end:]
         offered = imports_in("\n".join(lex(one.text).code for one in (self._reading, *self._others)))
         imports = wanted_imports(offered, "\n".join([body, *members]), self._file.text)
-        shown = dict(self._other_files())
+        shown, own = dict(self._other_files()), lex(text)
+        if not self._is_completion and is_all_of(own, self._file) and frame_of(own) != frame_of(lex(file)):
+            file, imports = text.strip() + "\n", ()
         return Answer(
             {
                 task.file_path: with_imports(file, imports),
@@ -223,12 +228,7 @@ class _Merge:
             text = self._tree.read(path) if path and path != self._task.file_path and self._tree.is_main(path) else None
             if not (path and isinstance(text, str)):
                 continue
-            shown, known = _all_members(member.source), _all_members(lex(text))
-            full = (
-                [new for new in shown if new.is_a_version_of(old) and (not new.is_abridged or not _changes(new, old))]
-                for old in known
-            )
-            yield path, member.source.text.strip() + "\n" if all(full) else None
+            yield path, member.source.text.strip() + "\n" if is_all_of(member.source, lex(text)) else None
 
     def _replacement(self, member: Member, old: Member) -> str:
         """A method keeps its comments and annotations, which a reply often leaves out."""
@@ -286,11 +286,6 @@ class _Merge:
 def _ancestors(block: Block | None) -> Iterator[Block]:
     while block and (block := block.parent):
         yield block
-
-
-def _all_members(file: Lexed) -> list[Member]:
-    types = [one for one in members_in(file, 0) if one.kind == "type"]
-    return [*types, *(member for one in types for member in members_in(file, one.middle + 1, one.names))]
 
 
 def _changes(member: Member, old: Member) -> bool:

@@ -240,3 +240,39 @@ def test_another_file_of_the_project_counts_only_if_it_is_shown_whole(members, c
     answer = read_reply(fenced(item, f"{HEAD} {{ return new Item().price; }}"), TASK, TREE, chat=True)
 
     assert (answer.patch.get(ITEM), answer.dropped) == ((f"{item}\n", ()) if counts else (None, (ITEM,)))
+
+
+ENUM = """package shop;
+enum Cart { ONE("1") { int n() { return 1; } }, TWO("2");
+    final String sign;
+    Cart(String sign) { this.sign = sign; }
+    int n() { return 2; }
+    static class Of { }
+    static Cart of(String sign) { return ONE; }
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ('"2"', '"two"'),
+        ("return 1;", "return 0;"),
+        ("enum Cart", "enum Cart implements Cloneable"),
+        ("Cart(String sign)", "Cart(CharSequence sign)"),
+    ],
+)
+def test_a_whole_file_that_changes_more_than_members_is_judged_as_written(old, new):
+    task, file = task_in(ENUM, "static Cart of", "of"), ENUM.replace(old, new)
+
+    assert file_of(fenced(file), task=task) == normal_form(file)
+    assert "return 2" in file_of(fenced(file.replace("int n() { return 2; }", "// ...")), task=task)
+
+
+def test_a_compact_constructor_may_be_spelt_out():
+    source = "package shop;\nrecord Cart(int n) { public Cart { n++; } static class Of { } }"
+    task = task_in(source, "public Cart", "<init>")
+
+    assert file_of(fenced("public Cart(int n) { this.n = n + 1; }"), task=task) == normal_form(
+        source.replace("Cart { n++; }", "Cart(int n) { this.n = n + 1; }")
+    )

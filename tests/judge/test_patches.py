@@ -30,6 +30,8 @@ SOURCES = {
             static int step() { return Fee.step; }
             static String kind() { return Fee.kind("text"); }
         }""",
+    "app/src/main/java/q/Fine.java": """package q; class Fine extends p.Fee implements Named { }
+        interface Named { default String name() { return "fine"; } }""",
     LABEL: "fee",
 }
 TESTS = {
@@ -39,6 +41,7 @@ TESTS = {
     "core/p/LabelTest": "assertEquals('f', getClass().getResourceAsStream(\"/label.txt\").read());",
     "core/p/PluginTest": 'assertThrows(ClassNotFoundException.class, () -> Class.forName("p.Plugin"));',
     "app/q/BaseTest": "assertEquals(7, Bill.base()); assertEquals(6, Bill.twice(3));",
+    "app/q/FineTest": 'assertEquals("fine", new Fine().name());',
     "app/q/KindTest": 'assertEquals("object", Bill.kind()); assertEquals(2, Bill.step());',
 }
 
@@ -109,6 +112,7 @@ CASES = {
         [("core/src/main/java/p/Plugin.java", "", "package p; class Plugin { }")],
         "p.PluginTest.a",
     ),
+    "a hidden default method": ([member('private String name() { return "fee"; }')], "q.FineTest.a"),
     "a hidden field": ([member("private static int step;")], BILL),
     "a signature that a test needs": ([(FEE, "early(int days)", "early(int days, int more)")], "EarlyTest.java"),
     "a removed file": ([(RATES, "", None), (FEE, " extends Rates", "")], BILL),

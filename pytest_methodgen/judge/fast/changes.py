@@ -3,7 +3,7 @@
 import functools
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -33,6 +33,7 @@ class Difference(Record):
     """These are the class, name and parameter types of each method that has other code, or is gone."""
     redeclared: tuple[str, ...]
     """These classes differ in more than their methods' code and new private helpers, so loading one can show it."""
+    with_helpers: tuple[str, ...]
     changes_api: bool
     private_names: tuple[str, ...]
     """These new fields and private types may hide an inherited name from other files."""
@@ -148,7 +149,11 @@ class Recompiler:
         reply = self._compiler.ask_helper("Changes", step, [step.output / name for name in old], new, pinned)
         if (difference := Difference.model_validate(reply)).changes_api:
             obstacles.check_new_api(step)
-        return Recompiled(step, old, new, difference)
+        # For a subclass, the JVM finds a private helper before an interface's default method of that name.
+        shown = [name for name in difference.with_helpers if re.split("[/$]", name)[-1] in self._extended]
+        return Recompiled(
+            step, old, new, difference.model_copy(update={"redeclared": (*difference.redeclared, *shown)})
+        )
 
     def _maybe_stale(self, at: int, own: Classes) -> set[str]:
         """Return the sources whose old classes may be the cause of an error, as a declaration that they use is gone."""
@@ -188,16 +193,26 @@ class Recompiler:
                 waiting += self._index[1][path]
         return reached
 
+    def _codes(self) -> Iterator[tuple[str, str]]:
+        model = self._project.model
+        for step in model.compilations:
+            for path in step.sources:
+                yield path, lex(translate_escapes(SourceFile.read(model.root / path, step.encoding).text)[0]).code
+
+    @functools.cached_property
+    def _extended(self) -> set[str]:
+        """Return the words in the project's `extends` clauses, which include the name of each superclass."""
+        clauses = (clause for _, code in self._codes() for clause in re.findall(r"\bextends\b[^{;<>]*", code))
+        return set(re.findall(r"\w+", " ".join(clauses)))
+
     @functools.cached_property
     def _index(self) -> tuple[dict[str, set[str]], dict[str, list[str]]]:
         """Return the sources in which each word stands, and the types that each source declares."""
-        users, types, model = defaultdict[str, set[str]](set), dict[str, list[str]](), self._project.model
-        for step in model.compilations:
-            for path in step.sources:
-                code = lex(translate_escapes(SourceFile.read(model.root / path, step.encoding).text)[0]).code
-                types[path] = [part for name in _TYPE.findall(code) for part in name.split("$")]
-                for word in set(re.findall(r"\w+", code)):
-                    users[word].add(path)
+        users, types = defaultdict[str, set[str]](set), dict[str, list[str]]()
+        for path, code in self._codes():
+            types[path] = [part for name in _TYPE.findall(code) for part in name.split("$")]
+            for word in set(re.findall(r"\w+", code)):
+                users[word].add(path)
         return dict(users), types
 
 

@@ -46,6 +46,7 @@ public final class Changes implements Function<Map<String, Object>, Map<String, 
         private final List<Object> methods = new ArrayList<>();
         private final Set<String> methodNames = new TreeSet<>();
         private final Set<String> redeclared = new TreeSet<>();
+        private final Set<String> withHelpers = new TreeSet<>();
         private final Set<String> privateNames = new TreeSet<>();
         private boolean changesApi;
 
@@ -65,7 +66,8 @@ public final class Changes implements Function<Map<String, Object>, Map<String, 
             byte[] switched =
                     stays ? Transplant.of(before.files.get(only), after.files.get(only), methodNames, id) : null;
             return Json.object("digest", differing.isEmpty() && redeclared.isEmpty() ? "" : id, "methods", methods,
-                    "redeclared", redeclared, "changes_api", changesApi, "private_names", privateNames,
+                    "redeclared", redeclared, "with_helpers", withHelpers,
+                    "changes_api", changesApi, "private_names", privateNames,
                     "switched", switched == null ? null : Arrays.asList(only.replace('/', '.'), switched));
         }
 
@@ -93,6 +95,9 @@ public final class Changes implements Function<Map<String, Object>, Map<String, 
             String name = old.name;
             Map<String, MethodNode> known = before.methodsOf(name);
             Map<String, MethodNode> present = after.methodsOf(name);
+            if (!known.keySet().containsAll(present.keySet())) {
+                withHelpers.add(name);
+            }
             // Like a lambda, a new helper shows only to a test that lists its class's methods.
             Predicate<String> isNoNewHelper = member -> known.containsKey(member) || !isHelper(present.get(member));
             if (!before.declarationsOf(name, member -> true).equals(after.declarationsOf(name, isNoNewHelper))) {
