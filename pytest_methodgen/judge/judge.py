@@ -20,7 +20,9 @@ from pytest_methodgen.judge.fast.compiler import Compiler
 from pytest_methodgen.judge.fast.selection import Selector
 from pytest_methodgen.judge.fast.tester import FastTester, Tested
 from pytest_methodgen.judge.guard import guard_for, impostor
+from pytest_methodgen.judge.obstacles import NeedsBuildError
 from pytest_methodgen.judge.policy import MOST_MESSAGES, Run, TimeLimit, decide
+from pytest_methodgen.judge.reach import Reach
 from pytest_methodgen.judge.sandbox import Sandbox
 from pytest_methodgen.judge.submission import Submission
 from pytest_methodgen.process.containment import Containment
@@ -31,6 +33,10 @@ from pytest_methodgen.store.cache import cached
 from pytest_methodgen.store.files import code_digest, fingerprint
 
 _STUB_LIMIT = TimeLimit(wanted=2)
+_CONCERNS_A_LOST_TEST = (
+    "The answer passes the tests that run here, but changes code that a lost test might run. Give the lost tests what "
+    "they need, as the warning about them says."
+)
 
 Reuse = Literal["nothing", "loaders", "bytecode"]
 """A verdict may reuse kept class loaders, and beyond that the verdict on equal bytecode."""
@@ -83,6 +89,10 @@ class Judge:
         return Recompiler(self._project, self._compiler)
 
     @functools.cached_property
+    def _lost(self) -> Reach:
+        return Reach(self._project.model, self._green.lost_classes)
+
+    @functools.cached_property
     def _sandbox(self) -> Sandbox:
         return self._open.enter_context(closing(Sandbox(self._project, self._containment)))
 
@@ -119,7 +129,23 @@ class Judge:
                 except ToolError as error:
                     warning = "Judged by the build tool: " + str(error).partition("\n")[0]
                     judgement = self.by_the_build(submission).model_copy(update={"warnings": (warning,)})
+            if judgement.verdict is Verdict.PASSED and self._may_concern_a_lost_test(submission):
+                raise ToolError(_CONCERNS_A_LOST_TEST)
         return judgement.model_copy(update={"duration_ms": (time.monotonic() - started) * 1000})
+
+    def _may_concern_a_lost_test(self, submission: Submission) -> bool:
+        """Admission has seen to the masked methods, but an answer may change more."""
+        if not self._green.lost_classes or submission.changes_only_a_body(self._project):
+            return False
+        try:
+            differences = [one.difference for one in self.recompiler.changes_of(submission).steps]
+        except NeedsBuildError:
+            return True
+        masked = {(one.binary_class, one.name, one.erased_parameter_types) for one in submission.methods}
+        changed = [method[0] for one in differences for method in one.methods if method not in masked]
+        return any(
+            map(self._lost.includes_class, [*changed, *(name for one in differences for name in one.redeclared)])
+        )
 
     def by_the_build(self, submission: Submission, *, confirm: bool = True) -> Judgement:
         """Judge by the whole suite. Without `confirm`, that is one build, with no repeat and no control."""

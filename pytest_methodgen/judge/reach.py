@@ -47,10 +47,13 @@ class Reach:
                 names = {form.replace(".", "/") for word in words for form in (word, word.partition("L")[2])}
                 waiting += names & files.keys()
 
+    def includes_class(self, name: str) -> bool:
+        return self._is_open_ended or name.replace(".", "/") in self._classes
+
     def includes(self, method: Method) -> bool:
         if self._is_open_ended:
             return True
         # A library can call an instance method, a factory or `main` without the project naming it.
         needs_naming = "static" in method.modifiers and method.name != "main" and method.return_type != method.class_fqn
         is_named = not needs_naming or method.name in self._called
-        return is_named and method.binary_class.replace(".", "/") in self._classes
+        return is_named and self.includes_class(method.binary_class)

@@ -4,6 +4,7 @@ import csv
 
 import pytest
 
+from pytest_methodgen import open_judge
 from tests.support.java import TEST_IMPORTS, pom, write_files
 
 pytestmark = pytest.mark.slow
@@ -73,3 +74,8 @@ def test_every_test_and_every_part_of_a_reply_is_accounted_for(lab, monkeypatch)
     assert "not_measured: 1 of 5 generations" in case["message"]
     row = next(csv.DictReader((lab.results / "results.csv").read_text().splitlines()))
     assert (row["green_tests"], r"\x1b[2J" in row["reason"]) == ("2", True)
+
+    keys = KEYS.replace("key.length()", "1")
+    with open_judge(lab.path / "e.yaml") as judge:
+        judgement = judge.judge_reply(judge.tasks[0].task_id, f"```java\n{keys}\n```\n```java\n{REPLIES[3]}\n```")
+    assert (judgement.verdict, "a lost test might run" in judgement.reason) == ("not_measured", True)
