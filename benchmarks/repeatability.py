@@ -9,6 +9,7 @@ cache. Each is noted in repeatability.jsonl as it is found, so the same command 
 import itertools
 import os
 import random
+import re
 import subprocess
 import sys
 import time
@@ -17,13 +18,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from agreement import Candidate, Notes, candidates_of
+from agreement import Candidate, Notes, made_for
 from subjects import Subject, own_copy, projects_named
 
 from pytest_methodgen.judge.judge import Judge
 from pytest_methodgen.process.cores import core_count, in_parallel
 from pytest_methodgen.records import Verdict
 from pytest_methodgen.store.files import fingerprint
+from pytest_methodgen.tasks.task_set import SampledMethod
 
 ROUNDS = ("in order", "shuffled", "under load")
 METHODS = 60
@@ -35,13 +37,16 @@ def key_of(candidate: Candidate) -> str:
 
 
 def compiling(subject: Subject, count: int) -> list[Candidate]:
-    distinct = {key_of(candidate): candidate for candidate in candidates_of(subject)}.values()
+    """Take right bodies and mutants in turn. A loop that hangs is left out, as it costs minutes in each round."""
+    made = itertools.chain(*itertools.zip_longest(*map(made_for, subject.chosen.values())))
+    distinct = {key_of(candidate): candidate for candidate in made if candidate}.values()
     with closing(subject.preparation.new_judge()) as judge:
-        found = (
-            one
-            for one in distinct
-            if judge.judge(subject.submission(*one[:2], tested=False)).verdict is Verdict.COMPILED
-        )
+
+        def verdict(chosen: SampledMethod, body: str) -> Verdict:
+            loops = re.search(r"\b(while|for)\b[^:{]*\{", body) is not None
+            return judge.measure(subject.submission(chosen, body, tested=loops), is_stub=True).verdict
+
+        found = (one for one in distinct if verdict(*one[:2]) not in (Verdict.COMPILE_ERROR, Verdict.TIMED_OUT))
         return list(itertools.islice(found, count))
 
 
