@@ -51,7 +51,8 @@ def test_a_right_a_wrong_and_a_broken_reply_get_their_verdicts(lab, judge, proje
     assert wrong["test_eval"]["failed_test_names"][0].startswith(test)
     messages = {case["verdict"]: case.get("message") for case in lab.junit("out.xml").values()}
     assert test in messages["tests_failed"]
-    assert "cannot find symbol: variable missing" in messages["compile_error"]
+    assert "cannot find symbol" in messages["compile_error"]
+    assert broken["reason"].endswith("cannot find symbol: variable missing")
     assert "workspaces" not in messages["compile_error"]
     assert snapshot(lab.path / project) == before
 
