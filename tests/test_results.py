@@ -17,6 +17,7 @@ TURN = STEP | {"role": "programmer", "purpose": "write", "latency_ms": 7, "cut_o
 LOOP = {"strategy": "agentcoder", "max_rounds": 0, "stop": "accepted", "executor_ms": 1, "turns": [TURN]}
 GENERATION = {
     **dict.fromkeys(["behaviour_reason", "patch", "normalized_generated", "reply", "reasoning"], TEXT),
+    "reply_is_patch": True,
     **dict.fromkeys(["accepted", "comparison_lost", "unchecked_by_body", "verbatim", "cut_off"], True),
     **dict.fromkeys(["imports", "dropped", "warnings", "failing"], (TEXT,)),
     **{"agreement": 0.5, "behaviour_ms": 1.0, "judge_ms": 2.0, "cost": 3.0, "scores": {"mine": 4.0}},
