@@ -1,5 +1,6 @@
 """A private copy of the built project, which is put back as it was after every candidate."""
 
+import functools
 import itertools
 import os
 import re
@@ -42,6 +43,7 @@ class Workspace:
         for path in left_out:
             self._left_out.setdefault(path.parent, set()).add(path.name)
         self._links: dict[Path, Path] = {}
+        self._around_links: set[Path] = set()
         self.built_top = built.parents[depth - 1] if depth else built
         self._overlay = overlay
         pool.mkdir(exist_ok=True)
@@ -74,12 +76,13 @@ class Workspace:
 
     @property
     def _kept(self) -> set[Path]:
-        return self.mount_points | {path for link in self._links for path in (link, *link.parents)}
+        return self.mount_points | self._around_links
 
     def link(self, path: Path, target: Path) -> None:
         """Keep a link in the copy or the home folder from now on, unless it would lie at, in or around another."""
         if path not in self._kept and self._links.keys().isdisjoint(path.parents):
             self._links[path] = target
+            self._around_links |= {path, *path.parents}
             self._make_link(path)
 
     def _make_link(self, path: Path) -> None:
@@ -149,7 +152,14 @@ class Workspace:
 
     def _made_folders(self) -> list[Path]:
         """Leave out those that a process has replaced by links, which may lead anywhere."""
-        return [path for path in self._made if path.is_dir() and path.resolve() == path]
+
+        @functools.cache
+        def is_real(path: Path) -> bool:
+            if path == self.folder:
+                return True
+            return path.name != ".." and is_real(path.parent) and not path.is_symlink() and path.is_dir()
+
+        return list(filter(is_real, self._made))
 
     def restore(self) -> None:
         """Undo every change. Raise OSError if the disk is full, because what just ran then proves nothing."""
