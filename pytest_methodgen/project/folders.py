@@ -47,6 +47,7 @@ class FolderIndex:
         """Yield as `os.walk` does, but no links, and only the files whose names may matter."""
         if self._root.is_file():
             yield str(self._root.parent), [], [self._root.name]
+            return
         pending = [str(self._root)]
         while pending:
             with suppress(OSError):
