@@ -26,8 +26,8 @@ from pytest_methodgen.audit.verdicts import agree, second_opinion
 from pytest_methodgen.process.cores import in_parallel
 from pytest_methodgen.records import Verdict
 from pytest_methodgen.store.files import fingerprint
+from pytest_methodgen.tasks.sampled import SampledMethod
 from pytest_methodgen.tasks.stubs import trivial_bodies
-from pytest_methodgen.tasks.task_set import SampledMethod
 
 STUDY = Path(__file__).parent.parent / "experiments/commons-cli-study.jsonl"
 QUOTAS = {

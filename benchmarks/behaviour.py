@@ -35,7 +35,7 @@ from pytest_methodgen.records import Verdict
 from pytest_methodgen.run.experiment import ProjectExperiment
 from pytest_methodgen.run.extensions import Extensions
 from pytest_methodgen.store.files import fingerprint
-from pytest_methodgen.tasks.task_set import SampledMethod
+from pytest_methodgen.tasks.sampled import SampledMethod
 
 BODIES = Path(__file__).with_name("behaviour-bodies.jsonl")
 Row = dict[str, Any]

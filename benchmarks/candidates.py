@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from pytest_methodgen.tasks import mutants as changes
-from pytest_methodgen.tasks.task_set import SampledMethod
+from pytest_methodgen.tasks.sampled import SampledMethod
 
 PARTS = ("harmless", "wrong", "broken")
 

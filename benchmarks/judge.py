@@ -23,7 +23,7 @@ from subjects import Bodies, Subject, own_copy, projects_named
 from pytest_methodgen.judge.fast.runner import Runner
 from pytest_methodgen.judge.sandbox import Sandbox
 from pytest_methodgen.project.extraction import source_of
-from pytest_methodgen.tasks.task_set import SampledMethod
+from pytest_methodgen.tasks.sampled import SampledMethod
 
 QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
 SHORT_RUN = 40

@@ -11,7 +11,7 @@ from pathlib import Path
 from pytest_methodgen.project.build import Project
 from pytest_methodgen.project.extraction import source_of
 from pytest_methodgen.records import Verdict
-from pytest_methodgen.tasks.task_set import SampledMethod
+from pytest_methodgen.tasks.sampled import SampledMethod
 
 NO_NETWORK = ["bwrap", "--dev-bind", "/", "/", "--unshare-net", "--die-with-parent"]
 _ONLY_WHAT_CHANGED = ["compiler:compile", "surefire:test", "-Dmaven.compiler.useIncrementalCompilation=false"]
@@ -52,6 +52,12 @@ class PlainBuild:
         if not re.search(r"Tests run:|COMPILATION ERROR|Task \S*:test\b|Compilation failed", output):
             raise RuntimeError(f"The build neither ran tests nor refused the body:\n{output[-3000:]}")
         return seconds
+
+    def clean_seconds(self) -> float:
+        """Time all tests of the project as it is, with nothing left of an earlier build."""
+        started = time.monotonic()
+        self.verdict({})
+        return time.monotonic() - started
 
     def verdict(self, files: Mapping[str, bytes | None]) -> Verdict:
         """Run all tests after a patch, with nothing left of an earlier build."""

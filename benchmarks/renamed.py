@@ -21,7 +21,7 @@ keys = {
 }
 (file := folder / "renamed.yaml").write_text("".join(f"{key}: {json.dumps(value)}\n" for key, value in keys.items()))
 with open_file(file, (), needs_model=False) as (experiment,):
-    methods, renaming = experiment.preparation.task_set.methods, experiment.names.renaming
+    methods, renaming = experiment.preparation.task_set.tasks, experiment.names.renaming
     bodies = {sampled.method.method_id: renaming.forward(sampled.body) for sampled in methods}
     print(f"{sum(bodies[one.method.method_id] != one.body for one in methods)} of {len(methods)} bodies are changed")
 rows = ({"method_id": method_id, "completion": body + "}"} for method_id, body in bodies.items())

@@ -25,7 +25,7 @@ from pytest_methodgen.judge.judge import Judge
 from pytest_methodgen.process.cores import core_count, in_parallel
 from pytest_methodgen.records import Verdict
 from pytest_methodgen.store.files import fingerprint
-from pytest_methodgen.tasks.task_set import SampledMethod
+from pytest_methodgen.tasks.sampled import SampledMethod
 
 ROUNDS = ("in order", "shuffled", "under load")
 METHODS = 60

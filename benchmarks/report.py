@@ -39,7 +39,7 @@ def fill(folder: Path) -> None:
     chance = random.Random(1)
     with open_file(folder / "large.yaml", ()) as (experiment,):
         plan = experiment.draft_plan()
-        for index, sampled in enumerate(plan.methods):
+        for index, sampled in enumerate(plan.tasks):
             for name, mode in experiment.modes.items():
                 lines = sampled.body.splitlines(keepends=True)
                 del lines[chance.randrange(len(lines))]

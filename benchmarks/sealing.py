@@ -71,11 +71,11 @@ def main(folder: Path, origin: str, tasks: int, searches: int) -> None:
         return open_file(folder / "sealing.yaml", ())
 
     with opened() as (experiment,):
-        methods, project = experiment.preparation.task_set.methods, experiment.project
+        methods, project = experiment.preparation.task_set.tasks, experiment.project
         sealer, seconds = Sealer(project, shows_tests=False, threshold=0.8), []
         for sampled in methods:
             started = time.monotonic()
-            sealer.seal(sampled.method, folder / "copies/sealed")
+            sealer.seal(sampled, folder / "copies/sealed")
             shutil.copytree(folder / "copies/sealed", folder / "copies/agents")
             seconds.append(time.monotonic() - started)
             shutil.rmtree(folder / "copies")
@@ -88,7 +88,7 @@ def main(folder: Path, origin: str, tasks: int, searches: int) -> None:
         control = subprocess.run([sys.executable, __file__, "search", *known, project.built_top], capture_output=True)
         with opened(*known) as (experiment,):
             plan, task = experiment.plan(), sampled.task(project)
-            run = experiment.coding_agents.run(plan, plan.methods[at], task, experiment.modes["search"], 0).run
+            run = experiment.coding_agents.run(plan, plan.tasks[at], task, experiment.modes["search"], 0).run
         print(f"{method.method_id}, labels {plan.labels['search']}, the build's exit code {run.exit_code}")
         print(f"  built project: {control.stdout.decode().strip()}\n  sandbox: {run.output}")
 

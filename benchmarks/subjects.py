@@ -21,7 +21,7 @@ from pytest_methodgen.progress import Progress
 from pytest_methodgen.project.build import Project
 from pytest_methodgen.run.experiment import ProjectExperiment
 from pytest_methodgen.run.extensions import Extensions
-from pytest_methodgen.tasks.task_set import SampledMethod
+from pytest_methodgen.tasks.sampled import SampledMethod
 
 Bodies = Mapping[tuple[str, str], str]
 """By method id and mode."""
@@ -40,7 +40,7 @@ class Subject:
         self.experiment.project  # noqa: B018 - downloads, which are not timed
         started = time.monotonic()
         self.preparation = self.experiment.preparation
-        self.chosen = {chosen.method.method_id: chosen for chosen in self.preparation.task_set.methods}
+        self.chosen = {chosen.method.method_id: chosen for chosen in self.preparation.task_set.tasks}
         self.preparation_seconds = time.monotonic() - started
         self.experiment.end_jvms()
 

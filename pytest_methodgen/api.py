@@ -20,7 +20,7 @@ from pytest_methodgen.run.accepted import Accepted
 from pytest_methodgen.run.experiment import ProjectExperiment, on_each_project, open_experiments
 from pytest_methodgen.run.extensions import extensions_in
 from pytest_methodgen.run.judging import ProjectJudge
-from pytest_methodgen.tasks.task_set import SampledMethod
+from pytest_methodgen.tasks.sampled import Sampled
 
 
 class TaskJudge:
@@ -29,9 +29,9 @@ class TaskJudge:
     Get one from `open_judge`. Threads may share it.
     """
 
-    def __init__(self, tasks: Sequence[tuple[SampledMethod, ProjectJudge]], failed: dict[str, str]) -> None:
+    def __init__(self, tasks: Sequence[tuple[Sampled, ProjectJudge]], failed: dict[str, str]) -> None:
         self.tasks = [sampled.task(judge.experiment.project) for sampled, judge in tasks]
-        """The list holds the masked methods of all projects."""
+        """The list holds the tasks of all projects."""
         self.failed_projects = failed
         """Each project that could not be prepared, and so has no tasks here, maps to its error."""
         self._is_closed = False
@@ -40,6 +40,8 @@ class TaskJudge:
     def judge(self, task_id: str, body: str, imports: Sequence[str] = ()) -> Judgement:
         """Judge the text between a method's braces. An import is written as `java.util.List`, or as in Java."""
         sampled, judge = self._find(task_id)
+        if sampled.kind != "method":
+            raise ConfigError(f"{task_id} is a {sampled.kind}, and has no single body. Use judge_patch or judge_reply.")
         if not isinstance(body, str):
             return _no_text("body", body)
         if (names := _import_names([imports] if isinstance(imports, str) else imports)) is None:
@@ -56,8 +58,10 @@ class TaskJudge:
         sampled, judge = self._find(task_id)
         if (text := reply if isinstance(reply, str) else _last_said(reply)) is None:
             return _no_text("reply", reply, ", or messages with one from the assistant")
+        if sampled.why_unjudgeable:
+            return judge.judge(sampled, Answer())
         experiment = judge.experiment
-        settings, tree = experiment.settings, sampled.tree(experiment.project)
+        settings, tree = experiment.settings, experiment.tree(sampled)
         named = {name.casefold(): name for name in settings.known_modes}.get((mode or "").strip().casefold())
         llm = settings.mode(named).llm if named else settings.llm
         renaming = experiment.prompter.renaming(settings.mode(named)) if named else None
@@ -72,7 +76,9 @@ class TaskJudge:
         sampled, judge = self._find(task_id)
         if not isinstance(patch, str):
             return _no_text("patch", patch)
-        tree = sampled.tree(judge.experiment.project)
+        if sampled.why_unjudgeable:
+            return judge.judge(sampled, Answer())
+        tree = judge.experiment.tree(sampled)
         return judge.judge(sampled, answer_of_diff(well_formed(patch), tree.task, tree))
 
     def judge_many(self, candidates: Iterable[tuple[str, str] | tuple[str, str, Sequence[str]]]) -> list[Judgement]:
@@ -92,7 +98,7 @@ class TaskJudge:
         """Refuse further work. The `with` block of `open_judge` calls this."""
         self._is_closed = True
 
-    def _find(self, task_id: str) -> tuple[SampledMethod, ProjectJudge]:
+    def _find(self, task_id: str) -> tuple[Sampled, ProjectJudge]:
         if self._is_closed:
             raise ConfigError("This judge is closed. Use it inside the `with` block of open_judge.")
         if not isinstance(task_id, str):
@@ -137,7 +143,7 @@ def judge_of(experiments: Sequence[ProjectExperiment]) -> Iterator[TaskJudge]:
         tasks = []
         for experiment, task_set in prepared:
             judge = stack.enter_context(closing(ProjectJudge(experiment, experiment.preparation.baseline, accepted)))
-            tasks += [(sampled, judge) for sampled in task_set.methods]
+            tasks += [(sampled, judge) for sampled in task_set.tasks]
         yield stack.enter_context(closing(TaskJudge(tasks, failed)))
 
 

@@ -36,6 +36,8 @@ AROUND = {
     **dict.fromkeys(["oracle", "renamed", "after_cutoff", "shuffle_differs", "retrieval_degraded"], True),
     **{"body_line": 7, "prompt_tokens": 8, "prompt_trimmed": True, "coverage_ratio": 0.1, "mutation_score": 0.2},
     **{"prompt": TEXT, "ground_truth": f"{TEXT}}}", "labels": ["unsealed"], "invocations_as_used": [CALL, CALL]},
+    **{"kind": "feature", "method_ids": ["a.B#c()"], "commit": "abc", "cluster": "a.B"},
+    **{"statement": TEXT, "true_patch": TEXT, "literals": [TEXT]},
     "test_file_paths": [TEXT],
     "line_coverage": [{"line": 3, "covered": True, "source": TEXT}],
     "direct_test_methods": [{"test_file": TEXT, "test_class": "T", "test_method": "t"}],

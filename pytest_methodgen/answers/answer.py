@@ -1,5 +1,6 @@
 """An answer is a patch to the tree from which its task starts."""
 
+import difflib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Protocol, Self
@@ -31,13 +32,23 @@ class Tree(Protocol):
         """Return a main file. Raise MalformedError if no file can have this path."""
 
 
+def added_lines(old: Content, new: Content) -> str:
+    before, after = (text.splitlines() if isinstance(text, str) else [] for text in (old, new))
+    matcher = difflib.SequenceMatcher(None, [line.strip() for line in before], [line.strip() for line in after])
+    changes = (change for change in matcher.get_opcodes() if change[0] != "equal")
+    return "".join(f"{line}\n" for *_, start, end in changes for line in after[start:end])
+
+
 @dataclass(frozen=True)
 class Answer:
     patch: Patch = field(default_factory=dict)
     problem: str | None = None
     """This says why the answer is malformed. It then has no patch."""
     body: str | None = None
-    """This is the text between the masked method's braces, unless the method is gone."""
+    """This is the text between the masked method's braces, unless the method is gone.
+
+    For a feature or a commit, it is the lines that the patch adds.
+    """
     imports: tuple[str, ...] = ()
     """These were added to the method's file."""
     dropped: tuple[str, ...] = ()
@@ -56,14 +67,19 @@ class Answer:
         return cls({task.file_path: text}, body=body, imports=tuple(imports))
 
     @classmethod
-    def of_patch(cls, task: Task, patch: Patch, dropped: Sequence[str] = ()) -> Self:
+    def of_patch(cls, task: Task, tree: Tree, patch: Patch, dropped: Sequence[str] = ()) -> Self:
+        if task.kind != "method":
+            added = "".join(added_lines(tree.read(path), patch[path]) for path in sorted(patch))
+            return cls(patch, body=added, dropped=tuple(dict.fromkeys(dropped)))
         text = patch.get(task.file_path, task.starting_file)
         span = find_again(task.starting_file, len(task.before), text) if isinstance(text, str) else None
         body = text[span[0] + 1 : span[1] - 1] if span and isinstance(text, str) else None
         return cls(patch, body=body, dropped=tuple(dict.fromkeys(dropped)))
 
-    @property
-    def keeps_the_stub(self) -> bool:
+    def keeps_a_stub(self, task: Task) -> bool:
+        if task.kind != "method":
+            files = (self.patch.get(path, text) for path, text in task.files.items() if task.kind == "feature")
+            return not self.patch or any(isinstance(text, str) and STUB in text for text in files)
         return self.body is not None and "TODO" in self.body and normal_form(self.body) == normal_form(STUB)
 
     def variants(self, task: Task) -> list[Self]:

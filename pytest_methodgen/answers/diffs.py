@@ -57,7 +57,7 @@ def answer_of_diff(diff: str, task: Task, tree: Tree) -> Answer:
                 patch |= _applied(file, patch, tree)
     except MalformedError as error:
         return Answer(problem=str(error))
-    return Answer.of_patch(task, {path: new for path, new in patch.items() if new != tree.read(path)}, dropped)
+    return Answer.of_patch(task, tree, {path: new for path, new in patch.items() if new != tree.read(path)}, dropped)
 
 
 def _applied(file: FileDiff, patch: Patch, tree: Tree) -> Patch:

@@ -40,7 +40,7 @@ def search_blocks(reply: str) -> list[Edit]:
         if not (rest := _REST_OF_A_BLOCK.match(reply, opening.end())) or _SEARCH.search(rest[0]):
             raise MalformedError("the reply has a SEARCH/REPLACE block that does not end")
         above = [line for line in reply[passed : opening.start()].splitlines() if line.strip()][-2:]
-        name = next((inside_the_project(found[1]) for line in above if (found := _FILE_NAME.match(line[:500]))), name)
+        name = next(filter(None, map(file_named_by, above)), name)
         hunk, passed = Hunk(tuple(lines_of(rest[1])), tuple(lines_of(rest[2]))), rest.end()
         edits.append(Edit("SEARCH/REPLACE block", opening.start(), [FileDiff(name, name, [hunk])]))
     return edits
@@ -85,13 +85,24 @@ def applied(edits: Sequence[Edit], patch: Patch, task: Task, tree: Tree) -> Answ
         own.append(next(results, None) if file.target is not None and file.hunks else None)
         if file.target is not None and own[-1] is None:
             raise MalformedError(f"the reply's {shape} does not apply to {name}")
-    return Answer.of_patch(task, {name: own[-1] for name, own in versions.items()}, dropped)
+    return Answer.of_patch(task, tree, {name: own[-1] for name, own in versions.items()}, dropped)
 
 
 def _name_of(file: FileDiff, task: Task, tree: Tree) -> str:
-    name = file.target or file.source or task.file_path
-    is_own = PurePosixPath(name).name == PurePosixPath(task.file_path).name
-    return task.file_path if is_own and not (tree.is_main(name) and tree.read(name)) else name
+    fitting = (path for path, text in task.files.items() if _with_hunks(text, file.hunks) is not None)
+    return full_name(file.target or file.source or next(fitting, task.file_path), task, tree)
+
+
+def full_name(name: str, task: Task, tree: Tree) -> str:
+    """Return the path of the task's file that a reply names in short, or else the name as it is."""
+    ending = PurePosixPath(name).name if task.kind == "method" else name
+    own = [path for path in task.starting_files if f"/{path}".endswith(f"/{ending}")]
+    return own[0] if len(own) == 1 and not (tree.is_main(name) and tree.read(name)) else name
+
+
+def file_named_by(line: str) -> str | None:
+    found = _FILE_NAME.match(line[:500])
+    return inside_the_project(found[1]) if found else None
 
 
 def _edited(text: str, hunks: list[Hunk], task: Task) -> Iterator[str]:
@@ -99,7 +110,9 @@ def _edited(text: str, hunks: list[Hunk], task: Task) -> Iterator[str]:
     stub = task.starting_file[len(task.before) : len(task.starting_file) - len(task.after)]
     removed = ("".join(line for line in hunk.old if line not in hunk.new) for hunk in hunks)
     inside = (own for hunk in hunks for own in re.findall(r"\{([^{}]*)\}", "".join(hunk.old)))
-    for placeholder in dict.fromkeys([HOLE, "", *removed, *inside]) if text.count(stub) == 1 else ():
+    for placeholder in (
+        dict.fromkeys([HOLE, "", *removed, *inside]) if task.kind == "method" and text.count(stub) == 1 else ()
+    ):
         if is_placeholder(code := lex(placeholder).code) or re.fullmatch(r"\s*return (null|0|false);\s*", code):
             result = _with_hunks(text.replace(stub, block := f"{{\n{placeholder.strip()}\n}}"), hunks)
             if result is not None and block not in result:

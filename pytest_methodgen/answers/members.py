@@ -17,7 +17,7 @@ _FIELD = re.compile(
 _NO_CODE = re.compile(r"\s+|\.\.\.|(?:#|\*\*).*")
 _WORD = re.compile(r"(?:(\.|::)\s*+|(?<![\w$]))((?:[^\W\d]|\$)[\w$]*+)(?=\s*+(\(?))")
 _OWNER = re.compile(r"(?<![\w$])([\w$]++)\s*+$")
-_DEEPEST_TYPE = 4
+_DEEPEST_TYPE, _DEEPEST_CLASS = 4, 8
 
 ELISION = re.compile(r"(?://|/\*)\W*?(?:\.\.\.|…|(?:\w+ ){0,3}(?:unchanged|omitted)\b|existing (?:code|impl))", re.I)
 """With such a comment, a model leaves out code."""
@@ -102,6 +102,30 @@ def members_in(source: Lexed, start: int = 0, classes: Collection[str] = ()) -> 
             if member := _member(source, start, middle, at + 1, classes):
                 yield member
             start, middle = at + 1, None
+
+
+def members_of(file: Lexed, owner: Member | None) -> Iterator[Member]:
+    """Yield the members of a type, or with None a file's own types."""
+    return members_in(file, constants_of(owner)[1], owner.names) if owner else members_in(file)
+
+
+def all_members(file: Lexed, outer: Member | None = None, depth: int = 0) -> Iterator[Member]:
+    for member in members_of(file, outer):
+        yield member
+        if member.kind == "type" and depth < _DEEPEST_CLASS:
+            yield from all_members(file, member, depth + 1)
+
+
+def constants_of(owner: Member) -> tuple[int, int]:
+    """Return the span of an enum's constants, with their semicolon. Another type's is empty, and follows its brace."""
+    start, depth = owner.middle + 1, 0
+    if "enum" not in owner.header:
+        return start, start
+    for mark in re.compile(r"[{}();]").finditer(owner.source.code, start, owner.end - 1):
+        depth += (mark[0] in "({") - (mark[0] in ")}")
+        if depth == 0 and mark[0] == ";":
+            return start, mark.end()
+    return start, owner.end - 1
 
 
 def _member(source: Lexed, start: int, middle: int, end: int, classes: Collection[str]) -> Member | None:

@@ -13,11 +13,13 @@ from pytest_methodgen.answers.edits import (
     Edit,
     applied,
     diff_in,
+    file_named_by,
     is_marked,
     new_texts_in_own_file,
     search_blocks,
     without_own_file,
 )
+from pytest_methodgen.answers.files import FilesOfAReply
 from pytest_methodgen.answers.markers import cut_at_stops, doubtful_markers
 from pytest_methodgen.answers.members import ELISION
 from pytest_methodgen.answers.merging import merged
@@ -50,8 +52,7 @@ def read_reply(
     reply: str, task: Task, tree: Tree, *, chat: bool, stops: Sequence[str] = (), rename: Callable[[str], str] = str
 ) -> Answer:
     """Read a reply in any shape. `rename` puts the project's own names into each piece of its code."""
-    target = Target(task)
-    reasoning, text = _split_thoughts(reply.removeprefix("\ufeff"), target, chat=chat)
+    reasoning, text = _split_thoughts(reply.removeprefix("\ufeff"), task, chat=chat)
     try:
         if text is None:
             raise MalformedError("the reply ends inside the model's thoughts; raise llm.max_tokens")
@@ -59,7 +60,10 @@ def read_reply(
             text = text[tag.end() :].partition("</answer>")[0]
         if not (text := cut_at_stops(text, stops)).strip():
             raise MalformedError("the reply holds thoughts but no answer" if reasoning else "the reply is empty")
-        return replace(_read_answer(text, task, tree, chat, rename), reasoning=reasoning)
+        answer = (
+            _read_answer(text, task, tree, chat, rename) if task.kind == "method" else _read_files(text, task, tree)
+        )
+        return replace(answer, reasoning=reasoning)
     except MalformedError as error:
         return Answer(problem=str(error), reasoning=reasoning)
 
@@ -69,15 +73,15 @@ def code_blocks(reply: str) -> list[str]:
     return [block.text for block in _fenced(THOUGHT_END.split(reply)[-1], 0) if block.label in _JAVA]
 
 
-def _split_thoughts(reply: str, target: Target, *, chat: bool) -> tuple[str | None, str | None]:
+def _split_thoughts(reply: str, task: Task, *, chat: bool) -> tuple[str | None, str | None]:
     """Return a reply's thoughts and its answer. The answer is None if the thoughts never end."""
     thoughts, answer = split_opened_thoughts(reply)
     if answer != reply:
         return thoughts, answer
     # Some chat templates put the opening tag in the prompt, so that only the closing one comes back.
     if match := first_unquoted(THOUGHT_END, reply):
-        before = read_code(reply[: match.start()], target, chat=chat)
-        if chat or not before.found.closed or before.found.declared or not parses(before.body):
+        before = None if chat or task.kind != "method" else read_code(reply[: match.start()], Target(task), chat=chat)
+        if not before or not before.found.closed or before.found.declared or not parses(before.body):
             return reply[: match.start()].strip() or None, reply[match.end() :]
     return None, reply
 
@@ -111,10 +115,41 @@ def _read_answer(text: str, task: Task, tree: Tree, chat: bool, rename: Callable
         drafted = merged(task, tree, _whole(final), others, is_completion=False).patch if is_whole else {}
         return applied(edits, drafted, task, tree)
     if not (final.found.declared and final.looks_complete):
-        for pattern, shape in _OTHER_SHAPES.items():
-            if first_unquoted(re.compile(pattern, re.M), text):
-                raise MalformedError(f"the reply is {shape}, and not Java, a unified diff or SEARCH/REPLACE blocks")
+        _refuse_other_shapes(text)
     return merged(task, tree, _whole(final), others, is_completion=not chat and final is bare)
+
+
+def _read_files(text: str, task: Task, tree: Tree) -> Answer:
+    """Read the answer to a feature or a commit."""
+    fence, files = first_unquoted(_FENCE, text), FilesOfAReply(task, tree, text)
+    lead, blocks = (text[: fence.start()], list(_fenced(text, fence.start()))) if fence else (text, [])
+    edits = _edits(text, lead, blocks, str)
+    for block in blocks or [_Fenced(0, "java", text)]:
+        if any(0 <= edit.start - block.start <= len(block.text) for edit in edits):
+            continue
+        *above, label = ["", *text[max(block.start - 1000, 0) : block.start].splitlines()]
+        first, _, rest = block.text.lstrip("\r\n").partition("\n")
+        inside = file_named_by(re.sub(r"^\s*<!--|-->\s*$", "", first)) if first.lstrip()[:1] in "/#<" else None
+        lines = (re.sub(r"^\W*(\w+:)?", "", label), *(line for line in above[::-1] if line.strip()))
+        name = inside or next(filter(None, map(file_named_by, itertools.islice(lines, 2))), None)
+        if block.label in _JAVA or (name and not name.endswith(".java") and (inside or block.label in name)):
+            code = rest if inside else block.text
+            is_last = block.start + len(block.text) == len(text)
+            if block.label in _JAVA and (name or is_last) and not stays_inside_braces(f"{code}\n"):
+                raise MalformedError("the reply's braces, comments or literals don't close")
+            files.add(name, code)
+    if not (files.found_code or files.dropped or any(edit.files for edit in edits)):
+        _refuse_other_shapes(text)
+        raise MalformedError("the reply has no code for any file of the project")
+    answer = applied(edits, files.patch, task, tree)
+    patch = {path: new for path, new in answer.patch.items() if new != tree.read(path)}
+    return Answer.of_patch(task, tree, patch, (*files.dropped, *answer.dropped))
+
+
+def _refuse_other_shapes(text: str) -> None:
+    for pattern, shape in _OTHER_SHAPES.items():
+        if first_unquoted(re.compile(pattern, re.M), text):
+            raise MalformedError(f"the reply is {shape}, and not Java, a unified diff or SEARCH/REPLACE blocks")
 
 
 def _edits(text: str, lead: str, blocks: Sequence[_Fenced], rename: Callable[[str], str]) -> list[Edit]:

@@ -10,9 +10,11 @@ from pytest_methodgen.judge.judge import Judge
 from pytest_methodgen.judge.submission import Submission
 from pytest_methodgen.process.cores import one_core
 from pytest_methodgen.project.extraction import source_of
+from pytest_methodgen.project.methods import Method
 from pytest_methodgen.records import Judgement, Record, Verdict
 from pytest_methodgen.results.folder import read_result
 from pytest_methodgen.results.record import Generation, Result
+from pytest_methodgen.run.commits import OpenCommits
 from pytest_methodgen.run.experiment import ProjectExperiment
 from pytest_methodgen.store.files import fingerprint
 from pytest_methodgen.tasks.starting_tree import StartingTree
@@ -43,16 +45,22 @@ class Check(Record):
 
 def submission_of(experiment: ProjectExperiment, result: Result, generation: Generation) -> Submission:
     """Return what was judged: a generation's patch, or where that is not stored, its body."""
-    project, judgement = experiment.project, generation.judgement
-    (method,) = (one for one in experiment.preparation.extraction.methods if one.method_id == result.task.method_id)
-    tree = StartingTree(project, method.task(source_of(project, method)))
+    task, judgement = result.task, generation.judgement
+    methods: tuple[Method, ...]
+    if task.kind == "method":
+        methods = tuple(one for one in experiment.preparation.extraction.methods if one.method_id == task.method_id)
+        tree = StartingTree(experiment.project, methods[0].task(source_of(experiment.project, methods[0])))
+    elif sampled := next((one for one in experiment.preparation.task_set.tasks if one.task_id == task.task_id), None):
+        methods, tree = sampled.methods, experiment.tree(sampled)
+    else:
+        raise ConfigError(f"{task.task_id} is no longer a task of this experiment. Run it again first.")
     if judgement.patch is None:
         answer = Answer.of_body(tree.task, generation.body or "", judgement.imports)
     else:
         answer = answer_of_diff(judgement.patch, tree.task, tree)
     if answer.problem:
-        raise ConfigError(f"The stored answer to {method.method_id} cannot be used: {answer.problem}. Run again first.")
-    return Submission(tree.files_of(answer.patch), (method,), "test_pass" in generation.scores)
+        raise ConfigError(f"The stored answer to {task.method_id} cannot be used: {answer.problem}. Run again first.")
+    return Submission(tree.files_of(answer.patch), methods, "test_pass" in generation.scores)
 
 
 def second_opinion(judge: Judge, submission: Submission, stored: Verdict) -> tuple[Judgement, float]:
@@ -67,19 +75,19 @@ def second_opinion(judge: Judge, submission: Submission, stored: Verdict) -> tup
 
 
 def audit(experiment: ProjectExperiment, count: int) -> Iterator[Check]:
-    preparation, folder = experiment.preparation, experiment.settings.output.dir
+    folder = experiment.settings.output.dir
     candidates = _candidates(experiment)
     if not candidates:
         raise ProjectError(f"{folder} holds no judged body. Run the experiment first, with output.save_responses on.")
     require_same_project(experiment)
-    with closing(preparation.new_judge()) as judge:
-        for result, generation in candidates[:count]:
+    with closing(own_judges(experiment)) as judges:
+        for result, generation in sorted(candidates[:count], key=lambda pair: pair[0].task.commit or ""):
             task, mode, stored = result.task, result.mode, generation.judgement
             submission = submission_of(experiment, result, generation)
             if submission.tested and not experiment.settings.runs_tests:
                 raise ConfigError(f"The samples in {folder} were tested, but tests are now off. Turn them on again.")
             try:
-                build, seconds = second_opinion(judge, submission, stored.verdict)
+                build, seconds = second_opinion(judges[task.commit or ""], submission, stored.verdict)
             except ToolError as error:
                 experiment.progress.say(str(error))
                 build, seconds = Judgement(verdict=Verdict.NOT_MEASURED), 0.0
@@ -98,9 +106,14 @@ def audit(experiment: ProjectExperiment, count: int) -> Iterator[Check]:
             )
 
 
+def own_judges(experiment: ProjectExperiment) -> OpenCommits[Judge]:
+    """Return judges apart from the pool, by commit. That of the project itself has an empty one."""
+    return OpenCommits(lambda commit: experiment.at(commit).preparation.new_judge(), Judge.close)
+
+
 def require_same_project(experiment: ProjectExperiment) -> None:
     folder = experiment.settings.output.dir
-    if experiment.measured_digest() != experiment.project.digest:
+    if not experiment.is_of_commits and experiment.measured_digest() != experiment.project.digest:
         raise ConfigError(f"The project has changed since {folder} was written. Run the experiment again first.")
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 
-from pytest_methodgen.audit.verdicts import require_same_project, stored_results, submission_of
+from pytest_methodgen.audit.verdicts import own_judges, require_same_project, stored_results, submission_of
 from pytest_methodgen.errors import ConfigError
 from pytest_methodgen.project.task_ids import names_task, parse_id
 from pytest_methodgen.records import Record, Witness
@@ -59,11 +59,11 @@ def reruns(experiment: ProjectExperiment, selection: Selection) -> Iterator[Reru
     require_same_project(experiment)
     if not experiment.settings.runs_tests:
         raise ConfigError("A witness takes its objects from the tests, which are now off. Turn them on again.")
-    with closing(experiment.preparation.new_judge()) as judge:
+    with closing(own_judges(experiment)) as judges:
         for result, found in selected:
             if (generation := result.generations[found.generation]).body is None:
                 raise ConfigError("The bodies were not saved. Run the experiment again with output.save_responses on.")
-            fresh = judge.rerun(submission_of(experiment, result, generation), found.witness)
+            fresh = judges[result.task.commit or ""].rerun(submission_of(experiment, result, generation), found.witness)
             yield Rerun(**dict(found) | {"witness": fresh or found.witness}, repeats=fresh is not None)
 
 

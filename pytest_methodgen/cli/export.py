@@ -8,7 +8,6 @@ from pathlib import Path
 
 import click
 
-from pytest_methodgen.answers.answer import Answer
 from pytest_methodgen.answers.diffs import diff_of
 from pytest_methodgen.cli.arguments import experiment_argument, set_option
 from pytest_methodgen.cli.common import open_file, refuse_inside_a_project
@@ -18,7 +17,10 @@ from pytest_methodgen.reports.comparisons import plural
 from pytest_methodgen.reports.reading import StoredRun
 from pytest_methodgen.run.experiment import ProjectExperiment, on_each_project
 from pytest_methodgen.store.files import open_whole, remove, write_text
+from pytest_methodgen.tasks.sampled import Sampled, SampledChange, SampledMethod
+from pytest_methodgen.tasks.starting_tree import StartingTree
 
+_SHORTEST_LINE = 20
 _ANSWER = re.compile(rb'"(completion|patch)" *:')
 
 
@@ -32,7 +34,7 @@ _ANSWER = re.compile(rb'"(completion|patch)" *:')
     "kind",
     type=click.Choice(["jsonl", "harbor"], case_sensitive=False),
     default="jsonl",
-    help="JSON Lines, or a sealed Harbor task for each method.  [default: jsonl]",
+    help="JSON Lines, or a sealed Harbor task for each of ours.  [default: jsonl]",
 )
 @click.option("--replies", is_flag=True, help="Write the last run's replies instead, as a replay file.")
 @click.option("--solutions", is_flag=True, help="Write each task's true patch instead, as a replay file.")
@@ -41,7 +43,7 @@ _ANSWER = re.compile(rb'"(completion|patch)" *:')
 def export(
     file: Path, output: Path, kind: str, replies: bool, solutions: bool, visible_tests: bool, overrides: tuple[str, ...]
 ) -> None:
-    """Write each method's prompts, or its task for Harbor, for generating elsewhere. Calls no model."""
+    """Write each task's prompts, or its task for Harbor, for generating elsewhere. Calls no model."""
     if (replies or solutions) if kind == "harbor" else (visible_tests or (replies and solutions)):
         raise click.UsageError("--format jsonl takes --replies or --solutions, and --format harbor --visible-tests.")
     if kind == "harbor":
@@ -89,14 +91,17 @@ def _export_harbor(file: Path, output: Path, overrides: tuple[str, ...], *, show
 
 
 def _solution_rows(experiment: ProjectExperiment) -> Iterator[dict[str, object]]:
-    for sampled in experiment.preparation.task_set.methods:
-        tree = sampled.tree(experiment.project)
-        names = {"method_id": sampled.method.method_id, "task_id": sampled.task_id, "project": experiment.name}
-        yield {**names, "patch": diff_of(Answer.of_body(tree.task, sampled.body).patch, tree.read)}
+    for sampled in experiment.preparation.task_set.tasks:
+        patch = sampled.true_patch if isinstance(sampled, SampledChange) else _true_diff(experiment.tree(sampled))
+        yield {**sampled.task(experiment.project).names, "patch": patch}
+
+
+def _true_diff(tree: StartingTree) -> str:
+    return diff_of(tree.true_patch, tree.read)
 
 
 def _prompt_rows(experiment: ProjectExperiment) -> Iterator[dict[str, object]]:
-    say, methods, shown = experiment.progress.say, experiment.preparation.task_set.methods, set[str]()
+    say, methods, shown = experiment.progress.say, experiment.preparation.task_set.tasks, set[str]()
     windows = experiment.models.windows(list(experiment.modes.values()))
     for mode in (mode for mode in experiment.modes.values() if mode.solver != "single"):
         hint = " --format harbor writes tasks for coding agents." * bool(mode.agent)
@@ -109,16 +114,23 @@ def _prompt_rows(experiment: ProjectExperiment) -> Iterator[dict[str, object]]:
             except ContextOverflowError as error:
                 say(f"warning: left out: {error}")
                 continue
-            names = {"method_id": sampled.method.method_id, "task_id": sampled.task_id, "project": experiment.name}
+            names = sampled.task(experiment.project).names
             extras = prompt.model_dump(exclude={"text"}, exclude_defaults=True)
             yield {**names, "mode": name, "prompt": prompt.text or prompt.display, **extras}
             text, others = prompt.display, (one for one in methods if one.task_id not in shown and one is not sampled)
-            shown |= {one.task_id for one in others if f"{{{one.body}}}" in text}
+            shown |= {one.task_id for one in others if _is_shown(one, text)}
     if shown:
         say(
-            f"warning: {len(shown)} of the true bodies stand in the prompts of other methods. "
+            f"warning: {len(shown)} of the true bodies stand in the prompts of other tasks. "
             "Give a model one row at a time, with no memory of the others, and do not train on this file."
         )
+
+
+def _is_shown(sampled: Sampled, prompt: str) -> bool:
+    if isinstance(sampled, SampledMethod):
+        return f"{{{sampled.body}}}" in prompt
+    lines = [line.strip() for line in sampled.body.splitlines() if len(line.strip()) > _SHORTEST_LINE]
+    return bool(lines) and 2 * sum(line in prompt for line in lines) > len(lines)
 
 
 def _export_replies(experiment: ProjectExperiment, output: Path) -> None:

@@ -29,7 +29,12 @@ def freeze(file: Path, output: Path, overrides: tuple[str, ...]) -> None:
             f"Nothing was written, since {', '.join(failed)} cannot be used. Mend that, or leave it out."
         )
     projects = tuple(project for _, project in done)
-    write_json(output, FrozenSet(made_by=f"pytest-methodgen {own_version()}", projects=projects))
+    write_json(
+        output,
+        FrozenSet(
+            kind=experiments[0].settings.dataset.kind, made_by=f"pytest-methodgen {own_version()}", projects=projects
+        ),
+    )
     click.echo(f"Wrote {sum(len(one.tasks) for one in projects)} tasks to {output}. Name that file in dataset.frozen.")
 
 
@@ -43,8 +48,9 @@ def _is_frozen_set(path: Path) -> bool:
 def _frozen(experiment: ProjectExperiment) -> FrozenProject:
     preparation, paths = experiment.preparation, {"output", "frozen"}
     sections = {"extraction": experiment.settings.extraction, "dataset": experiment.settings.dataset}
+    built = experiment.built
     return FrozenProject(
-        tasks=tuple(map(FrozenTask.of, preparation.task_set.methods)),
-        environment=Environment.of(experiment.project, preparation.baseline),
+        tasks=tuple(FrozenTask.of(one, experiment.project) for one in preparation.task_set.tasks),
+        environment=Environment.of(built.project, built.preparation.baseline),
         filters={name: keys.model_dump(mode="json", exclude=paths) for name, keys in sections.items()},
     )

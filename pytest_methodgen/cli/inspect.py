@@ -16,7 +16,7 @@ from pytest_methodgen.results.record import Result, unmeasured
 from pytest_methodgen.run.experiment import ProjectExperiment
 from pytest_methodgen.run.plan import Plan
 from pytest_methodgen.run.scoring import result_of
-from pytest_methodgen.tasks.task_set import SampledMethod
+from pytest_methodgen.tasks.sampled import Sampled, SampledChange
 
 _WIDTH = 100
 
@@ -42,7 +42,7 @@ def inspect(
     html: Path | None,
     overrides: tuple[str, ...],
 ) -> None:
-    """Show sampled methods and their prompts. Calls no model."""
+    """Show sampled tasks and their prompts. Calls no model."""
     with open_file(file, overrides) as experiments:
         experiment = one_project(experiments, project)
         modes = experiment.settings.experiment.modes
@@ -50,10 +50,11 @@ def inspect(
             raise ConfigError(
                 f"{file} has no mode {mode!r}. Choose from {', '.join(modes)}, or add it to experiment.modes."
             )
-        sampled, first = experiment.preparation.task_set.methods, index or 0
+        sampled, first = experiment.preparation.task_set.tasks, index or 0
         if first >= len(sampled):
             raise ConfigError(
-                f"--index is {first}, but the sample has {len(sampled)} methods. Use 0 to {len(sampled) - 1}."
+                f"--index is {first}, but the sample has {len(sampled)} {experiment.settings.dataset.kind}s. "
+                f"Use 0 to {len(sampled) - 1}."
             )
         windows = {
             name: window
@@ -73,7 +74,7 @@ def inspect(
 
 def _preview(experiment: ProjectExperiment, plan: Plan, index: int, mode: str) -> Result:
     try:
-        question = experiment.prompter.first_question(plan.methods[index], experiment.modes[mode], plan.windows[mode])
+        question = experiment.prompter.first_question(plan.tasks[index], experiment.modes[mode], plan.windows[mode])
     except ContextOverflowError as error:
         return result_of(plan, index, experiment.modes[mode], [unmeasured(str(error))])
     result = result_of(plan, index, experiment.modes[mode], [unmeasured("no model was called")], question)
@@ -81,9 +82,9 @@ def _preview(experiment: ProjectExperiment, plan: Plan, index: int, mode: str) -
 
 
 def _view(
-    experiment: ProjectExperiment, index: int, sampled: SampledMethod, windows: dict[str, int | None]
+    experiment: ProjectExperiment, index: int, sampled: Sampled, windows: dict[str, int | None]
 ) -> dict[str, Any]:
-    method, prompts = sampled.method, dict[str, Any]()
+    prompts = dict[str, Any]()
     for mode, window in windows.items():
         try:
             question = experiment.prompter.first_question(sampled, experiment.modes[mode], window)
@@ -98,10 +99,13 @@ def _view(
                 "retrieval_results": [result.model_dump() for result in found.results],
                 "retrieval_metrics": found.metrics,
             }
+    names = {"index": index, **sampled.task(experiment.project).names, "literals": sampled.literals}
+    if isinstance(sampled, SampledChange):
+        shown = {"files": list(sampled.shown.files), "statement": sampled.shown.statement}
+        return names | shown | {"true_patch": sampled.true_patch, "prompts": prompts}
+    method = sampled.method
     return {
-        "index": index,
-        "task_id": sampled.task_id,
-        "method_id": method.method_id,
+        **names,
         "file_path": method.file_path,
         "class_fqn": method.class_fqn,
         "method_signature": method.signature,
@@ -117,15 +121,16 @@ def _rule(title: str, line: str = "-") -> str:
     return click.style(f"{line * 2} {title} ".ljust(_WIDTH, line), bold=True)
 
 
-def _text(view: dict[str, Any]) -> str:
-    lines = [
-        _rule(f"Sample {view['index']}: {view['method_id']}", "="),
-        f"Task:       {view['task_id']}",
+def _facts(view: dict[str, Any]) -> list[str]:
+    if view["kind"] != "method":
+        return [_rule("Statement"), view["statement"], _rule("True patch"), view["true_patch"]]
+    return [
         f"File:       {view['file_path']}",
         f"Class:      {view['class_fqn']}",
         f"Signature:  {view['method_signature']}",
         f"Category:   {view['category']}",
         f"Statements: {view['statement_count']}",
+        *(f"Hidden literal: {literal}" for literal in view["literals"]),
         _rule("True body"),
         view["body"],
         _rule(f"Invocations ({len(view['invocations'])})"),
@@ -133,6 +138,14 @@ def _text(view: dict[str, Any]) -> str:
             f"{call['order_index']:3}  {call['resolution_mode']:10}  {call['signature']}"
             for call in view["invocations"]
         ),
+    ]
+
+
+def _text(view: dict[str, Any]) -> str:
+    lines = [
+        _rule(f"Sample {view['index']}: {view['method_id']}", "="),
+        f"Task:       {view['task_id']}",
+        *_facts(view),
     ]
     for mode, prompt in view["prompts"].items():
         if "retrieval_query" in prompt:

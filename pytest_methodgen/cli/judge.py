@@ -85,6 +85,7 @@ def _judged(opened: TaskJudge, line: str, place: str) -> dict[str, Any]:
         judgement = Judgement(verdict=Verdict.NOT_MEASURED, reason=str(error))
     compared = BehaviourCheck.model_fields.keys() - {"behaviour_ms"} if judgement.behaviour else ()
     shown = {"verdict", "reason", "compile_errors", "warnings", *["dropped"] * bool(judgement.dropped), *compared}
+    shown |= set() if judgement.target_share is None else {"target_share"}
     return fields | judgement.model_dump(mode="json", include=shown, exclude={"witness": {"replay"}})
 
 

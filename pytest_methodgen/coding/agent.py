@@ -22,14 +22,13 @@ from pytest_methodgen.llm.proxy.relay import Relay
 from pytest_methodgen.process.containment import Containment, private_folders
 from pytest_methodgen.process.mounts import PRIVATE_FILES, SYSTEM_FOLDERS, TMP, Mounts, python_files
 from pytest_methodgen.project.build import Project
-from pytest_methodgen.project.methods import Method
 from pytest_methodgen.project.releases import ReleaseFinder, Releases, jdk_folders, require_accepted
 from pytest_methodgen.project.repository import git_folders
 from pytest_methodgen.project.tool import java_user_home
 from pytest_methodgen.records import Task
 from pytest_methodgen.store.cache import cache_dir, require_space
 from pytest_methodgen.store.files import remove
-from pytest_methodgen.tasks.starting_tree import StartingTree
+from pytest_methodgen.tasks.sampled import Sampled
 
 _INSIDE = Path("/sealed")
 
@@ -81,16 +80,16 @@ class CodingAgent:
         }
         return tuple(label for label, value in holds.items() if value)
 
-    def run(self, method: Method, task: Task, relay: Relay, releases: Releases) -> Outcome:
-        project, model = self._project, relay.model
+    def run(self, sampled: Sampled, relay: Relay, releases: Releases) -> Outcome:
+        project, model, tree = self._project, relay.model, sampled.tree(self._project)
         with self._empty_folder() as folder:
             sealed, room = folder / "as-sealed", folder / "room"
-            self._sealer.seal(method, sealed)
+            self._sealer.seal(sampled, sealed)
             redirect_wrapper(project, sealed / self._sealer.name_of(""))
             left = Path(shutil.copytree(sealed, room / "project", copy_function=shutil.copy))
-            ended = run_agent(self._launch(room, task, model, releases), relay, self._settings.timeout_seconds)
+            ended = run_agent(self._launch(room, tree.task, model, releases), relay, self._settings.timeout_seconds)
             require_space(folder)
-            copy = AgentsCopy(sealed, left, self._sealer.name_of(""), StartingTree(project, task))
+            copy = AgentsCopy(sealed, left, self._sealer.name_of(""), tree)
             return outcome_of(ended, relay, self._settings.timeout_seconds, copy)
 
     @contextmanager
@@ -109,6 +108,8 @@ class CodingAgent:
         seen, below = _INSIDE if containment.can_mount else room, Path("project", self._sealer.name_of(""))
         for name in ("home", "tmp", "tools"):
             (room / name).mkdir()
+        # To find the place is part of a commit's task. An agent that must be given files has them by `{file}`.
+        files = [] if task.commit else list(task.starting_files)
         instruction = instruction_for(task, project.tool.command, shows_tests=self._shows_tests)
         env = containment.environment() | install_build_tool(project, room / "tools", seen / "tools")
         programs = (seen / "tools/bin", project.jdk.home / "bin", Path(installation.command[0]).parent)
@@ -117,15 +118,18 @@ class CodingAgent:
             "HOME": str(seen / "home"),
             "TMPDIR": str(TMP if containment.can_mount else room / "tmp"),
             "METHODGEN_INSTRUCTION": instruction,
-            "METHODGEN_METHOD_ID": task.method_id,
-            "METHODGEN_FILE": task.file_path,
+            "METHODGEN_METHOD_ID": task.method_id.partition("#")[2] if task.commit else task.method_id,
+            "METHODGEN_TASK_ID": task.task_id,
+            "METHODGEN_FILE": files[0] if files else "",
         }
         if containment.kind == "landlock":
             env = private_folders(env, room / "tmp", room / "home")
             _link_the_repository(room / "home")
         mounts = self._mounts(room, releases) if containment.sandboxed else Mounts()
         return Launch(
-            command=installation.command,
+            command=[
+                own for word in installation.command for own in (task.starting_files if word == "{file}" else [word])
+            ],
             placeholders={"instruction": instruction, "file": task.file_path, "model": model.settings.model_name or ""},
             env=env,
             own_env=installation.env,

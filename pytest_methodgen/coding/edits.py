@@ -8,6 +8,7 @@ from pytest_methodgen.answers.answer import Answer, Content, MalformedError
 from pytest_methodgen.answers.diffs import LARGEST_FILE, diff_of
 from pytest_methodgen.coding.sealing import STUB_OF_A_COPY
 from pytest_methodgen.java.blocks import body_spans, find_again
+from pytest_methodgen.records import STUB
 from pytest_methodgen.tasks.starting_tree import StartingTree
 
 _LONGEST_DIFF = 200_000
@@ -38,7 +39,7 @@ class AgentsCopy:
             patch = {path: self._counted(path, new) for path, new in after.items() if path not in dropped}
         except MalformedError as error:
             return Answer(problem=str(error), dropped=dropped), shown
-        return Answer.of_patch(self.tree.task, patch, dropped), shown
+        return Answer.of_patch(self.tree.task, self.tree, patch, dropped), shown
 
     def _names(self) -> set[str]:
         """Return the files of both copies. New build output does not count."""
@@ -63,12 +64,7 @@ class AgentsCopy:
             passed = len(text)
             for start, end in reversed(body_spans(text)):
                 is_a_stub = end <= passed and text[start + 1 : end - 1].strip().endswith(STUB_OF_A_COPY)
-                is_the_task = (
-                    path == self.tree.task.file_path
-                    and (span := find_again(text, start, old))
-                    and span[0] == len(self.tree.task.before)
-                )
-                if is_a_stub and not is_the_task and (span := find_again(text, start, old)):
+                if is_a_stub and (span := find_again(text, start, old)) and STUB not in old[slice(*span)]:
                     new, passed = str(new)[:start] + old[slice(*span)] + str(new)[end:], start
         return new
 

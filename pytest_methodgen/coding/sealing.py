@@ -1,29 +1,31 @@
-"""A copy of the project in which no file holds one method's true body."""
+"""A copy of the project in which no file holds a task's true code."""
 
 import functools
 import re
 import shutil
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path, PurePosixPath
 
 from pytest_methodgen.coding.leaks import TrueBody, contents, letters, squeezed
 from pytest_methodgen.errors import ProjectError
-from pytest_methodgen.java.blocks import body_spans, constructor_call
+from pytest_methodgen.java.blocks import body_spans, constructor_call, find_again
 from pytest_methodgen.java.lexing import lex
 from pytest_methodgen.java.source import SourceFile
 from pytest_methodgen.project.archives import UnreadError
 from pytest_methodgen.project.build import Project
 from pytest_methodgen.project.classes import Classes
+from pytest_methodgen.project.commits import parents_files
 from pytest_methodgen.project.extraction import source_of
-from pytest_methodgen.project.methods import Method
 from pytest_methodgen.project.strays import Strays
 from pytest_methodgen.records import STUB, block_with
 from pytest_methodgen.retrieval.near_duplicates import NearDuplicates
+from pytest_methodgen.tasks.sampled import Sampled
 
 STUB_OF_A_COPY = STUB.replace("TODO", "not available")
 _TESTS = re.compile(r"(^|/)src/(test\w*|[\w-]+[Tt]ests?|it)/")
 _HISTORY = re.compile(r"(^|/)(\.svn|\.hg|\.bzr|\.jj|_darcs|\.history|[^/]+\.git)/")
+_OF_THE_BUILD = re.compile(r"(^|/)(pom\.xml|[^/]*\.gradle(\.kts)?|gradle\.properties|(gradle|\.mvn|buildSrc)/.*)$")
 _NAMESAKE = re.compile(r"([\w$]+)\.java(?!$)")
 
 Span = tuple[int, int]
@@ -49,12 +51,9 @@ class Sealer:
         model, top = self._project.model, self._project.built_top
         classes, files = Classes(model.class_names), dict[str, bytes]()
         strays = {stray.path for stray in Strays.of(self._project).files}
-        hidden = set() if self._shows_tests else self._sources(tests=True)
         for name in self._project.copied:
-            is_test = name in hidden or (not self._shows_tests and _TESTS.search(name))
-            is_test = is_test and name not in self._main_sources
             is_document = name.endswith(".pdf") and "/resources/" not in name  # We cannot read its text.
-            if is_test or is_document or _HISTORY.search(name) or not (top / name).is_file():
+            if self._is_hidden_test(name) or is_document or _HISTORY.search(name) or not (top / name).is_file():
                 continue
             is_needed = top / name in self._needed_archives
             try:
@@ -83,6 +82,18 @@ class Sealer:
     def _main_sources(self) -> set[str]:
         return self._sources(tests=False)
 
+    @functools.cached_property
+    def _test_sources(self) -> set[str]:
+        return self._sources(tests=True)
+
+    def _is_hidden_test(self, name: str) -> bool:
+        model = self._project.model
+        folders = tuple(f"{self.name_of(folder)}/" for folder in model.test_folders if folder not in model.main_folders)
+        is_test = (
+            name in self._test_sources or _TESTS.search(name) or (name.endswith(".java") and name.startswith(folders))
+        )
+        return bool(is_test) and not self._shows_tests and name not in self._main_sources
+
     def _sources(self, *, tests: bool) -> set[str]:
         steps = (step for step in self._project.model.compilations if step.is_test == tests)
         return {self.name_of(path) for step in steps for path in step.sources}
@@ -100,41 +111,67 @@ class Sealer:
         places = [(name, span) for name, text in texts.items() for span in body_spans(text)]
         return places, NearDuplicates.build(texts[name][start:end] for name, (start, end) in places)
 
-    def seal(self, method: Method, top: Path) -> None:
-        """Write the copy for a method into the new folder `top`."""
-        own, source = self.name_of(method.file_path), source_of(self._project, method)
-        if own not in self._files:
-            raise ProjectError(f"{method.file_path} is made by the build, so it cannot be sealed. Exclude its methods.")
-        target = (method.body_start, method.body_end)
-        header = source.text[source.text.rfind(method.name, 0, method.body_start) : method.body_start]
-        truth = TrueBody(f"{header}{{", method.body(source))
-        twins = self._twins(own, target, source, truth)
+    def seal(self, sampled: Sampled, top: Path) -> None:
+        """Write the copy for a task into the new folder `top`."""
         for folder in {(top / name).parent for name in self._files}:
             folder.mkdir(parents=True, exist_ok=True)
+        if sampled.commit:
+            self._seal_commit(top)
+            return
+        start = {self.name_of(path): text for path, text in sampled.task(self._project).starting_files.items()}
+        truths, twins = list[TrueBody](), defaultdict[str, set[Span]](set, {name: set() for name in start})
+        for method in sampled.methods:
+            if self.name_of(method.file_path) not in self._files:
+                raise ProjectError(
+                    f"{method.file_path} is made by the build, so it cannot be sealed. Exclude its methods."
+                )
+            source = source_of(self._project, method)
+            header = source.text[source.text.rfind(method.name, 0, method.body_start) : method.body_start]
+            truths.append(truth := TrueBody(f"{header}{{", method.body(source)))
+            for name, span in self._twins(source.text[method.body_start : method.body_end], truth, start):
+                own = (one for one in sampled.methods if self.name_of(one.file_path) == name)
+                if not any(_overlap(span, (one.body_start, one.body_end)) for one in own):
+                    twins[name].add(span)
         for name, found in self._files.items():
-            holds = truth.is_among(found)
-            if name in twins or (holds and name.endswith(".java")):
+            held = [truth for truth in truths if truth.is_among(found)]
+            if name in twins or (held and name.endswith(".java")):
                 file = self._source(name)
-                text = _without_quotes(file.text, truth) if holds else file.text
-                spans = sorted(twins.get(name, ()))
-                if truth.stands_in(text := _stubbed(text, spans, target if name == own else None)):
+                text, spans = start.get(name, file.text), sorted(_innermost(twins.get(name, set())))
+                spans = (
+                    sorted(filter(None, (find_again(file.text, at, text) for at, _ in spans)))
+                    if name in start
+                    else spans
+                )
+                text = _stubbed(functools.reduce(_without_quotes, held, text), spans)
+                if any(truth.stands_in(text) for truth in truths if truth.is_distinctive or len(truths) == 1):
                     raise ProjectError(f"{name} holds a copy of the body that cannot be taken out. Exclude the method.")
                 (top / name).write_bytes(text.encode(file.encoding))
-            elif not (holds or _is_backup(name, twins)):
+            elif not (held or _is_backup(name, twins)):
                 shutil.copy(self._project.built_top / name, top / name)
 
-    def _twins(self, own: str, target: Span, source: SourceFile, truth: TrueBody) -> dict[str, set[Span]]:
-        """Return the bodies to stub out, by file. In its own file, which prompts show, only whole copies go."""
+    def _seal_commit(self, top: Path) -> None:
+        """Write the parent's files. The build's own files are the commit's, since only its dependencies are at hand."""
+        project = self._project
+        earlier = {name: data for name, data in parents_files(project.top).items() if not _OF_THE_BUILD.search(name)}
+        for name in self._files.keys() - earlier.keys():
+            shutil.copy(project.built_top / name, top / name)
+        for name, data in earlier.items():
+            if data is not None and (name in self._files or not self._is_hidden_test(name)):
+                (top / name).parent.mkdir(parents=True, exist_ok=True)
+                (top / name).write_bytes(data)
+        for folder in sorted(filter(Path.is_dir, top.rglob("*")), reverse=True):
+            if not any(folder.iterdir()):  # Its name may be that of a new package.
+                folder.rmdir()
+
+    def _twins(self, body: str, truth: TrueBody, shown: Collection[str]) -> Iterator[tuple[str, Span]]:
+        """Yield the other bodies to stub out. In the files that prompts have `shown`, only whole copies go."""
         places, copies = self._bodies
-        body, found = source.text[slice(*target)], defaultdict[str, set[Span]](set)
         whole = set(copies.of(body, 1.0).tolist())
         for at in copies.of(body, self._threshold).tolist() if truth.is_distinctive else whole:
             name, span = places[at]
             is_copy = truth.is_distinctive or squeezed(self._source(name).text[slice(*span)]) == squeezed(body)
-            if is_copy and (name != own or (at in whole and not _overlap(span, target))):
-                found[name].add(span)
-        found[own].add(target)
-        return {name: set(_innermost(spans)) for name, spans in found.items()}
+            if is_copy and (name not in shown or at in whole):
+                yield name, span
 
 
 def _overlap(one: Span, other: Span) -> bool:
@@ -151,10 +188,9 @@ def _is_backup(name: str, sources: dict[str, set[Span]]) -> bool:
     return found is not None and any(PurePosixPath(source).stem == found[1] for source in sources)
 
 
-def _stubbed(text: str, spans: list[Span], target: Span | None) -> str:
+def _stubbed(text: str, spans: list[Span]) -> str:
     for start, end in reversed(spans):
-        stub = STUB if (start, end) == target else _stub_of_twin(text[start + 1 : end - 1])
-        text = text[:start] + block_with(stub, text[:start]) + text[end:]
+        text = text[:start] + block_with(_stub_of_twin(text[start + 1 : end - 1]), text[:start]) + text[end:]
     return text
 
 

@@ -134,6 +134,9 @@ class Checker:
             self._spell_llm(overrides, section)
             self._complete_llm(base.overridden(overrides), overrides, section)
         if "max_tokens" not in shared:
+            if keys.get("dataset", {}).get("kind", "method") != "method":
+                shared["max_tokens"] = min(_THINKING_TOKENS, (base.context_window or 4 * _THINKING_TOKENS) // 4)
+                return
             for own in (*_llm_overrides(keys).values(), shared):
                 _leave_room_to_think(base, own)
 
@@ -220,7 +223,10 @@ class Checker:
                     f"modes.{name}.context", "`renamed` goes with a single request only. Remove `solver`."
                 )
         experiment = keys.setdefault("experiment", {})
-        listed = experiment.get("modes", (*DEFAULT_MODES, *configured, *own))
+        is_of_methods = keys.get("dataset", {}).get("kind", "method") == "method"
+        listed = experiment.get(
+            "modes", (*((*DEFAULT_MODES, *configured) if is_of_methods else DEFAULT_MODES[:1]), *own)
+        )
         chosen = tuple(
             dict.fromkeys(self._choose(name, known, "mode", "experiment.modes", i) for i, name in enumerate(listed))
         )

@@ -7,6 +7,7 @@ from pathlib import Path
 from pytest_methodgen.config.agent_checks import check_agents_models, check_coding_agents
 from pytest_methodgen.config.checks import Checker
 from pytest_methodgen.config.document import ConfigNode, Origin, read_document, read_override
+from pytest_methodgen.config.kinds import check_kind, read_kind
 from pytest_methodgen.config.original_keys import take_original_keys
 from pytest_methodgen.config.settings import Settings
 from pytest_methodgen.config.validation import given_keys
@@ -51,6 +52,7 @@ def load_experiment(
     keys = given_keys(root, Settings)
     checker = Checker(root, extra_modes, extra_backends, extra_retrievers, extra_solvers)
     checker.projects(keys)
+    read_kind(keys, root)
     checker.prompts(keys)
     checker.retrievers(keys)
     check_coding_agents(keys, root)
@@ -64,6 +66,7 @@ def load_experiment(
     checker.outputs(keys, path.stem)
 
     settings = Settings.model_validate(keys)
+    check_kind(settings, root)
     if needs_model:
         checker.strategies(settings)
         checker.prices(settings)

@@ -83,6 +83,9 @@ class ExtractionSettings(Section):
 
 
 class DatasetSettings(Section):
+    kind: AnyCase[Literal["method", "feature", "commit"]] = "method"
+    feature_size: int = Field(default=5, ge=2, le=100)
+    commits: str | None = None
     sample_count: AnyCase[PositiveInt | Literal["all"]] = 100
     random_seed: int = 42
     include: ListOf[str] = ()
@@ -408,7 +411,9 @@ class Settings(Section):
             name=name,
             solver=CODING_AGENT if own.agent else own.solver,
             context=own.context,
-            llm=llm.overridden({"api": "chat"}) if own.agent and not llm.is_chat else llm,
+            llm=llm.overridden({"api": "chat"})
+            if not llm.is_chat and (own.agent or self.dataset.kind != "method")
+            else llm,
             agent=own.agent,
             designer_llm=self._designer(own) if own.solver in ("agentcoder", "resample") else None,
             retrieval=self._retrieval(own.context),

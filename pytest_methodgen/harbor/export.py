@@ -18,9 +18,10 @@ from pytest_methodgen.coding.sealing import Sealer
 from pytest_methodgen.errors import ProjectError
 from pytest_methodgen.project.releases import ReleaseFinder, require_accepted
 from pytest_methodgen.project.tree import copy_content
+from pytest_methodgen.records import HIDDEN_LITERAL
 from pytest_methodgen.run.experiment import ProjectExperiment
 from pytest_methodgen.store.files import remove, write_text
-from pytest_methodgen.tasks.task_set import SampledMethod
+from pytest_methodgen.tasks.sampled import Sampled
 
 _PACKAGE = Path(__file__).parents[1]
 _TEMPLATES = {
@@ -44,68 +45,78 @@ def _templates() -> jinja2.Environment:
 
 def export_tasks(experiment: ProjectExperiment, folder: Path, *, shows_tests: bool) -> int:
     """Write a project's tasks into `folder`, and return their number. One that cannot be used is named and left out."""
-    project, settings, count = experiment.project, experiment.settings, 0
+    count, sealer_of = 0, functools.lru_cache(maxsize=1)(functools.partial(_sealer, shows_tests=shows_tests))
+    for sampled in experiment.preparation.task_set.tasks:
+        own = folder / re.sub(r"[^A-Za-z0-9_-]+", "-", sampled.task_id).strip("-_").lower()
+        sealer, labels = sealer_of(experiment.built if sampled.why_unjudgeable else experiment.of(sampled))
+        try:
+            if sampled.why_unjudgeable or not sampled.tested:
+                raise ProjectError(sampled.why_unjudgeable or "No test judges it.")
+            unfair = [HIDDEN_LITERAL] * (sampled.kind == "method" and bool(sampled.literals))
+            _write_task(experiment.of(sampled), sampled, sealer, [*labels, *unfair], own)
+            count += 1
+        except ProjectError as error:
+            remove(own)
+            experiment.progress.say(f"warning: {sampled.method_id} is left out. {error}")
+    return count
+
+
+def _sealer(experiment: ProjectExperiment, *, shows_tests: bool) -> tuple[Sealer, list[str]]:
+    """Return a project's sealer, and the labels of the copies that it makes."""
+    project, settings = experiment.project, experiment.settings
     if project.model.tool.java_home:
         raise ProjectError(f"{project.name} needs one JDK for Gradle and another for its code. An image has only one.")
     sealer = Sealer(project, shows_tests=shows_tests, threshold=settings.retrieval.near_duplicate_threshold)
     needed = [*ReleaseFinder(project).needed(), *sealer.needed_releases()]
     require_accepted(project, needed, settings.test_evaluation.readable, "test_evaluation.readable")
-    labels = [*["tests visible"] * shows_tests, *["release visible"] * bool(needed)]
-    for sampled in experiment.preparation.task_set.methods:
-        own = folder / re.sub(r"[^A-Za-z0-9_-]+", "-", sampled.task_id).strip("-_").lower()
-        try:
-            if sampled.why_unjudgeable or not sampled.tested:
-                raise ProjectError(sampled.why_unjudgeable or "No test judges it.")
-            _write_task(experiment, sampled, sealer, labels, own)
-            count += 1
-        except ProjectError as error:
-            remove(own)
-            experiment.progress.say(f"warning: {sampled.method.method_id} is left out. {error}")
-    return count
+    return sealer, [*["tests visible"] * shows_tests, *["release visible"] * bool(needed)]
 
 
 def _write_task(
-    experiment: ProjectExperiment, sampled: SampledMethod, sealer: Sealer, labels: list[str], folder: Path
+    experiment: ProjectExperiment, sampled: Sampled, sealer: Sealer, labels: list[str], folder: Path
 ) -> None:
-    project, method, copy = experiment.project, sampled.method, folder / "environment/project"
-    task, file, below = sampled.task(project), sealer.name_of(method.file_path), sealer.name_of("")
-    sealer.seal(method, copy)
+    project, copy = experiment.project, folder / "environment/project"
+    tree, below = sampled.tree(project), sealer.name_of("")
+    sealer.seal(sampled, copy)
     redirect_wrapper(project, copy / below)
-    instruction = instruction_for(task, project.tool.command, shows_tests="tests visible" in labels)
+    instruction = instruction_for(tree.task, project.tool.command, shows_tests="tests visible" in labels)
     write_text(folder / "instruction.md", f"The build is in {Path('/app', below)}.\n\n{instruction}\n")
+    true_files = {sealer.name_of(path): data for path, data in tree.files_of(tree.true_patch).items()}
     values = {
-        **{"name": f"methodgen/{folder.name}", "task": task, "file": file, "below": below, "labels": labels},
+        **{"name": f"methodgen/{folder.name}", "task": tree.task, "below": below, "labels": labels},
         **{"project": project.provenance, "java": project.jdk.major, "tool": project.model.tool},
         **{"command": project.tool.command, "test_task": project.tool.test_task},
         "build_args": shlex.join(project.tool.settings.build_args),
+        "removed": [name for name, data in true_files.items() if data is None],
     }
     for name, template in _TEMPLATES.items():
         write_text(folder / name, text := _templates().get_template(f"{template}.jinja").render(values))
         (folder / name).chmod(0o755 if text.startswith("#!") else 0o644)
-    shutil.copyfile(project.built_top / file, folder / "solution/true.java")
-    _write_verifier(experiment, method.method_id, copy, folder / "tests")
+    (folder / "solution/files").mkdir()
+    copy_content(
+        project.built_top, [name for name, data in true_files.items() if data is not None], folder / "solution/files"
+    )
+    _write_verifier(experiment, sampled, copy, folder / "tests")
 
 
-def _write_verifier(experiment: ProjectExperiment, method_id: str, sealed: Path, folder: Path) -> None:
+def _write_verifier(experiment: ProjectExperiment, sampled: Sampled, sealed: Path, folder: Path) -> None:
     project = experiment.project
     copy_content(project.top, project.copied, folder / "project")
     shutil.copytree(_PACKAGE, folder / _PACKAGE.name, ignore=shutil.ignore_patterns("__pycache__"))
     shutil.copytree(sealed, folder / "sealed")
-    write_text(folder / "experiment.yaml", yaml.safe_dump(_experiment_keys(experiment, method_id)))
+    write_text(folder / "experiment.yaml", yaml.safe_dump(_experiment_keys(experiment)))
+    write_text(folder / "task.json", sampled.model_dump_json())
     required = (line for line in importlib.metadata.requires("pytest-methodgen") or () if "extra ==" not in line)
     write_text(folder / "requirements.txt", "".join(f"{line}\n" for line in required))
 
 
-def _experiment_keys(experiment: ProjectExperiment, method_id: str) -> dict[str, Any]:
-    """Return the keys with which the verifier admits and judges this one method, without any path of this machine."""
+def _experiment_keys(experiment: ProjectExperiment) -> dict[str, Any]:
+    """Return the keys with which the verifier judges, without any path of this machine."""
     settings, project = experiment.settings, experiment.project
     build = settings.project.model_dump(mode="json", include={"build_system", "build_args"}, exclude_none=True)
     below = {"subfolder": str(project.source.relative_to(project.top))} if project.depth else {}
     tests = settings.test_evaluation.model_dump(mode="json", include={"judge", "timeout_seconds", "task"})
     return {
         "project": {"path": "project", "use_wrapper": False, **build, **below},
-        "dataset": {"include": [method_id]},
-        "extraction": {"exclude_categories": [], "min_statements": 0, "min_invocations": 0, "require_resolved": False}
-        | settings.extraction.model_dump(include={"require_strong_tests"}),
         "test_evaluation": tests | {"differential": False},
     }

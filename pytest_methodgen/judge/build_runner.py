@@ -48,6 +48,12 @@ class BuildRunner:
             return None
         return replace(self, classes=[min(failure.failed_classes, key=lambda green: green.seconds)])
 
+    def cases(self, limit: TimeLimit) -> list[tuple[str, str, bool]]:
+        """Build once, and return each case's class, name and success."""
+        only, seconds = None if self.classes is None else by_suite(self.classes), limit.seconds(self.baseline.seconds)
+        build = run_build(self.sandbox, self.edits, only=only, timeout=seconds, guard=self.guard)
+        return [(case.owner, case.name, case.status == "passed") for own in build.classes for case in own.cases]
+
     def _run(self, edits: Edits, seconds: float) -> SuiteRun:
         only = None if self.classes is None else by_suite(self.classes)
         build = run_build(self.sandbox, edits, only=only, timeout=seconds, guard=self.guard)

@@ -146,6 +146,14 @@ class CoverageIndex:
         pairs = (pair for pair in self._entering(probes).items() if pair[0] in self._isolated)
         return [unit for key, places in pairs for at in places if (unit := self._isolated[key].units[at]).count]
 
+    def tests_entering(self, method: Method) -> frozenset[tuple[ClassKey, int]]:
+        """Return the units that enter a method, by class and place. -1 stands for the class as a whole."""
+        return frozenset((key, at) for key, own in self._entering(self.probes_of(method)).items() for at in (-1, *own))
+
+    def test_files(self, method: Method) -> tuple[str, ...]:
+        names = (name for _, name in self._entering(self.probes_of(method)))
+        return tuple(sorted({path for name in names if (path := self._test_file(name))}))
+
     def studies_of(self, covering: Covering) -> list[str]:
         """Name the runs from which we know these tests. Where the names are equal, so is all that the tests run."""
         keys = {*covering.classes, *covering.readers, *covering.neighbours}
@@ -200,7 +208,6 @@ class CoverageIndex:
 
     def describe(self, method: Method) -> MethodCoverage:
         lines, probes = self.lines(method), self.probes_of(method)
-        classes = [kind.key[1] for kind in self._coverage.classes if not probes.isdisjoint(kind.entered)]
         callee = method.name if method.return_type else method.class_fqn.rpartition(".")[2]
         direct = {
             (path, unit.owner, unit.method)
@@ -210,7 +217,7 @@ class CoverageIndex:
         return MethodCoverage(
             coverage_ratio=self.ratio(method),
             line_coverage=lines,
-            test_file_paths=tuple(sorted({path for name in classes if (path := self._test_file(name))})),
+            test_file_paths=self.test_files(method),
             direct_test_methods=tuple(
                 DirectTest(test_file=f, test_class=c, test_method=m) for f, c, m in sorted(direct)
             ),

@@ -2,14 +2,14 @@
 
 import functools
 import time
-from collections.abc import Callable
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Collection, Sequence
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from typing import Literal
 
 from pytest_methodgen.config.settings import TestEvaluationSettings
 from pytest_methodgen.errors import ToolError
-from pytest_methodgen.judge.baseline import Baseline
+from pytest_methodgen.judge.baseline import Baseline, GreenClass
 from pytest_methodgen.judge.behaviour.comparer import Comparer
 from pytest_methodgen.judge.build_runner import BuildRunner, compile_by_the_build
 from pytest_methodgen.judge.copies import Copies
@@ -25,10 +25,11 @@ from pytest_methodgen.judge.policy import MOST_MESSAGES, Run, TimeLimit, decide
 from pytest_methodgen.judge.reach import Reach
 from pytest_methodgen.judge.sandbox import Sandbox
 from pytest_methodgen.judge.submission import Submission
+from pytest_methodgen.judge.target_tests import Passing, Targets
 from pytest_methodgen.process.containment import Containment
 from pytest_methodgen.process.cores import one_core
 from pytest_methodgen.project.build import Project
-from pytest_methodgen.records import BehaviourCheck, Judgement, Verdict, Witness
+from pytest_methodgen.records import BehaviourCheck, Judgement, Route, Verdict, Witness
 from pytest_methodgen.store.cache import cached
 from pytest_methodgen.store.files import code_digest, fingerprint
 
@@ -131,7 +132,72 @@ class Judge:
                     judgement = self.by_the_build(submission).model_copy(update={"warnings": (warning,)})
             if judgement.verdict is Verdict.PASSED and self._may_concern_a_lost_test(submission):
                 raise ToolError(_CONCERNS_A_LOST_TEST)
-        return judgement.model_copy(update={"duration_ms": (time.monotonic() - started) * 1000})
+            is_same = judgement.verdict is Verdict.PASSED and not is_stub and self._has_the_true_bytecode(submission)
+        return judgement.model_copy(
+            update={"same_bytecode": is_same, "duration_ms": (time.monotonic() - started) * 1000}
+        )
+
+    def _has_the_true_bytecode(self, submission: Submission) -> bool:
+        with suppress(ToolError):
+            changes = self.recompiler.changes_of(submission)
+            return not (changes.errors or changes.digest)
+        return False
+
+    def is_noticed(self, submission: Submission, by: Collection[str]) -> bool:
+        """Tell whether a small change to the true code fails a test of these classes, or with no names of any class."""
+        with one_core():
+            try:
+                if (changes := self.recompiler.changes_of(submission)).errors:
+                    return False
+                candidate, covering = (
+                    self._candidate(submission, changes, is_stub=True),
+                    self._coverage().reaching(submission, changes),
+                )
+                if FastTester(self._attempts, self._green, candidate, covering, _STUB_LIMIT).is_noticed_by(by):
+                    return True
+                if not any(green.name in by or not by for green in self._green.build_only):
+                    return False
+            except NeedsBuildError:
+                pass
+            self._attempts.close()
+            return self.by_the_build(submission).verdict is Verdict.TESTS_FAILED
+
+    def _candidate(self, submission: Submission, changes: Changes, *, is_stub: bool = False) -> Candidate:
+        files = self._copies.with_classes(self._copies.with_sources(submission), changes.files)
+        return Candidate(files, guard_for(self._sandbox, submission), changes.switch, is_stub)
+
+    def target_share(self, submission: Submission, targets: Targets) -> float | None:
+        """Return the share of the target tests that pass. The three runs that this takes all go by one route."""
+        with one_core():
+            try:
+                changes = self.recompiler.changes_of(targets.start)
+                covering = self._coverage().reaching(targets.start, changes)
+                written = {name.rpartition(".")[0] for name in targets.written}
+                classes = [one for one in self._green.classes if one.name in written]
+                classes = classes or [
+                    one for one in self._green.classes if one.key in (*covering.classes, *covering.readers)
+                ]
+                if classes and all(one.isolated for one in classes):
+                    return targets.share(submission, lambda one: self._passing(one, classes, "fast"))
+            except NeedsBuildError:
+                classes = []
+            return targets.share(submission, lambda one: self._passing(one, classes, "build"))
+
+    def _passing(self, submission: Submission, classes: Sequence[GreenClass], route: Route) -> Passing:
+        keys = [green.key for green in classes]
+        limit = self._limit(Covering(classes=tuple(keys)))
+
+        def run() -> Passing:
+            if route == "build":
+                self._attempts.close()
+                return Passing.of(replace(self._build_runner(submission), classes=classes or None).cases(limit))
+            if (changes := self.recompiler.changes_of(submission)).errors:
+                return Passing()
+            candidate = self._candidate(submission, changes)
+            return Passing.of(self._attempts.cases(candidate, keys, limit.seconds(limit.covering_seconds)))
+
+        path = self._folder / f"passing-{fingerprint(self._fingerprint, submission.key, keys, route)}.json"
+        return cached(path, Passing, run, not_before=self._not_before)
 
     def _may_concern_a_lost_test(self, submission: Submission) -> bool:
         """Admission has seen to the masked methods, but an answer may change more."""
@@ -204,8 +270,7 @@ class Judge:
         baseline = self._green
 
         def test() -> Tested:
-            files = self._copies.with_classes(self._copies.with_sources(submission), changes.files)
-            candidate = Candidate(files, guard_for(self._sandbox, submission), changes.switch, is_stub)
+            candidate = self._candidate(submission, changes, is_stub=is_stub)
             limit = _STUB_LIMIT if is_stub else self._limit(covering)
             return FastTester(self._attempts, baseline, candidate, covering, limit, short_cuts=reuse != "nothing").run()
 

@@ -17,7 +17,7 @@ class Submission:
     files: Mapping[str, bytes | None]
     """The paths start at the build's folder. None removes a file."""
     methods: tuple[Method, ...]
-    """The task has masked these methods. Their tests run even where the answer leaves their bytecode as it was."""
+    """These are the task's methods. Their tests run even where the answer leaves their bytecode as it was."""
     tested: bool = True
     """Otherwise it is only compiled."""
 
@@ -27,6 +27,8 @@ class Submission:
         return cls({method.file_path: source}, (method,), tested)
 
     def changes_only_a_body(self, project: Project) -> bool:
+        if not self.methods:
+            return False
         method = self.methods[0]
         empty = source_of(project, method).splice(method.body_start, method.body_end, "\0")
         (before, _, after), data = empty.rpartition(b"\0"), self.files.get(method.file_path) or b""

@@ -14,6 +14,7 @@ import psutil
 from pytest_methodgen.store.cache import abandoned_threads, cache_dir, one_of
 
 T = TypeVar("T")
+R = TypeVar("R")
 
 _MOST_THREADS = 8
 """Threads are capped because each has a copy of the project and two JVMs."""
@@ -88,3 +89,9 @@ def in_parallel(work: Callable[[Iterator[T]], None], items: Sequence[T], *, cap:
         raise
     if errors:
         raise errors[0]
+
+
+def parallel_map(function: Callable[[T], R], items: Sequence[T], *, cap: int = _MOST_THREADS) -> list[R]:
+    results: dict[int, R] = {}
+    in_parallel(lambda own: results.update((at, function(items[at])) for at in own), range(len(items)), cap=cap)
+    return [results[at] for at in range(len(items))]

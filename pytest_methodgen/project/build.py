@@ -67,7 +67,10 @@ class Project:
         *,
         test_task: str = "test",
         leave_out: Collection[Path] = (),
+        origin: Path | None = None,
     ) -> None:
+        """With an `origin`, the project is another version of the build in that folder."""
+        self._origin = origin
         self.progress = progress
         self.jdk = find_jdk(settings.java_home)
         self.top = source_folder(settings, self.jdk, progress)
@@ -197,7 +200,7 @@ class Project:
     @property
     def lineage(self) -> str:
         """Return a hash that stays the same when only the content of the project's files changes."""
-        return fingerprint(self.source, self._recipe[1:], self._libraries, self._links, self.model.tool)
+        return fingerprint(self._origin or self.source, self._recipe[1:], self._libraries, self._links, self.model.tool)
 
     @functools.cached_property
     def built_files(self) -> dict[str, int | None]:

@@ -4,8 +4,6 @@ import datetime
 import functools
 import os
 import re
-import shutil
-import subprocess
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -18,12 +16,11 @@ from pytest_methodgen.process.cores import in_parallel
 from pytest_methodgen.project.build import Project
 from pytest_methodgen.project.extraction import source_of
 from pytest_methodgen.project.methods import Method
-from pytest_methodgen.project.repository import git_folders
+from pytest_methodgen.project.repository import git_folders, git_output
 from pytest_methodgen.records import Record
-from pytest_methodgen.store.cache import load
+from pytest_methodgen.store.cache import cached, load
 from pytest_methodgen.store.files import file_digest, fingerprint, write_text
 
-_SETTINGS = ("-c", "protocol.allow=never", "-c", "core.quotePath=false")
 _BLAMED = re.compile(
     r"(?m)^(\w{40,64}) \d.*\n.*\n.*\nauthor-time (-?\d+)\n(?:(?!previous |filename ).*\n)*"
     r"(?:previous (.*)\n)?filename (.*)"
@@ -41,27 +38,28 @@ class _Line(Record):
     """This is the commit before, and the file's path there, with a space between them. It is empty for a new file."""
 
 
+class _Day(Record):
+    day: str | None
+
+
 class _Blame(Record):
     lines: tuple[_Line, ...] = ()
 
 
-def _git(folder: Path, *arguments: str) -> bytes | None:
-    """Return git's output, or None if it fails. It may not fetch, since that would write to the user's repository."""
-    command = ["git", "--no-optional-locks", "--literal-pathspecs", *_SETTINGS, *arguments]
-    done = subprocess.run(command, cwd=folder, capture_output=True) if shutil.which("git") else None
-    return done.stdout if done and done.returncode == 0 else None
-
-
 def _text_at(folder: Path, commit: str, path: str, encoding: str | None) -> str:
     """Return a file's text in a commit, which is empty if the file is not there."""
-    return SourceFile.decode(_git(folder, "show", f"{commit}:{path}") or b"", encoding).text
+    return SourceFile.decode(git_output(folder, "show", f"{commit}:{path}") or b"", encoding).text
+
+
+_tokens_of = functools.lru_cache(maxsize=1 << 13)(normal_form)
+"""The versions of a file share most of their bodies."""
 
 
 @functools.lru_cache(maxsize=256)
 def _bodies_in(text: str) -> dict[str, tuple[int, str]]:
     """Map the tokens of each body in a file to where it starts, and to its text."""
     bodies = ((start, text[start + 1 : end - 1]) for start, end in body_spans(text))
-    return {normal_form(body): (start, body) for start, body in bodies}
+    return {_tokens_of(body): (start, body) for start, body in bodies}
 
 
 class History:
@@ -72,7 +70,7 @@ class History:
         self._blame = functools.cache(self._blame_at)
         self._text = functools.cache(_text_at)
         self._top = functools.cache(
-            lambda folder: Path(os.fsdecode(_git(folder, "rev-parse", "--show-toplevel") or b"").strip())
+            lambda folder: Path(os.fsdecode(git_output(folder, "rev-parse", "--show-toplevel") or b"").strip())
         )
         self._changes = functools.cache(self._changes_since)
 
@@ -109,7 +107,18 @@ class History:
         """Return the day on which a body's code last changed, as YYYY-MM-DD."""
         if not (place := self._place_of(method.file_path)):
             return None
-        (top, path), source = place, source_of(self._project, method)
+        key = fingerprint(
+            self._project.provenance.commit,
+            self._shallow,
+            file_digest(place[0] / place[1]),
+            method.body_start,
+            datetime.date.today().isoformat(),
+        )
+        (folder := self._project.cache / "blame").mkdir(exist_ok=True, parents=True)
+        return cached(folder / f"day-{key}.json", _Day, lambda: _Day(day=self._date_of(method, *place))).day
+
+    def _date_of(self, method: Method, top: Path, path: str) -> str | None:
+        source = source_of(self._project, method)
         text, start, body, commit = source.text, method.body_start, method.body(source), None
         while lines := self._blame(top, path, commit).lines:
             first, code = text.count("\n", 0, start), lex(body).code.split("\n")
@@ -138,7 +147,7 @@ class History:
         """Return the first day from `since` on which a file held this body. If only a merge made it, there is none."""
         if not (until or self._holds(top, "HEAD", path, tokens, encoding)):
             return datetime.date.today().isoformat()
-        log = _git(top, "log", "--follow", "--format=%H %at", "--name-only", until or "HEAD", "--", path) or b""
+        log = git_output(top, "log", "--follow", "--format=%H %at", "--name-only", until or "HEAD", "--", path) or b""
         versions = ((int(time), own, name) for own, time, name in _LOGGED.findall(log.decode(errors="replace")))
         for time, commit, name in sorted(versions):
             if time >= since and self._holds(top, commit, name, tokens, encoding):
@@ -158,8 +167,8 @@ class History:
         if known := load(file, _Blame):
             return known
         options = ("--line-porcelain", "--no-ignore-revs-file", "-w", "-M", "-C", "-C", *filter(None, [commit]))
-        if (output := _git(top, "blame", *options, "--", path)) is None:
-            if _git(top, "ls-files", "--", path):
+        if (output := git_output(top, "blame", *options, "--", path)) is None:
+            if git_output(top, "ls-files", "--", path):
                 self._project.progress.say(f"warning: `git blame {path}` fails, so its methods have no date.")
             return _Blame()
         found = _BLAMED.findall(output.decode(errors="replace"))
@@ -183,14 +192,14 @@ class History:
             raise ConfigError(
                 f"dataset.changed_since needs git, but {project.name} is no git checkout. Remove the key."
             )
-        if ref.startswith("-") or not (found := _git(project.source, "merge-base", ref, "HEAD")):
+        if ref.startswith("-") or not (found := git_output(project.source, "merge-base", ref, "HEAD")):
             raise ConfigError(
                 f"dataset.changed_since: git finds no commit that {ref!r} and HEAD share in {project.source}. "
                 "Check the ref, and fetch the whole history."
             )
         base = found.decode().strip()
-        listed = _git(project.source, "diff", "--relative", "--name-only", "-z", "--no-renames", base, "--")
-        untracked = _git(project.source, "ls-files", "-z", "--others", "--exclude-standard")
+        listed = git_output(project.source, "diff", "--relative", "--name-only", "-z", "--no-renames", base, "--")
+        untracked = git_output(project.source, "ls-files", "-z", "--others", "--exclude-standard")
         if listed is None or untracked is None:
             raise ConfigError(f"dataset.changed_since: git cannot compare with {ref!r}. Fetch the whole history.")
         changed = {path for path in os.fsdecode(listed + untracked).split("\0") if path.endswith(".java")}

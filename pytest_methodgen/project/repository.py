@@ -11,6 +11,14 @@ _CODE_SUFFIXES = (".java", ".kt", ".kts", ".groovy", ".gradle", ".xml", ".proper
 _LOOKS_ABOVE = re.compile(rb"""\.\./|["']\.\.["']|getParent(File)?\(\)|\.parentFile|git-commit-id|grgit""")
 
 
+def git_output(folder: Path, *arguments: str) -> bytes | None:
+    """Return git's output, or None if it fails. It may not fetch, since that would write to the user's repository."""
+    settings = ("-c", "protocol.allow=never", "-c", "core.quotePath=false")
+    command = ["git", "--no-optional-locks", "--literal-pathspecs", *settings, *arguments]
+    done = subprocess.run(command, cwd=folder, capture_output=True) if shutil.which("git") else None
+    return done.stdout if done and done.returncode == 0 else None
+
+
 def enclosing_repository(source: Path, content: Collection[str]) -> Path | None:
     """Return the git work tree above a build, if the build or its tests show signs of reading from there.
 

@@ -7,7 +7,7 @@ from pytest_methodgen.store.files import fingerprint
 
 _ID = re.compile(
     r"(?:(?:.*::)?test_method)?\[?(?:(?P<project>[\w.-]+)/)?"
-    r"(?P<id>\w+\.[\w.]+-(?:[0-9a-f]{12}|[0-9a-f]{6}))(?:-(?P<mode>[A-Za-z]\w*))?\]?"
+    r"(?P<id>(?:commit|\w+\.[\w.]+)-(?:[0-9a-f]{12}|[0-9a-f]{6}))(?:-(?P<mode>[A-Za-z]\w*))?\]?"
 )
 
 

@@ -15,9 +15,11 @@ from pytest_methodgen.records.agents import (
     Turn,
 )
 from pytest_methodgen.records.asking import (
+    HIDDEN_LITERAL,
     HOLE,
     STUB,
     Invocation,
+    Kind,
     Message,
     Outline,
     Prompt,
@@ -47,6 +49,7 @@ from pytest_methodgen.records.judging import (
 
 __all__ = [
     "FORMAT_VERSION",
+    "HIDDEN_LITERAL",
     "HOLE",
     "STUB",
     "AgentRun",
@@ -60,6 +63,7 @@ __all__ = [
     "Execution",
     "Invocation",
     "Judgement",
+    "Kind",
     "LeftOut",
     "Message",
     "MethodCoverage",

@@ -7,6 +7,9 @@ from pydantic.alias_generators import to_camel
 
 from pytest_methodgen.records.base import Record
 
+Kind = Literal["method", "feature", "commit"]
+HIDDEN_LITERAL = "hidden literal"
+"""A task has this label if its tests demand a literal that its solver cannot see."""
 STUB = 'throw new UnsupportedOperationException("TODO");'
 HOLE = "/* WRITE THE BODY HERE */"
 """A chat prompt shows this in the place of the stub."""
@@ -61,26 +64,45 @@ class Retrieved(Record):
 
 
 class Task(Record):
-    """A task is a method with its body masked, and is all that a prompt may be built from.
+    """A task is all that a prompt may be built from.
 
-    `before` is the file up to the body's opening brace, and `after` follows its closing brace; neither holds
-    those braces. Positions are indices into `before`.
+    For a method, `before` is the file up to the body's opening brace, and `after` follows its closing brace; neither
+    holds those braces. Positions are indices into `before`. A feature or a commit has a `statement` and `files`.
     """
 
     method_id: str
+    """A feature's is that of its first method, with the number of the others. A commit's is its main class and hash."""
     file_path: str
-    class_fqn: str
-    method_name: str
-    signature: str
-    before: str
-    after: str
-    declaration_start: int
+    class_fqn: str = ""
+    method_name: str = ""
+    signature: str = ""
+    before: str = ""
+    after: str = ""
+    declaration_start: int = 0
     """The declaration starts at the method's Javadoc, or else at its first annotation or modifier."""
-    class_headers: tuple[tuple[int, int], ...]
+    class_headers: tuple[tuple[int, int], ...] = ()
     """Each pair spans an enclosing type's header through its opening brace. The outermost type comes first."""
     task_id: str = ""
     """The id is the same on every machine and in every run, until the method's file changes."""
     project: str = ""
+    kind: Kind = "method"
+    method_ids: tuple[str, ...] = ()
+    """A feature has a stub in each of these methods."""
+    commit: str | None = None
+    statement: str = ""
+    files: dict[str, str] = {}
+    """These are the existing files that the true patch changes, by their paths, as the task starts."""
+
+    @property
+    def starting_files(self) -> dict[str, str]:
+        return {self.file_path: self.starting_file} if self.kind == "method" else self.files
+
+    @property
+    def names(self) -> dict[str, Any]:
+        """Return what identifies the task in a row."""
+        own = {"method_ids": self.method_ids, "commit": self.commit}
+        ids = {"method_id": self.method_id, "task_id": self.task_id, "project": self.project, "kind": self.kind}
+        return ids | {key: value for key, value in own.items() if value}
 
     @property
     def starting_file(self) -> str:

@@ -150,6 +150,10 @@ class Judgement(BehaviourCheck):
     """The unified diff that was judged."""
     dropped: tuple[str, ...] = ()
     """Edits to these files did not count."""
+    same_bytecode: bool = False
+    """The answer passes, and compiles to the true code's bytecode."""
+    target_share: float | None = None
+    """Of the tests that a feature or a commit is to turn green, this share passes."""
 
 
 class CoveredLine(Record):

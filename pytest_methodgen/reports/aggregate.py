@@ -144,6 +144,12 @@ class Summary:
     causes: Mapping[str, CauseSummary] = field(default_factory=dict)
     contamination: Mapping[str, Contamination] = field(default_factory=dict)
     projects_are: ProjectsAre = "all"
+    kind: str = "method"
+
+    @property
+    def column(self) -> str:
+        """Return the heading of a column that counts tasks."""
+        return f"{self.kind.capitalize()}s"
 
     @property
     def unsealed(self) -> list[str]:
@@ -177,7 +183,14 @@ def summarize(
     used = [result for own in by_mode.values() for result in own]
     metric, pairs, added = main_metric(used), mode_pairs(by_mode, baseline), plugin_scores(used)
     is_strict, after = any(values_of(result, "strict_pass") for result in used), METRICS.index("test_pass") + 1
-    names = (*METRICS[:after], *["strict_pass"] * is_strict, *METRICS[after:], *added)
+    kind = used[0].task.kind if used else "method"
+    names = (
+        *METRICS[:after],
+        *["strict_pass"] * is_strict,
+        *["target_pass"] * (kind != "method"),
+        *METRICS[after:],
+        *added,
+    )
     summaries = {mode: summarize_mode(own, names, projects_are) for mode, own in by_mode.items()}
     comparisons = {name: compare(pairs, name, projects_are) for name in (*TITLES, *added)}
     return Summary(
@@ -208,6 +221,7 @@ def summarize(
             mode: summarize_contamination(own, metric, projects_are) for mode, own in by_mode.items() if own
         },
         projects_are=projects_are,
+        kind=kind,
     )
 
 

@@ -15,7 +15,7 @@ from pytest_methodgen.metrics.inference import (
     holm_levels,
     paired_difference,
 )
-from pytest_methodgen.records import Record
+from pytest_methodgen.records import HIDDEN_LITERAL, Record
 from pytest_methodgen.reports.values import RATES, by_task, class_of, is_share, observations, title_of
 from pytest_methodgen.results.record import Result
 
@@ -45,6 +45,7 @@ class Comparison(Record):
     losses: int
     ties: int
     detectable: float | None
+    kind: str = "method"
     labels: tuple[tuple[str, ...], tuple[str, ...]] = ((), ())
     """These are the labels of the two sides."""
 
@@ -71,7 +72,7 @@ def labelled(name: str, labels: Sequence[str]) -> str:
 
 
 def labels_of(results: Sequence[Result]) -> tuple[str, ...]:
-    return tuple(sorted({label for result in results for label in result.labels}))
+    return tuple(sorted({label for result in results for label in result.labels} - {HIDDEN_LITERAL}))
 
 
 @dataclass(frozen=True)
@@ -104,9 +105,10 @@ def compare(pairs: Sequence[Pair], metric: str, projects_are: ProjectsAre) -> li
             mode=pair.mode,
             against=pair.against,
             metric=metric,
+            kind=pair.ours[0].task.kind,
             method_count=len(own),
             class_count=len(set(map(class_of, own))),
-            sampled_projects=len({project for project, _ in own}) if projects_are == "sample" else None,
+            sampled_projects=len({task.project for task in own}) if projects_are == "sample" else None,
             classes_needed=classes_needed(ALPHA / len(family)),
             mean=fmean(ours[method] for method in own),
             against_mean=fmean(theirs[method] for method in own),
@@ -193,7 +195,7 @@ def findings(modes: Sequence[str], comparisons: Sequence[Comparison], labels: Ma
 def sentence(one: Comparison) -> str:
     metric, details = (
         title_of(one.metric),
-        f"{figures(one)}, {p_text(one.p_value)}, {plural(one.method_count, 'method')}",
+        f"{figures(one)}, {p_text(one.p_value)}, {plural(one.method_count, one.kind)}",
     )
     if one.is_significant:
         direction = "above" if one.difference > 0 else "below"
@@ -224,7 +226,7 @@ def reach(one: Comparison) -> str:
     if one.detectable:
         return f"this sample could have shown about {one.detectable * 100:.{int(one.detectable < 0.01)}f} points"
     if one.detectable == 0:
-        return "they differ alike on every method" if one.difference else "they are equal on every method"
+        return f"they {'differ alike' if one.difference else 'are equal'} on every {one.kind}"
     if 1 < one.class_count < one.classes_needed:
         return f"this sample has {one.class_count} classes, and it takes {one.classes_needed} to show any"
     if (one.sampled_projects or 0) > 1:

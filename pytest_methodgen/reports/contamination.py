@@ -12,8 +12,8 @@ from pytest_methodgen.results.record import Result
 MEANINGS = {
     "cutoff": "A lower rate after the cut-off suggests recall, but newer code may also be harder. Equal rates clear "
     "nothing: a small edit renews a body's date.",
-    "verbatim": "A long body that is repeated word for word was probably seen, unless code nearby gives it away. "
-    "A model can know a body and not repeat it.",
+    "verbatim": "A long body that is repeated word for word, or with equal bytecode, was probably seen, unless code "
+    "nearby gives it away. A model can know a body and not repeat it.",
     "renamed": "A drop under other names suggests recall, but the new names are also less natural. "
     "No drop clears nothing, since comments, strings and structure still identify the code.",
 }

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pytest_methodgen.records import Record
 
 _WORDS = {
-    "include": "Not among the included methods",
+    "include": "Not among those included",
     "exclude": "Excluded by a pattern",
     "exclude_categories": "In an excluded category, such as getters",
     "min_statements": "Too few statements",
@@ -28,6 +28,22 @@ _WORDS = {
     "true_body": "Its true body does not pass",
     "max_per_class": "Its class has enough tasks",
     "sample_count": "The sample was full",
+    "cannot_lead": "Private, local or a constructor",
+    "in_a_feature": "Part of another method's feature",
+    "feature_size": "Too few methods work with it",
+    "starting_tree": "The main sources do not compile without it",
+    "no_failing_test": "Every test passes without it",
+    "merge": "A merge",
+    "revert": "A revert",
+    "no_parent": "Has no parent here",
+    "no_main_change": "Changes no main Java source",
+    "no_test_change": "Changes no test",
+    "too_large": "Changes too much",
+    "short_message": "Its message is too short",
+    "quotes_patch": "Its message quotes the patch",
+    "binary_file": "Changes a main resource that is no text",
+    "does_not_build": "Does not build here, or has no green test",
+    "older_builds": "Older than many that do not build",
     "frozen": "Not in the frozen task set",
 }
 
@@ -55,10 +71,10 @@ def funnel_steps(logs: Sequence[AdmissionLog]) -> Iterator[tuple[str, str, int, 
     counts = Counter[str]()
     for log in logs:
         counts.update(log.funnel)
-    left = counts["methods"]
+    left = counts["methods"] + counts["commits"]
     for key, count in counts.items() if left else ():
-        if key == "methods":
-            yield "Methods with a body", "", 0, left
+        if key in ("methods", "commits"):
+            yield "Methods with a body" if key == "methods" else "Commits", "", 0, left
         elif key != "sampled" and count:
             left -= count
             yield _in_words(key), key if "." in key else "", count, left

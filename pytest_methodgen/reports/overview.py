@@ -54,7 +54,7 @@ def project_rows(summary: Summary) -> list[list[str]]:
         ]
         for name, part in parts.items()
     )
-    return [[f"{title_of(summary.metric)} by project", "Methods", *summary.modes], *rows]
+    return [[f"{title_of(summary.metric)} by project", summary.column, *summary.modes], *rows]
 
 
 def forests(summary: Summary) -> Iterator[list[tuple[str, Comparison]]]:

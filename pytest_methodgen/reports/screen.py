@@ -66,7 +66,7 @@ def mode_rows(summary: Summary) -> Rows:
     metric, modes = summary.metric, summary.modes
     most = max((k for mode in modes.values() for k in mode.pass_at_k), default=1)
     columns: dict[str, Callable[[ModeSummary], object]] = {
-        "Methods": lambda mode: str(mode.sample_count),
+        summary.column: lambda mode: str(mode.sample_count),
         TITLES[metric]: lambda mode: _percent(mode.metrics[metric]),
         "95% interval": lambda mode: _interval(mode.metrics[metric]),
     }
@@ -74,7 +74,9 @@ def mode_rows(summary: Summary) -> Rows:
         columns[f"pass@{most}"] = lambda mode: _percent(mode.pass_at_k.get(most))
     if metric == "test_pass":
         columns["Compiles"] = lambda mode: _percent(mode.metrics["compilable"])
-    if metric in RATES and most == 1:
+    if summary.kind != "method":
+        columns["Target tests"] = lambda mode: _percent(mode.metrics["target_pass"])
+    elif metric in RATES and most == 1:
         columns["Similarity"] = lambda mode: _percent(mode.metrics["es"])
     shown = {title: cell for title, cell in columns.items() if any(map(cell, modes.values()))}
     rows = ([mode.label(name), *(str(cell(mode) or "-") for cell in shown.values())] for name, mode in modes.items())
@@ -97,7 +99,8 @@ def aligned(rows: Rows) -> list[str]:
 def _recall(summary: Summary) -> Iterator[str]:
     signs = summary.contamination.values()
     if count := sum(one.verbatim for one in signs):
-        yield f"Long bodies repeated word for word: {count} of {sum(one.long_bodies for one in signs)}."
+        total = sum(one.long_bodies for one in signs)
+        yield f"Long bodies repeated word for word, or with equal bytecode: {count} of {total}."
 
 
 def _answers(summary: Summary) -> Iterator[str]:
@@ -122,6 +125,6 @@ def _comparison_rows(comparisons: Sequence[Comparison]) -> Rows:
 
 def _answer(question: str, word: str, one: Comparison) -> Sequence[str]:
     first = f"{question} {word}: {points(one.difference)} points ({figures(one)})."
-    details = [f"{one.label}, on {plural(one.method_count, 'method')}."]
+    details = [f"{one.label}, on {plural(one.method_count, one.kind)}."]
     details += [] if one.is_significant else [f"{reach(one).capitalize()}."]
     return [*wrapped(first), *(line for detail in details for line in wrapped(detail, indent="  "))]

@@ -31,6 +31,9 @@ _LATER_COLUMNS = (
     "body_date",
     "agreement",
     "accepted",
+    "kind",
+    "commit",
+    "target_pass",
 )
 """These come last, and give way to a plugin's score of the same name."""
 
@@ -55,6 +58,7 @@ def flat_record(result: Result) -> dict[str, Any]:
         **{
             name: getattr(task, name) for name in ("task_id", "project", "index", "method_id", "file_path", "body_date")
         },
+        **{name: getattr(task, name) for name in ("kind", "method_ids", "commit")},
         **{name: getattr(result, name) for name in ("mode", "model", "approach", "labels", "after_cutoff")},
         **{name: getattr(prompt, name) for name in ("oracle", "renamed", "shuffle_differs", "retrieval_degraded")},
         **{f"prompt_{name}": getattr(prompt, name) for name in ("tokens", "trimmed", "fingerprint")},

@@ -12,6 +12,7 @@ from pytest_methodgen.reports.causes import cause_rows
 from pytest_methodgen.reports.comparisons import Comparison, interval_ends, labelled, plural
 from pytest_methodgen.reports.contamination import MEANINGS, contamination_rows
 from pytest_methodgen.reports.overview import model_table, project_rows, subject_lines
+from pytest_methodgen.reports.slices import FAIR, UNFAIR
 from pytest_methodgen.reports.usage import usage_rows
 from pytest_methodgen.reports.values import TITLES, Spread, is_share, title_of
 
@@ -87,7 +88,7 @@ def _with_interval(one: Spread) -> str:
 
 
 def slice_rows(summary: Summary) -> Rows:
-    header = [f"{TITLES[summary.metric]} by slice", "Methods", *summary.modes]
+    header = [f"{TITLES[summary.metric]} by slice", summary.column, *summary.modes]
     cells = ((one, (_with_interval(x) if x else _MISSING for x in one.modes.values())) for one in summary.slices)
     return [header, *([one.name, str(one.method_count), *own] for one, own in cells)]
 
@@ -108,7 +109,7 @@ def difference_rows(comparisons: Sequence[Comparison]) -> Rows:
         ]
         for one in comparisons
     )
-    return [[title, "Methods", "Means", f"{unit} [95%]", "Holm p", "Win/loss/tie"], *rows]
+    return [[title, f"{comparisons[0].kind.capitalize()}s", "Means", f"{unit} [95%]", "Holm p", "Win/loss/tie"], *rows]
 
 
 def agent_table(summary: Summary) -> Rows:
@@ -196,7 +197,7 @@ def caveats(summary: Summary) -> list[str]:
     baseline = summary.modes.get(summary.baseline)
     for name, mode in summary.modes.items():
         if 0 < mode.stored_count < (most := max(other.stored_count for other in summary.modes.values())):
-            lines.append(f"{name}: only {mode.stored_count} of {most} methods have been run")
+            lines.append(f"{name}: only {mode.stored_count} of {most} {summary.kind}s have been run")
         if mode.pass_at_k and (tested := mode.pass_at_k[1].count) < mode.sample_count:
             lines.append(f"{name}: pass@1 covers only the {plural(tested, 'method')} with a test result")
         if mode.unshuffled:
@@ -208,12 +209,23 @@ def caveats(summary: Summary) -> list[str]:
         ]
         if name not in compared and mode.sample_count and baseline and baseline.generation_count:
             lines.append(f"{name} against {summary.baseline}: no method has a {TITLES[summary.metric]} in both")
+    lines += _fairness(summary)
     if any(mode.oracle for mode in summary.modes.values()):
         lines.append("An oracle mode is shown the calls of the true body, which a real user would not have.")
     lines += [meaning for label, meaning in _LABELS.items() if any(label in m.labels for m in summary.modes.values())]
     if summary.tests:
         lines.append(account_line(summary.tests))
     return lines
+
+
+def _fairness(summary: Summary) -> Iterator[str]:
+    slices = {one.name: one for one in summary.slices}
+    if unfair := slices.get(UNFAIR):
+        fair = slices[FAIR].modes if FAIR in slices else {}
+        rates = ", ".join(f"{one.mean:.1%} in {name}" for name, one in fair.items() if one)
+        without = f" Without such tasks, {TITLES[summary.metric]} is {rates}." if rates else ""
+        methods = plural(unfair.method_count, "method")
+        yield f"The tests of {methods} demand a literal that the prompt does not show.{without}"
 
 
 def _counts(mode: ModeSummary) -> str:

@@ -56,8 +56,8 @@ def by_task(results: Iterable[Result], metric: str) -> dict[TaskKey, float]:
 
 
 def class_of(task: TaskKey) -> tuple[str, str]:
-    """Return a task's project and class. A nested or anonymous class goes with the class around it."""
-    return task[0], ".".join(package_and_class(task[1].partition("#")[0]))
+    """Return a task's project, and its cluster or class. A nested or anonymous class goes with the class around it."""
+    return task.project, task.cluster or ".".join(package_and_class(task.method_id.partition("#")[0]))
 
 
 def observations(values: Mapping[TaskKey, float], projects_are: ProjectsAre) -> tuple[Observations, list[str]]:

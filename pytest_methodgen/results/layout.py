@@ -16,6 +16,7 @@ from pytest_methodgen.records import (
     CodingRun,
     Invocation,
     Judgement,
+    Kind,
     MethodCoverage,
     Outline,
     Record,
@@ -44,6 +45,8 @@ class Metrics(Record):
     test_pass: bool | None = None
     strict_pass: bool | None = None
     """The body passes, with no difference but an accepted one. This field is ours, and None with no comparison."""
+    target_pass: float | None = None
+    """This share of a feature's or a commit's target tests passes."""
     lcs_tokens: list[str] | None = None
     lcs_no_ident_length: int | None = None
     lcs_no_ident_ratio: float | None = None
@@ -105,6 +108,13 @@ class Sample(MethodCoverage, StoredGeneration):
     project: str = ""
     model: str = ""
     approach: str = ""
+    kind: Kind = "method"
+    method_ids: tuple[str, ...] = ()
+    commit: str | None = None
+    statement: str | None = None
+    true_patch: str | None = None
+    literals: tuple[str, ...] = ()
+    cluster: str = ""
     index: int
     method_id: str
     file_path: str
@@ -142,6 +152,7 @@ def _keys(*same: str, **others: str) -> dict[str, str]:
 _RESULT = _keys("mode", "model", "approach", "labels", "after_cutoff", "settings_fingerprint")
 _TASK = _keys(
     *("task_id", "project", "index", "method_id", "file_path", "body_line", "body_date", "outline"),
+    *("kind", "method_ids", "commit", "statement", "true_patch", "literals", "cluster"),
     signature="method_signature",
     normalized_body="normalized_ground_truth",
     invocations="invocations_ordered",
@@ -176,7 +187,17 @@ _RESPONSE = _keys("finish_reason", "latency_ms", reported_usage="usage")
 _JUDGEMENT = _keys(
     *BehaviourCheck.model_fields, "verdict", "reason", "test_eval", "imports", "patch", "dropped", route="judge_route"
 )
-_ONLY_WHEN_SET = ("prompt", "generated", "test_eval", "retrieval_query", "retrieval_results", *_COVERAGE)
+_ONLY_WHEN_SET = (
+    "commit",
+    "statement",
+    "true_patch",
+    "prompt",
+    "generated",
+    "test_eval",
+    "retrieval_query",
+    "retrieval_results",
+    *_COVERAGE,
+)
 
 
 def _write(record: object, keys: Mapping[str, str]) -> dict[str, Any]:
@@ -225,7 +246,7 @@ def from_json(fields: Mapping[str, Any]) -> Result:
 
 def from_sample(sample: Sample) -> Result:
     body, coverage = _without_brace(sample.ground_truth), MethodCoverage(**_read(sample, _COVERAGE))
-    features = Features.of(body, sample.invocations_ordered, sample.outline, coverage)
+    features = Features.of(body, sample.invocations_ordered, sample.outline, coverage, sample.true_patch)
     return Result(
         **_read(sample, _RESULT),
         task=TaskInfo(**_read(sample, _TASK), body=body, coverage=coverage, features=features),

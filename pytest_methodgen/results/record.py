@@ -14,6 +14,7 @@ from pytest_methodgen.records import (
     CodingRun,
     Invocation,
     Judgement,
+    Kind,
     MethodCoverage,
     Outline,
     Retrieved,
@@ -23,8 +24,16 @@ from pytest_methodgen.records import (
 )
 
 Score = bool | int | float
-TaskKey = tuple[str, str]
-"""A project's name and a method's id identify a task within a report, also where stored results have no task id."""
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class TaskKey:
+    """A project's name and a method's id identify a task within a report, also where stored results have no task id."""
+
+    project: str
+    method_id: str
+    cluster: str = field(default="", compare=False)
+
 
 _NO_COVERAGE = MethodCoverage()
 _BLANK_STEP = Step(prompt=None, reply=None)
@@ -45,10 +54,17 @@ class Features:
     """This share of the true body's resolved calls goes to the project's own classes."""
     has_javadoc: bool | None
     mutation_score: float | None
+    file_count: int | None = None
+    """The true patch of a feature or a commit changes this many files."""
 
     @classmethod
     def of(
-        cls, body: str, invocations: Sequence[Invocation], outline: Outline | None, coverage: MethodCoverage
+        cls,
+        body: str,
+        invocations: Sequence[Invocation],
+        outline: Outline | None,
+        coverage: MethodCoverage,
+        true_patch: str | None = None,
     ) -> Self:
         calls = [call.signature for call in invocations if call.resolution_mode == "EXACT"]
         # The original pipeline's results do not say which classes are the project's.
@@ -59,6 +75,7 @@ class Features:
             project_call_share=own / len(calls) if calls else None,
             has_javadoc=outline.has_javadoc if outline else None,
             mutation_score=coverage.mutation_score,
+            file_count=f"\n{true_patch}".count("\ndiff --git ") if true_patch else None,
         )
 
 
@@ -77,18 +94,32 @@ class TaskInfo:
     """On this day the true body last changed."""
     signature: str = ""
     body: str = ""
-    """The text between the method's braces."""
+    """The text between the method's braces, or the lines that the true patch adds."""
     normalized_body: str = ""
     body_line: int | None = None
     """The body's opening brace stands on this line of its file."""
     outline: Outline | None = None
     invocations: tuple[Invocation, ...] = ()
     coverage: MethodCoverage = _NO_COVERAGE
+    kind: Kind = "method"
+    method_ids: tuple[str, ...] = ()
+    commit: str | None = None
+    statement: str | None = None
+    true_patch: str | None = None
+    literals: tuple[str, ...] = ()
+    """The tests demand these literals, which the task's files do not show. A statement lists them."""
+    cluster: str = ""
+    """Tasks that share code have the same cluster. Without one, the method's class serves."""
+
+    @property
+    def has_hidden_literal(self) -> bool:
+        return bool(self.literals) and self.kind == "method"
 
     def without_texts(self) -> "TaskInfo":
-        names = ("task_id", "project", "method_id", "file_path")
+        names = ("task_id", "project", "method_id", "file_path", "kind", "cluster")
         shared: dict[str, Any] = {name: sys.intern(getattr(self, name)) for name in names}
-        return TaskInfo(**shared, index=self.index, features=self.features, body_date=self.body_date)
+        shared |= {name: getattr(self, name) for name in ("index", "features", "body_date", "method_ids", "commit")}
+        return TaskInfo(**shared)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -211,7 +242,10 @@ class Result:
     approach: str = ""
     """The mode's name apart from its model."""
     labels: tuple[str, ...] = ()
-    """Reports show these words beside the mode's name, since its figures cannot be read without them."""
+    """Reports show these words beside the mode's name, since its figures cannot be read without them.
+
+    `hidden literal` is about the task instead.
+    """
     after_cutoff: bool | None = None
     """Whether the true body changed after the model's `training_cutoff`."""
     settings_fingerprint: str = ""
@@ -219,7 +253,7 @@ class Result:
 
     @property
     def key(self) -> TaskKey:
-        return self.task.project, self.task.method_id
+        return TaskKey(self.task.project, self.task.method_id, self.task.cluster)
 
     @property
     def is_original(self) -> bool:

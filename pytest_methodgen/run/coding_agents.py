@@ -22,7 +22,7 @@ from pytest_methodgen.run.plan import Plan
 from pytest_methodgen.run.released_runs import RELEASED_CODE, migrate_run
 from pytest_methodgen.store.cache import cache_dir, load
 from pytest_methodgen.store.files import fingerprint, write_text
-from pytest_methodgen.tasks.task_set import SampledMethod
+from pytest_methodgen.tasks.sampled import Sampled
 
 
 def check_agent(mode: Mode, settings: Settings) -> None:
@@ -36,8 +36,14 @@ class CodingAgents:
     """This object makes each mode's agent for one project on first use, and runs it."""
 
     def __init__(
-        self, settings: Settings, project: Project, containment: Callable[[], Containment], models: Models
+        self,
+        settings: Settings,
+        project: Project,
+        project_fingerprint: Callable[[], str],
+        containment: Callable[[], Containment],
+        models: Models,
     ) -> None:
+        self._project_fingerprint = project_fingerprint
         self._settings, self._project, self._containment, self._models = settings, project, containment, models
         self._agent = functools.cache(self._new_agent)
         self.identity = functools.cache(self._identity)
@@ -58,7 +64,7 @@ class CodingAgents:
         with suppress(ConfigError):  # A mode that is only among the stored results need not be installed.
             installed = Installation.of(mode.agent, name).identity()
         return fingerprint(
-            (self._project.fingerprint, installed, mode.agent.model_dump(include={"timeout_seconds", "tests"})),
+            (self._project_fingerprint(), installed, mode.agent.model_dump(include={"timeout_seconds", "tests"})),
             (self._models.get(mode.llm).identity()["backend"], mode.llm.model_name, mode.llm.extra_body),
             (settings.agents.token_budget, settings.retrieval.near_duplicate_threshold),
             (settings.test_evaluation.sandbox == "off", code),
@@ -76,18 +82,19 @@ class CodingAgents:
     def labels(self, name: str) -> tuple[str, ...]:
         return self._agent(name).labels(self.releases(name))
 
-    def run(self, plan: Plan, sampled: SampledMethod, task: Task, mode: Mode, repeat: int) -> Outcome:
+    def run(self, plan: Plan, sampled: Sampled, task: Task, mode: Mode, repeat: int) -> Outcome:
         assert mode.agent
-        item = plan.labels[mode.name], sampled.method.method_id, repeat
+        item = plan.labels[mode.name], sampled.method_id, repeat
         instruction = instruction_for(task, self._project.tool.command, shows_tests=mode.agent.tests == "visible")
         path = _file(self.identity(mode.name), *item, instruction)
-        if not path.exists():
+        if task.kind == "method" and not path.exists():
             migrate_run(
                 _file(self.identity(mode.name, RELEASED_CODE), *item), path, task, sampled.tree(self._project), mode.llm
             )
         if (outcome := load(path, Outcome, not_before=plan.not_before)) is None:
             relay = Relay(self._models.get(mode.llm), self._settings.agents.token_budget, CostLimit.of(self._settings))
-            outcome = self._agent(mode.name).run(sampled.method, task, relay, plan.releases[mode.name])
+            releases = self.releases(mode.name) if sampled.commit else plan.releases[mode.name]
+            outcome = self._agent(mode.name).run(sampled, relay, releases)
             if not outcome.fault:
                 write_text(path, outcome.model_dump_json())
         return outcome

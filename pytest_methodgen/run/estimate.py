@@ -27,7 +27,7 @@ from pytest_methodgen.reports.usage import UsageSummary, summarize_usage
 from pytest_methodgen.run.experiment import ProjectExperiment
 from pytest_methodgen.run.plan import Plan
 from pytest_methodgen.run.solver_tools import request_for
-from pytest_methodgen.tasks.task_set import SampledMethod, class_of
+from pytest_methodgen.tasks.sampled import Sampled, SampledChange, class_of
 
 Basis = Literal["prompts", "results", "guess"]
 
@@ -104,7 +104,7 @@ def estimate(prepared: Sequence[tuple[ProjectExperiment, Plan]], workers: int) -
         overlaps = workers > core_count() and mode.llm.backend != "local"
         waiting, working = waiting + model_seconds * overlaps, working + own_seconds + model_seconds * (not overlaps)
         modes[name] = ModeEstimate(
-            items=sum(len(plan.methods) for _, plan in prepared),
+            items=sum(len(plan.tasks) for _, plan in prepared),
             cached=len(own) - len(asked),
             prompt_tokens=round(sum(one.prompt_tokens for one in own)),
             completion_tokens=round(sum(one.completion_tokens for one in own)),
@@ -131,16 +131,16 @@ def estimate(prepared: Sequence[tuple[ProjectExperiment, Plan]], workers: int) -
         detectable_difference=detectable_in_advance(classes, _UNLIKE, alpha, experiment.projects_are),
         detectable_difference_if_alike=detectable_in_advance(classes, _ALIKE, alpha, experiment.projects_are),
         limited_by=_limited_by(classes, alpha, experiment.projects_are),
-        has_every_task=all(len(plan.methods) != plan.settings.dataset.sample_count for plan in plans),
+        has_every_task=all(len(plan.tasks) != plan.settings.dataset.sample_count for plan in plans),
         gate_losses=gate_losses,
-        too_small_for_gate=[plan.provenance.name for plan in plans if len(plan.methods) < gate_losses],
+        too_small_for_gate=[plan.provenance.name for plan in plans if len(plan.tasks) < gate_losses],
         modes=modes,
     )
 
 
 def classes_of(plan: Plan) -> list[tuple[str, str]]:
     """Return each task's project and class."""
-    return [(plan.provenance.name, ".".join(class_of(one.method))) for one in plan.methods]
+    return [(plan.provenance.name, one.cluster or class_of(one.method_id)) for one in plan.tasks]
 
 
 def _limited_by(
@@ -180,7 +180,7 @@ def _generations(
     experiment: ProjectExperiment, plan: Plan, mode: Mode, known: UsageSummary | None
 ) -> Iterator[_Generation]:
     model, llm = experiment.models.get(mode.llm), mode.llm
-    for sampled in plan.methods:
+    for sampled in plan.tasks:
         started = time.monotonic()
         try:
             question = experiment.prompter.first_question(sampled, mode, plan.windows[mode.name])
@@ -218,9 +218,11 @@ def _expected(plan: Plan, mode: Mode, prompt: float, reply: float, known: UsageS
     return _Generation(prompt, reply, most, 0 if llm.backend == "replay" else seconds)
 
 
-def _judging_seconds(experiment: ProjectExperiment, plan: Plan, sampled: SampledMethod) -> float:
+def _judging_seconds(experiment: ProjectExperiment, plan: Plan, sampled: Sampled) -> float:
     """Estimate the time of one verdict. A wrong body mostly fails at once, and a pass runs all its tests."""
     settings, baseline = plan.settings, plan.baseline
+    if isinstance(sampled, SampledChange):
+        return _JUDGE_SECONDS + _START_SECONDS * bool(sampled.commit) + sampled.test_seconds
     if not (baseline and sampled.tested):
         return _JUDGE_SECONDS * settings.compilability.enabled
     if settings.test_evaluation.judge == "build":

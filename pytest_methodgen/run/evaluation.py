@@ -1,5 +1,6 @@
 """One item, from task to record: the solver answers, the judge decides, and the scorers score."""
 
+import functools
 import traceback
 from collections.abc import Iterator
 from contextlib import suppress
@@ -22,7 +23,7 @@ from pytest_methodgen.run.scoring import generation_of, result_of
 from pytest_methodgen.run.solver_tools import Tools, request_for
 from pytest_methodgen.solvers.built_in import BUILT_IN
 from pytest_methodgen.solvers.protocol import BuiltInSolver, Solution
-from pytest_methodgen.tasks.task_set import SampledMethod
+from pytest_methodgen.tasks.sampled import Sampled
 
 
 @dataclass(frozen=True)
@@ -55,15 +56,15 @@ class Evaluator:
         self._judge.serve()
 
     def evaluate(self, index: int, mode_name: str) -> Evaluation:
-        plan, sampled, mode = self._plan, self._plan.methods[index], self._experiment.modes[mode_name]
+        plan, sampled, mode = self._plan, self._plan.tasks[index], self._experiment.modes[mode_name]
         self.upcoming_items.discard((index, mode_name))
         try:
             self._check_task(sampled)
-            question = self._first_question(sampled, mode)
-        except MethodgenError as error:
+            question, tree = self._first_question(sampled, mode), self._experiment.tree(sampled)
+        except (MethodgenError, OSError) as error:
             result = result_of(plan, index, mode, [unmeasured(str(error))])
             return Evaluation(ItemStatus.of(result), result)
-        prompt_fingerprint = question.fingerprint(tested=sampled.tested)
+        prompt_fingerprint = question.fingerprint(sampled)
         stored = plan.stored.get(mode_name, {}).get(index)
         if stored and stored.prompt_fingerprint == prompt_fingerprint:
             return Evaluation(stored, None)
@@ -72,10 +73,11 @@ class Evaluator:
             tools = Tools(
                 plan,
                 sampled,
+                tree,
                 mode,
                 repeat,
                 self._experiment.prompter,
-                self._jvms,
+                functools.partial(self._jvms, sampled),
                 self._upcoming_requests(index, mode),
             )
             try:
@@ -92,18 +94,20 @@ class Evaluator:
         result = result_of(plan, index, mode, generations, question, prompt_fingerprint)
         return Evaluation(ItemStatus.of(result), result)
 
-    def _check_task(self, sampled: SampledMethod) -> None:
+    def _check_task(self, sampled: Sampled) -> None:
         project = self._experiment.project
-        if project.fingerprint != self._plan.project_fingerprint:
+        if self._experiment.project_fingerprint != self._plan.project_fingerprint:
             self.fatal = f"{project.source} differs from the project that the run began with. Run again."
             raise ProjectError(self.fatal)
         if sampled.why_unjudgeable:
             raise ProjectError(sampled.why_unjudgeable)
+        if sampled.judged_by and sampled.judged_by != self._experiment.of(sampled).preparation.judged_by:
+            raise ProjectError("This commit's dependencies or tests differ from those that admitted it. Run again.")
 
-    def _first_question(self, sampled: SampledMethod, mode: Mode) -> Question:
+    def _first_question(self, sampled: Sampled, mode: Mode) -> Question:
         return self._experiment.prompter.first_question(sampled, mode, self._plan.windows[mode.name])
 
-    def _generation(self, sampled: SampledMethod, question: Question, mode: Mode, tools: Tools) -> Generation:
+    def _generation(self, sampled: Sampled, question: Question, mode: Mode, tools: Tools) -> Generation:
         try:
             solution = self._solvers[mode.solver](question.task, tools)
         except Exception as error:
@@ -122,7 +126,7 @@ class Evaluator:
         return replace(generation, agent=self._judged_history(sampled, solution, tools))
 
     def _judged(
-        self, sampled: SampledMethod, solution: Solution, prompts: str, renaming: Renaming | None = None
+        self, sampled: Sampled, solution: Solution, prompts: str, renaming: Renaming | None = None
     ) -> Generation:
         """Judge and score a solution, say why it is wrong, and whether it repeats the true body."""
         judgement, task = self._judgement(sampled, solution.answer), sampled.task(self._experiment.project)
@@ -130,16 +134,17 @@ class Evaluator:
             self._plan.settings, sampled, task, solution, judgement, self._experiment.extensions.scorers
         )
         body, cut_off = solution.answer.body or "", solution.reply.is_cut_off
-        cause = cause_of(judgement, body, sampled.body, cut_off=cut_off, names=self._experiment.names)
+        cause = cause_of(judgement, body, sampled.body, cut_off=cut_off, names=self._experiment.of(sampled).names)
         unknown = unknown_name(judgement, body, sampled.body, prompts) if cause is Cause.INVENTED_NAME else None
         if unknown and renaming:  # The names are given as the model saw and wrote them.
             right = unknown.right_name and renaming.forward(unknown.right_name)
             unknown = unknown.model_copy(update={"name": renaming.words_back(unknown.name), "right_name": right})
-        return replace(generation, cause=cause, unknown_name=unknown, verbatim=is_verbatim(body, sampled.body, prompts))
+        verbatim = is_verbatim(body, sampled.body, prompts, same_bytecode=judgement.same_bytecode)
+        return replace(generation, cause=cause, unknown_name=unknown, verbatim=verbatim)
 
-    def _agents_generation(self, sampled: SampledMethod, task: Task, mode: Mode, repeat: int) -> Generation:
+    def _agents_generation(self, sampled: Sampled, task: Task, mode: Mode, repeat: int) -> Generation:
         outcome, settings = (
-            self._experiment.coding_agents.run(self._plan, sampled, task, mode, repeat),
+            self._experiment.of(sampled).coding_agents.run(self._plan, sampled, task, mode, repeat),
             self._plan.settings,
         )
         run = outcome.run.without(prompts=not settings.output.save_prompts, replies=not settings.output.save_responses)
@@ -149,20 +154,20 @@ class Evaluator:
             self.is_misused = fault.reach == "usage"
             return replace(unmeasured(fault.reason), coding_agent=run, reported_usage=usage)
         answer, latency = (
-            outcome.answer(sampled.tree(self._experiment.project)),
+            outcome.answer(self._experiment.tree(sampled)),
             sum(step.latency_ms for step in run.steps),
         )
         reply = Reply(text=answer.body or "", usage=usage, latency_ms=latency, warnings=outcome.warnings)
         prompts = "\n".join(step.prompt or "" for step in outcome.run.steps)
         return replace(self._judged(sampled, Solution(reply, answer), prompts), coding_agent=run)
 
-    def _judgement(self, sampled: SampledMethod, answer: Answer, *, verdict_only: bool = False) -> Judgement:
+    def _judgement(self, sampled: Sampled, answer: Answer, *, verdict_only: bool = False) -> Judgement:
         judgement = self._judge.judge(sampled, answer, verdict_only=verdict_only)
         if judgement.verdict is Verdict.NOT_MEASURED:
             raise ToolError(judgement.reason)
         return judgement
 
-    def _judged_history(self, sampled: SampledMethod, solution: Solution, tools: Tools) -> AgentRun | None:
+    def _judged_history(self, sampled: Sampled, solution: Solution, tools: Tools) -> AgentRun | None:
         """Judge an agent loop's rounds and its tests. That happens only now, so the loop can learn nothing from it."""
         if (run := solution.agent) is None:
             return None
@@ -181,12 +186,14 @@ class Evaluator:
             waits = (index, mode.name) in self.upcoming_items and index not in self._plan.stored.get(mode.name, {})
             if mode.solver == current.solver == "single" and mode.llm == current.llm and (waits or mode is current):
                 with suppress(Exception):  # A prompt that cannot be made is reported by its own item.
-                    question = self._first_question(self._plan.methods[index], mode)
+                    question = self._first_question(self._plan.tasks[index], mode)
                     yield from (request_for(self._plan, mode, question, n) for n in range(mode.llm.num_generations))
 
-    def _jvms(self) -> ExecutorJvms:
-        if self._executor_jvms is None:
-            experiment, baseline = self._experiment, self._plan.baseline
+    def _jvms(self, sampled: Sampled) -> ExecutorJvms:
+        experiment = self._experiment.of(sampled)
+        if self._executor_jvms is None or self._executor_jvms.project is not experiment.project:
+            self._close_executor()
+            baseline = experiment.preparation.baseline if sampled.commit else self._plan.baseline
             launches = baseline.launches if baseline else {}
             self._executor_jvms = ExecutorJvms(
                 experiment.project, experiment.containment, launches, not_before=self._plan.not_before
@@ -195,6 +202,9 @@ class Evaluator:
 
     def close(self) -> None:
         self._judge.close()
+        self._close_executor()
+
+    def _close_executor(self) -> None:
         if self._executor_jvms:
             self._executor_jvms.close()
             self._executor_jvms = None

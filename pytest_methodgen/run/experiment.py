@@ -17,9 +17,12 @@ from pytest_methodgen.process.child import withhold
 from pytest_methodgen.process.containment import Containment
 from pytest_methodgen.progress import Progress
 from pytest_methodgen.project.build import Project
+from pytest_methodgen.project.commits import git_top
+from pytest_methodgen.project.repository import git_folders
 from pytest_methodgen.retrieval.index import index_of
 from pytest_methodgen.retrieval.library import Library
 from pytest_methodgen.run.coding_agents import CodingAgents, check_agent
+from pytest_methodgen.run.commits import OpenCommits, settings_at
 from pytest_methodgen.run.extensions import Extensions, plugin_digest
 from pytest_methodgen.run.models import Models
 from pytest_methodgen.run.names import ProjectNames
@@ -28,6 +31,8 @@ from pytest_methodgen.run.prompting import Prompter
 from pytest_methodgen.store.files import code_digest, fingerprint, read_json
 from pytest_methodgen.tasks.filters import idle_patterns
 from pytest_methodgen.tasks.preparation import Preparation
+from pytest_methodgen.tasks.sampled import Sampled
+from pytest_methodgen.tasks.starting_tree import StartingTree
 
 T = TypeVar("T")
 
@@ -47,7 +52,11 @@ class ProjectExperiment:
         *,
         models: Models | None = None,
         not_before: float = 0.0,
+        origin: Project | None = None,
     ) -> None:
+        """With an `origin`, the experiment is on one commit of that project."""
+        self._origin = origin
+        self._commits = OpenCommits(self._open_commit, ProjectExperiment.end_jvms)
         self.file = file
         self.settings = settings
         self.name = str(settings.project.name)
@@ -69,18 +78,65 @@ class ProjectExperiment:
         # Our own files may lie in the project's folder. Editing them must not count as a change to the project.
         ours = [self.file, self._accepted_file, *self._replay_files, *filter(None, [self.settings.dataset.frozen])]
         settings = self.settings
-        return Project(settings.project, self.progress, test_task=settings.test_evaluation.task, leave_out=ours)
+        task, origin = settings.test_evaluation.task, self._origin.source if self._origin else None
+        return Project(settings.project, self.progress, test_task=task, leave_out=ours, origin=origin)
+
+    @property
+    def is_of_commits(self) -> bool:
+        """Tell whether each task has a project of its own. The user's own state of it is then never built."""
+        return self.settings.dataset.kind == "commit"
+
+    @property
+    def project_fingerprint(self) -> str:
+        return "" if self.is_of_commits else self.project.fingerprint
+
+    def at(self, commit: str | None) -> "ProjectExperiment":
+        return self._commits[commit] if commit and self.is_of_commits else self
+
+    def of(self, sampled: Sampled) -> "ProjectExperiment":
+        """Return the experiment in whose project a task is judged."""
+        return self.at(sampled.commit)
+
+    def tree(self, sampled: Sampled) -> StartingTree:
+        return sampled.tree(self.of(sampled).project)
+
+    @property
+    def built(self) -> "ProjectExperiment":
+        """Return this experiment, or that of its newest commit, to tell which tools build the project."""
+        tasks = self.preparation.task_set.tasks if self.is_of_commits else ()
+        return self.at(next((one.commit for one in tasks if not one.why_unjudgeable), None))
+
+    def _open_commit(self, commit: str) -> "ProjectExperiment":
+        settings = settings_at(self.settings, self.project, commit)
+        return ProjectExperiment(
+            self.file,
+            settings,
+            self.extensions,
+            Progress(),
+            models=self.models,
+            not_before=self.not_before,
+            origin=self.project,
+        )
 
     @functools.cached_property
     def containment(self) -> Containment:
         settings = self.settings
         secret = [settings.pooled_dir, self._accepted_file, *self._replay_files]
         secret += filter(None, [settings.extraction.output])
+        if self._origin:  # It holds the later commits.
+            top = git_top(self._origin)
+            secret += [top, *git_folders(top)]
         return Containment.of(settings.test_evaluation, secret)
 
     @functools.cached_property
     def preparation(self) -> Preparation:
-        return Preparation(self.settings, self.project, lambda: self.containment, self.judges)
+        return Preparation(
+            self.settings,
+            self.project,
+            lambda: self.containment,
+            self.judges,
+            lambda commit: self.at(commit).preparation,
+        )
 
     def judges(self, baseline: Baseline | None) -> JudgePool:
         """Return this process's pool for the project. Admission warms up its JVMs for the items that follow."""
@@ -98,6 +154,7 @@ class ProjectExperiment:
         return self._judges
 
     def end_jvms(self) -> None:
+        self._commits.close()
         if self._judges:
             self._judges.close()
 
@@ -117,7 +174,9 @@ class ProjectExperiment:
 
     @functools.cached_property
     def coding_agents(self) -> CodingAgents:
-        return CodingAgents(self.settings, self.project, lambda: self.containment, self.models)
+        return CodingAgents(
+            self.settings, self.project, lambda: self.project_fingerprint, lambda: self.containment, self.models
+        )
 
     def measured_digest(self) -> str | None:
         """Return the digest of the project that the stored results are about, or None if none is stored."""
@@ -140,7 +199,7 @@ class ProjectExperiment:
         """Return enough of a plan to make prompts from. It needs no model's weights."""
         for retrieval in filter(None, (mode.retrieval for mode in self.modes.values())):
             self.library.prepare(retrieval)
-        methods = self.preparation.task_set.methods
+        tasks = self.preparation.task_set.tasks
         for mode in self.modes.values():
             self.prompter.renaming(mode)  # This fills the cache, and fails once if it must.
         if any(mode.llm.training_cutoff for mode in self.modes.values()) and (
@@ -150,8 +209,8 @@ class ProjectExperiment:
         return Plan(
             file=self.file,
             settings=self.settings,
-            project_fingerprint=self.project.fingerprint,
-            methods=methods,
+            project_fingerprint=self.project_fingerprint,
+            tasks=tasks,
             baseline=self.preparation.baseline,
             provenance=self.project.provenance,
             windows=self.models.windows(list(self.modes.values())),
@@ -170,7 +229,7 @@ class ProjectExperiment:
 
     def sealing(self) -> dict[str, Any]:
         """Return the fields of a plan that say what its coding agents and its generated code can read on this host."""
-        names, agents = [mode.name for mode in self.modes.values() if mode.agent], self.coding_agents
+        names, agents = [mode.name for mode in self.modes.values() if mode.agent], self.built.coding_agents
         # With tests off, only a plugin's solver can still run code.
         running = [
             m for m in self.modes.values() if self.settings.runs_tests or m.solver not in ("single", *STRATEGIES)
@@ -188,8 +247,10 @@ class ProjectExperiment:
         """
         settings, extensions = self.settings, self.extensions
         return fingerprint(
-            self.project.fingerprint,
-            settings.compilability.enabled and judge_fingerprint(self.project, settings.test_evaluation, baseline),
+            self.project_fingerprint,
+            settings.compilability.enabled
+            and not self.is_of_commits
+            and judge_fingerprint(self.project, settings.test_evaluation, baseline),
             settings.test_evaluation.differential,
             settings.extraction.mutant_count,
             [self.models.get(llm).identity() for llm in mode.llms],
@@ -243,14 +304,15 @@ def on_each_project(
             experiment.end_jvms()  # A process keeps the JVMs of one project at a time.
     if not done:
         raise ProjectError("\n".join(["No project can be used.", *(f"{name}: {why}" for name, why in failed.items())]))
-    methods = [method for experiment, _ in done for method in experiment.preparation.extraction.methods]
-    for warning in idle_patterns(experiments[0].settings, methods):
-        progress.say(f"warning: {warning}")
+    if not experiments[0].is_of_commits:
+        methods = [method for experiment, _ in done for method in experiment.preparation.extraction.methods]
+        for warning in idle_patterns(experiments[0].settings, methods):
+            progress.say(f"warning: {warning}")
     return done, failed
 
 
 def with_ambiguous_ids(plans: Sequence[Plan]) -> list[Plan]:
     """Tell each plan which of its method ids another project's plan has too."""
-    counts = Counter(sampled.method.method_id for plan in plans for sampled in plan.methods)
+    counts = Counter(sampled.method_id for plan in plans for sampled in plan.tasks)
     shared = frozenset(method_id for method_id, count in counts.items() if count > 1)
     return [plan.model_copy(update={"ambiguous_ids": shared}) for plan in plans]

@@ -3,18 +3,22 @@
 import logging
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
 from pytest_methodgen.answers.answer import Answer
 from pytest_methodgen.answers.diffs import diff_of
 from pytest_methodgen.errors import MethodgenError
 from pytest_methodgen.judge.baseline import Baseline
+from pytest_methodgen.judge.judge import Judge
+from pytest_methodgen.judge.pool import JudgePool
 from pytest_methodgen.judge.submission import Submission
+from pytest_methodgen.judge.target_tests import Targets
 from pytest_methodgen.process.sharing import SharedFunction
 from pytest_methodgen.records import Judgement, Verdict
 from pytest_methodgen.run.accepted import Accepted
 from pytest_methodgen.run.experiment import ProjectExperiment
+from pytest_methodgen.tasks.sampled import Sampled, SampledChange
 from pytest_methodgen.tasks.starting_tree import StartingTree
-from pytest_methodgen.tasks.task_set import SampledMethod
 
 _log = logging.getLogger(__name__)
 
@@ -30,6 +34,15 @@ def _one_line(failures: Sequence[str]) -> str:
 def _headline(error: str) -> str:
     """Return a compile error's first line, with the symbol that javac names below it."""
     return ": ".join([error.partition("\n")[0], *re.findall(r"(?m)^ *symbol: +(.*)", error)[:1]])
+
+
+def _target_share(judge: Judge, submission: Submission, targets: Targets, verdict: Verdict) -> float | None:
+    """A fault here costs the score, and leaves the verdict."""
+    if verdict is not Verdict.TESTS_FAILED:
+        return float(verdict is Verdict.PASSED)
+    with suppress(MethodgenError, OSError):
+        return judge.target_share(submission, targets)
+    return None
 
 
 class ProjectJudge:
@@ -53,45 +66,58 @@ class ProjectJudge:
         if self._shared:
             self._shared.serve()
 
-    def judge(self, sampled: SampledMethod, answer: Answer, *, verdict_only: bool = False) -> Judgement:
+    def judge(self, sampled: Sampled, answer: Answer, *, verdict_only: bool = False) -> Judgement:
         """Judge an answer. Unless the settings or `verdict_only` forbid it, a pass is compared with the true code."""
         if sampled.why_unjudgeable:
             return Judgement(verdict=Verdict.NOT_MEASURED, reason=sampled.why_unjudgeable)
         if answer.problem:
-            return Judgement(verdict=Verdict.MALFORMED, reason=answer.problem, dropped=answer.dropped)
-        tree, compares = sampled.tree(self.experiment.project), self._compares and not verdict_only
-        judgements = []
+            share = 0.0 if isinstance(sampled, SampledChange) else None
+            return Judgement(
+                verdict=Verdict.MALFORMED, reason=answer.problem, dropped=answer.dropped, target_share=share
+            )
+        tree, judgements = self.experiment.tree(sampled), []
         for variant in answer.variants(tree.task):
             known = {"patch": diff_of(variant.patch, tree.read), "imports": variant.imports, "dropped": answer.dropped}
-            judgements.append(self._judgement(sampled, variant, tree, compares).model_copy(update=known))
+            judgements.append(self._judgement(sampled, variant, tree, verdict_only).model_copy(update=known))
             if judgements[-1].verdict is not Verdict.COMPILE_ERROR:
                 return self._accepted.mark(sampled.task_id, judgements[-1])
         return judgements[0]
 
-    def _judgement(self, sampled: SampledMethod, answer: Answer, tree: StartingTree, compares: bool) -> Judgement:
-        if answer.keeps_the_stub and not sampled.tested:
+    def _judgement(self, sampled: Sampled, answer: Answer, tree: StartingTree, verdict_only: bool) -> Judgement:
+        if not sampled.tested and answer.keeps_a_stub(tree.task):
             return Judgement(verdict=Verdict.MALFORMED, reason="the stub is no answer")
         if not self._compiles:
             return Judgement(verdict=Verdict.SCORED)
-        submission = Submission(tree.files_of(answer.patch), (sampled.method,), sampled.tested)
-        judgement = (self._shared or self._judge_here)(submission, compares)
+        submission, targets = Submission(tree.files_of(answer.patch), sampled.methods, sampled.tested), None
+        if isinstance(sampled, SampledChange) and not verdict_only:
+            targets = Targets(Submission(tree.files_of({}), sampled.methods), sampled.target_tests)
+        compares = self._compares and not verdict_only
+        judgement = (self._shared or self._judge_here)(sampled.commit, submission, compares, targets)
         _log.debug("%s is %s on the %s route", sampled.task_id, judgement.verdict, judgement.route)
         failures = judgement.test_eval.error_messages if judgement.test_eval else ()
         details = _one_line([*map(_headline, judgement.compile_errors[:1]), *failures])
         reason = judgement.reason or _REASONS.get(judgement.verdict) or details or None
         return judgement.model_copy(update={"reason": reason})
 
-    def _judge_here(self, submission: Submission, compares: bool) -> Judgement:
+    def _judge_here(
+        self, commit: str | None, submission: Submission, compares: bool, targets: Targets | None
+    ) -> Judgement:
         try:
-            with self._judges.borrow() as judge:
-                judgement = judge.judge(submission)
+            with self._pool(commit).borrow() as judge:
+                judgement, more = judge.judge(submission), dict[str, object]()
                 if compares and judgement.verdict is Verdict.PASSED:
-                    return judgement.model_copy(update=dict(judge.compare(submission)))
-                return judgement
+                    more |= dict(judge.compare(submission))
+                if targets:
+                    more["target_share"] = _target_share(judge, submission, targets, judgement.verdict)
+                return judgement.model_copy(update=more)
         except (MethodgenError, OSError) as error:
             return Judgement(verdict=Verdict.NOT_MEASURED, reason=str(error))
+
+    def _pool(self, commit: str | None) -> JudgePool:
+        own = self.experiment.at(commit)
+        return self._judges if own is self.experiment else own.judges(own.preparation.baseline)
 
     def close(self) -> None:
         if self._shared:
             self._shared.close()
-        self._judges.close()
+        self.experiment.end_jvms()

@@ -13,7 +13,7 @@ from pytest_methodgen.project.releases import Releases
 from pytest_methodgen.records import Provenance, Record, Verdict
 from pytest_methodgen.results.record import Result
 from pytest_methodgen.run.accepted import Accepted
-from pytest_methodgen.tasks.task_set import SampledMethod
+from pytest_methodgen.tasks.sampled import Sampled
 
 Scalar = bool | int | float | str
 
@@ -41,6 +41,9 @@ class ItemStatus(Record):
             "task_id": task.task_id,
             "project": task.project,
             "method_id": task.method_id,
+            "kind": task.kind,
+            "method_ids": " ".join(task.method_ids) or None,
+            "commit": task.commit,
             "mode": result.mode,
             "model": result.model,
             **judgement.model_dump(mode="json", include={"verdict", "behaviour", "agreement"}),
@@ -65,7 +68,7 @@ class Plan(Record):
     settings: Settings
     project_fingerprint: str
     provenance: Provenance
-    methods: tuple[SampledMethod, ...]
+    tasks: tuple[Sampled, ...]
     baseline: Baseline | None
     windows: dict[str, int | None]
     """Each mode maps to the context window of its model."""

@@ -51,7 +51,7 @@ class ProjectRun:
         """Prepare the project, set aside the samples that no longer fit, and give the plan for the workers."""
         experiment, modes = self._experiment, self._settings.experiment.modes
         plan = experiment.plan()
-        ids, known = [sampled.task_id for sampled in plan.methods], self._fingerprints(plan)
+        ids, known = [sampled.task_id for sampled in plan.tasks], self._fingerprints(plan)
 
         def is_current(result: Result) -> bool:
             task = result.task
@@ -72,7 +72,7 @@ class ProjectRun:
         for result in self.folder.keep_only(is_current):
             current, mode, index = self._accepted.mark_result(result), result.mode, result.task.index
             if mode in stored:
-                current = up_to_date(current, plan.methods[index], experiment.modes[mode])
+                current = up_to_date(current, plan.tasks[index], experiment.modes[mode])
             if current != result:
                 self.folder.save(current)
             if mode in stored and result.is_final:
@@ -92,14 +92,15 @@ class ProjectRun:
     def _write_inputs(self, plan: Plan) -> None:
         settings, folder = self._settings, self.folder.path
         project, preparation = self._experiment.project, self._experiment.preparation
+        built = self._experiment.built
         for path in filter(None, (folder / "dataset.json", settings.dataset.output)):
             write_json(path, preparation.task_set.as_json(settings))
         methods = folder / "extracted_methods.json"
         methods.unlink(missing_ok=True)
         wanted = (methods if settings.output.save_extracted_methods else None, settings.extraction.output)
-        for path in filter(None, wanted):
-            write_methods(path, project, preparation.extraction, [sampled.method for sampled in plan.methods])
-        tool = project.model.tool
+        for path in filter(None, wanted if built is self._experiment else ()):
+            write_methods(path, project, preparation.extraction, [one for own in plan.tasks for one in own.methods])
+        tool = built.project.model.tool
         run = {
             "project": plan.provenance.model_dump(exclude={"tests"}),
             "project_digest": project.digest,
@@ -125,10 +126,10 @@ class ProjectRun:
         prompter, modes = self._experiment.prompter, self._experiment.modes
         for (mode, index), result in list(self.folder.results.items()):
             if (mode, index) not in seen and index in plan.stored.get(mode, {}):
-                sampled = plan.methods[index]
+                sampled = plan.tasks[index]
                 with suppress(Exception):  # A plugin's mode may raise anything. Its own item reports that.
                     question = prompter.first_question(sampled, modes[mode], plan.windows[mode])
-                    if result.prompt.fingerprint != question.fingerprint(tested=sampled.tested):
+                    if result.prompt.fingerprint != question.fingerprint(sampled):
                         self.folder.set_aside(mode, index)
 
     @property

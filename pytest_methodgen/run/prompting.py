@@ -11,6 +11,7 @@ from pytest_methodgen.prompts.choosing import format_for
 from pytest_methodgen.prompts.contexts import ContextBlock, built_in_block
 from pytest_methodgen.prompts.formats import Instructions, Related
 from pytest_methodgen.prompts.renaming import Renaming
+from pytest_methodgen.prompts.statements import statement_prompt
 from pytest_methodgen.records import Prompt, Task
 from pytest_methodgen.retrieval.augmentation import Augmentation, augment
 from pytest_methodgen.retrieval.excerpts import Files
@@ -19,7 +20,7 @@ from pytest_methodgen.run.models import Models
 from pytest_methodgen.run.names import ProjectNames
 from pytest_methodgen.solvers.built_in import first_instructions
 from pytest_methodgen.store.files import fingerprint
-from pytest_methodgen.tasks.task_set import SampledMethod
+from pytest_methodgen.tasks.sampled import Sampled, SampledChange
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,8 @@ class Question:
         text = self.built.prompt.display
         return self.renaming.words_back(text) if self.renaming else text
 
-    def fingerprint(self, *, tested: bool) -> str:
-        return fingerprint(self.built.prompt, tested)
+    def fingerprint(self, sampled: Sampled) -> str:
+        return fingerprint(self.built.prompt, sampled.tested, *filter(None, [sampled.judged_by, *sampled.literals]))
 
 
 @dataclass(frozen=True)
@@ -56,23 +57,36 @@ class Prompter:
     def renaming(self, mode: Mode) -> Renaming | None:
         return self.names.renaming if mode.context == RENAMED else None
 
-    def first_question(self, sampled: SampledMethod, mode: Mode, window: int | None) -> Question:
+    def first_question(self, sampled: Sampled, mode: Mode, window: int | None) -> Question:
         if mode.agent:
             task = sampled.task(self.project)
             text = instruction_for(task, self.project.tool.command, shows_tests=mode.agent.tests == "visible")
             built = BuiltPrompt(Prompt(text=text), self.models.get(mode.llm).count_tokens(text), False, None)
             return Question(task, ContextBlock(None), built)
-        return self.question(sampled, mode, mode.llm, first_instructions(mode.solver), window)
+        return self.question(
+            sampled, mode, mode.llm, first_instructions(mode.solver, sampled.task(self.project)), window
+        )
 
     def question(
-        self, sampled: SampledMethod, mode: Mode, llm: LlmSettings, instructions: Instructions, window: int | None
+        self, sampled: Sampled, mode: Mode, llm: LlmSettings, instructions: Instructions, window: int | None
     ) -> Question:
-        project, method, model = self.project, sampled.method, self.models.get(llm)
-        task, prompt_format = sampled.task(project), format_for(llm, model.is_token)
+        project, model, task = self.project, self.models.get(llm), sampled.task(self.project)
+        worded = instructions.reworded(mode.prompt.system, mode.prompt.user, mode.prompt.rules)
+        if isinstance(sampled, SampledChange):
+            block = self.plugin_contexts[mode.context](task) if mode.context in self.plugin_contexts else None
+            built = statement_prompt(
+                task,
+                worded.in_java(sampled.language_level),
+                block,
+                window=window,
+                max_tokens=llm.max_tokens,
+                count_tokens=model.count_tokens,
+            )
+            return Question(task, ContextBlock(block), built)
+        method, prompt_format = sampled.method, format_for(llm, model.is_token)
         if renaming := self.renaming(mode):
             task = renaming.task(task)
         step = project.model.compilations[method.compilation]
-        worded = instructions.reworded(mode.prompt.system, mode.prompt.user, mode.prompt.rules)
         frame = Frame(
             task,
             prompt_format,

@@ -53,7 +53,7 @@ class RemotePlan(Record):
             project_digest=experiment.project.digest,
             java=experiment.project.jdk.version,
             sandboxed=plan.settings.compilability.enabled and experiment.containment.sandboxed,
-            root=experiment.project.model.root,
+            root=experiment.built.project.model.root,
             coverage=survey.coverage.model_dump_json() if (survey := experiment.preparation.survey) else None,
             sent=time.time(),
         )
@@ -110,7 +110,7 @@ class RemotePlan(Record):
             )
         if self.sandboxed and not experiment.containment.sandboxed:
             raise ConfigError(f"Its sandbox is off, unlike the controller's. Copy {self.file} there again.")
-        if project.fingerprint != self.plan.project_fingerprint:
+        if experiment.project_fingerprint != self.plan.project_fingerprint:
             raise ProjectError(
                 "Its build has other arguments or dependencies than the controller's. Check project.build_args, and "
                 "any SNAPSHOT version."

@@ -3,23 +3,24 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from pytest_methodgen.config.dates import is_after
 from pytest_methodgen.config.settings import Mode, Settings
 from pytest_methodgen.java.tokens import normal_form
 from pytest_methodgen.metrics.scorers import Scorer, with_scores
 from pytest_methodgen.metrics.text import score_text
-from pytest_methodgen.records import Judgement, Task, Verdict
+from pytest_methodgen.records import HIDDEN_LITERAL, Invocation, Judgement, Task, Verdict
 from pytest_methodgen.results.record import Features, Generation, PromptInfo, Result, TaskInfo
 from pytest_methodgen.run.plan import Plan
 from pytest_methodgen.run.prompting import Question
 from pytest_methodgen.solvers.protocol import Solution
-from pytest_methodgen.tasks.task_set import SampledMethod
+from pytest_methodgen.tasks.sampled import Sampled, SampledMethod
 
 
 def generation_of(
     settings: Settings,
-    sampled: SampledMethod,
+    sampled: Sampled,
     task: Task,
     solution: Solution,
     judgement: Judgement,
@@ -27,12 +28,13 @@ def generation_of(
 ) -> Generation:
     reply, answer, verdict = solution.reply, solution.answer, judgement.verdict
     compiles = verdict not in (Verdict.MALFORMED, Verdict.COMPILE_ERROR)
-    is_an_attempt = verdict is Verdict.PASSED or not answer.keeps_the_stub
+    is_an_attempt = verdict is Verdict.PASSED or not answer.keeps_a_stub(task)
     is_right = verdict is Verdict.PASSED and judgement.is_strict
     rates = {
         "compilable": compiles and is_an_attempt if settings.compilability.enabled else None,
         "compile_exit_code": int(not compiles) if judgement.route else None,
         "test_pass": verdict is Verdict.PASSED if sampled.tested else None,
+        "target_pass": judgement.target_share,
         "strict_pass": is_right if sampled.tested and settings.test_evaluation.differential else None,
     }
     generation = Generation(
@@ -79,39 +81,55 @@ def result_of(
         generations = [
             replace(one.with_scores(found.metrics), warnings=(*one.warnings, *found.warnings)) for one in generations
         ]
+    result_task = _task_info(plan, index)
     result = Result(
-        task=_task_info(plan, index),
+        task=result_task,
         mode=mode.name,
         generations=tuple(generations),
         prompt=_prompt_info(plan, index, question, prompt_fingerprint) if question else PromptInfo(),
         model=mode.llm.title,
         approach=mode.approach,
-        labels=plan.labels.get(mode.name, ()),
+        labels=(*plan.labels.get(mode.name, ()), *[HIDDEN_LITERAL] * result_task.has_hidden_literal),
         settings_fingerprint=plan.fingerprints[mode.name],
     )
-    return up_to_date(result, plan.methods[index], mode)
+    return up_to_date(result, plan.tasks[index], mode)
 
 
 def _task_info(plan: Plan, index: int) -> TaskInfo:
-    sampled = plan.methods[index]
-    method, normalized = sampled.method, normal_form(sampled.body)
+    sampled = plan.tasks[index]
+    normalized = normal_form(sampled.body)
     if plan.settings.metrics.unify_identifiers:
         normalized = score_text(None, sampled.body, unify_identifiers=True).normalized_truth
+    own: dict[str, Any]
+    if isinstance(sampled, SampledMethod):
+        own = {"body_line": sampled.body_line, "outline": sampled.outline}
+        own |= {name: getattr(sampled.method, name) for name in ("file_path", "signature")}
+    else:
+        own = {
+            name: getattr(sampled.shown, name)
+            for name in ("file_path", "signature", "method_ids", "commit", "statement")
+        }
+        own["true_patch"] = sampled.true_patch
     return TaskInfo(
+        **own,
+        kind=sampled.kind,
         task_id=sampled.task_id,
         project=plan.provenance.name,
         index=index,
-        method_id=method.method_id,
-        file_path=method.file_path,
-        features=Features.of(sampled.body, method.invocations, sampled.outline, sampled.coverage),
-        signature=method.signature,
+        method_id=sampled.method_id,
+        features=Features.of(
+            sampled.body, _invocations(sampled), own.get("outline"), sampled.coverage, own.get("true_patch")
+        ),
         body=sampled.body,
         normalized_body=normalized,
-        body_line=sampled.body_line,
-        outline=sampled.outline,
-        invocations=method.invocations,
+        invocations=_invocations(sampled),
         coverage=sampled.coverage,
+        literals=sampled.literals,
     )
+
+
+def _invocations(sampled: Sampled) -> tuple[Invocation, ...]:
+    return sampled.method.invocations if isinstance(sampled, SampledMethod) else ()
 
 
 def _prompt_info(plan: Plan, index: int, question: Question, fingerprint: str) -> PromptInfo:
@@ -122,7 +140,7 @@ def _prompt_info(plan: Plan, index: int, question: Question, fingerprint: str) -
         tokens=built.tokens,
         trimmed=built.trimmed,
         block=built.block,
-        invocations=context.invocations or plan.methods[index].method.invocations,
+        invocations=context.invocations or _invocations(plan.tasks[index]),
         oracle=context.oracle,
         shuffle_differs=context.shuffle_differs,
         renamed=question.renaming is not None,
@@ -131,12 +149,12 @@ def _prompt_info(plan: Plan, index: int, question: Question, fingerprint: str) -
     )
 
 
-def up_to_date(result: Result, sampled: SampledMethod, mode: Mode) -> Result:
+def up_to_date(result: Result, sampled: Sampled, mode: Mode) -> Result:
     """Return a result with today's prices and dates, which are no reason to measure a stored one again."""
     day, cutoff = sampled.date, mode.llm.training_cutoff
     return replace(
         result,
-        task=replace(result.task, body_date=day),
+        task=replace(result.task, body_date=day, cluster=sampled.cluster),
         after_cutoff=is_after(day, cutoff) if day and cutoff else None,
         generations=tuple(replace(one, cost=_cost(one, mode)) for one in result.generations),
     )

@@ -18,7 +18,8 @@ from pytest_methodgen.run.plan import Plan
 from pytest_methodgen.run.prompting import Prompter, Question
 from pytest_methodgen.solvers.protocol import Exchange, ModelRole, Solution
 from pytest_methodgen.solvers.wording import with_note
-from pytest_methodgen.tasks.task_set import SampledMethod
+from pytest_methodgen.tasks.sampled import Sampled
+from pytest_methodgen.tasks.starting_tree import StartingTree
 
 _SEEDS_PER_CALL = 1000
 """No call of one generation may have the seed of another generation."""
@@ -45,7 +46,8 @@ class Tools:
     def __init__(
         self,
         plan: Plan,
-        sampled: SampledMethod,
+        sampled: Sampled,
+        tree: StartingTree,
         mode: Mode,
         repeat: int,
         prompter: Prompter,
@@ -55,11 +57,11 @@ class Tools:
         self.agent_settings = plan.settings.agents
         self.asked: list[tuple[Question, Reply]] = []
         self._plan, self._sampled, self._mode, self._repeat = plan, sampled, mode, repeat
-        self._tree = sampled.tree(prompter.project)
+        self._tree = tree
         self._prompter, self._jvms, self._upcoming = prompter, jvms, upcoming
 
     def ask(self, note: str | None = None) -> str:
-        return self.model("programmer").ask(with_note(note), call=len(self.asked)).reply.text
+        return self.model("programmer").ask(with_note(self._tree.task, note), call=len(self.asked)).reply.text
 
     def compile_errors(self, answer: str) -> list[str]:
         read = self.read(Reply(text=answer))
@@ -71,7 +73,8 @@ class Tools:
 
     @functools.cached_property
     def executor(self) -> MethodExecutor:
-        return MethodExecutor(self._jvms(), self._sampled.method, self._variants)
+        true_files = self._tree.files_of(self._tree.true_patch)
+        return MethodExecutor(self._jvms(), self._sampled.methods, true_files, self._variants)
 
     def model(self, role: ModelRole) -> "_PromptedModel":
         mode, llm, window = self._mode, self._mode.llm, self._plan.windows[self._mode.name]

@@ -22,7 +22,7 @@ _last_evaluator = pytest.StashKey[Evaluator]()
 def item_ids(plan: Plan) -> Iterator[tuple[str, int, str]]:
     """Yield each item's name, index and mode. A task's modes are neighbours, so a server can reuse what it has read."""
     prefix = f"{plan.provenance.name}/" if plan.settings.projects else ""
-    for index, sampled in enumerate(plan.methods):
+    for index, sampled in enumerate(plan.tasks):
         for mode in plan.settings.experiment.modes:
             yield f"{prefix}{sampled.task_id.rpartition('/')[2]}-{mode}", index, mode
 
@@ -30,8 +30,8 @@ def item_ids(plan: Plan) -> Iterator[tuple[str, int, str]]:
 def short_item_ids(plan: Plan) -> Iterator[tuple[str, str]]:
     """Yield each item's name, and that name with the task's short id, which selects the item too."""
     for name, index, _ in item_ids(plan):
-        sampled = plan.methods[index]
-        yield name, name.replace(*ids_of(sampled.task_id, sampled.method.method_id))
+        sampled = plan.tasks[index]
+        yield name, name.replace(*ids_of(sampled.task_id, sampled.method_id))
 
 
 class ProjectCases:

@@ -36,13 +36,15 @@ def header_lines(file: PreparedFile) -> Iterator[str]:
     for own, _ in file.plans:
         revision = "" if own.settings.project.artifact else f", {own.provenance.revision}"
         yield f"  project: {own.provenance.name} ({_origin(own.settings.project)}){revision}"
-    count = sum(len(own.methods) for own, _ in file.plans)
+    count = sum(len(own.tasks) for own, _ in file.plans)
     choice = (
         f"frozen in {frozen.name}"
         if (frozen := settings.dataset.frozen)
+        else "newest first"
+        if settings.dataset.kind == "commit"
         else f"random_seed {settings.dataset.random_seed}"
     )
-    yield f"  sample:  {plural(count, 'method')}, {choice}; {checks}"
+    yield f"  sample:  {plural(count, settings.dataset.kind)}, {choice}; {checks}"
     yield f"  modes:   {', '.join(modes)}; shuffle_seed {settings.experiment.shuffle_seed}"
     models: dict[str, list[str]] = {}
     for name, mode in experiment.modes.items():

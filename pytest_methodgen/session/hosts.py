@@ -90,7 +90,7 @@ def prepare(version: str | None, plans: Sequence[str]) -> str | None:
             extensions = extensions_in(remote.file.absolute().parent)
             with closing(Models(extensions.backend, Progress(), remote.not_before)) as models:
                 plan, experiment = remote.adopt(extensions, models)
-                unfinished = [mode for mode, done in plan.stored.items() if len(done) < len(plan.methods)]
+                unfinished = [mode for mode, done in plan.stored.items() if len(done) < len(plan.tasks)]
                 models.check_ready(experiment.modes[mode] for mode in unfinished)
     except (MethodgenError, OSError) as error:
         return str(error)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pytest_methodgen.answers.answer import Answer
 from pytest_methodgen.answers.suites import Framework, Suite
 from pytest_methodgen.prompts.formats import Instructions
-from pytest_methodgen.records import DesignedTests, Execution, Purpose, Task
+from pytest_methodgen.records import STUB, DesignedTests, Execution, Purpose, Task
 from pytest_methodgen.solvers import wording
 from pytest_methodgen.solvers.protocol import Exchange, Executor
 
@@ -37,7 +37,8 @@ def design_tests(
 ) -> Design:
     if (first := ask("design", instructions)) is None:
         return Design(DesignedTests(problem="no room was left to ask for tests"))
-    file = f"{task.before}{{}}{task.after}"
+    package = f"package {task.class_fqn.rpartition('.')[0]};"
+    file = f"{task.before}{{}}{task.after}" if task.kind == "method" else task.files.get(task.file_path, package)
     written = Suite.from_reply(first.reply.text, file, framework)
     errors = executor.compile_tests(written) if written.tests else []
     compiling, repaired = _compiling(written, executor), False
@@ -51,7 +52,8 @@ def design_tests(
                 len(compiling.tests), bool(written.tests)
             ):
                 written, compiling, repaired = again, mended, True
-    suite = _telling(compiling, Answer.of_body(task, _ONLY_THROWS), executor)
+    stubs = {path: text.replace(STUB, _ONLY_THROWS) for path, text in task.starting_files.items()}
+    suite = compiling if task.kind == "commit" else _telling(compiling, Answer(stubs), executor)
     problem = "no test was written" if not written.tests else "no test compiles" if not compiling.tests else None
     record = DesignedTests(
         source=(suite if suite.tests else written).source if written.tests else None,

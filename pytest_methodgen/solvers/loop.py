@@ -53,7 +53,7 @@ class _Loop:
         self._times_stuck = 0
 
     def run(self) -> Solution:
-        first = self._transcript.ask(self._model("programmer"), "programmer", "write", wording.AGENT_INSTRUCTIONS)
+        first = self._transcript.ask(self._model("programmer"), "programmer", "write", wording.in_steps(self._task))
         assert first, "the first request is always made"
         design, designing_ms = self._design(first)
         self._suite = design.suite if design else None
@@ -115,7 +115,7 @@ class _Loop:
             else:
                 style = None
                 exchange = self._transcript.ask(
-                    self._model("resampler"), "programmer", "redraw", wording.AGENT_INSTRUCTIONS, number
+                    self._model("resampler"), "programmer", "redraw", wording.in_steps(self._task), number
                 )
             if exchange is None:
                 return self._transcript.refusal
@@ -139,7 +139,13 @@ class _Loop:
             found = f"That change was undone, because {self._undone}. The version before it stands. {found}"
         own_tests = self._suite.source if self._suite and self._strategy.tester == "programmer" else None
         return wording.revise(
-            self._task, current.answer, found, style=style, attempt=len(self._rounds), tests=own_tests
+            self._task,
+            current.answer,
+            found,
+            reply=current.reply.text,
+            style=style,
+            attempt=len(self._rounds),
+            tests=own_tests,
         )
 
     def _add_round(self, exchange: Exchange, style: Style | None) -> None:

@@ -56,7 +56,7 @@ class SolverTools(Protocol):
     """A solver gets these tools for one generation of one task."""
 
     def ask(self, note: str | None = None) -> str:
-        """Ask the mode's model for the method, with a note of yours in the prompt. Each call has a seed of its own."""
+        """Ask the mode's model for an answer, with a note of yours in the prompt. Each call has a seed of its own."""
 
     def compile_errors(self, answer: str) -> list[str]:
         """Compile an answer as the project's build would, and give the errors."""

@@ -7,23 +7,12 @@ from dataclasses import replace
 from pytest_methodgen.answers.answer import Answer
 from pytest_methodgen.answers.suites import Framework
 from pytest_methodgen.java.lexing import lex
-from pytest_methodgen.prompts.formats import PLAIN_INSTRUCTIONS, RULES, Instructions
+from pytest_methodgen.prompts.formats import RULES, Instructions
+from pytest_methodgen.prompts.statements import FILES_WANTED, plain_instructions
 from pytest_methodgen.records import Execution, Message, Style, Task
 
 _MOST_FAILURES = 3
 _LONGEST_TEST = 600
-_ANSWER = f"that one method, complete with its signature, in a Java code block. {RULES}"
-
-AGENT_INSTRUCTIONS = Instructions(
-    system="You are an expert Java programmer.",
-    request=(
-        "Work in four short steps.\n"
-        "1. Understand: say what the method must do.\n"
-        "2. Approach: choose how.\n"
-        "3. Pseudocode: a few lines, outside any code block.\n"
-        f"4. Code: {_ANSWER}"
-    ),
-)
 _REMEDIES: dict[Style, str] = {
     "errors": "Find the cause and correct it. A test may itself be wrong: the method's description decides.",
     "trace": "That has happened before, so small edits are not helping. Trace the failing case through the code "
@@ -32,12 +21,39 @@ _REMEDIES: dict[Style, str] = {
 }
 
 
-def _tests_wanted(task: Task, framework: Framework) -> str:
-    private = " It is private, so call it by reflection." if "private" in task.signature.split() else ""
+def _subject(task: Task) -> str:
+    return "method" if task.kind == "method" else "change"
+
+
+def _answer(task: Task) -> str:
     return (
-        f"Write one {framework.name} test class for it, in the same package, with a small @Test method for each case: "
-        f"basic cases, then edge cases, then a large input.{private} Take the expected results from the method's "
-        "description. Do not implement the method. Reply with the test class in one Java code block."
+        f"that one method, complete with its signature, in a Java code block. {RULES}"
+        if task.kind == "method"
+        else FILES_WANTED
+    )
+
+
+def in_steps(task: Task) -> Instructions:
+    return Instructions(
+        system="You are an expert Java programmer.",
+        request=(
+            "Work in four short steps.\n"
+            f"1. Understand: say what the {_subject(task)} must do.\n"
+            "2. Approach: choose how.\n"
+            "3. Pseudocode: a few lines, outside any code block.\n"
+            f"4. Code: {_answer(task)}"
+        ),
+    )
+
+
+def _tests_wanted(task: Task, framework: Framework) -> str:
+    is_private = task.kind == "method" and "private" in task.signature.split()
+    private, subject = " It is private, so call it by reflection." * is_private, _subject(task)
+    package = "the same package" if task.kind == "method" else f"the package of {task.class_fqn}"
+    return (
+        f"Write one {framework.name} test class for it, in {package}, with a small @Test method for each case: "
+        f"basic cases, then edge cases, then a large input.{private} Take the expected results from the {subject}'s "
+        f"description. Do not implement the {subject}. Reply with the test class in one Java code block."
     )
 
 
@@ -45,9 +61,9 @@ def design(task: Task, framework: Framework) -> Instructions:
     return Instructions(system="You are an expert in testing Java code.", request=_tests_wanted(task, framework))
 
 
-def with_note(note: str | None) -> Instructions:
+def with_note(task: Task, note: str | None) -> Instructions:
     """Add a plugin's note to the plain prompt. A model that cannot chat reads it as a comment over the method."""
-    plain = PLAIN_INSTRUCTIONS
+    plain = plain_instructions(task)
     return replace(plain, request=f"{note}\n\n{plain.request}", comment=_as_comment(note)) if note else plain
 
 
@@ -63,7 +79,7 @@ def continued(instructions: Instructions, reply: str, request: str) -> Instructi
 
 def design_own(task: Task, framework: Framework, first_reply: str) -> Instructions:
     """Return instructions that continue the programmer's own conversation with a request for tests."""
-    return continued(AGENT_INSTRUCTIONS, first_reply, f"Now test that method. {_tests_wanted(task, framework)}")
+    return continued(in_steps(task), first_reply, f"Now test that {_subject(task)}. {_tests_wanted(task, framework)}")
 
 
 def repair_tests(instructions: Instructions, source: str, errors: Sequence[str]) -> Instructions:
@@ -96,15 +112,22 @@ def _header(declaration: str) -> str:
     return " ".join(declaration.split())
 
 
-def revise(task: Task, answer: Answer, found: str, *, style: Style, attempt: int, tests: str | None) -> Instructions:
+def revise(
+    task: Task, answer: Answer, found: str, *, style: Style, attempt: int, tests: str | None, reply: str = ""
+) -> Instructions:
     """Return the instructions for a revision. `tests` is the programmer's own test class, which stays in its chat."""
+    feedback = f"Attempt {attempt} was checked. {found}\n\n{_REMEDIES[style]}"
+    again = f"{feedback} Go through the four steps again, and end with {_answer(task)}"
+    if task.kind != "method":
+        said = "\n\n".join([reply, *map(code_block, filter(None, [tests]))])
+        whole = f"{again} Give your whole answer again, since it is applied to the files as they were at first."
+        return continued(in_steps(task), said, whole)
     header = _header(answer.declaration or task.before[task.declaration_start :])
     shown = "\n\n".join([f"{header} {{{answer.body}}}", *answer.members])
     method = None if answer.body is None or style == "restart" else shown
-    feedback = f"Attempt {attempt} was checked. {found}\n\n{_REMEDIES[style]}"
     note = "\n".join(filter(None, (method and f"An earlier version of the method below:\n{method}", feedback)))
-    instructions = replace(AGENT_INSTRUCTIONS, comment=_as_comment(note))
+    instructions = replace(in_steps(task), comment=_as_comment(note))
     said = "\n\n".join(code_block(code) for code in (method, tests) if code)
     if not said:
         return replace(instructions, request=f"{feedback}\n\n{instructions.request}")
-    return continued(instructions, said, f"{feedback} Go through the four steps again, and end with {_ANSWER}")
+    return continued(instructions, said, again)

@@ -1,7 +1,7 @@
 """Whether a method's tests can tell a right body from a wrong one."""
 
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -33,6 +33,11 @@ class Decision(Record):
     """The funnel counts the rejection under this name, which is None if the method is admitted."""
     reason: str | None = None
     mutation_score: float | None = None
+    tests_compile: bool = True
+    """The tests compile as the task starts."""
+
+
+Decide = Callable[[Sequence[Method]], list[Decision]]
 
 
 class Admission:

@@ -12,9 +12,9 @@ from pytest_methodgen.errors import ConfigError
 from pytest_methodgen.java.tokens import normal_form
 from pytest_methodgen.judge.baseline import Baseline
 from pytest_methodgen.project.build import Project
-from pytest_methodgen.records import FORMAT_VERSION, Provenance, Record
+from pytest_methodgen.records import FORMAT_VERSION, Kind, Provenance, Record
 from pytest_methodgen.store.files import fingerprint
-from pytest_methodgen.tasks.task_set import SampledMethod
+from pytest_methodgen.tasks.sampled import Sampled
 
 _LARGEST_BYTES = 200_000_000
 
@@ -25,16 +25,13 @@ class FrozenTask(Record):
     file_path: str
     body_digest: str
     tested: bool
+    method_ids: tuple[str, ...] = ()
+    commit: str | None = None
 
     @classmethod
-    def of(cls, sampled: SampledMethod) -> Self:
-        return cls(
-            task_id=sampled.task_id,
-            method_id=sampled.method.method_id,
-            file_path=sampled.method.file_path,
-            body_digest=body_digest(sampled.body),
-            tested=sampled.tested,
-        )
+    def of(cls, sampled: Sampled, project: Project) -> Self:
+        names = sampled.task(project).model_dump(include={"task_id", "method_id", "file_path", "method_ids", "commit"})
+        return cls(**names, body_digest=body_digest(sampled.body), tested=sampled.tested)
 
 
 class Environment(Provenance):
@@ -93,6 +90,7 @@ class FrozenSet(Record):
     """A frozen set is the file that `methodgen freeze` writes and `dataset.frozen` names."""
 
     format_version: int = FORMAT_VERSION
+    kind: Kind = "method"
     made_by: str
     projects: tuple[FrozenProject, ...]
 

@@ -3,6 +3,7 @@
 import functools
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
 from pytest_methodgen.answers.answer import Content, MalformedError, Patch
@@ -22,14 +23,20 @@ _LONGEST_NAME, _LONGEST_PATH = 255, 1024
 
 
 class StartingTree:
-    """This is the built project's own files, with a stub in the task's method."""
+    """This is the built project with the task's own files, and without those that the true patch has `added`."""
 
-    def __init__(self, project: Project, task: Task) -> None:
+    def __init__(self, project: Project, task: Task, added: Iterable[str] = ()) -> None:
         self._project, self.task = project, task
+        self.start: dict[str, str | None] = {**task.starting_files, **dict.fromkeys(added)}
+        """In these files the tree differs from the project."""
+
+    @functools.cached_property
+    def true_patch(self) -> Patch:
+        return {path: self._read_true(path) for path in sorted(self.start)}
 
     def is_main(self, path: str) -> bool:
         model, file = self._project.model, PurePosixPath(path)
-        if path == self.task.file_path:
+        if path in self.start:
             return True
         if steps := [step for step in model.compilations if path in step.source_set]:
             return path in _own_files(self._project) and not all(step.is_test for step in steps)
@@ -39,8 +46,9 @@ class StartingTree:
         return is_main and not _STEERS_THE_TESTS.search(str(file.relative_to(folder)))
 
     def read(self, path: str) -> Content:
-        if path == self.task.file_path:
-            return self.task.starting_file
+        return self.start[path] if path in self.start else self._read_true(path)
+
+    def _read_true(self, path: str) -> Content:
         file = self._project.model.root / path
         if len(path) > _LONGEST_PATH or any(len(os.fsencode(part)) > _LONGEST_NAME for part in file.parts):
             raise MalformedError(f"the patch has a path that is too long: {path[:200]}")
@@ -60,7 +68,7 @@ class StartingTree:
 
     def files_of(self, patch: Patch) -> dict[str, bytes | None]:
         """Return the files in which the tree, after a patch, may differ from the true project."""
-        files = {self.task.file_path: self.task.starting_file, **patch}
+        files = {**self.start, **patch}
         return {path: self._encode(path, new) if isinstance(new, str) else new for path, new in files.items()}
 
     def _encode(self, path: str, text: str) -> bytes:

@@ -7,40 +7,12 @@ from typing import Any
 
 from pytest_methodgen.config.settings import DatasetSettings, Settings
 from pytest_methodgen.errors import ProjectError
-from pytest_methodgen.java.names import package_and_class
-from pytest_methodgen.project.build import Project
-from pytest_methodgen.project.extraction import source_of
 from pytest_methodgen.project.methods import Method, ranked
-from pytest_methodgen.records import MethodCoverage, Outline, Record, Task
+from pytest_methodgen.records import Record
 from pytest_methodgen.store.files import read_json
 from pytest_methodgen.tasks.admission import Decision
 from pytest_methodgen.tasks.filters import Filter
-from pytest_methodgen.tasks.starting_tree import StartingTree
-
-
-class SampledMethod(Record):
-    """A sampled method is our side of a task. It holds the true body and its tests, so no solver may see it."""
-
-    task_id: str
-    method: Method
-    body: str
-    body_line: int = 1
-    outline: Outline
-    tested: bool = False
-    test_seconds: float = 0.0
-    """The build takes this long over the test classes that run the method."""
-    coverage: MethodCoverage = MethodCoverage()
-    date: str | None = None
-    """On this day the body last changed, if git knows that."""
-    why_unjudgeable: str | None = None
-    """The problem says why a task of a frozen set cannot be judged on this machine."""
-
-    def task(self, project: Project) -> Task:
-        """Return the masked method."""
-        return self.method.task(source_of(project, self.method), self.task_id, project.name)
-
-    def tree(self, project: Project) -> StartingTree:
-        return StartingTree(project, self.task(project))
+from pytest_methodgen.tasks.sampled import Sampled, SampledMethod, class_of
 
 
 class Funnel:
@@ -65,6 +37,8 @@ class Funnel:
         remedy = (
             f"Loosen {key}." if "." in key else "Check the project's tests, or set test_evaluation.enabled to false."
         )
+        if key == "dataset.feature_size":
+            remedy = "Lower dataset.feature_size, or set dataset.kind to `method`."
         if key == "lost_tests":
             remedy = "Give those tests what they need, or leave them out, as the warning above says."
         return ProjectError(f"No method is left: {key} dropped the last ones{detail}. {remedy}\n{self}")
@@ -75,33 +49,20 @@ class Funnel:
 
 
 class TaskSet(Record):
-    """A task set holds the methods that preparation chose from one project, with the funnel and the rejections."""
+    """A task set holds the tasks that preparation chose from one project, with the funnel and the rejections."""
 
-    methods: tuple[SampledMethod, ...]
+    tasks: tuple[Sampled, ...]
     funnel: dict[str, int]
     rejected: dict[str, Decision]
     admission_fingerprint: str
 
     def as_json(self, settings: Settings) -> dict[str, Any]:
         return {
-            "sample_count": len(self.methods),
+            "sample_count": len(self.tasks),
             "seed": settings.dataset.random_seed,
             "min_coverage_ratio": settings.extraction.min_coverage_ratio,
-            "methods": [
-                {
-                    "task_id": sampled.task_id,
-                    "method_id": sampled.method.method_id,
-                    "file_path": sampled.method.file_path,
-                    "class_fqn": sampled.method.class_fqn,
-                    "method_name": sampled.method.name,
-                    "statement_count": sampled.method.statement_count,
-                    "invocation_count": len(sampled.method.calls),
-                    **sampled.coverage.model_dump(include={"coverage_ratio", "mutation_score"}, exclude_none=True),
-                    "tested": sampled.tested,
-                    **({"body_date": sampled.date} if sampled.date else {}),
-                }
-                for sampled in self.methods
-            ],
+            "kind": settings.dataset.kind,
+            "methods": list(map(_row, self.tasks)),
             "funnel": self.funnel,
             "rejected": [
                 {"method_id": method_id, "reason": decision.reason, "filter": decision.filter}
@@ -109,6 +70,26 @@ class TaskSet(Record):
             ],
             "admission_fingerprint": self.admission_fingerprint,
         }
+
+
+def _row(sampled: Sampled) -> dict[str, Any]:
+    if isinstance(sampled, SampledMethod):
+        method = sampled.method
+        own = {
+            **{"method_id": method.method_id, "file_path": method.file_path, "class_fqn": method.class_fqn},
+            **{"method_name": method.name, "statement_count": method.statement_count},
+            "invocation_count": len(method.calls),
+        }
+    else:
+        own = sampled.shown.model_dump(include={"method_id", "file_path", "class_fqn", "method_ids", "commit"})
+    return {
+        "task_id": sampled.task_id,
+        **own,
+        **sampled.coverage.model_dump(include={"coverage_ratio", "mutation_score"}, exclude_none=True),
+        "tested": sampled.tested,
+        **({"body_date": sampled.date} if sampled.date else {}),
+        **({"literals": sampled.literals} if sampled.literals else {}),
+    }
 
 
 def stored_decisions(path: Path, admission_fingerprint: str) -> dict[str, Decision]:
@@ -144,21 +125,16 @@ def choose(
         method_id, last = list(rejected.items())[-1]
         raise funnel.emptied_by(last.filter or "", f" ({method_id}: {last.reason})")
     if cap := settings.max_per_class:
-        sizes = Counter(class_of(method) for method, _ in admitted)
-        funnel.dropped["dataset.max_per_class"] = sum(sizes[class_of(method)] >= cap for method in untried)
+        sizes = Counter(class_of(method.method_id) for method, _ in admitted)
+        funnel.dropped["dataset.max_per_class"] = sum(sizes[class_of(method.method_id)] >= cap for method in untried)
     funnel.dropped["dataset.sample_count"] = len(untried) - funnel.dropped.get("dataset.max_per_class", 0)
     places = {method.method_id: at for at, method in enumerate(ranked(funnel.left, settings.random_seed))}
     return sorted(admitted, key=lambda pair: places[pair[0].method_id]), rejected
 
 
-def class_of(method: Method) -> tuple[str, str]:
-    """Return the package and the top-level class, which is the unit that the statistics count."""
-    return package_and_class(method.class_fqn)
-
-
 def _within_cap(untried: list[Method], admitted: Sequence[tuple[Method, Decision]], cap: int | None) -> list[Method]:
-    sizes, kept = Counter(class_of(method) for method, _ in admitted), []
+    sizes, kept = Counter(class_of(method.method_id) for method, _ in admitted), []
     for method in untried if cap else ():
-        sizes[class_of(method)] += 1
-        kept += [method] if sizes[class_of(method)] <= (cap or 0) else []
+        sizes[class_of(method.method_id)] += 1
+        kept += [method] if sizes[class_of(method.method_id)] <= (cap or 0) else []
     return kept if cap else untried

@@ -85,7 +85,7 @@ def test_a_body_must_stay_inside_its_braces():
 def test_edits_to_other_files_are_recorded_and_dropped_unread():
     answer = answer_of_diff(change("pom.xml") + change("src/test/T.java"), TASK, TREE)
 
-    assert (answer.patch, answer.dropped, answer.keeps_the_stub) == ({}, ("pom.xml", "src/test/T.java"), True)
+    assert (answer.patch, answer.dropped, answer.keeps_a_stub(TASK)) == ({}, ("pom.xml", "src/test/T.java"), True)
 
 
 @pytest.mark.parametrize(

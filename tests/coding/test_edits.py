@@ -75,7 +75,7 @@ def test_main_files_count_and_build_output_is_no_edit(read):
     answer, diff = read(SEALED, more, lambda app: (app / "src/main/Old.java").unlink())
 
     assert answer.patch == {"src/main/New.java": "new", "src/main/Old.java": None}
-    assert (answer.dropped, answer.keeps_the_stub) == (("pom.xml", "../notes.txt"), True)
+    assert (answer.dropped, answer.keeps_a_stub(TASK)) == (("pom.xml", "../notes.txt"), True)
     assert ("-a\n+b\n" in diff, "A.class" in diff) == (True, False)
 
 

@@ -8,7 +8,7 @@ import pytest
 from pytest_methodgen.answers.answer import Answer
 from pytest_methodgen.run.accepted import Accepted
 from pytest_methodgen.run.judging import ProjectJudge
-from pytest_methodgen.tasks.task_set import SampledMethod
+from pytest_methodgen.tasks.sampled import SampledMethod
 from tests.support.court import Court
 from tests.support.java import JUPITER, TEST_IMPORTS, parent_pom, pom, snapshot, write_files
 

@@ -98,12 +98,15 @@ class Comparer:
             return unchecked(reason).model_copy(update={"comparison_lost": True})
 
     def _compare(self, submission: Submission, coverage: CoverageIndex) -> BehaviourCheck:
-        changes, method = self._recompiler.changes_of(submission), submission.methods[0]
+        changes = self._recompiler.changes_of(submission)
         changed = [one for step in changes.steps for one in step.difference.methods]
         if not (changes.errors or changes.digest):
             return _same("its bytecode is the true code's")
         if changed and all((name, parameters) == ("hashCode", ()) for _, name, parameters in changed):
             return unchecked("hashCode promises no particular value")
+        if not submission.methods:
+            return unchecked("the task changes no method")
+        method = submission.methods[0]
         check, reached = self._search(submission, method, coverage.reaching(submission, changes))
         # The tests of the masked method need not call the others, which may even lie in another module.
         others = [own for one in changed if (own := self._method_of(*one)) and own.method_id != method.method_id]

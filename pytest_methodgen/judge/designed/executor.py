@@ -10,6 +10,7 @@ from pathlib import Path
 
 from pytest_methodgen.answers.answer import Answer
 from pytest_methodgen.answers.suites import CLASS_NAME, Framework, Suite
+from pytest_methodgen.java.outline import top_level_types
 from pytest_methodgen.java.source import SourceFile
 from pytest_methodgen.judge.baseline import Launch
 from pytest_methodgen.judge.coverage import covered_share, lines_of
@@ -98,10 +99,17 @@ class MethodExecutor:
     Results are cached, so that a resumed loop gives the same feedback.
     """
 
-    def __init__(self, jvms: ExecutorJvms, method: Method, variants: Callable[[Answer], Sequence[Files]]) -> None:
-        self._variants = variants
-        self._jvms, self._project, self._method = jvms, jvms.project, method
-        self._step = self._project.model.compilations[method.compilation]
+    def __init__(
+        self,
+        jvms: ExecutorJvms,
+        methods: Sequence[Method],
+        true_files: Files,
+        variants: Callable[[Answer], Sequence[Files]],
+    ) -> None:
+        self._variants, self._true_files = variants, true_files
+        self._jvms, self._project, self._methods = jvms, jvms.project, methods
+        mains = [step for step in self._project.model.compilations if not step.is_test]
+        self._step = next((step for step in mains[::-1] if not step.source_set.isdisjoint(true_files)), mains[-1])
         output = self._step.output
         # Its own module's tests, or else those of the module that depends on the least.
         using = [launch for launch in jvms.launches.values() if output in launch.class_path and framework_of(launch)]
@@ -148,8 +156,7 @@ class MethodExecutor:
         """
 
         def measure() -> Appraisal:
-            path, instrumenter = self._method.file_path, self._jvms.instrumenter
-            true = {path: (self._project.model.root / path).read_bytes()}
+            true, instrumenter = self._true_files, self._jvms.instrumenter
             accuracy = len(self._run(true, suite).passed) / len(suite.tests)
             with one_core(), tempfile.TemporaryDirectory(dir=self._project.cache) as scratch:
                 plain, probed, classes = Path(scratch, "plain"), Path(scratch, "probed"), self._compile(true).classes
@@ -159,23 +166,34 @@ class MethodExecutor:
                 probes = len(instrumenter.instrument({plain: probed}))
                 launches = self._launch_all({name: (probed / name).read_bytes() for name in classes}, suite, probes)
                 files = instrumenter.lines(plain, [launched.reply["lines"] for _, launched in launches])
-            return Appraisal(
-                accuracy=accuracy, line_coverage=covered_share(lines_of(self._project, self._method, files))
-            )
+            lines = [line for method in self._methods for line in lines_of(self._project, method, files)]
+            return Appraisal(accuracy=accuracy, line_coverage=covered_share(lines))
 
         return cached(self._file(None, suite), Appraisal, measure, not_before=self._jvms.not_before)
 
     def _file(self, candidate: object, suite: Suite | None) -> Path:
         setting = (self._project.fingerprint, self._launch, repr(self._jvms.containment))
         key = fingerprint(
-            setting, code_digest("judge", "java"), self._method.method_id, candidate, suite and suite.source
+            setting,
+            code_digest("judge", "java"),
+            [one.method_id for one in self._methods],
+            candidate,
+            suite and suite.source,
         )
         (self._project.cache / "executions").mkdir(exist_ok=True)
         return self._project.cache / "executions" / f"{key}.json"
 
     def _compile(self, files: Files) -> JavacResult:
         sources = {path: data for path, data in files.items() if data is not None and path.endswith(".java")}
-        return self._jvms.compiler.compile(self._step, sources or {self._method.file_path: b""})
+        return self._jvms.compiler.compile(self._step, sources or {"Empty.java": b""}, self._true_classes)
+
+    @functools.cached_property
+    def _true_classes(self) -> dict[str, None]:
+        """Name the class files of the task's true sources, which an answer may neither compile against nor run."""
+        texts = (data.decode("latin-1") for path, data in self._true_files.items() if data and path.endswith(".java"))
+        tops = {f"{package}.{name}".lstrip(".") for package, names in map(top_level_types, texts) for name in names}
+        own = (name for name in self._project.model.main_class_names if name.partition("$")[0] in tops)
+        return dict.fromkeys(f"{name.replace('.', '/')}.class" for name in own)
 
     def _compile_tests(self, suite: Suite) -> JavacResult:
         sandbox, preview = self._sandbox, "--enable-preview" in self._step.options
@@ -184,7 +202,7 @@ class MethodExecutor:
 
     def _execute(self, files: Files, suite: Suite | None) -> Execution:
         def quoted(error: Diagnostic) -> str:
-            lines = re.split(r"\r\n?|\n", SourceFile.decode(files[error.path] or b"", self._step.encoding).text)
+            lines = re.split(r"\r\n?|\n", SourceFile.decode(files.get(error.path) or b"", self._step.encoding).text)
             line = "".join(lines[error.line - 1 : error.line]).strip()
             return f"{self._worded(error.text)}\n  in: {line[:_LONGEST_MESSAGE]}"
 
@@ -213,7 +231,7 @@ class MethodExecutor:
             return Launched(0, cold=False)
         runner = self._jvms.runner(sandbox)
         try:
-            sandbox.install(classes, tests.classes)
+            sandbox.install({**self._true_classes, **classes}, tests.classes)
             return runner.run("", classes=[suite.binary_name], expected=0, limit=limit, survey=True, probes=probes)
         finally:
             runner.release()

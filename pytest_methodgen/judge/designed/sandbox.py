@@ -2,7 +2,7 @@
 
 import shutil
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from pytest_methodgen.answers.suites import JUNIT_4, JUPITER, TESTNG, Framework
@@ -66,8 +66,8 @@ class DesignedTestSandbox(Sandbox):
     def _place_the_copy(self, mounts: Mounts) -> None:
         """The staged classes need no other place than their own."""
 
-    def install(self, classes: dict[str, bytes], tests: dict[str, bytes]) -> None:
-        """Put one source file's `classes` in place of all that the build made of that file, wherever they lie."""
+    def install(self, classes: Mapping[str, bytes | None], tests: dict[str, bytes]) -> None:
+        """Put some sources' `classes` in place of all that the build made of them, wherever that lies. None removes."""
         here = self.workspace.relocate
         for top in {Path(name.removesuffix(".class").partition("$")[0]) for name in classes}:
             for place in Path(here(self.tree)).iterdir():

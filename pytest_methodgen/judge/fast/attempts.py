@@ -1,6 +1,7 @@
 """Running selections of tests against a candidate or the true body, in the JVMs of one sandbox."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -112,6 +113,29 @@ class Attempts:
                 runner.close()
             workspace.restore()
         return Attempt(launches, failure, is_doubtful)
+
+    def cases(self, candidate: Candidate, keys: Sequence[ClassKey], seconds: float) -> Iterator[tuple[str, str, bool]]:
+        """Run these classes past their failures, and yield each case's class, method and success.
+
+        Once a class hangs or ends the JVM, the rest do not run.
+        """
+        workspace = self._sandbox.workspace
+        try:
+            for path, data in candidate.edits.items():
+                workspace.write(Path(workspace.relocate(path)), data)
+            with closing(Runner(self._sandbox, self._baseline.launches, can_watch=True)) as runner:
+                for key in keys:
+                    kind = self._isolated[key]
+                    launched = runner.run(
+                        key[0], classes=kind.members, expected=0, limit=seconds, survey=True, guard=candidate.guard
+                    )
+                    if launched.breakdown:
+                        return
+                    runner.close() if kind.needs_new_jvm else runner.release()
+                    own = (test for test in launched.reply["tests"] if test["id"] not in kind.ignore)
+                    yield from ((test["owner"], test["method"], test["status"] == "SUCCESSFUL") for test in own)
+        finally:
+            workspace.restore()
 
     def _left_more(self, selection: Selection, launched: Launched) -> bool:
         """Tell whether tests that were passed over, or the next candidate, could meet something that this run left."""

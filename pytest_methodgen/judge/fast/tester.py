@@ -1,6 +1,7 @@
 """Deciding whether a compiled candidate passes the tests that can notice it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -121,11 +122,19 @@ class FastTester:
             judgement = last.judgement("fast")
             return Tested(judgement=judgement, leaves_state=bool(self._arrangement and self._arrangement.leaves_state))
 
+    def is_noticed_by(self, names: Collection[str]) -> bool:
+        """Tell whether a test of these classes fails, or with no names of any. Each runs on its own."""
+        while True:
+            with suppress(_StartAgain):
+                failure = self._first_failure_among(key for key in self._keys if key[1] in names or not names)
+                return failure is not None and failure.verdict is Verdict.TESTS_FAILED
+
     def _try_stub(self) -> Failure | None:
         """Admission asks only whether some test notices a stub, so the quickest class goes first, on its own."""
-        if not self._candidate.is_stub or self._arrangement:
-            return None
-        selections = map(self._alone, sorted(self._keys))
+        return self._first_failure_among(self._keys) if self._candidate.is_stub and not self._arrangement else None
+
+    def _first_failure_among(self, keys: Iterable[ClassKey]) -> Failure | None:
+        selections = map(self._alone, sorted(keys))
         return self._run_alone(sorted(selections, key=lambda one: (one.jvm != "warm", one.seconds)))
 
     def _follow_arrangement(self) -> Failure | None:

@@ -64,7 +64,7 @@ def write_results_page(
     facts = [
         ", ".join(summary.models),
         run.projects[0].revision if len(run.projects) == 1 else None,
-        plural(len(data.index), "method"),
+        plural(len(data.index), summary.kind),
         plural(len(run.modes), "mode"),
         UNSEALED if summary.unsealed else None,
     ]

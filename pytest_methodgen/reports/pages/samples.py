@@ -64,7 +64,8 @@ class SampleData:
             # Each project counts its tasks from 0, so in a pool they are counted anew.
             is_pooled = "/" in task.task_id
             place = {"number": len(self.index), "project": task.project} if is_pooled else {"number": task.index}
-            self.index.append({**place, "id": task.method_id, "modes": marks})
+            title = {"title": task.signature} if task.commit and code else {}
+            self.index.append({**place, "id": task.method_id, "modes": marks, **title})
             samples = {one.mode: self._sample(one) for one in results}
             shared, *_ = [sample.pop("task") for sample in samples.values()]
             self.chunks.append(packed(shared | {"modes": samples}))
@@ -84,7 +85,11 @@ class SampleData:
                 hit[name] = self._stored(hit.get(name))
         for one in fields["generations"]:
             one.update(one.pop("judgement") | one)
-            if one.get("patch") and changes_only_the_body(one["patch"], one.get("body", ""), result.task.body):
+            if (
+                result.task.kind == "method"
+                and one.get("patch")
+                and changes_only_the_body(one["patch"], one.get("body", ""), result.task.body)
+            ):
                 del one["patch"]
             for turn in (*one.get("agent", {}).get("turns", ()), *one.get("coding_agent", {}).get("steps", ())):
                 turn["prompt"] = self._stored(turn.get("prompt") if self._prompts else None)

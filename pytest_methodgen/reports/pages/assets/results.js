@@ -58,14 +58,14 @@ function matches(entry) {
     .map((marks) => [...new Set(marks.map(([verdict]) => verdict).filter((one) => one !== "not_measured"))].sort())
     .filter((own) => own.length);
   return (
-    isFound(state.search ?? "", `${entry.project ?? ""} ${entry.id}`) &&
+    isFound(state.search ?? "", `${entry.project ?? ""} ${entry.id} ${entry.title ?? ""}`) &&
     (!state.disagree || new Set(verdicts.map(String)).size > 1) &&
     matchingModes(entry).length > 0
   );
 }
 
 function nothingToShow() {
-  if (state.sample && !named()) return [note(`There is no sample ${state.sample}. Choose a method from the list.`)];
+  if (state.sample && !named()) return [note(`There is no sample ${state.sample}. Choose a task from the list.`)];
   const rejected = state.search ? INDEX.rejected.filter(([id]) => isFound(state.search, id)) : [];
   const rows = rejected.map(([id, reason]) => [el("span", { class: "mono" }, unqualified(id)), reason]);
   return [note("No method matches these filters."), rows.length > 0 && table(["Not a task", "Reason"], rows)];
@@ -81,7 +81,8 @@ function listItem(entry, place) {
           : dot(verdict, `${mode}: ${verdict ?? "not run"}`);
       });
   const [owner, name] = unqualified(entry.id).split("#");
-  const label = el("span", {}, el("span", { class: "muted" }, `${projectOf(entry)}${owner}.`), name);
+  const [first, rest] = entry.title ? [`${name.slice(0, 7)} `, entry.title] : [`${owner}.`, name];
+  const label = el("span", {}, el("span", { class: "muted" }, projectOf(entry) + first), rest);
   Object.assign(entry, {
     place,
     item: el("li", { title: entry.id, onclick: () => openMethod(entry) }, label, dots),
@@ -139,11 +140,13 @@ async function detailOf(entry) {
     el(
       "div",
       { class: "heading" },
-      el("h2", {}, projectOf(entry) + unqualified(entry.id)),
+      el("h2", {}, projectOf(entry) + (entry.title ?? unqualified(entry.id))),
       el("a", { id: "link", href: link }, `Link to sample ${entry.number}`),
     ),
-    method.file_path && el("p", { class: "muted mono" }, method.signature, el("br"), method.file_path),
-    method.body_date && note(`The true body last changed on ${method.body_date}.`),
+    method.file_path &&
+      el("p", { class: "muted mono" }, method.statement ? method.task_id : [method.signature, el("br"), method.file_path]),
+    method.statement && fold("Statement", plain(method.statement)),
+    method.body_date && note(`The true code last changed on ${method.body_date}.`),
     el("div", { class: "row", id: "modes" }, modes),
     generations.length > 1 && el("div", { class: "row", id: "generations" }, "Generation", generations),
     el(

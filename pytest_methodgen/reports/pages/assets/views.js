@@ -63,9 +63,22 @@ function patchTable(diff) {
   return el("table", { class: "lines patch" }, diff.trimEnd().split(/\r?\n/).map(row));
 }
 
+/** One diff for each file of a patch. */
+const fileDiffs = (patch) =>
+  patch.split(/^(?=diff --git )/m).map((diff) => {
+    const path = diff.match(/^diff --git a\/(.*) b\/\1$/m)?.[1] ?? "";
+    const state = diff.match(/^(new|deleted) file mode/m)?.[1];
+    const lines = diff.includes("\n@@") ? diff.slice(diff.indexOf("\n@@") + 1) : "Binary file";
+    return el("details", { open: "" }, el("summary", { class: "mono" }, path, state && tag(state)), patchTable(lines));
+  });
+
+const isMethod = (method) => !method.true_patch;
+const trueCode = (method) =>
+  isMethod(method) ? titled("True body", code(dedented(method.body))) : titled("True patch", fileDiffs(method.true_patch));
+
 /** The page has a generation's patch only if that changes more than the body. */
 const editsOf = ({ patch, dropped }) => [
-  titled("Patch", patch ? patchTable(patch) : null),
+  titled("Patch", patch ? fileDiffs(patch) : null),
   listed("Edits that were dropped", dropped),
 ];
 
@@ -93,10 +106,10 @@ function causeOf({ cause, unknown_name: unknown }) {
 function bodyOf(one, method) {
   const { body, reply, reason, patch, compile_errors: errors } = one;
   const text = hasBody(one)
-    ? numbered(body, method.body_line, !patch)
+    ? isMethod(method) && numbered(body, method.body_line, !patch)
     : one.verdict === "malformed" && reply && plain(reply);
   const line = reason && lineInBody(reason, one, method);
-  const remark = line ? reason.replace(/^.+?\.java:/, "line ") : (reason ?? (!text && "The reply was not saved."));
+  const remark = line ? reason.replace(/^.+?\.java:/, "line ") : (reason ?? (!hasBody(one) && "The reply was not saved."));
   const elsewhere = errors
     .map((error) => error.split("\n")[0])
     .filter((error) => error !== reason && !lineInBody(error, one, method));
@@ -117,6 +130,7 @@ function codeView({ method, mode: chosen }) {
     const tags = [
       one.scores.em && tag("exact match", "good"),
       one.behaviour === "diverges" && differenceTag(one.accepted),
+      one.scores.target_pass != null && tag(`${Math.floor(100 * one.scores.target_pass)}% of target tests`),
       one.verbatim && tag("word for word"),
       one.cut_off && tag("cut off"),
       sample.prompt.renamed && tag("true names restored"),
@@ -129,7 +143,7 @@ function codeView({ method, mode: chosen }) {
   return el(
     "div",
     { class: "columns" },
-    el("div", {}, titled("True body", numbered(method.body, method.body_line))),
+    el("div", {}, isMethod(method) ? titled("True body", numbered(method.body, method.body_line)) : trueCode(method)),
     answers,
   );
 }
@@ -184,6 +198,10 @@ function behaviourOf({ behaviour, behaviour_reason: reason, witness, agreement, 
 
 function diffView({ method, mode, generation }) {
   if (!hasBody(generation)) return [note(whyNoBody(generation)), generation.reply && plain(generation.reply)];
+  if (!isMethod(method)) {
+    const sides = [trueCode(method), editsOf(generation)].map((side) => el("div", {}, side));
+    return [el("div", { class: "columns" }, sides), behaviourOf(generation, method, mode)];
+  }
   const answers = Object.entries(method.modes).map(([name, sample]) => [name, generationOf(sample)]);
   const bodies = Object.fromEntries([
     [TRUE_BODY, method.body],
@@ -208,7 +226,7 @@ function promptView({ method, sample, generation, text }) {
     size,
     el("pre", {}, marked(text(sample.prompt.text))),
     reply,
-    titled("True body", code(dedented(method.body))),
+    trueCode(method),
   ];
 }
 
@@ -284,7 +302,9 @@ function targetView({ method, sample }) {
     );
   const [ordered, used, outline] = [method.invocations, sample.prompt.invocations, method.outline ?? {}];
   return [
-    titled("True body", code(dedented(method.body))),
+    titled("Statement", method.statement && plain(method.statement)),
+    trueCode(method),
+    listed("Literals that the tests demand, and the files do not show", method.literals),
     titled("Line coverage by the project's tests", lines?.length > 0 && el("table", { class: "lines" }, lines)),
     method.coverage.mutation_score != null &&
       note(`The tests catch ${Math.round(100 * method.coverage.mutation_score)}% of the small changes that were tried.`),
@@ -379,7 +399,7 @@ function blockView({ method, sample, text }) {
     "div",
     { class: "columns" },
     el("div", {}, titled("Added to the prompt", added)),
-    el("div", {}, titled("True body", code(dedented(method.body)))),
+    el("div", {}, trueCode(method)),
   );
 }
 
