@@ -55,9 +55,8 @@ def main(folder: Path, kind: str, count: int, project: str, overrides: list[str]
             methods, features = (
                 sampling_seconds(file, [*overrides, f"dataset.kind={one}"]) for one in ("method", kind)
             )
-            print(
-                f"Sampling methods {methods:.1f} s, features {features:.1f} s: {(features - methods) / build:+.1f} builds"
-            )
+            more = (features - methods) / build
+            print(f"Sampling methods {methods:.1f} s, features {features:.1f} s: {more:+.1f} builds")
         else:
             times = []
             for commit in experiment.preparation.commits.commits()[0]:

@@ -24,7 +24,7 @@ public class Cart {
         if (name.isBlank()) {
             throw new IllegalArgumentException("nameless goods are refused");
         }
-        items.add(new Item(tidy(name), cents));
+        items.add(new Item(name, cents));
         return this;
     }
 
@@ -41,7 +41,7 @@ public class Cart {
     public String receipt() {
         StringJoiner names = new StringJoiner(SEPARATOR);
         for (Item item : items) {
-            names.add(item.name());
+            names.add(tidy(item.name()));
         }
         return names + " = " + Prices.format(total());
     }
@@ -95,7 +95,7 @@ WITH_COUPON = """    /** Returns the total, less the coupon's share. */
 """
 
 
-def tests(name, **methods):
+def suite(name, **methods):
     own = "".join(f"    @Test\n    void {test}() {{\n        {code}\n    }}\n" for test, code in methods.items())
     imports = "import static org.junit.jupiter.api.Assertions.*;\nimport org.junit.jupiter.api.Test;"
     return {f"{TEST}{name}.java": f"package shop;\n\n{imports}\n\nclass {name} {{\n{own}}}\n"}
@@ -128,7 +128,7 @@ def commit(root, message, files):
 
 
 def make_shop(root):
-    """Returns the hash of each commit, by a short name. Equal dates give equal hashes, and so one build for all tests."""
+    """Returns each commit by a short name. Equal dates give equal hashes, and so one build for all tests."""
     root.mkdir()
     git(root, "init", "-qb", "main")
     shutil.copy(PROJECTS / "maven/pom.xml", root)
@@ -145,18 +145,18 @@ def make_shop(root):
     commits = {
         "first": (
             "Open the shop for business",
-            first | tests("CartTest", **CART_TESTS) | tests("PricesTest", **PRICE_TESTS),
+            first | suite("CartTest", **CART_TESTS) | suite("PricesTest", **PRICE_TESTS),
         ),
         "fix": (
             "Format negative amounts in words\n\nSigned-off-by: Somebody <t@example.org>",
             {f"{MAIN}Prices.java": prices, "CHANGES.md": "Negative amounts call format(-cents).\n"}
-            | tests("PricesTest", **PRICE_TESTS | NEGATIVE_TEST),
+            | suite("PricesTest", **PRICE_TESTS | NEGATIVE_TEST),
         ),
-        "broken": ("Start on the coupons today", {f"{MAIN}Coupon.java": "class {"} | tests("CouponTest")),
+        "broken": ("Start on the coupons today", {f"{MAIN}Coupon.java": "class {"} | suite("CouponTest")),
         "removed": ('Revert "Start on the coupons today"', {}),
         "feature": (
             "Let a coupon lower the total",
-            {f"{MAIN}Coupon.java": COUPON, f"{MAIN}Cart.java": cart} | tests("CouponTest", **COUPON_TESTS),
+            {f"{MAIN}Coupon.java": COUPON, f"{MAIN}Cart.java": cart} | suite("CouponTest", **COUPON_TESTS),
         ),
         "comment": (
             "Say what an item is",

@@ -23,7 +23,7 @@ def task_in(source, declaration, name, class_fqn="shop.Cart", path="src/main/jav
 
 class MemoryTree:
     def __init__(self, task, files=()):
-        self.task, self.files = task, {task.file_path: task.starting_file, **dict(files)}
+        self.task, self.files = task, {**task.starting_files, **dict(files)}
 
     def is_main(self, path):
         return path.startswith("src/main/") or path == self.task.file_path
