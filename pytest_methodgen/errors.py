@@ -37,5 +37,9 @@ class MissingApiError(ModelUnavailableError):
     """The server lacks the API that a coding agent speaks, which is a usage error."""
 
 
+class CutOffError(ModelError):
+    """A limit that the user has not chosen ended a reply, which so says nothing about the model."""
+
+
 class ContextOverflowError(ModelError):
     """The prompt does not fit the model's window."""

@@ -5,8 +5,9 @@ migrated only when it is asked for. The old file stays, for any older release th
 """
 
 import functools
+import itertools
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -43,6 +44,19 @@ def old_reply(key: str, request: Request, llm: LlmSettings, backend_identity: An
         # The file does not say which item a plugin answered, so only the first item that has its prompt gets it.
         path.unlink(missing_ok=True)
     return None if reply and is_http and _may_be_withheld(reply) else reply
+
+
+def earlier_defaults(llm: LlmSettings, identity: Any) -> Iterator[tuple[LlmSettings, Any]]:
+    """Yield the settings and the back end's identity that the releases may have made of the same experiment file.
+
+    They had temperature 0, and by the model's name one of two limits, and OpenAI's Chat or Responses API.
+    """
+    limits = [llm.max_tokens] if llm.max_tokens else {512, min(16_384, (llm.context_window or 32_768) // 2)}
+    identities = [identity]
+    if llm.service.name == "openai":
+        identities.append(identity | {"endpoint": identity["endpoint"].replace("/chat/completions", "/responses")})
+    for limit, own in itertools.product(limits, identities):
+        yield llm.model_copy(update={"max_tokens": limit, "temperature": llm.temperature or 0.0}), own
 
 
 @functools.cache

@@ -78,11 +78,16 @@ def applied(edits: Sequence[Edit], patch: Patch, task: Task, tree: Tree) -> Answ
             dropped.append(name)
             continue
         own = versions.setdefault(name, [tree.read(name)])
+        source = full_name(file.source, task, tree) if file.source and file.target else name
+        is_moved = source != name and own[-1] is None and tree.is_main(source)
+        if is_moved:
+            own.append((former := versions.setdefault(source, [tree.read(source)]))[-1])
+            former += [] if file.keeps_source else [None]
         texts = (
             text or "" for text in ([None] if file.source is None else reversed(own)) if not isinstance(text, bytes)
         )
         results = (result for text in texts for result in _edited(text, file.hunks, task))
-        own.append(next(results, None) if file.target is not None and file.hunks else None)
+        own.append(next(results, None) if file.target is not None and (file.hunks or is_moved) else None)
         if file.target is not None and own[-1] is None:
             raise MalformedError(f"the reply's {shape} does not apply to {name}")
     return Answer.of_patch(task, tree, {name: own[-1] for name, own in versions.items()}, dropped)

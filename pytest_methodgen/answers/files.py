@@ -7,8 +7,8 @@ from pathlib import PurePosixPath
 from pytest_methodgen.answers.answer import Content, Tree
 from pytest_methodgen.answers.diffs import inside_the_project
 from pytest_methodgen.answers.edits import full_name
-from pytest_methodgen.answers.imports import imports_in, with_imports
-from pytest_methodgen.answers.members import ELISION, Member, all_members, constants_of, members_in, members_of
+from pytest_methodgen.answers.imports import imports_in, with_imports, without_imports
+from pytest_methodgen.answers.members import Member, all_members, constants_in, constants_of, members_in, members_of
 from pytest_methodgen.answers.whole_files import is_all_of
 from pytest_methodgen.java.lexing import Lexed, lex
 from pytest_methodgen.java.outline import top_level_types
@@ -101,17 +101,36 @@ class FilesOfAReply:
             self._write(path, source.text.strip() + "\n")
             return
         file = lex(text)
-        if is_all_of(source, file) and not any(one.is_abridged and one.content != "{}" for one in all_members(source)):
+        if _is_whole(source, file):
             text = source.text.strip() + "\n"
         else:
             for member in members:
                 text = _with_top_level(text, member, PurePosixPath(path).stem)
+        outdated = set(self._outdated(file, lex(text), imports_in(source.code)))
+        text = without_imports(text, outdated)
         present = imports_in(lex(text).code)
         taken = {name.rpartition(".")[2] for name in present if not name.startswith("static ")} - {"*"}
         used = {"*", *_WORD.findall(lex(text).code)} - taken
-        offered = dict.fromkeys([*imports_in(source.code), *imports_in(file.code)])
+        offered = dict.fromkeys(name for one in (source, file) for name in imports_in(one.code) if name not in outdated)
         new = [name for name in offered if name not in present and name.rpartition(".")[2] in used]
         self._write(path, with_imports(text, new) if members or new else None)
+
+    def _outdated(self, old: Lexed, new: Lexed, offered: Sequence[str]) -> Iterator[str]:
+        """Yield the imports that the change has left unused, and those of a class that the reply moves."""
+        before, after = (_WORD.findall(one.code) for one in (old, new))
+        moved = {name.rpartition(".")[2] for name in offered if f"{name.replace('.', '/')}.java" in self._reply}
+        for name in imports_in(new.code):
+            word = name.rpartition(".")[2]
+            if before.count(word) > after.count(word) == 1 or (word in moved and name not in offered):
+                yield name
+
+
+def _is_whole(shown: Lexed, file: Lexed) -> bool:
+    """An enum that has only constants is whole if none is missing."""
+    members, old = list(all_members(shown)), list(all_members(file))
+    given, known = ({name for one in own if one.kind == "type" for name in constants_in(one)} for own in (members, old))
+    is_abridged = any(one.is_abridged and one.content != "{}" for one in members)
+    return is_all_of(shown, file) and not is_abridged and (given >= known or any(one.kind != "type" for one in old))
 
 
 def _with_top_level(text: str, member: Member, stem: str) -> str:
@@ -131,12 +150,12 @@ def _with_top_level(text: str, member: Member, stem: str) -> str:
 def _with_type(text: str, old: Member, new: Member, depth: int) -> str:
     """A reply often shortens a class's header, so that counts only if it has a word that the old one lacks."""
     text = _with_members(text, old, list(members_of(new.source, new)), depth + 1)
-    (start, end), span = constants_of(old), constants_of(new)
-    constants, before = new.source.text[slice(*span)], old.source.text[start:end]
-    is_whole = _WORD.search(lex(constants).code) and not ("..." in constants or ELISION.search(constants))
-    if is_whole and normal_form(constants).rstrip(" ;,") != normal_form(before).rstrip(" ;,"):
-        ending = "" if lex(constants).code.rstrip().endswith(";") else "\n;"
-        text = text[:start] + constants + ending + text[end:]
+    known_constants, given = constants_in(old), constants_in(new)
+    # A list of all the constants also gives their order.
+    constants = given if given.keys() >= known_constants.keys() else known_constants | given
+    if list(map(normal_form, constants.values())) != list(map(normal_form, known_constants.values())):
+        start, end = constants_of(old)
+        text = text[:start] + "".join(f"\n    {one}," for one in constants.values())[:-1] + ";" + text[end:]
     header, known = (set(_WORD.findall(one.source.code[one.start : one.middle])) for one in (new, old))
     if header - known - _VISIBILITY or (header - known and depth):
         text = text[: old.start] + new.source.text[new.start : new.middle] + text[old.middle :]

@@ -1,7 +1,7 @@
 """The imports that come with a reply, and adding them to the method's file."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from pytest_methodgen.java.lexing import lex
 
@@ -31,6 +31,11 @@ def with_imports(file: str, imports: Sequence[str]) -> str:
     package = _PACKAGE.match(lex(file).code) if imports else None
     at = package.end() if package else 0
     return file[:at] + import_statements(imports) + file[at:]
+
+
+def without_imports(file: str, imports: Iterable[str]) -> str:
+    unwanted = set(imports)
+    return _IMPORT.sub(lambda found: "" if imports_in(found[0])[0] in unwanted else found[0], file)
 
 
 def import_statements(imports: Sequence[str]) -> str:

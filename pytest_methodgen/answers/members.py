@@ -128,6 +128,21 @@ def constants_of(owner: Member) -> tuple[int, int]:
     return start, owner.end - 1
 
 
+def constants_in(owner: Member) -> dict[str, str]:
+    """Map the name of each of an enum's constants to its text, from its annotations to its body."""
+    (start, end), source = constants_of(owner), owner.source
+    constants, depth = {}, 0
+    for mark in re.compile(r"[{}(),;]|\Z").finditer(source.code, start, end):
+        depth += (mark[0] in ("(", "{")) - (mark[0] in (")", "}"))
+        if depth == 0 and mark[0] in (",", ";", ""):
+            code = source.code[start : mark.start()]
+            if name := re.search(r"[\w$]+", without_annotations(code)):
+                first, last = start + len(code) - len(code.lstrip(". \t\r\n")), start + len(code.rstrip())
+                constants[name[0]] = source.text[first:last]
+            start = mark.end()
+    return constants
+
+
 def _member(source: Lexed, start: int, middle: int, end: int, classes: Collection[str]) -> Member | None:
     text = source.text
     while blank := _NO_CODE.match(text, start, middle) or SENTENCE.match(text, start, middle):

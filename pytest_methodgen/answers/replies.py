@@ -34,6 +34,7 @@ _FENCE_LABEL = re.compile(
 )
 _JAVA, _DIFF = ("java", "text", "plaintext"), ("diff", "patch", "udiff")
 _MOST_DRAFTS = 20
+_NEXT_FILE = re.compile(r"^(//[ \t]*(?:(?:file|path):[ \t]*)?[\w./$-]{1,400}\.java)[ \t]*\r?$", re.M | re.I)
 _ANSWER_TAG = re.compile(r"^[ \t]*<answer>", re.M)
 _OTHER_SHAPES = {
     r"^\*\*\* Begin Patch": "a patch in the apply_patch format",
@@ -137,7 +138,9 @@ def _read_files(text: str, task: Task, tree: Tree) -> Answer:
             is_last = block.start + len(block.text) == len(text)
             if block.label in _JAVA and (name or is_last) and not stays_inside_braces(f"{code}\n"):
                 raise MalformedError("the reply's braces, comments or literals don't close")
-            files.add(name, code)
+            first, *further = _NEXT_FILE.split(code) if block.label in _JAVA else [code]
+            for own, piece in [(name, first), *zip(map(file_named_by, further[::2]), further[1::2], strict=True)]:
+                files.add(own, piece)
     if not (files.found_code or files.dropped or any(edit.files for edit in edits)):
         _refuse_other_shapes(text)
         raise MalformedError("the reply has no code for any file of the project")

@@ -11,7 +11,7 @@ from pytest_methodgen.errors import MethodgenError
 from pytest_methodgen.progress import printable
 
 _VERBS = (
-    *("init", "extract", "inspect", "why", "estimate", "freeze", "export", "judge", "audit", "witness"),
+    *("init", "check", "extract", "inspect", "why", "estimate", "freeze", "export", "judge", "audit", "witness"),
     *("report", "compare", "failures", "search", "callgraph", "cache", "schema"),
 )
 """Each verb is the command of that name in the module of that name."""

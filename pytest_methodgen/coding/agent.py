@@ -15,7 +15,8 @@ from pytest_methodgen.coding.instruction import instruction_for
 from pytest_methodgen.coding.launch import Launch, run_agent
 from pytest_methodgen.coding.outcome import Outcome, outcome_of
 from pytest_methodgen.coding.sealing import Sealer
-from pytest_methodgen.config.settings import CodingAgentSettings
+from pytest_methodgen.config.presets import PRESETS
+from pytest_methodgen.config.settings import Mode
 from pytest_methodgen.judge.workspace import first_free
 from pytest_methodgen.llm.model import Model
 from pytest_methodgen.llm.proxy.relay import Relay
@@ -27,7 +28,7 @@ from pytest_methodgen.project.repository import git_folders
 from pytest_methodgen.project.tool import java_user_home
 from pytest_methodgen.records import Task
 from pytest_methodgen.store.cache import cache_dir, require_space
-from pytest_methodgen.store.files import remove
+from pytest_methodgen.store.files import remove, write_text
 from pytest_methodgen.tasks.sampled import Sampled
 
 _INSIDE = Path("/sealed")
@@ -41,10 +42,10 @@ def never_readable(project: Project, containment: Containment) -> list[Path]:
 class CodingAgent:
     """This object runs one mode's agent on the tasks of one project. Each run has folders of its own."""
 
-    def __init__(
-        self, mode: str, settings: CodingAgentSettings, project: Project, containment: Containment, threshold: float
-    ) -> None:
-        self._mode, self._settings, self._project = mode, settings, project
+    def __init__(self, mode: Mode, project: Project, containment: Containment, threshold: float) -> None:
+        assert mode.agent
+        settings, self._api = mode.agent, mode.llm.agents_api
+        self._mode, self._settings, self._project = mode.name, settings, project
         self._shows_tests = settings.tests == "visible"
         readable = (*settings.readable, *(containment.readable if self._shows_tests else ()))
         self._containment = replace(containment, allow_network=False, readable=readable)
@@ -52,7 +53,7 @@ class CodingAgent:
 
     @functools.cached_property
     def _installation(self) -> Installation:
-        return Installation.of(self._settings, self._mode)
+        return Installation.of(self._settings, self._mode, self._api)
 
     @functools.cached_property
     def _readable(self) -> list[Path]:
@@ -86,11 +87,21 @@ class CodingAgent:
             sealed, room = folder / "as-sealed", folder / "room"
             self._sealer.seal(sampled, sealed)
             redirect_wrapper(project, sealed / self._sealer.name_of(""))
+            self._add_files(sealed / self._sealer.name_of(""), room / "home")
             left = Path(shutil.copytree(sealed, room / "project", copy_function=shutil.copy))
             ended = run_agent(self._launch(room, tree.task, model, releases), relay, self._settings.timeout_seconds)
             require_space(folder)
             copy = AgentsCopy(sealed, left, self._sealer.name_of(""), tree)
             return outcome_of(ended, relay, self._settings.timeout_seconds, copy)
+
+    def _add_files(self, build: Path, home: Path) -> None:
+        """Add the preset's own files, and then the user's. They are part of the copy as sealed, and so no edits."""
+        for name, text in PRESETS[self._settings.preset].home_files.items() if self._settings.preset else ():
+            write_text(home / name, text)
+        for name, source in self._settings.files.items():
+            target = home / name[2:] if name.startswith("~/") else build / name
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copytree(source, target, dirs_exist_ok=True) if source.is_dir() else shutil.copy(source, target)
 
     @contextmanager
     def _empty_folder(self) -> Iterator[Path]:
@@ -107,7 +118,7 @@ class CodingAgent:
         project, containment, installation = self._project, self._containment, self._installation
         seen, below = _INSIDE if containment.can_mount else room, Path("project", self._sealer.name_of(""))
         for name in ("home", "tmp", "tools"):
-            (room / name).mkdir()
+            (room / name).mkdir(exist_ok=True)
         # To find the place is part of a commit's task. An agent that must be given files has them by `{file}`.
         files = [] if task.commit else list(task.starting_files)
         instruction = instruction_for(task, project.tool.command, shows_tests=self._shows_tests)

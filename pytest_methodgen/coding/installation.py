@@ -24,9 +24,9 @@ class Installation:
     env: dict[str, str]
 
     @classmethod
-    def of(cls, agent: CodingAgentSettings, mode: str) -> Self:
-        preset = PRESETS[agent.preset] if agent.preset else None
-        name, *arguments = shlex.split(preset.command) if preset else agent.command
+    def of(cls, agent: CodingAgentSettings, mode: str, api: str = "chat") -> Self:
+        preset = PRESETS[agent.preset].over(api) if agent.preset else None
+        name, *arguments = (shlex.split(preset.command) if preset else list(agent.command)) + list(agent.args)
         own = (folder / part for folder in agent.readable for part in ("bin", "node_modules/.bin", ""))
         path = os.pathsep.join([*map(str, filter(Path.is_dir, own)), os.environ.get("PATH", "")])
         if not (program := shutil.which(name, path=path)):
@@ -54,6 +54,9 @@ class Installation:
         names = {str(file): file.name for file in self._files}
         packages = sorted(path.name for home in _needs(Path(self.command[0])) for path in _packages_in(home))
         script = [file_digest(file) for file in self._files]
+        if Path(self.command[0]).name == "codex":  # Its launcher stays the same from version to version.
+            manifests = (folder / "package.json" for folder in Path(self.command[0]).resolve().parents[:2])
+            packages += [file_digest(file) for file in manifests if file.is_file()]
         return [names.get(word, word) for word in self.command], self.env, script, packages
 
 

@@ -73,9 +73,11 @@ def run_agent(launch: Launch, relay: Relay, timeout: float) -> Ended:
         stack.callback(child.kill)
         theirs.close()
         server = stack.enter_context(closing(ProxyServer(listener or _receive(ours, child), relay, prefix)))
-        while code is None and not relay.ended.is_set() and time.monotonic() < started + timeout:
+        while (
+            code is None and not relay.ended.is_set() and time.monotonic() + relay.replayed_seconds < started + timeout
+        ):
             code = child.wait(0.05)
-        seconds = time.monotonic() - started
+        seconds = time.monotonic() - started + relay.replayed_seconds
     server.wait()
     return Ended(code, re.sub(r"\x1b\[[\d;?]*[A-Za-z]", "", child.output), seconds)
 
@@ -97,8 +99,8 @@ def _addressed(launch: Launch, proxy: str) -> tuple[list[str], dict[str, str]]:
     env = {
         **launch.env,
         **dict.fromkeys(("OPENAI_BASE_URL", "OPENAI_API_BASE"), values["base_url"]),
-        **dict.fromkeys(("OPENAI_API_KEY", "ANTHROPIC_API_KEY"), "stand-in"),
-        "ANTHROPIC_BASE_URL": proxy,
+        **dict.fromkeys(("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY"), "stand-in"),
+        **dict.fromkeys(("ANTHROPIC_BASE_URL", "GOOGLE_GEMINI_BASE_URL"), proxy),
         **{name: filled(value) for name, value in launch.own_env.items()},
     }
     return list(map(filled, launch.command)), env

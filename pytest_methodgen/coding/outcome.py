@@ -61,7 +61,7 @@ def outcome_of(ended: Ended, relay: Relay, timeout: float, copy: AgentsCopy) -> 
     )
     warnings = [f"The proxy took `{tool}` out of the agent's requests, as a way to the web." for tool in relay.removed]
     if not (answer.patch or fault or relay.steps):
-        warnings.append("The agent left the stub and asked the model nothing. Look at its output in the report.")
+        warnings.append("The agent changed nothing, and asked the model nothing. Look at its output in the report.")
     if isinstance(relay.refusal, ContextOverflowError) and not fault:
         warnings.append("The agent's conversation outgrew the model's window. What it had left by then was judged.")
     patch = diff_of(answer.patch, copy.tree.read)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import PurePosixPath
 from typing import Any
 
 from pytest_methodgen.config.document import ConfigNode
@@ -10,6 +11,7 @@ from pytest_methodgen.config.presets import PLACEHOLDERS, PRESETS
 from pytest_methodgen.config.settings import Settings
 from pytest_methodgen.config.validation import path_at
 
+_VENDORS = {"openai", "anthropic", "gemini"}
 _SCRIPT = re.compile(r"[^{}=]+\.(py|sh|js|mjs|cjs|ts|rb|pl)")
 
 
@@ -29,6 +31,13 @@ def check_coding_agents(keys: dict[str, Any], root: ConfigNode) -> None:
                 raise root.error(f"{section}.readable.{at}", f"{path} does not exist. Correct the path.")
         for variable in (name for name in agent.get("env", {}) if not name.isidentifier()):
             raise root.error(f"{section}.env", f"{variable!r} is not the name of a variable. Write `NAME: value`.")
+        for name, path in agent.get("files", {}).items():
+            if PurePosixPath(name).is_absolute() or ".." in PurePosixPath(name).parts or not name.strip("~/."):
+                raise root.error(
+                    f"{section}.files", f"{name!r} must be a path in the build's folder, or start with ~/."
+                )
+            if not path.exists():
+                raise root.error(f"{section}.files", f"{path} does not exist. Write `AGENTS.md: path/to/yours.md`.")
         if command := agent.get("command"):
             agent["command"] = _checked_command(command, f"{section}.command", root)
 
@@ -63,4 +72,11 @@ def check_agents_models(settings: Settings, root: ConfigNode) -> None:
                 f"modes.{mode.name}.agent",
                 f"a coding agent needs a model server, but its `llm` has the {mode.llm.backend} back end. "
                 f"Give modes.{mode.name}.llm a provider or an endpoint_url, with a model_name.",
+            )
+        preset, llm = mode.agent and mode.agent.preset and PRESETS[mode.agent.preset], mode.llm
+        if preset and preset.vendor and llm.service.name in _VENDORS - {preset.vendor}:
+            raise root.error(
+                f"modes.{mode.name}.agent",
+                f"this agent speaks only the API of {preset.vendor}, which {llm.service.name} does not serve. Give "
+                f"modes.{mode.name}.llm `provider: {preset.vendor}` and one of its models.",
             )

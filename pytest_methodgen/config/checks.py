@@ -8,8 +8,9 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from pytest_methodgen.config.document import ConfigNode
-from pytest_methodgen.config.families import thinks
 from pytest_methodgen.config.names import suggestion
+from pytest_methodgen.config.prices import has_price
+from pytest_methodgen.config.providers import ACCOUNTS
 from pytest_methodgen.config.settings import (
     BACKENDS,
     COMBINED,
@@ -33,7 +34,6 @@ _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _HOST_AND_PORT = re.compile(r"([\w.-]+|\[[\da-fA-F:]+\]):\d+(/.*)?")
 _PROJECT_NAME = re.compile(r"\w[\w.-]{0,63}", re.ASCII)
 _PLACEHOLDERS = ("file", "signature", "related", "instruction")
-_THINKING_TOKENS = 16_384
 # pytest refuses a marker that starts with an underscore.
 _MODE_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,63}")
 PYTEST_MARKERS = ("skip", "skipif", "xfail", "parametrize", "usefixtures", "filterwarnings")
@@ -133,12 +133,6 @@ class Checker:
         for section, overrides in _llm_overrides(keys).items():
             self._spell_llm(overrides, section)
             self._complete_llm(base.overridden(overrides), overrides, section)
-        if "max_tokens" not in shared:
-            if keys.get("dataset", {}).get("kind", "method") != "method":
-                shared["max_tokens"] = min(_THINKING_TOKENS, (base.context_window or 4 * _THINKING_TOKENS) // 4)
-                return
-            for own in (*_llm_overrides(keys).values(), shared):
-                _leave_room_to_think(base, own)
 
     def strategies(self, settings: Settings) -> None:
         for mode in settings.experiment.modes:
@@ -167,7 +161,7 @@ class Checker:
 
     def prices(self, settings: Settings) -> None:
         llms = (llm for mode in settings.experiment.modes for llm in settings.mode(mode).llms)
-        unpriced = (llm for llm in llms if llm.price.input is None and llm.backend not in ("local", "replay"))
+        unpriced = (llm for llm in llms if llm.backend not in ("local", "replay") and not has_price(llm))
         if settings.experiment.max_cost is not None and (llm := next(unpriced, None)):
             remedy = "Give its `llm` a `price: {input: 3, output: 15}`, per million tokens."
             raise self._error("experiment.max_cost", f"cannot be kept, since {llm.title} has no price. {remedy}")
@@ -320,6 +314,11 @@ class Checker:
                 "no model is named. Give model_name for an embedded model, provider or endpoint_url with model_name "
                 "for a server, or replay_file for stored replies.",
             )
+        if llm.backend == "http" and llm.service.is_cloud and not llm.url:
+            raise self._error(
+                f"{section}.provider",
+                f"{llm.provider} needs {ACCOUNTS[llm.service.name]}. Export it, or give endpoint_url.",
+            )
         if llm.backend == "http" and not llm.url:
             raise self._error(f"{section}.endpoint_url", "the http back end needs this key, or provider. Add one.")
         if llm.provider and llm.service.completions_path is None and not llm.is_chat:
@@ -335,11 +334,11 @@ class Checker:
             own["model_name"] = self.path_or_name(own["model_name"], f"{section}.model_name")
         if (llm.price.input is None) != (llm.price.output is None):
             raise self._error(f"{section}.price", "needs both `input` and `output`, per million tokens. Add the other.")
-        if llm.context_window and llm.max_tokens >= llm.context_window:
+        if llm.context_window and llm.reply_tokens >= llm.context_window:
             raise self._error(
                 f"{section}.{'max_tokens' if 'max_tokens' in own else 'context_window'}",
-                f"max_tokens ({llm.max_tokens}) leaves no room for a prompt in context_window ({llm.context_window}). "
-                "Lower the first or raise the second.",
+                f"max_tokens ({llm.reply_tokens}) leaves no room for a prompt in context_window "
+                f"({llm.context_window}). Lower the first or raise the second.",
             )
 
     def _check_url(self, url: str, key: str) -> None:
@@ -376,15 +375,3 @@ def _llm_overrides(keys: dict[str, Any]) -> dict[str, dict[str, Any]]:
     roles = {f"agents.{role}": keys.get("agents", {}).get(role, {}) for role in ("programmer", "test_designer")}
     modes = {f"modes.{name}": mode for name, mode in keys.get("modes", {}).items()}
     return {f"{name}.llm": section["llm"] for name, section in (roles | modes).items() if section.get("llm")}
-
-
-def _leave_room_to_think(base: LlmSettings, own: dict[str, Any]) -> None:
-    """Raise the default max_tokens for a hosted model that reasons first, which would use it up before answering."""
-
-    def needs_room(llm: LlmSettings) -> bool:
-        return bool(llm.provider) and llm.service.is_hosted and llm.is_chat and thinks(llm.model_name)
-
-    if needs_room(llm := base.overridden(own)):
-        own.setdefault("max_tokens", min(_THINKING_TOKENS, (llm.context_window or 2 * _THINKING_TOKENS) // 2))
-    elif needs_room(base):
-        own.setdefault("max_tokens", base.max_tokens)

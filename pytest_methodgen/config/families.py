@@ -1,4 +1,4 @@
-"""What a model's name tells about it."""
+"""The fill-in-the-middle format that goes with a model's name. No server tells that, and a wrong one gives no error."""
 
 import re
 
@@ -14,13 +14,8 @@ _FORMATS = (
     (r"code.?llama.*(python|34b|70b)", "prefix"),
     (r"code.?llama", "codellama"),
     (r"code.?gemma", "codegemma"),
-    (r"codestral", "codestral"),
+    (r"codestral(?!.*mamba)", "codestral"),
     (r"smollm|(?<!o)llama.?\d|tinyllama|mistral.?(7b|small|nemo|large)|mixtral|gemma|\bphi.?\d|gpt.?2", "prefix"),
-)
-_WITHOUT_SYSTEM_ROLE = re.compile(r"gemma(?!.?[4-9](?!\d*b))|starcoder.?2|o1-(mini|preview)", re.IGNORECASE)
-_THINKING = re.compile(
-    r"(^|/)(o\d|codex|gpt-[5-9]|gpt-oss)|gemini-(2\.5|[3-9])|claude-[a-z]+-[5-9]|deepseek-(r|v[4-9])|magistral|thinking",
-    re.IGNORECASE,
 )
 
 
@@ -29,12 +24,3 @@ def format_by_name(model_name: str | None) -> str | None:
     # The last part of a path decides before the folders or the publisher above it.
     parts = reversed(re.split(r"[/\\]", (model_name or "").lower()))
     return next((name for part in parts for pattern, name in _FORMATS if re.search(pattern, part)), None)
-
-
-def refuses_system_message(model_name: str | None) -> bool:
-    return bool(_WITHOUT_SYSTEM_ROLE.search(model_name or ""))
-
-
-def thinks(model_name: str | None) -> bool:
-    """Tell whether the model reasons before it answers, which counts against `max_tokens`."""
-    return bool(_THINKING.search(model_name or ""))

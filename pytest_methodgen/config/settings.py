@@ -1,6 +1,5 @@
 """The keys of an experiment file, with their defaults. Rules that span several keys are in `checks`."""
 
-import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -45,6 +44,7 @@ PROMPT_FORMATS = (
     *("qwen", "granite", "starcoder", "starcoder2", "deepseek", "codellama", "codegemma", "codestral"),
     *("suffix", "prefix"),
 )
+_KEPT_FOR_A_REPLY = 512
 
 
 class ProjectSettings(Section):
@@ -101,12 +101,8 @@ class DatasetSettings(Section):
 class PriceSettings(Section):
     input: float | None = Field(default=None, ge=0)
     output: float | None = Field(default=None, ge=0)
-
-    def cost(self, prompt_tokens: float, completion_tokens: float) -> float | None:
-        """Return what these tokens cost, or None if no price is given."""
-        if self.input is None or self.output is None:
-            return None
-        return (prompt_tokens * self.input + completion_tokens * self.output) / 1e6
+    cache_read: float | None = Field(default=None, ge=0)
+    cache_write: float | None = Field(default=None, ge=0)
 
 
 def _implied_backend(keys: dict[str, Any]) -> str:
@@ -124,12 +120,12 @@ class LlmSettings(Section):
     """The default follows from the keys above."""
     api: AnyCase[Literal["completions", "chat", "responses"]] | None = None
     prompt_format: Verbatim | None = None
-    temperature: float = Field(default=0.0, ge=0)
-    max_tokens: PositiveInt = 512
+    temperature: float | None = Field(default=None, ge=0)
+    max_tokens: PositiveInt | None = None
     stop_sequences: ListOf[Verbatim] | None = None
     num_generations: PositiveInt = 1
     seed: int | None = 42
-    timeout_seconds: PositiveFloat = 300
+    timeout_seconds: PositiveFloat = 900
     context_window: int | None = Field(default=None, ge=0)
     max_concurrent_requests: PositiveInt | None = None
     api_key_env: str | None = None
@@ -185,7 +181,43 @@ class LlmSettings(Section):
 
     @property
     def url(self) -> str:
-        return self.endpoint_url or self.service.url
+        return self.endpoint_url or self.service.address
+
+    @property
+    def sent_temperature(self) -> float | None:
+        """Return the temperature to ask for, or None to leave it to the provider."""
+        is_left = self.service.has_own_temperature and self.is_chat
+        return self.temperature if self.temperature is not None or is_left else 0.0
+
+    @property
+    def reply_tokens(self) -> int:
+        """Return how much of the window a prompt must leave free."""
+        return self.max_tokens or _KEPT_FOR_A_REPLY
+
+    @property
+    def reply_limits(self) -> tuple[int, ...]:
+        """Return the limits on a reply. One that our own default has cut off is asked for again with the next."""
+        if self.max_tokens or self.backend not in BACKENDS:
+            return (self.reply_tokens,)
+        if not self.is_chat:
+            return _KEPT_FOR_A_REPLY, 2048
+        return (2048, 8192) if self.backend == "local" else (16_384, 32_768)
+
+    @property
+    def agents_api(self) -> Literal["chat", "responses", "messages"]:
+        """Return the API over which this model takes tools best."""
+        path, service = urlsplit(self.endpoint_url or "").path.rstrip("/"), self.service
+        if path.endswith("/messages") or service.api == "anthropic" or self.is_claude_in_a_cloud:
+            return "messages"
+        return (
+            "responses"
+            if self.api == "responses" or path.endswith("/responses") or service.prefers_responses
+            else "chat"
+        )
+
+    @property
+    def is_claude_in_a_cloud(self) -> bool:
+        return self.service.is_cloud and "claude" in (self.model_name or "").lower()
 
     @property
     def key_variable(self) -> str | None:
@@ -211,7 +243,7 @@ class LlmSettings(Section):
         if self.prompt_format or path.endswith("/beta"):
             return False
         if service.is_hosted and (self.provider or service.builds_fim_prompt):
-            return not re.search(service.completing_models, self.model_name or "")
+            return not (service.name == "mistral" and format_by_name(self.model_name) == "codestral")
         return not (self.tokenizer or format_by_name(self.model_name))
 
 
@@ -261,7 +293,9 @@ class CodingAgentSettings(Section):
     preset: AnyCase[PresetName] | None = None
     command: Arguments[Verbatim] = ()
     env: dict[str, NotEmpty[str]] = {}
-    timeout_seconds: PositiveFloat = 600
+    args: Arguments[Verbatim] = ()
+    files: dict[str, AbsolutePath] = {}
+    timeout_seconds: PositiveFloat = 1800.0
     tests: AnyCase[Literal["hidden", "visible"]] = "hidden"
     readable: ListOf[AbsolutePath] = ()
 
@@ -284,10 +318,14 @@ class RoleSettings(Section):
 
 class AgentSettings(Section):
     max_rounds: int = Field(default=5, ge=0, le=100)
-    token_budget: PositiveInt = 200_000
+    token_budget: PositiveInt | None = None
     resample_temperature: float = Field(default=0.8, gt=0)
     programmer: RoleSettings = RoleSettings()
     test_designer: RoleSettings = RoleSettings()
+
+    def budget(self, *, is_coding_agent: bool = False) -> int:
+        """A coding agent sends its whole conversation, of 20,000 tokens or more, with each of dozens of steps."""
+        return self.token_budget or (5_000_000 if is_coding_agent else 200_000)
 
 
 class ComparisonSettings(Section):

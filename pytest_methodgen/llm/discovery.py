@@ -71,6 +71,9 @@ class Discovery:
         return len(tokens) <= 2 if tokens and isinstance(tokens, list) else None
 
     def _listing(self) -> list[dict[str, Any]]:
+        if self.settings.service.is_cloud:  # Its list, if it has one, does not say what this account may use.
+            self.transport.key()
+            return []
         is_anthropic = self.settings.service.api == "anthropic"
 
         def read(answer: HttpAnswer) -> Any:

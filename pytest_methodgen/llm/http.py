@@ -1,12 +1,14 @@
 """The `http` back end: a model behind any of the APIs in `apis`."""
 
-from functools import cached_property
+import re
+import sys
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 from pytest_methodgen.config.providers import PROVIDERS, Provider
 from pytest_methodgen.config.settings import LlmSettings
-from pytest_methodgen.errors import ConfigError, ModelError
+from pytest_methodgen.errors import ConfigError, ContextOverflowError, ModelError
 from pytest_methodgen.llm.apis import APIS, ollama
 from pytest_methodgen.llm.apis.common import Draft, mapping
 from pytest_methodgen.llm.discovery import Discovery, Served
@@ -22,6 +24,8 @@ from pytest_methodgen.store.cache import cache_dir, cached, load
 from pytest_methodgen.store.files import fingerprint, write_text
 
 _OWN_FIELDS = ("prompt", "messages", "suffix", "stream", "echo")
+_ONLY_RESPONSES = re.compile(r"only (supported|available) (in|on|through).{0,20}responses|use.{0,10}v1/responses", re.I)
+_NAMES_THE_LIMIT = re.compile(r"max(imum)?[ _]?(completion|output|new)?[ _]?tokens", re.IGNORECASE)
 
 
 class HttpBackend:
@@ -43,7 +47,7 @@ class HttpBackend:
         client = self._client
         # Fields that a provider adds change the replies, so those that were made without them are not reused.
         added = {name: value for name, value in client.provider.added.items() if name not in self._settings.extra_body}
-        return {"endpoint": client.endpoint.identity()} | added | self._swapped_model()
+        return {"endpoint": client.identity} | added | self._swapped_model()
 
     def check(self) -> list[str]:
         served, warnings = self._discovery.run()
@@ -96,20 +100,38 @@ class _Client:
 
     def __init__(self, settings: LlmSettings, provider: Provider, window: int) -> None:
         self._settings, self.provider, self._window = settings, provider, window
-        self.endpoint = Endpoint.of(settings, provider)
+        self._most_tokens = sys.maxsize
+        self._use(Endpoint.of(settings, provider))
         self.transport = Transport(settings, self.endpoint)
-        self._api = APIS[self.endpoint.api]
-        self._fields = RequestFields(settings, provider, self._api)
+        self.identity = self.endpoint.identity()
+
+    def _use(self, endpoint: Endpoint) -> None:
+        self.endpoint, self._api = endpoint, APIS[endpoint.api]
+        self._fields = RequestFields(self._settings, self.provider, self._api)
 
     def generate(self, request: Request, is_complete: IsComplete | None) -> Reply:
+        limit = min(request.max_tokens or self._settings.reply_tokens, self._most_tokens)
         while True:
-            body = self._fields.body(request, stream=is_complete is not None, window=self._window)
+            asked = request.model_copy(update={"max_tokens": limit})
+            url, body = self.endpoint.addressed(
+                self._fields.body(asked, stream=is_complete is not None, window=self._window)
+            )
+            # Our own limit may be more than the model can write, or than its window has left.
+            may_lower = not self._settings.max_tokens and limit > self._settings.reply_tokens
             try:
-                return self.transport.send(
-                    self.endpoint.generate, body, lambda answer: self._read(answer, request, is_complete)
-                )
+                return self.transport.send(url, body, partial(self._read, request=asked, is_complete=is_complete))
+            except ContextOverflowError:
+                if not may_lower:
+                    raise
+                limit = max(limit // 2, self._settings.reply_tokens)
             except RefusedError as refusal:
-                if not self._fields.learn(refusal.said):
+                if self.endpoint.api == "completions" and _ONLY_RESPONSES.search(refusal.said):
+                    self._use(self.endpoint.over("responses"))
+                elif self._fields.learn(refusal.said):
+                    continue
+                elif may_lower and _NAMES_THE_LIMIT.search(refusal.said):
+                    limit = self._most_tokens = max(limit // 2, self._settings.reply_tokens)
+                else:
                     raise ModelError(str(refusal)) from None
 
     def _read(self, answer: HttpAnswer, request: Request, is_complete: IsComplete | None) -> Reply:
@@ -118,7 +140,7 @@ class _Client:
             hung_up = read_stream(answer.events, self._api, draft, is_complete)
         elif 200 <= answer.status < 300:
             self._api.read(mapping(answer.data), draft)
-        elif self._fields.is_mended_whatever_the_status(answer.text):
+        elif self._fields.is_mended_whatever_the_status(answer.text) or _ONLY_RESPONSES.search(answer.text):
             raise RefusedError(f"{endpoint} answered {answer.status}: {answer.text[:400]}", answer.text)
         if draft.error:
             raise late_fault(self.transport.without_key(well_formed_json(draft.error)), answer, endpoint, settings)
@@ -126,4 +148,6 @@ class _Client:
             raise fault(answer, endpoint, settings)
         draft.usage = self.transport.without_key(draft.usage)
         reply = reply_of(draft, endpoint, request.prompt.stop, answer.started, hung_up=hung_up)
-        return reply.model_copy(update={"warnings": (*reply.warnings, *self._fields.warnings())})
+        temperature, warnings = self._fields.temperature(has_thought=bool(reply.reasoning))
+        used = {"temperature": temperature, "max_tokens": request.max_tokens}
+        return reply.model_copy(update={"warnings": (*reply.warnings, *warnings), **used})

@@ -90,13 +90,13 @@ class LocalBackend:
         return self.generate_batch([request])[0]
 
     def generate_batch(self, requests: Sequence[Request]) -> list[Reply]:
-        settings = self._settings
-        replies = [_PartialReply(request.prompt, self._tokenizer, settings.max_tokens) for request in requests]
+        limit = requests[0].max_tokens or self._settings.reply_tokens
+        replies = [_PartialReply(request.prompt, self._tokenizer, limit) for request in requests]
         jobs = [self._job(request, reply) for request, reply in zip(requests, replies, strict=True)]
         sampling = self._sampling()
         self._engine = self._engine or self._load()
         try:
-            self._engine.run(jobs, sampling, settings.max_tokens)
+            self._engine.run(jobs, sampling, limit)
         except (MemoryError, RuntimeError, TypeError, ValueError) as error:
             self.close()
             raise ModelError(
@@ -110,9 +110,9 @@ class LocalBackend:
 
     def _job(self, request: Request, reply: _PartialReply) -> Job:
         settings, prompt, window = self._settings, self._tokenizer.encode(request.prompt), self.context_window()
-        if window and len(prompt) + settings.max_tokens > window:
+        if window and len(prompt) + (limit := request.max_tokens or settings.reply_tokens) > window:
             raise ContextOverflowError(
-                f"A prompt of {len(prompt)} tokens and llm.max_tokens ({settings.max_tokens}) do not fit "
+                f"A prompt of {len(prompt)} tokens and llm.max_tokens ({limit}) do not fit "
                 f"the {window} tokens of {self._name}. Remove or lower llm.context_window."
             )
         seed = secrets.randbits(31) if settings.seed is None else settings.seed + request.repeat
@@ -122,7 +122,7 @@ class LocalBackend:
         extra = self._settings.extra_body
         options = {name: extra[name] for name in _SAMPLING_OPTIONS if extra.get(name) is not None}
         try:
-            sampling = TypeAdapter(Sampling).validate_python(options | {"temperature": self._settings.temperature})
+            sampling = TypeAdapter(Sampling).validate_python(options | {"temperature": self._settings.sent_temperature})
         except ValidationError:
             sampling = None
         if not sampling or sampling.top_k < 0 or not 0 < sampling.top_p <= 1 or sampling.repetition_penalty <= 0:

@@ -6,8 +6,9 @@ from functools import cached_property, lru_cache
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
+from pytest_methodgen.config.prices import cost_of, has_price
 from pytest_methodgen.config.settings import LlmSettings
-from pytest_methodgen.errors import ConfigError, ContextOverflowError, ModelError
+from pytest_methodgen.errors import ConfigError, ContextOverflowError, CutOffError, ModelError
 from pytest_methodgen.llm.apis.common import mapping
 from pytest_methodgen.llm.cost_limit import NO_LIMIT, CostLimit
 from pytest_methodgen.llm.endpoint import Endpoint
@@ -16,7 +17,8 @@ from pytest_methodgen.llm.protocol import Backend, Batching, IsComplete, Streami
 from pytest_methodgen.llm.reply_cache import ReplyCache, shaping_settings
 from pytest_methodgen.llm.text import well_formed, well_formed_json
 from pytest_methodgen.llm.tokens import estimate_tokens
-from pytest_methodgen.records import Prompt, Reply, Request
+from pytest_methodgen.migration import earlier_defaults
+from pytest_methodgen.records import Prompt, Reply, Request, TokenCounts
 from pytest_methodgen.store.cache import cache_dir, one_of
 from pytest_methodgen.store.files import fingerprint
 
@@ -28,6 +30,7 @@ _SHORTEST_CHECKED_PROMPT = 200
 # No server has a window below this, so a lower count is a wrong count rather than a cut.
 _SMALLEST_WINDOW = 512
 _LARGEST_BATCH = 8
+_TEMPLATE_TOKENS = 64
 
 
 class Model:
@@ -61,9 +64,9 @@ class Model:
         window = self.settings.context_window
         if window is None:
             window = self._backend.context_window() or (self._tokenizer.context_window() if self._tokenizer else None)
-        if window and self.settings.max_tokens >= window:
+        if window and self.settings.reply_tokens >= window:
             raise ConfigError(
-                f"llm.max_tokens ({self.settings.max_tokens}) leaves no room for a prompt in the context window of "
+                f"llm.max_tokens ({self.settings.reply_tokens}) leaves no room for a prompt in the context window of "
                 f"{window} tokens. Lower llm.max_tokens, or give the model a larger window."
             )
         return window or None
@@ -89,31 +92,98 @@ class Model:
         request: Request,
         *,
         is_complete: IsComplete | None = None,
+        has_answer: Callable[[str, bool], bool] = lambda text, is_last: False,
         upcoming: Iterable[Request] = (),
         cost_limit: CostLimit = NO_LIMIT,
     ) -> Reply:
         """Return the reply to a request, from the cache if it is there.
 
         A back end that streams is stopped once `is_complete` says so. One that batches answers the `upcoming`
-        requests along with this one, into the cache; the others never look at them.
+        requests along with this one, into the cache; the others never look at them. A reply that our own limit has cut
+        off counts only if it `has_answer`.
         """
-        request = _well_formed(request)
-        if self.settings.backend == "replay":
+        request, settings = _well_formed(request), self.settings
+        if settings.backend == "replay":
             return self._backend.generate(request)
-        is_complete = is_complete if self.settings.stream is not False else None
-        cache = ReplyCache(self.settings, self._backend.identity(), self._not_before)
-        with cache.claim(request, wait=True):
-            reply = cache.find(request, whole=is_complete is None)
-            if reply is None or self._was_cut(request.prompt, reply):
-                reply = self._ask(request, cache, is_complete, upcoming, cost_limit)
-        if self._was_cut(request.prompt, reply):
-            raise ModelError(f"{self._truncation(request.prompt, reply)} The reply says nothing about the model.")
-        warnings = (self._truncation(request.prompt, reply), self._endless_thought(reply))
-        return reply.model_copy(update={"warnings": (*reply.warnings, *filter(None, warnings))})
+        # A provider may bill a reply whole, and tells its usage only at the end.
+        is_complete = is_complete if settings.stream is not False and not settings.service.is_hosted else None
+        replies, earlier = list[Reply](), self._finished_earlier(request, whole=is_complete is None)
+        for limit in settings.reply_limits:
+            replies.append(reply := earlier or self._reply(request, limit, is_complete, upcoming, cost_limit))
+            is_last = limit == settings.reply_limits[-1] or (reply.max_tokens or limit) < limit
+            if settings.max_tokens or not reply.is_cut_off or has_answer(reply.text, is_last):
+                break
+            if is_last:
+                raise CutOffError(
+                    f"The reply was cut off after {reply.max_tokens or limit} tokens, by the window or by our default "
+                    "limit. Raise llm.context_window, or set llm.max_tokens, which is then the model's to keep."
+                )
+        warnings = (
+            *reply.warnings,
+            *filter(None, (self._truncation(request.prompt, reply), self._endless_thought(reply))),
+        )
+        paid = {
+            "usage": TokenCounts.total([TokenCounts.of(one.usage) for one in replies]) | {"requests": len(replies)},
+            "latency_ms": sum(one.latency_ms for one in replies),
+        }
+        return reply.model_copy(update={"warnings": warnings} | (paid if replies[1:] else {}))
+
+    def try_once(self, request: Request) -> Reply:
+        """Ask the model without the cache, and with the first limit alone."""
+        asked = self._limited(request, self.settings.reply_limits[0])
+        return self._as_paid(asked, self._backend.generate(asked))
 
     def has_cached(self, request: Request) -> bool:
-        cache = ReplyCache(self.settings, self._backend.identity(), self._not_before)
-        return cache.find(_well_formed(request), whole=False) is not None
+        request, cache = _well_formed(request), self._cache(self.settings.reply_limits[0])
+        return bool(self._finished_earlier(request, whole=False) or cache.find(request, whole=False))
+
+    def _cache(self, limit: int) -> ReplyCache:
+        settings = self.settings.model_copy(update={"max_tokens": limit, "temperature": self.settings.sent_temperature})
+        return ReplyCache(settings, self._backend.identity(), self._not_before)
+
+    def _finished_earlier(self, request: Request, *, whole: bool) -> Reply | None:
+        """Return a reply that a release with other defaults has cached, unless those cut it off."""
+        for settings, identity in earlier_defaults(self.settings, self._backend.identity()):
+            reply = ReplyCache(settings, identity, self._not_before).find(request, whole=whole)
+            is_released = reply and reply.temperature is None and not self._was_cut(request.prompt, reply)
+            if reply and is_released and (self.settings.max_tokens or not reply.is_cut_off):
+                return reply
+        return None
+
+    def _limited(self, request: Request, limit: int) -> Request:
+        """Give a request its limit. Our own is no more than the window has left."""
+        if not self.settings.max_tokens and limit > self.settings.reply_tokens and (window := self.context_window()):
+            left = window - self.count_tokens(request.prompt.display) - _TEMPLATE_TOKENS
+            limit = max(min(limit, left), self.settings.reply_tokens)
+        return request.model_copy(update={"max_tokens": limit})
+
+    def _reply(
+        self,
+        request: Request,
+        limit: int,
+        is_complete: IsComplete | None,
+        upcoming: Iterable[Request],
+        cost_limit: CostLimit,
+    ) -> Reply:
+        cache, asked = self._cache(limit), self._limited(request, limit)
+        others = (self._limited(one, limit) for one in upcoming) if limit == self.settings.reply_limits[0] else ()
+        with cache.claim(asked, wait=True):
+            reply = cache.find(asked, whole=is_complete is None)
+            # The window may have been raised since.
+            has_more_room = reply and reply.is_cut_off and 2 * (reply.max_tokens or limit) < (asked.max_tokens or 0)
+            if reply is None or has_more_room or self._was_cut(request.prompt, reply):
+                alike = (one for one in others if one.max_tokens == asked.max_tokens)
+                reply = self._ask(asked, cache, is_complete, alike, cost_limit)
+        if self._was_cut(request.prompt, reply):
+            raise ModelError(f"{self._truncation(request.prompt, reply)} The reply says nothing about the model.")
+        return reply
+
+    def _as_paid(self, request: Request, reply: Reply) -> Reply:
+        """Add what a back end has left out: the token counts, the temperature and the limit."""
+        known = {"temperature": self.settings.sent_temperature, "max_tokens": request.max_tokens}
+        return self._with_usage(request.prompt, reply).model_copy(
+            update={name: value for name, value in known.items() if getattr(reply, name) is None}
+        )
 
     def close(self) -> None:
         self._backend.close()
@@ -128,7 +198,7 @@ class Model:
     ) -> Reply:
         backend, requests = self._backend, [request]
         with ExitStack() as claims, self.turn():
-            if self.settings.price.input is not None:
+            if cost_limit.file and has_price(self.settings):
                 cost_limit.check()
             if isinstance(backend, Batching):
                 unanswered = (
@@ -139,14 +209,15 @@ class Model:
                 requests += islice(unanswered, _LARGEST_BATCH - 1)
                 replies = _batch(backend.generate_batch, requests)
             elif isinstance(backend, Streaming):
-                replies = [self._with_usage(request.prompt, backend.generate_until(request, is_complete))]
+                replies = [backend.generate_until(request, is_complete)]
             else:
                 replies = [backend.generate(request)]
-            replies = [Reply.model_validate(well_formed_json(reply.model_dump())) for reply in replies]
+            paid = (self._as_paid(*pair) for pair in zip(requests, replies, strict=False))
+            replies = [Reply.model_validate(well_formed_json(reply.model_dump())) for reply in paid]
             for asked, reply in zip(requests, replies, strict=False):
                 cache.store(asked, reply)
-                usage = self._with_usage(asked.prompt, reply).usage
-                cost_limit.add(self.settings.price.cost(usage["prompt_tokens"], usage["completion_tokens"]))
+                if cost_limit.file:
+                    cost_limit.add(cost_of(self.settings, dict(TokenCounts.of(reply.usage))))
         return replies[0]
 
     def turn(self) -> AbstractContextManager[object]:

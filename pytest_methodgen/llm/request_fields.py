@@ -1,17 +1,17 @@
 """The fields of a request, as far as this provider and this model take them."""
 
 import re
+from collections.abc import Collection
 from typing import Any
 
-from pytest_methodgen.config.families import refuses_system_message
 from pytest_methodgen.config.providers import Provider
 from pytest_methodgen.config.settings import LlmSettings
-from pytest_methodgen.llm.apis.common import Api, mapping
+from pytest_methodgen.llm.apis.common import Api
 from pytest_methodgen.llm.text import without_system_message
-from pytest_methodgen.records import Request
+from pytest_methodgen.records import Request, Temperature
 
 # A reply is still a fair one without any of these.
-_OPTIONAL = ("stop", "seed", "n", "temperature")
+_OPTIONAL = ("stop", "seed", "temperature", "top_p", "store")
 _OBJECTION = re.compile(
     r"unsupported|not support|unknown|unrecogni[sz]ed|deprecated|not permitted|not allowed|forbidden|may only be",
     re.IGNORECASE,
@@ -39,12 +39,8 @@ class RequestFields:
         self._extra = {name: value for name, value in extra.items() if value is not None and name != "stream"}
         self._removed = {name for name in extra if name not in self._extra}
         self._refused = set(provider.refused)
-        effort = extra.get("reasoning_effort") or mapping(extra.get("reasoning")).get("effort")
-        if re.search(provider.fixed_sampling_models, settings.model_name or "") and effort != "none":
-            self._refused |= {"temperature", "stop"}
         self._renamed = dict(provider.renamed)
-        # Ollama's templates, unlike the publishers' own, all take a system message.
-        self._folds_system = refuses_system_message(settings.model_name) and provider.api != "ollama"
+        self._folds_system = False
         self._sent: set[str] = set()
 
     def body(self, request: Request, *, stream: bool, window: int | None) -> dict[str, Any]:
@@ -53,10 +49,9 @@ class RequestFields:
         stream = stream and "stream" not in self._refused | self._removed
         fields = {
             "model": settings.model_name,
-            "max_tokens": settings.max_tokens,
-            "temperature": settings.temperature,
-            # Servers ignore, cap or miscount a larger n.
-            "n": 1,
+            "max_tokens": request.max_tokens or settings.reply_tokens,
+            "temperature": settings.sent_temperature,
+            **required_fields(provider, settings.sent_temperature, is_chat=settings.is_chat),
             "seed": None if settings.seed is None else settings.seed + request.repeat,
             "stop": stops or None,
             "stream": stream or None,
@@ -95,21 +90,35 @@ class RequestFields:
         if "max_completion_tokens" in said and "max_tokens" in self._sent - self._renamed.keys():
             self._renamed["max_tokens"] = "max_completion_tokens"
             return True
-        for name in _OPTIONAL if _OBJECTION.search(said) else ():
-            is_ours = name in self._sent and name not in self._extra
-            if is_ours and re.search(rf"(?<![\w\\-]){name}(?![\w-])", said, re.IGNORECASE):
-                self._refused.add(name)
-                return True
-        return False
+        if name := objected_to(said, self._sent - self._extra.keys()):
+            self._refused.add(name)
+        return bool(name)
 
-    def warnings(self) -> tuple[str, ...]:
+    def temperature(self, *, has_thought: bool) -> tuple[Temperature, tuple[str, ...]]:
+        """Return the temperature that the last request was sampled at, with a warning if the user's was not used."""
         settings = self._settings
-        if "temperature" not in self._refused - self._removed - self._extra.keys() or settings.temperature == 1:
-            return ()
-        return (
+        asked = self._extra.get("temperature", settings.sent_temperature if "temperature" in self._sent else None)
+        if isinstance(asked, int | float) and not (has_thought and self._provider.name == "deepseek"):
+            return asked, ()
+        is_wanted = settings.sent_temperature not in (None, 1) and "temperature" not in self._removed
+        warning = (
             f"{settings.model_name} takes no temperature, so it sampled at its own, and another run may differ. "
-            "Set llm.temperature to 1 to accept that.",
+            "Set llm.temperature to 1 to accept that."
         )
+        return "default", (warning,) * is_wanted
+
+
+def required_fields(provider: Provider, temperature: object, *, is_chat: bool) -> dict[str, Any]:
+    """Return what a provider needs in every request, ours or an agent's. None of it changes a reply."""
+    private = {"store": False} if provider.prefers_responses and is_chat else {}
+    return private | ({"top_p": 1} if provider.name == "mistral" and temperature == 0 else {})
+
+
+def objected_to(said: str, sent: Collection[str]) -> str | None:
+    """Return a field that a refusal names, and that a request can do without."""
+    said = _without_echo(said)
+    named = (name for name in _OPTIONAL if re.search(rf"(?<![\w\\-]){name}(?![\w-])", said, re.IGNORECASE))
+    return next((name for name in named if name in sent), None) if _OBJECTION.search(said) else None
 
 
 def _without_echo(said: str) -> str:

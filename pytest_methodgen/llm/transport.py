@@ -22,6 +22,7 @@ from pytest_methodgen.llm import streams
 from pytest_methodgen.llm.deadline import Deadline
 from pytest_methodgen.llm.endpoint import Endpoint
 from pytest_methodgen.llm.redaction import redacted
+from pytest_methodgen.llm.sign_in import token_for
 from pytest_methodgen.llm.text import well_formed_json
 
 T = TypeVar("T")
@@ -77,6 +78,7 @@ class Transport:
         self._more_headers = dict(headers or {})
         self._settings = settings
         self._endpoint = endpoint
+        self._token = ""
 
     def send(self, url: httpx.URL, body: dict[str, Any] | None, read: Callable[[HttpAnswer], T]) -> T:
         """POST `body`, or GET if it is None, and return what `read` makes of the answer."""
@@ -109,7 +111,7 @@ class Transport:
 
     def without_key(self, value: Any) -> Any:
         """Hide the API key in a text or in JSON, so that it may be shown. This is never for what a model wrote."""
-        return redacted(value, self._key)
+        return redacted(value, self._given_key or self._token)
 
     def close(self) -> None:
         if client := self.__dict__.pop("_client", None):
@@ -152,14 +154,30 @@ class Transport:
             yield chunk
 
     def _headers(self, url: httpx.URL) -> dict[str, str]:
+        service, api, key = self._settings.service, self._endpoint.api, self.key()
         # Anthropic's copy of OpenAI's API takes a bearer key, but its list of models does not.
-        lists_anthropic = self._settings.service.api == "anthropic" and url != self._endpoint.generate
-        bearer = {"Authorization": f"Bearer {self._key}"} if self._key else {}
-        if self._endpoint.api == "anthropic" or lists_anthropic:
-            own = {"anthropic-version": _ANTHROPIC_VERSION} | ({"x-api-key": self._key} if self._key else {})
-            # Another provider's copy of Anthropic's API may take only the key that its other routes do.
-            return own if self._settings.service.name in ("", "anthropic") else own | bearer
-        return bearer
+        is_anthropic = api == "anthropic" or (service.api == "anthropic" and url != self._endpoint.generate)
+        own = (
+            "x-api-key"
+            if is_anthropic
+            else "x-goog-api-key"
+            if api == "gemini"
+            else "api-key" * (service.name == "azure")
+        )
+        own = own if self._given_key and service.name not in ("bedrock", "vertex") else ""
+        # Another provider's copy of an API may take only the key that its other routes do.
+        is_enough = own and (service.name in ("", "anthropic", "gemini") or "/deployments/" in url.path)
+        return {
+            **({"anthropic-version": _ANTHROPIC_VERSION} if is_anthropic else {}),
+            **({own: key} if own else {}),
+            **({"Authorization": f"Bearer {key}"} if key and not is_enough else {}),
+        }
+
+    def key(self) -> str:
+        """Return the user's key, or else the token of a cloud that they are signed in to."""
+        if not self._given_key and self._settings.service.is_cloud:
+            self._token = token_for(self._settings.service)
+        return self._given_key or self._token
 
     @cached_property
     def _client(self) -> httpx.Client:
@@ -181,7 +199,7 @@ class Transport:
             ) from error
 
     @cached_property
-    def _key(self) -> str:
+    def _given_key(self) -> str:
         settings = self._settings
         if not (name := settings.key_variable):
             return ""
@@ -193,7 +211,7 @@ class Transport:
                 f"The environment variable that llm.api_key_env names{shown} is not set. "
                 "Export the key in it, or remove llm.api_key_env."
             )
-        if not key and settings.service.is_hosted and not settings.endpoint_url:
+        if not key and settings.service.is_hosted and not (settings.endpoint_url or settings.service.is_cloud):
             raise ModelUnavailableError(
                 f"{settings.service.name} needs a key, but {name} is not set. "
                 "Export the key in it, or name another variable in llm.api_key_env."

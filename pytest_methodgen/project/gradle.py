@@ -53,7 +53,8 @@ class Gradle(BuildTool):
         return [
             *(toolchain if java_home else ()),
             *self.settings.build_args,
-            *("-Dorg.gradle.configuration-cache=false", "-Dorg.gradle.unsafe.isolated-projects=false"),
+            *("-Dorg.gradle.configuration-cache=false", "-Dorg.gradle.isolated-projects=false"),
+            "-Dorg.gradle.unsafe.isolated-projects=false",  # its name before Gradle 9.7
             *("--init-script", str(script), f"-Pmethodgen.exchange={exchange}"),
         ]
 

@@ -11,8 +11,9 @@ from pytest_methodgen.records import STUB, Message, Prompt, Task
 
 FILES_WANTED = (
     "a code block for each file that you change or add, whose first line is a comment with the file's path. Give all "
-    "of a new file. Of an existing one, give the imports that you need, and the class with only the members that you "
-    f"add or change, each complete. To remove code, give a unified diff or SEARCH/REPLACE blocks instead. {RULES}"
+    "of a new file, and of one that is not Java. Of an existing class, give the imports that you need, and the class "
+    "with only the members that you add or change, each complete. To remove or rename, give a unified diff or "
+    f"SEARCH/REPLACE blocks instead. {RULES}"
 )
 
 

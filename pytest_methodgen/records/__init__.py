@@ -12,6 +12,7 @@ from pytest_methodgen.records.agents import (
     Step,
     Stop,
     Style,
+    TokenCounts,
     Turn,
 )
 from pytest_methodgen.records.asking import (
@@ -27,6 +28,7 @@ from pytest_methodgen.records.asking import (
     Request,
     Retrieved,
     Task,
+    Temperature,
     block_with,
 )
 from pytest_methodgen.records.base import FORMAT_VERSION, Record
@@ -83,7 +85,9 @@ __all__ = [
     "Stop",
     "Style",
     "Task",
+    "Temperature",
     "TestEval",
+    "TokenCounts",
     "Turn",
     "UnknownName",
     "UsedTests",

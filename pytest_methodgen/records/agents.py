@@ -1,5 +1,6 @@
 """The histories of an agent loop and of a coding agent."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Literal
 
 from pytest_methodgen.records.base import Record
@@ -26,15 +27,57 @@ class Execution(Record):
     duration_ms: float = 0.0
 
 
-class Turn(Record):
+class TokenCounts(Record):
+    """What one request is billed for."""
+
+    prompt_tokens: int = 0
+    """These include the ones that were read from the provider's cache, or written to it."""
+    completion_tokens: int = 0
+    """These include the thoughts."""
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+    cache_write_1h_tokens: int = 0
+    """Of those written, these are kept for an hour, which costs more."""
+    billed: float | None = None
+    """The provider has said that the request cost this much."""
+
+    @staticmethod
+    def of(usage: Mapping[str, Any]) -> "TokenCounts":
+        """Read a `usage` in OpenAI's shape, as each provider varies it, or with our own names."""
+        details = own if isinstance(own := usage.get("prompt_tokens_details"), Mapping) else {}
+
+        def count(*values: object) -> int:
+            return next((value for value in values if type(value) is int and value > 0), 0)
+
+        given, cost = count(usage.get("prompt_tokens")), usage.get("billed", usage.get("cost"))
+        return TokenCounts(
+            prompt_tokens=given,
+            # Gemini counts its thoughts only in the total.
+            completion_tokens=max(
+                count(usage.get("completion_tokens")), given and count(usage.get("total_tokens")) - given
+            ),
+            cache_read_tokens=count(
+                usage.get("cache_read_tokens"), details.get("cached_tokens"), usage.get("prompt_cache_hit_tokens")
+            ),
+            cache_write_tokens=count(usage.get("cache_write_tokens"), details.get("cache_write_tokens")),
+            cache_write_1h_tokens=count(usage.get("cache_write_1h_tokens")),
+            billed=cost if isinstance(cost, float) else None,
+        )
+
+    @staticmethod
+    def total(counts: Sequence["TokenCounts"]) -> dict[str, Any]:
+        """Return the `usage` of several requests together."""
+        sums = {name: [getattr(one, name) for one in counts] for name in TokenCounts.model_fields}
+        return {name: sum(own) for name, own in sums.items() if any(own) and None not in own}
+
+
+class Turn(TokenCounts):
     """A turn is one request of an agent, with its reply."""
 
     role: Role
     purpose: Purpose
     prompt: str | None
     reply: str | None
-    prompt_tokens: int
-    completion_tokens: int
     latency_ms: float
     cut_off: bool
 
@@ -91,7 +134,7 @@ class AgentRun(Record):
         return self.model_copy(update=update)
 
 
-class Step(Record):
+class Step(TokenCounts):
     """A step is one request that a coding agent made through the proxy, with its reply."""
 
     prompt: str | None
@@ -99,8 +142,6 @@ class Step(Record):
     reply: str | None
     """The reply holds the model's text and its tool calls, or the server's refusal."""
     status: int = 200
-    prompt_tokens: int = 0
-    completion_tokens: int = 0
     is_estimated: bool = False
     """The server gave no counts, so we made them."""
     latency_ms: float = 0.0

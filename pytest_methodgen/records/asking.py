@@ -8,6 +8,8 @@ from pydantic.alias_generators import to_camel
 from pytest_methodgen.records.base import Record
 
 Kind = Literal["method", "feature", "commit"]
+Temperature = float | Literal["default"] | None
+"""This is `default` where the provider has chosen it."""
 HIDDEN_LITERAL = "hidden literal"
 """A task has this label if its tests demand a literal that its solver cannot see."""
 STUB = 'throw new UnsupportedOperationException("TODO");'
@@ -142,6 +144,8 @@ class Request(Record):
     project: str = ""
     is_ambiguous: bool = False
     """Another project of the experiment has a task with this `method_id`."""
+    max_tokens: int | None = None
+    """A built-in back end takes this limit in the place of its settings'."""
 
 
 class Reply(Record):
@@ -157,6 +161,9 @@ class Reply(Record):
     """The flag is set if we stopped reading because the answer was complete."""
     is_patch: bool = False
     """The text is the `patch` of a replay row."""
+    temperature: Temperature = None
+    max_tokens: int | None = None
+    """These two are what the request really had."""
 
     @property
     def is_cut_off(self) -> bool:

@@ -145,6 +145,8 @@ class Summary:
     contamination: Mapping[str, Contamination] = field(default_factory=dict)
     projects_are: ProjectsAre = "all"
     kind: str = "method"
+    prices: str | None = None
+    """This says which table the costs come from."""
 
     @property
     def column(self) -> str:

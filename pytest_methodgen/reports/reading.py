@@ -1,5 +1,6 @@
 """Opening a results folder, ours or the original pipeline's."""
 
+import dataclasses
 import functools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -110,7 +111,8 @@ class StoredRun:
         modes = list(dict.fromkeys([*(experiment.modes if with_empty_modes else ()), *self.modes]))
         baseline = experiment.baseline if experiment.baseline in modes else modes[0]
         results, failed = list(self.results.values()), self._run_file.failed_projects
-        return summarize(results, modes, baseline, self.projects, failed, experiment.projects_are)
+        summary = summarize(results, modes, baseline, self.projects, failed, experiment.projects_are)
+        return dataclasses.replace(summary, prices=self._run_file.prices)
 
     def tasks(self) -> Iterator[list[Result]]:
         """Yield the whole results of one task at a time."""

@@ -51,6 +51,7 @@ class RunFile(Record):
     settings: _Settings = _Settings()
     project: Provenance | None = None
     project_digest: str | None = None
+    prices: str | None = None
     tests: _Tests | None = None
     projects: tuple[str, ...] = ()
     """An experiment with several projects names those whose folders are pooled."""

@@ -140,9 +140,14 @@ def losses(summary: Summary) -> Iterator[str]:
     modes = summary.modes
     if counts := [f"{mode.not_measured} in {name}" for name, mode in modes.items() if mode.not_measured]:
         yield f"Not measured, and left out: {', '.join(counts)}."
-    for name, stops in ((name, mode.usage.stops) for name, mode in modes.items() if mode.usage):
-        if limits := [f"{count} by the {stop.replace('_', ' ')}" for stop, count in stops.items() if stop != "exited"]:
-            yield f"Runs of {name} that were stopped: {', '.join(limits)}."
+    for name, usage in ((name, mode.usage) for name, mode in modes.items() if mode.usage):
+        stopped = {stop.replace("_", " "): count for stop, count in usage.stops.items() if stop != "exited"}
+        if limits := ", ".join(f"{count} by the {stop}" for stop, count in stopped.items()):
+            others = usage.stops.get("exited")
+            yield (
+                f"Runs of {name} that were stopped: {limits}."
+                + f" Of the others, {usage.unstopped_passes} of {others} pass." * bool(others)
+            )
     if count := sum(mode.lost_comparisons for mode in modes.values()):
         yield f"Comparisons with the true body that were lost: {count}. Run again to make them."
     if count := sum(mode.cut_off for mode in modes.values()):
@@ -213,6 +218,7 @@ def caveats(summary: Summary) -> list[str]:
     if any(mode.oracle for mode in summary.modes.values()):
         lines.append("An oracle mode is shown the calls of the true body, which a real user would not have.")
     lines += [meaning for label, meaning in _LABELS.items() if any(label in m.labels for m in summary.modes.values())]
+    lines += filter(None, [summary.prices])
     if summary.tests:
         lines.append(account_line(summary.tests))
     return lines

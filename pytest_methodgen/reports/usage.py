@@ -21,6 +21,8 @@ class UsageSummary(Record):
     cost_per_pass: float | None
     stops: dict[str, int]
     """The reasons for which a coding agent ended map to their counts."""
+    unstopped_passes: int = 0
+    """This many of the agent's runs that no limit stopped have passed."""
 
 
 def summarize_usage(results: Sequence[Result]) -> UsageSummary | None:
@@ -38,6 +40,7 @@ def summarize_usage(results: Sequence[Result]) -> UsageSummary | None:
         total_cost=None if cost is None else fmean(spent) * len(spent),
         cost_per_pass=cost * len(usages) / passes if passes and cost is not None else None,
         stops=dict(sorted(Counter(one.stop for one in usages if one.stop).items())),
+        unstopped_passes=sum(one.verdict is Verdict.PASSED and one.usage.stop == "exited" for one in measured),
     )
 
 

@@ -22,6 +22,7 @@ from pytest_methodgen.records import (
     Record,
     Retrieved,
     Route,
+    Temperature,
     TestEval,
     UnknownName,
     Verdict,
@@ -71,6 +72,8 @@ class LlmResponse(Record):
     finish_reason: str | None = None
     usage: dict[str, Any] = {}
     latency_ms: float = 0.0
+    temperature: Temperature = None
+    max_tokens: int | None = None
 
 
 class StoredGeneration(BehaviourCheck):
@@ -183,7 +186,7 @@ _GENERATION = _keys(
     ),
     normalized_body="normalized_generated",
 )
-_RESPONSE = _keys("finish_reason", "latency_ms", reported_usage="usage")
+_RESPONSE = _keys("finish_reason", "latency_ms", "temperature", "max_tokens", reported_usage="usage")
 _JUDGEMENT = _keys(
     *BehaviourCheck.model_fields, "verdict", "reason", "test_eval", "imports", "patch", "dropped", route="judge_route"
 )

@@ -19,6 +19,7 @@ from pytest_methodgen.records import (
     Outline,
     Retrieved,
     Step,
+    Temperature,
     UnknownName,
     Verdict,
 )
@@ -182,10 +183,12 @@ class Generation:
     reported_usage: Mapping[str, Any] = field(default_factory=dict)
     """The token counts, as the server gave them."""
     latency_ms: float = 0.0
+    temperature: Temperature = None
+    max_tokens: int | None = None
     agent: AgentRun | None = None
     coding_agent: CodingRun | None = None
     cost: float | None = None
-    """The cost of all its requests at `llm.price`, or None without a price."""
+    """The cost of all its requests, or None without a price."""
     warnings: tuple[str, ...] = ()
     """All its warnings, the judge's included."""
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
+from pytest_methodgen.config.prices import cost_of, has_price
 from pytest_methodgen.config.settings import STRATEGIES, LlmSettings, Mode
 from pytest_methodgen.errors import ContextOverflowError, MethodgenError
 from pytest_methodgen.metrics.inference import (
@@ -36,6 +37,8 @@ _TOKENS_A_SECOND = {"http": (2000, 50), "local": (300, 15)}
 _CHAT_TOKENS = 30
 """A chat reply repeats the declaration, inside a code block."""
 _PASS_RATE = 0.3
+_LONGEST_PROMPT = 100_000
+_AGENTS_TOKENS = 400_000
 _JUDGE_SECONDS, _COMPARISON_SECONDS, _START_SECONDS = 0.15, 0.5, 8.0
 _ALIKE, _UNLIKE = 0.2, 0.5
 """Two modes disagree on about these shares of the tasks if they are alike, and at most if they are unrelated."""
@@ -154,9 +157,17 @@ def _limited_by(
 
 def _cost(mode: Mode, tokens: Sequence[tuple[float, float]]) -> float | None:
     """Price the tokens by the dearest of the mode's models. A model that runs here is free unless it has a price."""
-    totals = sum(pair[0] for pair in tokens), sum(pair[1] for pair in tokens)
-    costs = [llm.price.cost(*totals) for llm in mode.llms if llm.price.input is not None or not _is_free(llm)]
-    return None if None in costs else 0.0 if mode.llm.backend == "replay" else max(filter(None, costs), default=0.0)
+    paid = [llm for llm in mode.llms if llm.price.input is not None or not _is_free(llm)]
+    if not all(map(has_price, paid)):
+        return None
+    costs = (sum(_price(llm, *pair) for pair in tokens) for llm in paid)
+    return 0.0 if mode.llm.backend == "replay" else max(costs, default=0.0)
+
+
+def _price(llm: LlmSettings, given: float, written: float) -> float:
+    """An agent's tokens come in many requests, each too short for the price of a long prompt."""
+    parts = 1 + given // _LONGEST_PROMPT
+    return parts * (cost_of(llm, {"prompt_tokens": given / parts, "completion_tokens": written / parts}) or 0.0)
 
 
 def _is_free(llm: LlmSettings) -> bool:
@@ -187,7 +198,7 @@ def _generations(
         except ContextOverflowError:
             continue
         prompting = time.monotonic() - started
-        reply = min(model.count_tokens(sampled.body) + _CHAT_TOKENS * llm.is_chat, llm.max_tokens)
+        reply = min(model.count_tokens(sampled.body) + _CHAT_TOKENS * llm.is_chat, llm.reply_limits[-1])
         one = _expected(plan, mode, question.built.tokens, reply, known)
         for repeat in range(llm.num_generations):
             is_cached = (
@@ -201,15 +212,16 @@ def _generations(
 
 def _expected(plan: Plan, mode: Mode, prompt: float, reply: float, known: UsageSummary | None) -> _Generation:
     agents, llm = plan.settings.agents, mode.llm
-    most: tuple[float, float] = (prompt, llm.max_tokens)
+    most: tuple[float, float] = (prompt * len(llm.reply_limits), sum(llm.reply_limits))
+    budget = agents.budget(is_coding_agent=bool(mode.agent))
     if mode.solver != "single":
         requests = (agents.max_rounds + 3) if mode.solver in STRATEGIES else 0
-        replies = min(requests * llm.max_tokens or agents.token_budget / 10, agents.token_budget / 2)
-        most = (agents.token_budget - replies, replies)
+        replies = min(requests * sum(llm.reply_limits) or budget / 10, budget / 2)
+        most = (budget - replies, replies)
         if known:
             prompt = known.input_tokens or 0
         elif mode.agent:
-            prompt, reply = agents.token_budget / 4, agents.token_budget / 100
+            prompt, reply = min(budget / 4, _AGENTS_TOKENS), min(budget, _AGENTS_TOKENS) / 100
         else:
             prompt, reply = (tokens * (2 + agents.max_rounds / 2) for tokens in (prompt, reply))
     reply = (known.output_tokens or 0) if known else reply

@@ -13,7 +13,7 @@ from pytest_methodgen.judge.designed.executor import ExecutorJvms
 from pytest_methodgen.metrics.causes import cause_of, unknown_name
 from pytest_methodgen.metrics.recall import is_verbatim
 from pytest_methodgen.prompts.renaming import Renaming
-from pytest_methodgen.records import AgentRun, Cause, Judgement, Reply, Request, Task, Verdict
+from pytest_methodgen.records import AgentRun, Cause, Judgement, Reply, Request, Task, TokenCounts, Verdict
 from pytest_methodgen.results.record import Generation, Result, unmeasured
 from pytest_methodgen.run.experiment import ProjectExperiment
 from pytest_methodgen.run.judging import ProjectJudge
@@ -148,7 +148,7 @@ class Evaluator:
             self._plan.settings,
         )
         run = outcome.run.without(prompts=not settings.output.save_prompts, replies=not settings.output.save_responses)
-        usage = {key: sum(getattr(step, key) for step in run.steps) for key in ("prompt_tokens", "completion_tokens")}
+        usage = {"prompt_tokens": 0, "completion_tokens": 0} | TokenCounts.total(run.steps)
         if fault := outcome.fault:
             self.fatal = fault.reason if fault.reach != "item" else None
             self.is_misused = fault.reach == "usage"

@@ -73,7 +73,10 @@ class Extensions:
         return [*self.modes, *(RAG + name for name in self.retrievers)]
 
     def backend(self, settings: LlmSettings) -> Backend:
-        return {**BUILT_IN, **self.backends}[settings.backend](settings)
+        if settings.backend in self.backends:
+            filled = {"max_tokens": settings.reply_tokens, "temperature": settings.sent_temperature}
+            return self.backends[settings.backend](settings.model_copy(update=filled))
+        return BUILT_IN[settings.backend](settings)
 
 
 def extensions_in(home: Path) -> Extensions:

@@ -32,7 +32,7 @@ class Models:
         llm, is_token = mode.llm, self.get(mode.llm).is_token
         prompt_format = format_for(llm, is_token)
         self._warn(format_warnings(llm, prompt_format, is_token) if is_token else [])
-        is_greedy = not llm.temperature and llm.backend != "replay" and mode.solver != "resample"
+        is_greedy = llm.sent_temperature == 0 and llm.backend != "replay" and mode.solver != "resample"
         if is_greedy and llm.num_generations > 1:
             repeats = f"at temperature 0 the {llm.num_generations} generations of a method are all but the same"
             self._warn([f"{repeats}, so pass@k says no more than pass@1. Raise llm.temperature, to 0.8 say."])

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from pytest_methodgen.config.settings import Settings
 from pytest_methodgen.judge.baseline import Baseline
+from pytest_methodgen.llm.cost_limit import CostLimit
 from pytest_methodgen.progress import printable
 from pytest_methodgen.project.releases import Releases
 from pytest_methodgen.records import Provenance, Record, Verdict
@@ -49,6 +50,7 @@ class ItemStatus(Record):
             **judgement.model_dump(mode="json", include={"verdict", "behaviour", "agreement"}),
             "cause": first.cause and first.cause.value,
             "cost": first.cost,
+            "stopped_by": stop if (stop := first.usage.stop) != "exited" else None,
             "accepted": judgement.accepted or None,
             "labels": ", ".join(result.labels) or None,
         }
@@ -87,6 +89,13 @@ class Plan(Record):
     """Cached replies and verdicts from before this time are ignored."""
     secret: str = Field(default_factory=secrets.token_hex, repr=False)
     """With this, the processes of the run on one host find and trust each other."""
+    run_id: str = ""
+    """All plans of one pytest run have the same."""
+    host_count: int = 1
+
+    @property
+    def cost_limit(self) -> CostLimit:
+        return CostLimit.of(self.settings, self.run_id, self.host_count)
 
     @property
     def key(self) -> tuple[str, str]:

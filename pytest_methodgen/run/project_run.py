@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from pytest_methodgen.config.credentials import settings_without_credentials
+from pytest_methodgen.config.prices import has_price, table_note
 from pytest_methodgen.config.settings import Settings
 from pytest_methodgen.errors import DamagedFileError
 from pytest_methodgen.progress import Progress
@@ -148,7 +149,12 @@ def write_pool_file(settings: Settings, names: Sequence[str], failed: Mapping[st
 def _write_run_file(folder: Path, settings: Settings, facts: dict[str, Any]) -> None:
     keys = settings_without_credentials(settings.model_dump(mode="json"))
     models = {name: settings.mode(name).llm.title for name in settings.experiment.modes}
-    write_json(folder / "run.json", {"format_version": FORMAT_VERSION, "settings": keys, "models": models, **facts})
+    llms = (llm for name in settings.experiment.modes for llm in settings.mode(name).llms)
+    prices = table_note() if any(llm.price.input is None and has_price(llm) for llm in llms) else None
+    write_json(
+        folder / "run.json",
+        {"format_version": FORMAT_VERSION, "settings": keys, "models": models, "prices": prices, **facts},
+    )
 
 
 def write_all_reports(folder: Path, results: Mapping[Path, Result] | None = None) -> Summary:

@@ -22,6 +22,8 @@ from pytest_methodgen.solvers.built_in import first_instructions
 from pytest_methodgen.store.files import fingerprint
 from pytest_methodgen.tasks.sampled import Sampled, SampledChange
 
+_KEPT_FOR_FILES = 8192
+
 
 @dataclass(frozen=True)
 class Question:
@@ -79,7 +81,7 @@ class Prompter:
                 worded.in_java(sampled.language_level),
                 block,
                 window=window,
-                max_tokens=llm.max_tokens,
+                max_tokens=llm.max_tokens or min(_KEPT_FOR_FILES, (window or 0) // 4),
                 count_tokens=model.count_tokens,
             )
             return Question(task, ContextBlock(block), built)
@@ -91,7 +93,7 @@ class Prompter:
             task,
             prompt_format,
             window=window,
-            max_tokens=llm.max_tokens,
+            max_tokens=llm.reply_tokens,
             count_tokens=model.count_tokens,
             instructions=worded.in_java(step.language_level or project.jdk_of(step).major),
         )

@@ -1,16 +1,18 @@
 """Making the result of an item from its answers, their judgements and their scores."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from pytest_methodgen.config.dates import is_after
+from pytest_methodgen.config.prices import cost_of
 from pytest_methodgen.config.settings import Mode, Settings
 from pytest_methodgen.java.tokens import normal_form
 from pytest_methodgen.metrics.scorers import Scorer, with_scores
 from pytest_methodgen.metrics.text import score_text
-from pytest_methodgen.records import HIDDEN_LITERAL, Invocation, Judgement, Task, Verdict
+from pytest_methodgen.records import HIDDEN_LITERAL, Invocation, Judgement, Task, TokenCounts, Verdict
 from pytest_methodgen.results.record import Features, Generation, PromptInfo, Result, TaskInfo
 from pytest_methodgen.run.plan import Plan
 from pytest_methodgen.run.prompting import Question
@@ -47,6 +49,8 @@ def generation_of(
         cut_off=reply.is_cut_off,
         reported_usage=reply.usage,
         latency_ms=reply.latency_ms,
+        temperature=reply.temperature,
+        max_tokens=reply.max_tokens,
         warnings=(*reply.warnings, *judgement.warnings, *hints(judgement)),
     ).with_scores(rates)
     unify = settings.metrics.unify_identifiers
@@ -161,11 +165,13 @@ def up_to_date(result: Result, sampled: Sampled, mode: Mode) -> Result:
 
 
 def _cost(generation: Generation, mode: Mode) -> float | None:
-    designer = mode.designer_llm or mode.llm
-    prices, usage = {"programmer": mode.llm.price, "test_designer": designer.price}, generation.usage
+    """Price each request apart, since a price may depend on its size."""
+    usage, models = generation.usage, {"programmer": mode.llm, "test_designer": mode.designer_llm or mode.llm}
     if generation.agent:
-        costs = [prices[turn.role].cost(turn.prompt_tokens, turn.completion_tokens) for turn in generation.agent.turns]
-        return None if None in costs else sum(filter(None, costs), 0.0)
-    if usage.input_tokens is None or usage.output_tokens is None:
+        costs = [cost_of(models[turn.role], dict(turn)) for turn in generation.agent.turns]
+    elif usage.input_tokens is None or usage.output_tokens is None:
         return None
-    return mode.llm.price.cost(usage.input_tokens, usage.output_tokens)
+    else:
+        steps = generation.coding_agent.steps if generation.coding_agent else ()
+        costs = [cost_of(mode.llm, dict(one)) for one in steps or [TokenCounts.of(generation.reported_usage)]]
+    return None if None in costs else math.fsum(filter(None, costs))

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from pytest_methodgen.answers.answer import Answer
 from pytest_methodgen.answers.diffs import answer_of_diff
 from pytest_methodgen.answers.replies import read_reply
+from pytest_methodgen.answers.streaming import has_run_past_the_answer
 from pytest_methodgen.config.settings import LlmSettings, Mode
-from pytest_methodgen.errors import ContextOverflowError
+from pytest_methodgen.errors import ContextOverflowError, CutOffError
+from pytest_methodgen.java.lexing import closing_brace, lex
 from pytest_methodgen.judge.designed.executor import ExecutorJvms, MethodExecutor
-from pytest_methodgen.llm.cost_limit import CostLimit
 from pytest_methodgen.llm.protocol import IsComplete
 from pytest_methodgen.prompts.formats import Instructions
-from pytest_methodgen.records import Prompt, Reply, Request
+from pytest_methodgen.records import Prompt, Reply, Request, TokenCounts
 from pytest_methodgen.run.plan import Plan
 from pytest_methodgen.run.prompting import Prompter, Question
 from pytest_methodgen.solvers.protocol import Exchange, ModelRole, Solution
@@ -24,7 +25,7 @@ from pytest_methodgen.tasks.starting_tree import StartingTree
 _SEEDS_PER_CALL = 1000
 """No call of one generation may have the seed of another generation."""
 _SHRINKS = (0.75, 0.5, 0.25)
-_TRIMMED = "The server refused a prompt as too long, so it was trimmed further. Lower llm.context_window."
+_TRIMMED = "A prompt was trimmed further, since the server refused it or it left a reply too little of the window."
 
 
 def request_for(plan: Plan, mode: Mode, question: Question, repeat: int) -> Request:
@@ -86,8 +87,20 @@ class Tools:
 
     def generate(self, llm: LlmSettings, question: Question, call: int, is_complete: IsComplete | None) -> Reply:
         request = request_for(self._plan, self._mode, question, self._repeat + call * _SEEDS_PER_CALL)
-        model, cost_limit = self._prompter.models.get(llm), CostLimit.of(self._plan.settings)
-        return model.generate(request, is_complete=is_complete, upcoming=self._upcoming, cost_limit=cost_limit)
+
+        def has_answer(text: str, is_last: bool) -> bool:
+            """A completion that has closed the body may have lost only what it ran on into."""
+            if llm.is_chat or closing_brace(lex(text).code) is None:
+                return False
+            return is_last or has_run_past_the_answer(text, question.task.before + question.task.after)
+
+        return self._prompter.models.get(llm).generate(
+            request,
+            is_complete=is_complete,
+            has_answer=has_answer,
+            upcoming=self._upcoming,
+            cost_limit=self._plan.cost_limit,
+        )
 
     def count_tokens(self, llm: LlmSettings, text: str) -> int:
         return self._prompter.models.get(llm).count_tokens(text)
@@ -96,8 +109,7 @@ class Tools:
         """Make a solution of a solver's text, with the cost and the warnings of all its requests."""
         replies = [reply for _, reply in self.asked]
         source = next((reply for reply in replies if reply.text == text), Reply(text=text))
-        counts = {key: [reply.usage.get(key) for reply in replies] for key in ("prompt_tokens", "completion_tokens")}
-        usage = {key: sum(n for n in own if isinstance(n, int)) for key, own in counts.items() if any(own)}
+        usage = TokenCounts.total([TokenCounts.of(reply.usage) for reply in replies])
         totals = {
             "usage": usage | ({} if len(replies) == 1 else {"requests": len(replies)}),
             "latency_ms": sum(reply.latency_ms for reply in replies),
@@ -126,7 +138,7 @@ class _PromptedModel:
     tools: Tools
 
     def most_tokens(self, instructions: Instructions) -> int:
-        return self.question(instructions, self.window).built.tokens + self.settings.max_tokens
+        return self.question(instructions, self.window).built.tokens + self.settings.reply_tokens
 
     def ask(self, instructions: Instructions, *, call: int = 0, is_complete: IsComplete | None = None) -> Exchange:
         """Ask the model, and try a shorter prompt if the server refuses one as too long."""
@@ -139,7 +151,11 @@ class _PromptedModel:
             except ContextOverflowError:
                 if not shrinks:
                     raise
-                question = self.question(instructions, int(tokens * shrinks.pop(0)) + self.settings.max_tokens)
+                question = self.question(instructions, int(tokens * shrinks.pop(0)) + self.settings.reply_tokens)
+            except CutOffError:
+                if not self.window or question.built.tokens <= self.window // 2 or question.task.kind != "method":
+                    raise
+                question = self.question(instructions, self.window // 2)
         if question.built.tokens < tokens:
             reply = reply.model_copy(update={"warnings": (*reply.warnings, _TRIMMED)})
         self.tools.asked.append((question, reply))

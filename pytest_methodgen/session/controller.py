@@ -16,7 +16,6 @@ import pytest
 from pytest_methodgen.config.search import load_search
 from pytest_methodgen.config.sniffing import is_search_benchmark
 from pytest_methodgen.errors import ConfigError, MethodgenError
-from pytest_methodgen.llm.cost_limit import CostLimit
 from pytest_methodgen.process.cores import core_count
 from pytest_methodgen.progress import Progress, StatusLine, printable
 from pytest_methodgen.reports.gate import blind_spots
@@ -30,6 +29,7 @@ from pytest_methodgen.run.remote import RemotePlan
 from pytest_methodgen.session.collection import Collector
 from pytest_methodgen.session.header import header_lines, sample_warnings, selection_hints
 from pytest_methodgen.session.hosts import (
+    host_count,
     is_elsewhere,
     let_arguments_travel,
     other_hosts,
@@ -59,8 +59,6 @@ def start_controller(session: pytest.Session, files: Sequence[Path]) -> None:
         searches = _load_searches(config, files, Progress(write, status))
         if searches and other_hosts(config):
             raise ConfigError("A search benchmark runs on one machine. Run it on its own, without --tx.")
-        if other_hosts(config) and any(file.settings.experiment.max_cost is not None for file in prepared):
-            raise ConfigError("experiment.max_cost holds on one machine only. Remove it, or run without --tx.")
         for experiment in (experiment for file in prepared for experiment in file.experiments):
             experiment.check_settings()
         writes_results = not (config.option.collectonly or config.option.setuponly or config.option.setupplan)
@@ -68,7 +66,7 @@ def start_controller(session: pytest.Session, files: Sequence[Path]) -> None:
         if writes_results:
             _open_results_folders(config, prepared)
         for file in prepared:
-            file.prepare()
+            file.prepare(host_count(config))
         if writes_results:
             config.pluginmanager.register(Recorder(config, prepared, baseline), "methodgen-recorder")
         search_plans = [search.plan() for search in searches]
@@ -174,7 +172,6 @@ def _open_results_folders(config: pytest.Config, files: Sequence[PreparedFile]) 
         if file.settings.projects:  # This locks the pool's folder too.
             stack.enter_context(closing(ResultsFolder(file.settings.output.dir, file.experiments[0].progress)))
         file.runs = {one.name: stack.enter_context(closing(ProjectRun(one))) for one in file.experiments}
-        CostLimit.of(file.settings).start()
     for run in (run for file in files for run in file.runs.values()):
         run.check_early()
 

@@ -57,9 +57,10 @@ def header_lines(file: PreparedFile) -> Iterator[str]:
     for model, users in models.items():
         yield f"  model:   {model}" + (f" (in {', '.join(users)})" if len(models) > 1 else "")
     if any(mode.solver in STRATEGIES for mode in experiment.modes.values()):
-        yield f"  agents:  max_rounds {settings.agents.max_rounds}, token_budget {settings.agents.token_budget}"
+        yield f"  agents:  max_rounds {settings.agents.max_rounds}, token_budget {settings.agents.budget()}"
     for name, agent in ((name, mode.agent) for name, mode in experiment.modes.items() if mode.agent):
-        limits = f"timeout_seconds {agent.timeout_seconds:g}, token_budget {settings.agents.token_budget}"
+        budget = settings.agents.budget(is_coding_agent=True)
+        limits = f"timeout_seconds {agent.timeout_seconds:g}, token_budget {budget}"
         yield f"  agent:   {agent.title} (in {name}), tests {agent.tests}; {limits}"
     yield f"  results: {settings.output.dir}"
 
@@ -69,10 +70,11 @@ def _model(model: Model, window: int | None) -> str:
     if llm.backend == "replay":
         return f"replies from {llm.replay_file}; num_generations {llm.num_generations}"
     place = {"http": f"at {without_credentials(llm.url)}", "local": "embedded"}.get(llm.backend, llm.backend)
-    form = format_for(llm, model.is_token)
+    form, limits = format_for(llm, model.is_token), " then ".join(map(str, llm.reply_limits))
+    temperature = "the provider's" if llm.sent_temperature is None else llm.sent_temperature
     return (
         f"{llm.model_name} ({place}), {form.name} format, window {window or 'unlimited'}; temperature "
-        f"{llm.temperature}, max_tokens {llm.max_tokens}, seed {llm.seed}, num_generations {llm.num_generations}"
+        f"{temperature}, max_tokens {limits}, seed {llm.seed}, num_generations {llm.num_generations}"
     )
 
 

@@ -31,11 +31,20 @@ def is_elsewhere(spec: execnet.XSpec) -> bool:
 
 
 def other_hosts(config: pytest.Config) -> list[execnet.XSpec]:
+    return list(filter(is_elsewhere, _specs(config)))
+
+
+def host_count(config: pytest.Config) -> int:
+    """Count the hosts that have workers, this one included."""
+    return len({(spec.ssh or spec.socket, spec.chdir) for spec in _specs(config)}) or 1
+
+
+def _specs(config: pytest.Config) -> list[execnet.XSpec]:
     if not config.pluginmanager.has_plugin("dsession"):
         return []
     from xdist.workermanage import parse_tx_spec_config
 
-    return list(filter(is_elsewhere, map(execnet.XSpec, dict.fromkeys(parse_tx_spec_config(config)))))
+    return list(map(execnet.XSpec, dict.fromkeys(parse_tx_spec_config(config))))
 
 
 def _name(spec: execnet.XSpec) -> str:

@@ -1,5 +1,6 @@
 """An experiment file after preparation on the controller, with the plan of each project."""
 
+import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -29,11 +30,12 @@ class PreparedFile:
         runs = (self.runs[experiment.name] for _, experiment in self.plans)
         return {path: result for run in runs for path, result in run.results_by_file.items()}
 
-    def prepare(self) -> None:
+    def prepare(self, host_count: int) -> None:
         done, self.failed = on_each_project(
             self.experiments, lambda one: self.runs[one.name].start() if self.runs else one.plan()
         )
-        plans = with_ambiguous_ids([plan for _, plan in done])
+        run = {"run_id": secrets.token_hex(), "host_count": host_count}
+        plans = with_ambiguous_ids([plan.model_copy(update=run) for _, plan in done])
         self.plans = [(plan, experiment) for plan, (experiment, _) in zip(plans, done, strict=True)]
         if self.runs and self.settings.projects:
             write_pool_file(self.settings, [experiment.name for experiment, _ in done], self.failed)

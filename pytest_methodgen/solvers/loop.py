@@ -42,7 +42,7 @@ class _Loop:
     def __init__(self, strategy: str, task: Task, tools: BuiltInTools) -> None:
         self._name, self._strategy, self._settings = strategy, STRATEGIES[strategy], tools.agent_settings
         self._task, self._model, self._executor, self._read = task, tools.model, tools.executor, tools.read
-        self._transcript = Transcript(self._settings.token_budget)
+        self._transcript = Transcript(self._settings.budget())
         self._suite: Suite | None = None
         self._tests: dict[str, str] = {}
         """This maps the name of each test that still counts to its source."""

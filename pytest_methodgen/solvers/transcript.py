@@ -2,7 +2,7 @@
 
 from pytest_methodgen.errors import ContextOverflowError
 from pytest_methodgen.prompts.formats import Instructions
-from pytest_methodgen.records import Purpose, Refusal, Role, Turn
+from pytest_methodgen.records import Purpose, Refusal, Role, TokenCounts, Turn
 from pytest_methodgen.solvers.protocol import Exchange, PromptedModel
 
 
@@ -39,13 +39,13 @@ class Transcript:
         reply = exchange.reply
         self._left -= exchange.prompt_tokens + exchange.completion_tokens
         self.warnings += reply.warnings
+        counts = {"prompt_tokens": exchange.prompt_tokens, "completion_tokens": exchange.completion_tokens}
         turn = Turn(
+            **dict(TokenCounts.of(reply.usage | counts)),
             role=role,
             purpose=purpose,
             prompt=exchange.prompt.display,
             reply=reply.text,
-            prompt_tokens=exchange.prompt_tokens,
-            completion_tokens=exchange.completion_tokens,
             latency_ms=reply.latency_ms,
             cut_off=reply.is_cut_off,
         )

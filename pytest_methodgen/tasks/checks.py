@@ -4,6 +4,7 @@ import functools
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from pytest_methodgen.answers.answer import Answer
@@ -26,6 +27,9 @@ from pytest_methodgen.tasks.literals import TestTexts, hidden_literals, with_cha
 from pytest_methodgen.tasks.sampled import SampledChange
 from pytest_methodgen.tasks.starting_tree import StartingTree
 
+_MOST_LITERALS = 100
+"""Each costs a run of tests, and a table may have thousands."""
+
 
 class _Literals(Record):
     literals: tuple[str, ...]
@@ -47,17 +51,20 @@ class TaskChecks:
 
     def literals(self, tree: StartingTree, methods: Sequence[Method]) -> tuple[str, ...]:
         """Return the literals that the task does not show, that tests quote, and whose change makes a test fail."""
-        sources = ((path, text) for path, text in tree.true_patch.items() if path.endswith(".java"))
-        true_files = {path: text for path, text in sources if isinstance(text, str)}
-        hidden = hidden_literals(true_files, "\n".join([tree.task.statement, *tree.task.starting_files.values()]))
-        files = {path for one in methods if hidden for path in self.coverage.test_files(one)}
+        task, true_files = tree.task, {path: text for path, text in tree.true_patch.items() if isinstance(text, str)}
+        if not (hidden := hidden_literals(true_files, task.starting_files, task.statement)):
+            return ()
+        files = {path for one in methods for path in self.coverage.test_files(one)}
+        if task.commit:  # No coverage shows which tests read a constant.
+            files |= self.tests.naming([PurePosixPath(path).stem for path in true_files])
+        visible = "\n".join([task.statement, *task.starting_files.values()])
         quoting = {literal: own for literal in hidden if (own := self.tests.quoting(literal, files))}
 
         def is_demanded(literal: str) -> bool:
             """A resource or a helper of the tests may be used by any test class."""
             stems = {PurePosixPath(name).stem for name in quoting[literal]}
             own = {green.name for green in self.baseline.classes if green.name.rpartition(".")[2] in stems}
-            patch = {**tree.true_patch, **with_changed(true_files, literal)}
+            patch = {**tree.true_patch, **with_changed(true_files, literal, visible)}
             with self.judges.borrow() as judge, suppress(ToolError):
                 return judge.is_noticed(
                     Submission(tree.files_of(patch), tuple(methods)), own if len(own) >= len(stems) else ()
@@ -67,7 +74,8 @@ class TaskChecks:
         if not quoting:
             return ()
         path = self._folder / f"literals-{fingerprint(self.key, list(quoting), true_files)}.json"
-        return cached(path, _Literals, lambda: _Literals(literals=tuple(filter(is_demanded, quoting)))).literals
+        demanded = filter(is_demanded, islice(quoting, _MOST_LITERALS))
+        return cached(path, _Literals, lambda: _Literals(literals=tuple(demanded))).literals
 
     @functools.cached_property
     def _folder(self) -> Path:

@@ -4,7 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterator, Mapping, Set
 
-from pytest_methodgen.answers.members import Member, constants_of, members_of
+from pytest_methodgen.answers.members import Member, constants_in, members_of
 from pytest_methodgen.java.lexing import Lexed, lex
 from pytest_methodgen.java.outline import top_level_types
 
@@ -42,23 +42,22 @@ def _outline(old: Lexed, new: Lexed, before: Member | None, outer: Member | None
         if member.kind != "type":
             value = member.source.text[member.middle : member.end]
             shows_value = "final" in member.modifiers and _LITERAL.fullmatch(new.code[member.middle : member.end])
-            if is_new and is_used:
+            # A lambda, or an annotation's lone value, uses such a method without naming it.
+            is_implied = not before and member.kind == "method" and value == ";"
+            if is_new and (is_used or is_implied):
                 yield _text(member) + (f" {value}" if shows_value else ";")
             continue
-        constants = [name for name in _constants(member) if name in used]
-        constants = [name for name in constants if not earlier or name not in _constants(earlier)]
+        olds = constants_in(earlier) if earlier else {}
+        constants = [
+            text[: len(lex(text).code.partition("{")[0].rstrip())] if lex(text).code.endswith("}") else text
+            for name, text in constants_in(member).items()
+            if text != olds.get(name) and (name in used if earlier else is_used)
+        ]
         parts = [f"{', '.join(constants)};"] * bool(constants)
         parts += _outline(old, new, earlier, member, used) if earlier or is_used else ()
         if parts or (is_new and is_used):
             inside = textwrap.indent("\n\n".join(parts), "    ")
             yield f"{_text(member, with_comments=is_new)} {{\n{inside}\n}}"
-
-
-def _constants(member: Member) -> list[str]:
-    code = re.sub(r"@[\w.]+", "", member.source.code[slice(*constants_of(member))])
-    while (plain := re.sub(r"\([^(){}]*\)|\{[^(){}]*}", "", code)) != code:
-        code = plain
-    return _WORD.findall(code)
 
 
 def _text(member: Member, *, with_comments: bool = True) -> str:

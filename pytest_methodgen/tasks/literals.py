@@ -3,18 +3,19 @@
 import codecs
 import functools
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
+from decimal import Decimal
 
 from pytest_methodgen.java.lexing import lex
 from pytest_methodgen.project.build import Project
 
-_NUMBER = re.compile(r"(?<![\w$.])(\d[\d_]*(?:\.\d+)?)[LlFfDd]?(?![\w$.])")
+_NUMBER = re.compile(r"(?<![\w$.])(0[xX][\da-fA-F_]+|\d[\d_]*(?:\.\d+)?)[LlFfDd]?(?![\w$.])")
 _NO_TEXT = re.compile(r"\\u+[\da-fA-F]{4}|\\.|%[-#+,\d.$]*[a-zA-Z%]|\{\d*}")
 """Escapes and placeholders stay as they are in a changed literal."""
 _FEWEST_CHARACTERS = 3
 _FEWEST_IN_A_QUOTE = 6
 _LARGEST_RESOURCE = 1 << 20
-_NEXT_DIGIT = str.maketrans("0123456789", "1234567891")
+_NEXT_DIGIT = str.maketrans("0123456789abcdefABCDEF", "1234567891bcdefaBCDEFA")
 
 
 class TestTexts:
@@ -36,9 +37,11 @@ class TestTexts:
 
     @functools.cached_property
     def _texts(self) -> dict[str, set[str]]:
-        """Return the texts of each source's string literals, and each resource whole."""
+        """Return the texts of each source's string and character literals, and each resource whole."""
         return {
-            name: {text[start:end].strip('"') for start, end in _strings_in(text)} if name.endswith(".java") else {text}
+            name: {_inside(one) for one, _ in _literals_in(name, text) if one[0] in "\"'"}
+            if name.endswith(".java")
+            else {text}
             for name, text in self._files.items()
         }
 
@@ -46,66 +49,107 @@ class TestTexts:
     def strings(self) -> set[str]:
         return {text for name, texts in self._texts.items() if name.endswith(".java") for text in texts}
 
+    def naming(self, classes: Collection[str]) -> set[str]:
+        """Return the files that name one of these classes."""
+        names = re.compile(rf"\b(?:{'|'.join(map(re.escape, classes))})\b")
+        return {name for name, text in self._files.items() if classes and names.search(text)}
+
     def quoting(self, literal: str, files: Collection[str]) -> list[str]:
-        """List the files that spell out a literal, or part of it. A number counts only in these `files`."""
-        if not literal.startswith('"'):
-            return [name for name in files if literal in _NUMBER.findall(self._files.get(name, ""))]
-        parts = _parts(literal)
+        """List the files that spell out a literal, or part of it. One without a word counts only in these `files`."""
+        if _NUMBER.fullmatch(literal):
+            return [name for name in sorted(files) if _value(literal) in _values_in(self._files.get(name, ""))]
+        words, pieces = _words(literal), _pieces(literal)
 
         def quotes(text: str) -> bool:
-            return (len(text) >= _FEWEST_IN_A_QUOTE and text in literal) or any(part in text for part in parts)
+            is_part = len(text) >= _FEWEST_IN_A_QUOTE and text in literal
+            return is_part or any(part in text for part in words or pieces)
 
-        return [name for name, texts in self._texts.items() if any(map(quotes, texts))]
+        return [name for name, texts in self._texts.items() if (words or name in files) and any(map(quotes, texts))]
 
 
-def hidden_literals(true_files: Mapping[str, str], visible: str) -> list[str]:
-    """List the strings and numbers of the true code, as written, that `visible` lacks and that nobody would guess."""
-    numbers, found = set(_NUMBER.findall(visible)), dict[str, None]()
-    for text in true_files.values():
-        for literal, _ in _literals_in(text):
-            if literal.startswith('"'):
-                found |= {literal: None} if any(part not in visible for part in _parts(literal)) else {}
-            elif literal not in numbers and not _is_round(literal):
+def hidden_literals(true_files: Mapping[str, str], start: Mapping[str, str], statement: str) -> list[str]:
+    """List the literals of the true code, as written, that the task does not show. Each line of a resource is one.
+
+    Anybody would guess a round number, unless it is all that changes in its line.
+    """
+    visible, found = "\n".join([statement, *start.values()]), dict[str, None]()
+    numbers, said = _values_in(visible), _values_in(statement)
+    for path, text in true_files.items():
+        retuned = _retuned(start.get(path, ""), text) - said
+        for literal, _ in _literals_in(path, text):
+            if not _NUMBER.fullmatch(literal):
+                found |= {literal: None} if any(piece not in visible for piece in _pieces(literal)) else {}
+            elif _value(literal) in retuned or not (_value(literal) in numbers or _is_round(_value(literal))):
                 found[literal] = None
     return list(found)
 
 
-def with_changed(true_files: Mapping[str, str], literal: str) -> dict[str, str]:
+def with_changed(true_files: Mapping[str, str], literal: str, visible: str) -> dict[str, str]:
     files = dict(true_files)
     for path, text in true_files.items():
-        for start, end in (span for own, span in reversed(_literals_in(text)) if own == literal):
-            files[path] = files[path][:start] + _changed(literal) + files[path][end:]
+        for start, end in (span for own, span in reversed(_literals_in(path, text)) if own == literal):
+            files[path] = files[path][:start] + _changed(literal, visible) + files[path][end:]
     return files
 
 
-def _strings_in(text: str) -> Iterator[tuple[int, int]]:
-    return ((span.start, span.end) for span in lex(text).spans if span.kind == "string")
-
-
-def _literals_in(text: str) -> list[tuple[str, tuple[int, int]]]:
-    spans = [*_strings_in(text), *(found.span(1) for found in _NUMBER.finditer(lex(text).code))]
+def _literals_in(path: str, text: str) -> list[tuple[str, tuple[int, int]]]:
+    if not path.endswith(".java"):
+        return [(line[0], line.span()) for line in re.finditer(r"\S(?:.*\S)?", text)]
+    source = lex(text)
+    spans = [(span.start, span.end) for span in source.spans if span.kind in ("string", "char")]
+    spans += [found.span(1) for found in _NUMBER.finditer(source.code)]
     return [(text[slice(*span)], span) for span in sorted(spans)]
 
 
-def _parts(literal: str) -> list[str]:
-    """Return the texts between a string's escapes and placeholders, without the punctuation at their ends."""
-    parts = (re.sub(r"^\W+|\W+$", "", part) for part in _NO_TEXT.split(literal))
+def _inside(literal: str) -> str:
+    return re.sub(r'''(?s)^("""|"|')(.*)\1$''', r"\2", literal)
+
+
+def _pieces(literal: str) -> list[str]:
+    """Return the texts between a literal's escapes and placeholders."""
+    return [piece.strip() for piece in _NO_TEXT.split(_inside(literal)) if piece.strip()]
+
+
+def _words(literal: str) -> list[str]:
+    """Return the pieces that have a word, without the punctuation at their ends."""
+    parts = (re.sub(r"^\W+|\W+$", "", piece) for piece in _pieces(literal))
     return [part for part in parts if len(re.findall(r"\w", part)) >= _FEWEST_CHARACTERS]
 
 
-def _is_round(number: str) -> bool:
+def _value(number: str) -> Decimal:
+    digits = number.replace("_", "")
+    return Decimal(int(digits[2:66] or "0", 16) if digits[1:2] in ("x", "X") else digits)
+
+
+def _values_in(text: str) -> set[Decimal]:
+    return set(map(_value, _NUMBER.findall(text)))
+
+
+def _retuned(old: str, new: str) -> set[Decimal]:
+    """Return the new numbers of the lines in which nothing else has changed."""
+    before, after = ({line.strip() for line in lex(text).code.splitlines()} for text in (old, new))
+    gone = {_NUMBER.sub("0", line): line for line in sorted(before - after)}
+    pairs = ((line, gone.get(_NUMBER.sub("0", line))) for line in after - before)
+    return {value for line, earlier in pairs if earlier for value in _values_in(line) - _values_in(earlier)}
+
+
+def _is_round(number: Decimal) -> bool:
     """Tell whether a number has a single significant digit, or is near a power of two."""
-    digits = re.sub(r"\D", "", number)
-    value = int(digits[:30])
-    return len(digits.strip("0")) < 2 or ("." not in number and (value & (value - 1) == 0 or value & (value + 1) == 0))
+    whole, digits = int(number), "".join(map(str, number.as_tuple().digits))
+    return len(digits.strip("0")) < 2 or (whole == number and not (whole & (whole - 1) and whole & (whole + 1)))
 
 
-def _changed(literal: str) -> str:
-    """Change every letter and digit of a string, so that no part of it is left. A number gets another last digit."""
-    if not literal.startswith('"'):
+def _changed(literal: str, visible: str) -> str:
+    """Change a number's last digit. Of a text, change the words, or the punctuation if only that is hidden."""
+    if _NUMBER.fullmatch(literal):
         return literal[:-1] + literal[-1].translate(_NEXT_DIGIT)
+    words, inside = _words(literal), _inside(literal)
+    is_shown = bool(words) and all(word in visible for word in words)
 
     def other(found: re.Match[str]) -> str:
-        return codecs.encode(found[1], "rot13").translate(_NEXT_DIGIT) if found[1] else found[0]
+        if found[1] and not is_shown:
+            return found[1].translate(_NEXT_DIGIT) if found[1].isdigit() else codecs.encode(found[1], "rot13")
+        return ("#" if found[2] != "#" else "~") if found[2] and (is_shown or not words) else found[0]
 
-    return re.sub(rf"{_NO_TEXT.pattern}|(\w)", other, literal)
+    quote = literal[: (len(literal) - len(inside)) // 2]
+    return quote + re.sub(rf"{_NO_TEXT.pattern}|(\w)|(\S)", other, inside) + quote

@@ -64,6 +64,7 @@ def code_of(patch):
         f"**{CART}**\n\n{block(TOTAL)}### `Tax.java`:\n{block(OF)}",
         block(TOTAL, f"java:{CART}") + block(OF, TAX),
         block(f"{OF}\n{TOTAL}"),
+        block(f"// {CART}\npublic class Cart {{ {TOTAL} }}\n\n// {TAX}\nclass Tax {{ {OF} }}"),
         f"{OF}\n{TOTAL}",
         block(f"class Cart {{\n// ... unchanged\n{TOTAL}\nint size() {{ /* ... */ }} }}\nclass Tax {{ {OF} }}"),
         block(SOLVED[CART]) + block(SOLVED[TAX]),
@@ -99,6 +100,46 @@ def test_members_go_into_their_own_classes_with_their_imports():
         )
     )
     assert normal_form(text) == normal_form(expected)
+
+
+@pytest.mark.parametrize(
+    ("given", "constants"),
+    [
+        ("LOST;", "OPEN, PAID, LOST"),
+        ("// ... existing constants ...\nLOST", "OPEN, PAID, LOST"),
+        ("..., PAID(2) { void f() { } }, LOST;", "OPEN, PAID(2) { void f() { } }, LOST"),
+        ("NEW, PAID, OPEN", "NEW, PAID, OPEN"),
+    ],
+)
+def test_an_enum_keeps_the_constants_that_a_reply_leaves_out(given, constants):
+    task = TASK.model_copy(update={"files": {NEW: "package shop;\nenum Coupon { OPEN, PAID }"}})
+    reply = block(f"// {NEW}\npackage shop;\nenum Coupon {{ {given}\n}}")
+
+    text = read_reply(reply, task, MemoryTree(task), chat=True).patch[NEW]
+
+    assert normal_form(text).replace("; }", "}") == normal_form(f"package shop; enum Coupon {{ {constants} }}")
+
+
+@pytest.mark.parametrize("hunk", ["", f"--- a/{TAX}\n+++ b/{NEW}\n@@ -3 +3 @@\n-class Tax {{\n+class Coupon {{"])
+def test_a_diff_may_rename_a_file(hunk):
+    header = f"diff --git a/{TAX} b/{NEW}\nrename from {TAX}\nrename to {NEW}\n"
+
+    patch = read(block(header + hunk, "diff")).patch
+
+    assert patch == {TAX: None, NEW: FILES[TAX].replace("Tax", "Coupon" if hunk else "Tax")}
+
+
+def test_an_import_goes_when_its_class_is_no_longer_used_or_has_moved():
+    old = "package shop;\nimport a.Old;\nimport a.Moved;\nimport a.Doc;\nclass Cart { void f() { Old.g(Moved.X); } }"
+    task = TASK.model_copy(update={"files": {CART: old}})
+    reply = block(f"// {CART}\nimport b.Moved;\nclass Cart {{ void f() {{ g(Moved.X); }} }}")
+    reply += block("// src/main/java/b/Moved.java\npackage b;\npublic class Moved { }")
+
+    text = read_reply(reply, task, MemoryTree(task), chat=True).patch[CART]
+
+    assert normal_form(text) == normal_form(
+        "package shop; import b.Moved; import a.Doc; class Cart { void f() { g(Moved.X); } }"
+    )
 
 
 def test_a_header_counts_only_with_a_new_word():

@@ -19,7 +19,7 @@ def test_a_command_may_be_one_string_and_its_script_is_found_beside_the_file(loa
 def test_another_model_does_not_inherit_the_price(load):
     settings = load(SERVED + "modes: {a: {llm: {model_name: other}}, b: {llm: {temperature: 1}}}")
 
-    assert [settings.mode(name).llm.price.cost(1e6, 1e6) for name in "ab"] == [None, 3]
+    assert [settings.mode(name).llm.price.output for name in "ab"] == [None, 2]
 
 
 @pytest.mark.parametrize(

@@ -162,7 +162,7 @@ def test_each_role_has_its_own_model_settings(load):
         "modes: {b: {solver: agentcoder, llm: {seed: 3, model_name: other}}}"
     )
     found = [(llm.model_name, llm.seed, llm.max_tokens, llm.is_chat) for llm in settings.mode("b").llms]
-    assert found == [("other", 3, 9, False), ("other", 2, 512, True)]
+    assert found == [("other", 3, 9, False), ("other", 2, None, True)]
     assert settings.mode("no_augmentation").llms == [settings.llm]
 
 
@@ -241,9 +241,9 @@ def test_a_mode_on_another_server_takes_nothing_of_the_first_one_along(load):
           small: {llm: {model_name: gpt-5-mini, max_tokens: 900}}
     """)
     llms = [settings.mode(mode).llm for mode in ("no_augmentation", "claude", "own", "small")]
-    assert [(llm.url, llm.key_variable, llm.max_tokens) for llm in llms] == [
+    assert [(llm.url, llm.key_variable, llm.reply_limits[0]) for llm in llms] == [
         ("https://api.openai.com/v1", "MINE", 16_384),
-        ("https://api.anthropic.com/v1", "ANTHROPIC_API_KEY", 512),
+        ("https://api.anthropic.com/v1", "ANTHROPIC_API_KEY", 16_384),
         ("http://localhost:8080/v1/completions", None, 512),
         ("https://api.openai.com/v1", "MINE", 900),
     ]

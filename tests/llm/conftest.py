@@ -1,9 +1,13 @@
+from contextlib import ExitStack
+
 import pytest
 
+from pytest_methodgen.config.providers import PROVIDERS
 from pytest_methodgen.config.settings import LlmSettings
 from pytest_methodgen.llm import transport
 from pytest_methodgen.llm.backends import BUILT_IN
 from pytest_methodgen.llm.model import Model
+from tests.support.providers import KEY, ProviderServer
 
 
 @pytest.fixture(autouse=True)
@@ -30,3 +34,18 @@ def open_model():
     yield open_
     for model in opened:
         model.close()
+
+
+@pytest.fixture
+def served(open_model, monkeypatch):
+    """Gives a provider's server, and a model that asks it."""
+    monkeypatch.setenv("GOOGLE_CLOUD_PROJECT", "ours")
+    monkeypatch.delenv("GOOGLE_CLOUD_LOCATION", raising=False)
+    with ExitStack() as stack:
+
+        def start(provider, name, *script, key=KEY, **keys):
+            monkeypatch.setenv(PROVIDERS[provider].key_variable, key)
+            server = stack.enter_context(ProviderServer(provider, name, *script))
+            return server, open_model(server.root, provider=provider, model_name=name, **keys)
+
+        yield start

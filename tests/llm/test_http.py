@@ -5,17 +5,17 @@ from tests.llm.asking import ADD, chat, request
 from tests.support.scripted_server import Completion, Response, ScriptedServer, fault, in_turn
 
 
-def test_a_request_asks_for_one_choice_with_its_own_seed_and_four_stops(open_model):
+def test_a_request_has_its_own_seed_and_four_stops(open_model):
     with ScriptedServer(in_turn("return a + b;")) as server:
         reply = open_model(server.url, seed=7).generate(request(repeat=2, stop=("", "<1>", "<1>", *"WXYZ")))
     assert (reply.text, reply.finish_reason) == ("return a + b;", "stop")
-    sampling = {"max_tokens": 512, "temperature": 0.0, "n": 1, "seed": 9}
+    sampling = {"max_tokens": 512, "temperature": 0.0, "seed": 9}
     assert server.posts == [{"model": "coder", "prompt": ADD, "stop": ["<1>", "W", "X", "Y"], **sampling}]
 
 
 def test_extra_body_adds_fields_and_its_nulls_remove_them(open_model):
     with ScriptedServer(in_turn("x")) as server:
-        open_model(server.url, seed=None, extra_body={"top_p": 0.9, "n": None}).generate(request(suffix="}"))
+        open_model(server.url, extra_body={"top_p": 0.9, "seed": None}).generate(request(suffix="}"))
     assert server.posts == [
         {"model": "coder", "prompt": ADD, "suffix": "}", "max_tokens": 512, "temperature": 0.0, "top_p": 0.9}
     ]
@@ -60,7 +60,7 @@ def test_a_stop_that_the_server_left_in_is_cut_with_the_junk_after_it(open_model
 @pytest.mark.parametrize(("sent", "text"), [(Completion("return a +", "length"), "return a +"), (Completion(""), "")])
 def test_a_cut_off_or_empty_reply_is_returned_as_it_is(open_model, sent, text):
     with ScriptedServer(in_turn(sent)) as server:
-        reply = open_model(server.chat_url).generate(chat("Add."))
+        reply = open_model(server.chat_url, max_tokens=9).generate(chat("Add."))
     assert (reply.text, reply.finish_reason, reply.warnings) == (text, sent.finish_reason, ())
     assert server.posts[0]["messages"] == [{"role": "user", "content": "Add."}]
 
@@ -94,7 +94,7 @@ def test_reasoning_is_kept_apart_from_the_text(open_model, message):
 )
 def test_reasoning_that_uses_up_max_tokens_is_named(open_model, sent, warned):
     with ScriptedServer(in_turn(sent)) as server:
-        reply = open_model(server.chat_url).generate(chat())
+        reply = open_model(server.chat_url, max_tokens=9).generate(chat())
     assert reply.text == (sent.text or "")
     assert ("reasoning used up llm.max_tokens" in "".join(reply.warnings)) == warned
 
@@ -142,5 +142,5 @@ def test_a_local_server_is_not_reached_through_a_proxy(open_model, monkeypatch):
 @pytest.mark.parametrize(("said", "ours"), [("eos_token", "stop"), ("MAX_TOKENS", "length"), ("odd", "odd")])
 def test_a_finish_reason_is_put_in_our_words_or_gets_a_warning(open_model, said, ours):
     with ScriptedServer(in_turn(Completion("x", said))) as server:
-        reply = open_model(server.url).generate(request())
+        reply = open_model(server.url, max_tokens=9).generate(request())
     assert (reply.finish_reason, len(reply.warnings)) == (ours, said == ours)

@@ -1,52 +1,34 @@
-from contextlib import ExitStack
-
 import pytest
 
 from pytest_methodgen.config.providers import PROVIDERS
 from pytest_methodgen.config.settings import LlmSettings
 from pytest_methodgen.errors import ContextOverflowError, ModelError, ModelUnavailableError
 from pytest_methodgen.llm.endpoint import Endpoint
-from pytest_methodgen.prompts.choosing import format_for
-from pytest_methodgen.records import Request
+from tests.llm.asking import ask
 from tests.support.providers import KEY, TEXT, USAGE, ProviderServer, error
 from tests.support.scripted_server import Response, ScriptedServer, fault, in_turn, stream
 
 MODELS = [
     ("openai", "gpt-4o", {}),
-    ("openai", "o3", {}),
-    ("openai", "gpt-5.1", {"api": "responses"}),
-    ("openai", "gpt-5.1-codex", {}),
-    ("anthropic", "claude-haiku-4-5", {}),
+    ("openai", "gpt-6-luna", {}),
+    ("openai", "unheard", {"api": "responses"}),
     ("anthropic", "claude-opus-4-7", {}),
-    ("gemini", "gemini-2.5-flash", {}),
+    ("gemini", "gemini-flash-latest", {}),
+    ("azure", "gpt-6-luna", {}),
+    ("azure", "claude-new", {}),
+    ("bedrock", "openai.gpt-oss-120b", {}),
+    ("bedrock", "anthropic.claude-new", {}),
+    ("vertex", "gemini-flash-latest", {}),
+    ("vertex", "claude-new", {}),
     ("mistral", "codestral-latest", {}),
     ("mistral", "mistral-large-latest", {}),
-    ("deepseek", "deepseek-chat", {}),
-    ("deepseek", "deepseek-chat", {"api": "completions"}),
+    ("deepseek", "deepseek-flash", {}),
+    ("deepseek", "deepseek-flash", {"api": "completions"}),
     ("openrouter", "qwen/qwen3-coder", {}),
     ("vllm", "Qwen/Qwen2.5-Coder-7B", {}),
-    ("vllm", "google/codegemma-7b-it", {"api": "chat"}),
+    ("vllm", "Qwen/Qwen3-8B", {"api": "chat"}),
 ]
 STOPS = ("\n\n\n", "<1>", "<2>", "<3>", "<4>")
-
-
-@pytest.fixture
-def served(open_model, monkeypatch):
-    """Gives a provider's server, and a model that asks it."""
-    with ExitStack() as stack:
-
-        def start(provider, name, *script, key=KEY, **keys):
-            monkeypatch.setenv(PROVIDERS[provider].key_variable, key)
-            server = stack.enter_context(ProviderServer(provider, name, *script))
-            return server, open_model(server.root, provider=provider, model_name=name, stop_sequences=STOPS, **keys)
-
-        yield start
-
-
-def ask(model, *, streamed=False):
-    prompt = format_for(model.settings).render("int add(int a, int b) {", "\n}\n", "int add(int a, int b)")
-    request = Request(method_id="A#add(int,int)", mode="m", prompt=prompt)
-    return model.generate(request, is_complete=(lambda text: False) if streamed else None)
 
 
 @pytest.mark.parametrize("streamed", [False, True])
@@ -55,16 +37,33 @@ def test_each_provider_takes_our_first_request(served, provider, name, keys, str
     server, model = served(provider, name, **keys)
     assert model.check() == []
     reply = ask(model, streamed=streamed)
-    assert (reply.text, reply.finish_reason, reply.usage) == (TEXT, "stop", USAGE)
-    assert (server.refusals, [bool(body.get("stream")) for body in server.posts]) == ([], [streamed])
-    assert any("takes no temperature" in said for said in reply.warnings) == ("temperature" not in server.posts[0])
+    assert (reply.text, reply.finish_reason, reply.warnings) == (TEXT, "stop", ())
+    assert reply.usage.items() >= USAGE.items()
+    (body,) = server.posts
+    assert (server.refusals, bool(body.get("stream")), "n" in body) == ([], streamed and provider == "vllm", False)
+    assert body.get("store") is (False if provider in ("openai", "azure") and "claude" not in name else None)
+    is_greedy = provider in ("mistral", "vllm") or keys == {"api": "completions"}
+    assert (body.get("temperature"), reply.temperature) == ((0, 0) if is_greedy else (None, "default"))
+
+
+def test_a_model_that_only_the_responses_api_serves_is_asked_there(served):
+    server, model = served("openai", "gpt-6-codex")
+    assert [ask(model, repeat=repeat).text for repeat in (0, 1)] == [TEXT] * 2
+    assert [one.path for one in server.requests] == ["/v1/chat/completions", *["/v1/responses"] * 2]
+
+
+@pytest.mark.parametrize(("thought", "used"), [(None, 0), ("Hmm.", "default")])
+def test_deepseek_ignores_a_temperature_while_it_thinks_and_we_say_so(served, thought, used):
+    answer = Response(200, {"choices": [{"message": {"content": TEXT, "reasoning_content": thought}}]})
+    reply = ask(served("deepseek", "deepseek-flash", answer, temperature=0)[1])
+    assert (reply.temperature, "takes no temperature" in "".join(reply.warnings)) == (used, bool(thought))
 
 
 @pytest.mark.parametrize(
     ("provider", "name", "keys", "url"),
     [
         ("openai", "gpt-4o", {}, "https://api.openai.com/v1/chat/completions"),
-        ("openai", "gpt-5-pro", {}, "https://api.openai.com/v1/responses"),
+        ("openai", "m", {"api": "responses"}, "https://api.openai.com/v1/responses"),
         ("anthropic", "m", {}, "https://api.anthropic.com/v1/messages"),
         ("gemini", "m", {}, "https://generativelanguage.googleapis.com/v1beta/openai/chat/completions"),
         ("mistral", "codestral-2508", {}, "https://api.mistral.ai/v1/fim/completions"),
@@ -138,7 +137,7 @@ TOO_LONG = "The input token count (1200293) exceeds the maximum number of tokens
     ],
 )
 def test_a_providers_refusal_gets_no_verdict_and_is_not_cached(served, provider, name, answer, kind, message):
-    _, model = served(provider, name, answer)
+    _, model = served(provider, name, answer, max_tokens=9)
     with pytest.raises(ModelError, match=message) as raised:
         ask(model)
     assert raised.type is kind
@@ -163,7 +162,7 @@ def test_a_providers_passing_fault_is_waited_out(served, provider, answer):
 def test_hidden_reasoning_that_uses_up_the_reply_is_named(served):
     usage = {"output_tokens": 512, "output_tokens_details": {"reasoning_tokens": 512}}
     answer = INCOMPLETE | {"incomplete_details": {"reason": "max_output_tokens"}, "usage": usage}
-    reply = ask(served("openai", "gpt-5-codex", Response(200, answer), temperature=1)[1])
+    reply = ask(served("openai", "gpt-5-codex", Response(200, answer), max_tokens=512)[1])
     assert reply.is_cut_off
     assert ["reasoning used up" in said for said in reply.warnings] == [True]
 
@@ -176,7 +175,7 @@ def test_a_model_that_the_table_does_not_know_is_asked_again_without_what_it_ref
         first, second = ask(model, streamed=True), ask(model)
     assert (first.text, second.text, len(server.refusals), len(server.posts)) == (TEXT, TEXT, 4, 6)
     assert "takes no temperature" in first.warnings[0]
-    assert server.posts[-1]["max_completion_tokens"] == 512
+    assert server.posts[-1]["max_completion_tokens"] == 16_384
     assert server.posts[-1]["messages"][0]["content"].startswith("You are an expert Java programmer")
 
 
@@ -189,14 +188,14 @@ def test_a_model_that_the_table_does_not_know_is_asked_again_without_what_it_ref
     ],
 )
 def test_no_field_is_dropped_on_a_guess_or_against_the_users_word(served, said, keys):
-    server, model = served("openai", "gpt-4o", error(400, said), **keys)
+    server, model = served("openai", "gpt-4o", error(400, said), temperature=0, **keys)
     with pytest.raises(ModelError, match="answered 400"):
         ask(model)
     assert len(server.posts) == 1
 
 
 def test_a_reasoning_model_that_is_told_not_to_reason_keeps_its_temperature(served):
-    server, model = served("openai", "gpt-5.1", extra_body={"reasoning_effort": "none", "stop": None})
+    server, model = served("openai", "gpt-5.1", temperature=0, extra_body={"reasoning_effort": "none"})
     assert (ask(model).warnings, server.posts[0]["temperature"]) == ((), 0)
 
 

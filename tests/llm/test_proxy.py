@@ -9,6 +9,7 @@ import httpx
 import pytest
 
 from pytest_methodgen.errors import ContextOverflowError, MissingApiError, ModelUnavailableError
+from pytest_methodgen.llm.proxy.journal import Journal
 from pytest_methodgen.llm.proxy.relay import Relay
 from pytest_methodgen.llm.proxy.server import ProxyServer
 from tests.support.scripted_server import DROP, Completion, Response, ScriptedServer, fault, in_turn, stream
@@ -58,9 +59,9 @@ def proxied(open_model, monkeypatch):
     monkeypatch.setenv("MY_KEY", KEY)
     with ExitStack() as stack:
 
-        def start(respond, *, budget=10_000, routes=ROUTES, **llm):
+        def start(respond, *, budget=10_000, routes=ROUTES, journal=None, **llm):
             server = stack.enter_context(ScriptedServer(respond, routes=routes))
-            relay = Relay(open_model(server.chat_url, api_key_env="MY_KEY", **llm), budget)
+            relay = Relay(open_model(server.chat_url, api_key_env="MY_KEY", **llm), budget, journal=journal)
             listener = socket.create_server(("127.0.0.1", 0))
             url = f"http://127.0.0.1:{listener.getsockname()[1]}/secret"
             stack.enter_context(closing(ProxyServer(listener, relay, "/secret")))
@@ -211,3 +212,57 @@ def test_an_api_that_the_server_lacks_is_named(proxied):
 
     assert isinstance(relay.fault, MissingApiError)
     assert "/v1/messages" in str(relay.fault)
+
+
+def test_an_agents_fields_are_fitted_to_the_provider(proxied):
+    server, _, client = proxied(lambda _: Response(200, WHOLE[ROUTES[0]] | RESPONSE), provider="openai")
+
+    client.post(ROUTES[0], json=ASK | {"max_tokens": 9, "temperature": 0, "n": 1, "store": True})
+    client.post(ROUTES[1], json={"input": "x", "temperature": 0})
+
+    assert server.posts == [
+        ASK | {"model": "coder", "max_completion_tokens": 9, "store": False},
+        {"input": "x", "model": "coder", "store": False, "include": ["reasoning.encrypted_content"]},
+    ]
+
+
+def test_a_field_that_the_server_refuses_is_left_out_from_then_on(proxied):
+    refusal = fault(400, "Unsupported value: 'temperature'")
+    server, relay, client = proxied(lambda body: refusal if "temperature" in body else "x")
+
+    statuses = [client.post(ROUTES[0], json=ASK | {"temperature": 0}).status_code for _ in range(2)]
+
+    assert (statuses, len(server.posts), len(relay.steps)) == ([200, 200], 3, 2)
+
+
+def test_geminis_own_api_goes_to_the_modes_model_with_its_thoughts_counted(proxied):
+    usage = {"promptTokenCount": 70, "candidatesTokenCount": 7, "thoughtsTokenCount": 30, "cachedContentTokenCount": 60}
+    call = {"content": {"parts": [{"functionCall": {"name": "ls", "args": {"a": 1}}}]}, "finishReason": "STOP"}
+    events, route = [{"candidates": [call], "usageMetadata": usage}], "/v1beta/models/coder:streamGenerateContent"
+    server, relay, client = proxied(lambda _: stream(events), provider="gemini", routes=[route])
+    asked = {"contents": [{"role": "user", "parts": [{"text": "Hi."}]}], "tools": [{"functionDeclarations": []}]}
+
+    response = client.post(
+        route.replace("coder", "another") + "?alt=sse", json=asked | {"tools": [*asked["tools"], {"googleSearch": {}}]}
+    )
+
+    ((step,), (request,)) = relay.steps, server.requests
+    assert (events_of(response), request.body, request.headers["x-goog-api-key"]) == (events, asked, KEY)
+    assert (step.prompt, step.reply) == ("[user]\nHi.", '[call ls] {"a": 1}')
+    assert (step.prompt_tokens, step.completion_tokens, step.cache_read_tokens) == (70, 37, 60)
+
+
+@pytest.mark.parametrize("streams", [False, True])
+def test_a_run_that_was_stopped_gets_its_paid_replies_again(proxied, tmp_path, streams):
+    def respond(_):
+        return stream(STREAMED[ROUTES[0]]) if streams else Response(200, WHOLE[ROUTES[0]])
+
+    first, second = ({"messages": ASK["messages"] * count, "stream": streams} for count in (1, 3))
+    _, _, client = proxied(respond, journal=Journal(tmp_path / "run.jsonl"))
+    paid = client.post(ROUTES[0], json=first).text
+    server, relay, client = proxied(respond, journal=Journal(tmp_path / "run.jsonl"))
+
+    texts = [client.post(ROUTES[0], json=asked).text for asked in (first, second)]
+
+    assert (texts[0], [len(body["messages"]) for body in server.posts]) == (paid, [3])
+    assert [step.prompt_tokens for step in relay.steps] == [70, 70]

@@ -3,6 +3,7 @@ import pytest
 from pytest_methodgen import migration
 from pytest_methodgen.config.providers import PROVIDERS
 from pytest_methodgen.config.settings import LlmSettings
+from pytest_methodgen.llm.http import HttpBackend
 from pytest_methodgen.llm.model import Model
 from pytest_methodgen.llm.reply_cache import ReplyCache
 from pytest_methodgen.migration import may_be_redacted
@@ -33,7 +34,7 @@ def store_as_released(cache, name, **reply):
 
 
 def find(open_model, **keys):
-    model = open_model(URL, context_window=2048, prompt_format="qwen", **keys)
+    model = open_model(URL, context_window=2048, prompt_format="qwen", max_tokens=512, temperature=0, **keys)
     return ReplyCache(model.settings, model.identity()["backend"], 0).find(request(), whole=True)
 
 
@@ -71,6 +72,16 @@ def test_an_entry_is_migrated_once(open_model, cache, name):
     find(open_model)
     store_as_released(cache, name, text="not read")
     assert find(open_model).text == "old"
+
+
+@pytest.mark.parametrize("name", [HTTP_ENTRY, LATER_ENTRY])
+@pytest.mark.parametrize(("finish_reason", "text"), [("stop", "old"), ("length", "new")])
+def test_a_released_reply_is_paid_again_only_if_our_default_cut_it_off(
+    open_model, cache, monkeypatch, name, finish_reason, text
+):
+    store_as_released(cache, name, text="old", finish_reason=finish_reason)
+    monkeypatch.setattr(HttpBackend, "generate_until", lambda *_: Reply(text="new"))
+    assert open_model(URL, context_window=2048, prompt_format="qwen").generate(request()).text == text
 
 
 def test_a_cache_without_old_replies_is_not_searched_and_todays_are_trusted(open_model, cache, monkeypatch):

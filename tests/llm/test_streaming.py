@@ -60,7 +60,7 @@ def test_a_reply_that_we_hung_up_on_serves_only_those_who_would_hang_up_too(open
 def test_a_server_that_does_not_stream_works_too(open_model, refusal):
     usage = {"prompt_tokens": 3, "completion_tokens": 2}
     with ScriptedServer(in_turn(*refusal, Completion("} more", "length", usage=usage))) as server:
-        reply = open_model(server.url).generate(request(), is_complete=has_closed)
+        reply = open_model(server.url, max_tokens=2).generate(request(), is_complete=has_closed)
     assert (reply.text, reply.finish_reason, reply.usage) == ("} more", "length", usage)
 
 
@@ -103,5 +103,7 @@ def test_pieces_may_split_a_character_a_line_or_the_key(open_model, monkeypatch)
     line = 'data:{"choices": [{"text": "漢\u2028"}]}\r\n\r\n'.encode()
     events = [*(bytes([byte]) for byte in line), piece(KEY[:5]), piece(KEY[5:], "length")]
     with ScriptedServer(in_turn(stream(events))) as server:
-        reply = open_model(server.url, api_key_env="MODEL_KEY").generate(request(), is_complete=has_closed)
+        reply = open_model(server.url, api_key_env="MODEL_KEY", max_tokens=9).generate(
+            request(), is_complete=has_closed
+        )
     assert (reply.text, reply.finish_reason) == (f"漢\u2028{KEY}", "length")

@@ -12,13 +12,22 @@ _SHARED = {"model", "temperature", "top_p", "stream"}
 _CHAT = _SHARED | {"messages", "max_tokens", "stop"}
 _FIM = _SHARED | {"prompt", "suffix", "max_tokens", "stop"}
 _OPENAI = {"n", "seed", "stream_options"}
+_NEW_CHAT = _CHAT | _OPENAI | {"max_completion_tokens", "reasoning_effort", "store"}
+_MESSAGES = _SHARED | {"messages", "system", "max_tokens", "stop_sequences"}
+VERTEX = "/v1/projects/ours/locations/global"
 _VLLM = _OPENAI | {"top_k", "min_p", "repetition_penalty", "skip_special_tokens"}
 FIELDS = {
     "openai": {
-        "/v1/chat/completions": _CHAT | _OPENAI | {"max_completion_tokens", "reasoning_effort"},
+        "/v1/chat/completions": _NEW_CHAT,
         "/v1/responses": _SHARED | {"input", "max_output_tokens", "store"},
     },
-    "anthropic": {"/v1/messages": _SHARED | {"messages", "system", "max_tokens", "stop_sequences"}},
+    "anthropic": {"/v1/messages": _MESSAGES},
+    "azure": {"/openai/v1/chat/completions": _NEW_CHAT, "/anthropic/v1/messages": _MESSAGES},
+    "bedrock": {"/openai/v1/chat/completions": _NEW_CHAT, "/anthropic/v1/messages": _MESSAGES},
+    "vertex": {
+        f"{VERTEX}/endpoints/openapi/chat/completions": _CHAT | _OPENAI,
+        f"{VERTEX}/publishers/anthropic/models/claude-new:rawPredict": _MESSAGES - {"model"} | {"anthropic_version"},
+    },
     "gemini": {"/v1beta/openai/chat/completions": _CHAT | {"n", "stream_options"}},
     "mistral": {"/v1/chat/completions": _CHAT | {"n", "random_seed"}, "/v1/fim/completions": _FIM | {"random_seed"}},
     "deepseek": {"/v1/chat/completions": _CHAT | {"stream_options"}, "/beta/completions": _FIM | {"stream_options"}},
@@ -38,7 +47,7 @@ class ProviderServer(ScriptedServer):
         super().__init__(lambda body: TEXT)
         self.provider, self.model, self.script = provider, model, list(script)
         self.root = self.base_url.removesuffix("/v1")
-        self.refusals = []
+        self.refusals, self.key = [], KEY
 
     def answer(self, request):
         self.requests.append(request)
@@ -55,16 +64,15 @@ class ProviderServer(ScriptedServer):
             return error(422 if self.provider == "mistral" else 400, refusal)
         if self.script:
             return self.script.pop(0)
-        whole, events = {"responses": _response, "messages": _message}.get(path.rpartition("/")[2], _completion)(
-            request
-        )
+        shape = _response if "/responses" in path else _completion if "completions" in path else _message
+        whole, events = shape(request)
         return stream(events) if request.body.get("stream") else Response(200, whole)
 
     def _wrong_key(self, headers):
         if self.provider == "anthropic":
             is_right = headers.get("x-api-key") == KEY and "anthropic-version" in headers
             return None if is_right else error(401, "invalid x-api-key", type="authentication_error")
-        if headers.get("authorization") == f"Bearer {KEY}" or self.provider == "vllm":
+        if headers.get("authorization") == f"Bearer {self.key}" or self.provider == "vllm":
             return None
         if self.provider == "gemini":
             return Response(
@@ -76,10 +84,14 @@ class ProviderServer(ScriptedServer):
         if unknown := sorted(body.keys() - FIELDS[self.provider][path]):
             return f"Unknown parameter: '{unknown[0]}'."
         roles = [message["role"] for message in body.get("messages", ())]
-        is_reasoning = self.provider == "openai" and re.match(r"o\d|gpt-5|unheard", self.model)
+        is_reasoning = self.provider in ("openai", "azure") and re.match(r"o\d|gpt-[56]|unheard", self.model)
         rules = {
             "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens'.": is_reasoning and "max_tokens" in body,
             "Unsupported parameter: 'stop' is not supported with this model.": is_reasoning and "stop" in body,
+            "Unsupported parameter: 'n' is not supported with this model.": is_reasoning and "n" in body,
+            "top_p must be 1 when using greedy sampling.": (
+                self.provider == "mistral" and body.get("temperature") == 0 and body.get("top_p") != 1
+            ),
             "Unsupported value: 'temperature' does not support 0 with this model.": (
                 is_reasoning and body.get("temperature", 1) != 1 and body.get("reasoning_effort") != "none"
             ),

@@ -159,7 +159,8 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         content = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         headers = {name.lower(): value for name, value in self.headers.items()}
-        response = self.server.script.answer(Received(self.command, self.path, headers, json.loads(content or "{}")))
+        body = {} if "urlencoded" in headers.get("content-type", "") else json.loads(content or "{}")
+        response = self.server.script.answer(Received(self.command, self.path, headers, body))
         if isinstance(response, Drop):
             return
         if isinstance(response.body, Generator):

@@ -33,6 +33,22 @@ def test_only_what_tests_use_and_the_parent_lacks_is_declared():
 
     assert {path: " ".join(text.split()) for path, text in found.items()} == {
         "Cart": "package p; public class Cart { public static final int LIMIT = 12; public static final Object SECRET; "
-        "enum State { PAID; } public int count(); /** Splits. */ public Part split(int at); }",
+        'enum State { PAID("x"); } public int count(); /** Splits. */ public Part split(int at); }',
         "Part": "package p; public record Part(int at) { int twice(); }",
     }
+
+
+def test_a_new_type_shows_what_a_test_can_use_without_naming_it():
+    new = {
+        "Hook": "interface Hook { void run(int at); default void other() { } }",
+        "Tag": "@interface Tag { String value(); }",
+        "Mode": "enum Mode { FAST(1), SLOW(2) }",
+    }
+
+    found = new_declarations({}, new, {"Hook", "Tag", "Mode", "FAST"})
+
+    assert [" ".join(text.split()) for text in found.values()] == [
+        "interface Hook { void run(int at); }",
+        "@interface Tag { String value(); }",
+        "enum Mode { FAST(1), SLOW(2); }",
+    ]

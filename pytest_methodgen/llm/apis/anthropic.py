@@ -38,6 +38,11 @@ def read(data: dict[str, Any], draft: Draft) -> None:
     usage = mapping(message.get("usage"))
     counts = [count for name in _PROMPT_COUNTS if isinstance(count := usage.get(name), int)]
     draft.add_usage(prompt_tokens=sum(counts) or None)
+    hour = mapping(usage.get("cache_creation")).get("ephemeral_1h_input_tokens")
+    read, written = usage.get("cache_read_input_tokens"), usage.get("cache_creation_input_tokens")
+    draft.add_usage(
+        cache_read_tokens=read or None, cache_write_tokens=written or None, cache_write_1h_tokens=hour or None
+    )
     if reason := string(message.get("stop_reason") or delta.get("stop_reason")):
         draft.finish_reason = _FINISH_REASONS.get(reason, reason)
         draft.add_usage(completion_tokens=usage.get("output_tokens"))

@@ -1,5 +1,6 @@
 """What the modules of the APIs share."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -28,6 +29,9 @@ class Draft:
         self.usage |= {name: count for name, count in counts.items() if isinstance(count, int)}
         if {"prompt_tokens", "completion_tokens"} <= self.usage.keys():
             self.usage["total_tokens"] = self.usage["prompt_tokens"] + self.usage["completion_tokens"]
+
+
+Reader = Callable[[dict[str, Any], Draft], None]
 
 
 class Api(Protocol):

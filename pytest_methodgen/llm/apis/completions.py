@@ -4,7 +4,7 @@ from typing import Any
 
 from pytest_methodgen.llm.apis.common import Draft, mapping, mappings, string
 from pytest_methodgen.llm.endings import in_our_words, is_lost
-from pytest_methodgen.records import Prompt
+from pytest_methodgen.records import Prompt, TokenCounts
 
 
 def write(prompt: Prompt, fields: dict[str, Any], extra: dict[str, Any]) -> dict[str, Any]:
@@ -26,6 +26,8 @@ def read(data: dict[str, Any], draft: Draft) -> None:
     thought = message.get("reasoning_content") or message.get("reasoning")
     draft.reasoning += string(thought) or _parts(content, "thinking")
     draft.usage = mapping(data.get("usage")) or draft.usage
+    if (written := TokenCounts.of(draft.usage).completion_tokens) and "completion_tokens" in draft.usage:
+        draft.usage["completion_tokens"] = written
     # OpenRouter passes on the provider's own reason beside its own. A later `stop` does not undo a loss.
     reason, native = (string(choice.get(key)) or None for key in ("finish_reason", "native_finish_reason"))
     losses = filter(is_lost, (draft.finish_reason, "refusal" if message.get("refusal") else None, reason, native))

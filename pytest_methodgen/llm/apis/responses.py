@@ -54,5 +54,7 @@ def _read_response(response: dict[str, Any], draft: Draft) -> None:
         draft.finish_reason = "stop" if status in ("completed", None) else "error"
     usage = mapping(response.get("usage"))
     draft.add_usage(prompt_tokens=usage.get("input_tokens"), completion_tokens=usage.get("output_tokens"))
+    if details := usage.get("input_tokens_details"):
+        draft.usage["prompt_tokens_details"] = details
     if details := usage.get("output_tokens_details"):
         draft.usage["completion_tokens_details"] = details

@@ -55,7 +55,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     @property
     def _route(self) -> str | None:
-        found = re.fullmatch(rf"{re.escape(self.server.prefix)}(?:/v1)*(/[\w/]+?)/?(?:\?.*)?", self.path)
+        found = re.fullmatch(rf"{re.escape(self.server.prefix)}(?:/v1|/v1beta)*(/[\w/.:%@-]+?)/?(?:\?.*)?", self.path)
         return found[1] if found else None
 
     def handle(self) -> None:
@@ -81,12 +81,18 @@ class _Handler(BaseHTTPRequestHandler):
             self.reply(200, {"input_tokens": self.server.relay.model.count_tokens(json.dumps(body))})
         elif route in ROUTES:
             headers = {name: value for name in _PASSED_HEADERS if (value := self.headers[name]) and value.isascii()}
-            self.server.relay.forward(route, body, headers, self)
+            self.server.relay.forward(ROUTES[route], body, headers, self)
+        elif (verb := (route or "").rpartition(":")[2]) == "countTokens":
+            self.reply(200, {"totalTokens": self.server.relay.model.count_tokens(json.dumps(body))})
+        elif verb in ("generateContent", "streamGenerateContent"):
+            self.server.relay.forward("gemini", body | {"stream": verb != "generateContent"}, {}, self)
         else:
             self._refuse()
 
     def _refuse(self) -> None:
-        self.reply(404, error_body(f"This proxy serves only {', '.join('/v1' + route for route in ROUTES)}."))
+        self.reply(
+            404, error_body(f"This proxy serves only {', '.join('/v1' + route for route in ROUTES)} and Gemini's API.")
+        )
 
     def reply(self, status: int, data: Any) -> None:
         content = json.dumps(data).encode()

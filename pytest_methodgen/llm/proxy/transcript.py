@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from pytest_methodgen.llm.apis.common import mapping, mappings, string
+from pytest_methodgen.llm.apis.gemini import parts_of
 
-_OF_THE_MODEL = ("assistant", "reasoning", "function_call", "custom_tool_call")
+_OF_THE_MODEL = ("assistant", "model", "reasoning", "function_call", "custom_tool_call")
 
 
 class Prompts:
@@ -16,8 +17,11 @@ class Prompts:
         self._shown: set[tuple[int, str]] = set()
 
     def new_in(self, body: dict[str, Any]) -> str:
-        is_first, turns = not self._shown, body.get("messages") or body.get("input")
-        system = {"role": "system", "content": body.get("system") or body.get("instructions")}
+        is_first, turns = not self._shown, body.get("messages") or body.get("input") or body.get("contents")
+        system = {
+            "role": "system",
+            "content": body.get("system") or body.get("instructions") or body.get("systemInstruction"),
+        }
         messages = [system, *([{"role": "user", "content": turns}] if isinstance(turns, str) else mappings(turns))]
         new = []
         for at, message in enumerate(messages):
@@ -31,7 +35,7 @@ class Prompts:
 def _texts(value: Any) -> Iterator[str]:
     if isinstance(value, str) and value:
         yield value
-    keys = ("text", "content", "output")
+    keys = ("text", "content", "output", "parts", "functionResponse", "response")
     for part in value if isinstance(value, list) else filter(None, map(mapping(value).get, keys)):
         yield from _texts(part)
 
@@ -44,10 +48,11 @@ def tool_calls_in(data: dict[str, Any]) -> str:
     blocks = [*mappings(data.get("content")), mapping(data.get("content_block"))]
     items = mappings((mapping(data.get("response")) or data).get("output"))
     calls += [part for part in (*blocks, *items) if string(part.get("type")).endswith(("tool_use", "_call"))]
+    calls += [mapping(part["functionCall"]) for part in parts_of(data) if "functionCall" in part]
     return "".join(map(_call, calls)) + string(mapping(data.get("delta")).get("partial_json"))
 
 
 def _call(call: dict[str, Any]) -> str:
-    arguments = call.get("arguments") or call.get("input") or ""
+    arguments = call.get("arguments") or call.get("input") or call.get("args") or ""
     name = f"\n[call {call['name']}] " if call.get("name") else ""
     return name + (arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False))
