@@ -36,6 +36,8 @@ def pytest_collection_modifyitems(items):
     """Files with few, slow tests first, so that no worker is left alone with one at the end."""
     long = (
         "test_end_to_end",
+        "test_kinds",
+        "test_presets",
         "test_builds",
         "test_projects",
         "test_unseen",

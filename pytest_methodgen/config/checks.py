@@ -128,7 +128,9 @@ class Checker:
         shared = keys.setdefault("llm", {})
         self._spell_llm(shared, "llm")
         base = LlmSettings.model_validate(shared)
-        self._complete_llm(base, shared, "llm")
+        own = (keys.get("modes", {}).get(name, {}).get("llm") for name in keys.get("experiment", {}).get("modes", [""]))
+        if base.model_name or not all(own):
+            self._complete_llm(base, shared, "llm")
         base = LlmSettings.model_validate(shared)
         for section, overrides in _llm_overrides(keys).items():
             self._spell_llm(overrides, section)

@@ -183,7 +183,9 @@ def test_an_exported_task_rewards_its_solution_and_not_the_stub(lab):
 
     assert (stub, reward()) == ("0\n", "1\n")
     keys = tomllib.loads((task / "task.toml").read_text())
-    assert (keys["environment"]["network_mode"], keys["verifier"]["environment_mode"]) == ("no-network", "separate")
+    assert [keys[phase]["network_mode"] for phase in ("environment", "agent")] == ["public", "no-network"]
+    assert keys["verifier"]["environment_mode"] == "separate"
+    assert "/opt/jdk/bin:$PATH' > /etc/profile.d/" in (task / "environment/Dockerfile").read_text()
     assert keys["artifacts"] == ["/app"]
     shown = "".join(path.read_text() for path in task.glob("environment/**/*") if path.is_file())
     assert ("charAt(i)" in shown, "assert" in shown, str(lab.path) in shown) == (False, False, False)

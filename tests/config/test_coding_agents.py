@@ -1,6 +1,7 @@
 import pytest
 
 from pytest_methodgen.config.settings import CODING_AGENT
+from pytest_methodgen.errors import ConfigError
 
 SERVED = "llm: {endpoint_url: 'http://localhost:1/v1/completions', model_name: m, price: {input: 1, output: 2}}\n"
 
@@ -40,3 +41,13 @@ def test_another_model_does_not_inherit_the_price(load):
 )
 def test_a_mistake_is_named(refusal, mode, said):
     assert said in refusal(SERVED + f"modes: {{a: {mode}}}")
+
+
+def test_modes_that_all_name_their_models_need_no_shared_one(load):
+    modes = "llm: {}\nmodes: {a: {agent: {preset: codex}, llm: {provider: openai, model_name: m}}, b: }\n"
+
+    assert load(modes + "experiment: {modes: [a]}").mode("a").llm.agents_api == "responses"
+    with pytest.raises(ConfigError, match="no model is named"):
+        load(modes + "experiment: {modes: [a, b]}")
+    with pytest.raises(ConfigError, match="speaks only the API of openai"):
+        load(modes.replace("openai", "anthropic") + "experiment: {modes: [a]}")

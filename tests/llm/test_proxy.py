@@ -120,6 +120,18 @@ def test_the_transcript_shows_each_message_once_and_counts_where_the_server_does
     assert all(step.is_estimated and step.prompt_tokens > step.completion_tokens > 0 for step in relay.steps)
 
 
+def test_tools_that_a_conversation_adds_are_confined_too(proxied):
+    server, relay, client = proxied(lambda _: Response(200, RESPONSE))
+
+    def added(*more):
+        group = {"type": "namespace", "tools": [{"type": "custom", "name": "exec"}, *more]}
+        return [{"type": "additional_tools", "tools": [group, *more]}]
+
+    client.post("/v1/responses", json={"input": added({"type": "web_search"})})
+
+    assert (server.posts[0]["input"], list(relay.removed)) == (added(), ["web_search"])
+
+
 def test_no_request_can_make_the_provider_fetch_from_the_web(proxied):
     server, relay, client = proxied(lambda _: Response(200, RESPONSE))
     own = {"type": "function", "name": "fetch", "parameters": {"url": "https://example.invalid"}}
@@ -262,7 +274,8 @@ def test_a_run_that_was_stopped_gets_its_paid_replies_again(proxied, tmp_path, s
     paid = client.post(ROUTES[0], json=first).text
     server, relay, client = proxied(respond, journal=Journal(tmp_path / "run.jsonl"))
 
-    texts = [client.post(ROUTES[0], json=asked).text for asked in (first, second)]
+    other = first | {"messages": [{"role": "user", "content": "A helper's own task."}]}
+    texts = [client.post(ROUTES[0], json=asked).text for asked in (other, first, second)]
 
-    assert (texts[0], [len(body["messages"]) for body in server.posts]) == (paid, [3])
-    assert [step.prompt_tokens for step in relay.steps] == [70, 70]
+    assert (texts[1], [body["messages"] for body in server.posts]) == (paid, [other["messages"], second["messages"]])
+    assert [step.prompt_tokens for step in relay.steps] == [70] * 3

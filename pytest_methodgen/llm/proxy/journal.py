@@ -1,5 +1,7 @@
 """The replies that an agent's unfinished run has paid for, with which its next attempt starts."""
 
+import json
+import re
 import threading
 from contextlib import suppress
 from pathlib import Path
@@ -7,6 +9,8 @@ from typing import Any
 
 from pytest_methodgen.records import Record, Step
 from pytest_methodgen.store.files import fingerprint
+
+_UNSTEADY = ("id", "call_id", "functionResponse", "cache_control", "internal_chat_message_metadata_passthrough")
 
 
 class Entry(Record):
@@ -18,9 +22,19 @@ class Entry(Record):
 
 
 def key_of(api: str, body: dict[str, Any]) -> str:
-    """Name a request by its place in a conversation. Its text has times and random names, and so never repeats."""
-    turns = body.get("messages") or body.get("input") or body.get("contents")
-    return fingerprint(api, isinstance(turns, list) and len(turns), bool(body.get("tools")), bool(body.get("stream")))
+    """Name a request by what was said in it. Tools' output, numbers and ids differ from one run to the next."""
+    said = json.dumps(_without_output(body.get("messages") or body.get("input") or body.get("contents")))
+    return fingerprint(api, re.sub(r"[\da-f]*\d[\da-f]*", "", said), bool(body.get("stream")))
+
+
+def _without_output(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_without_output, value))
+    if not isinstance(value, dict):
+        return value
+    if value.get("role") == "tool" or str(value.get("type")).endswith(("_output", "_result")):
+        return None
+    return {key: _without_output(own) for key, own in value.items() if key not in _UNSTEADY}
 
 
 class Journal:

@@ -28,15 +28,21 @@ def confined(body: dict[str, Any], llm: LlmSettings) -> tuple[dict[str, Any], li
     """Return the request as the server gets it, and the names of what was taken out."""
     removed = [name for name in _REACHING_OUT if name in body]
     sent = {name: value for name, value in body.items() if name not in removed}
-    if "tools" in sent:
-        tools = mappings(sent.pop("tools"))
-        removed += [string(tool.get("type")) or "/".join(tool) for tool in tools if not _is_the_agents(tool)]
-        if own := list(filter(_is_the_agents, tools)):
-            sent["tools"] = own
-        else:
-            sent.pop("tool_choice", None)
+    sent = _with_own_tools(sent, removed)
+    if isinstance(items := sent.get("input"), list):  # An item of a conversation can add tools.
+        sent["input"] = [_with_own_tools(item, removed) if isinstance(item, dict) else item for item in items]
+    if "tools" in sent and not sent["tools"]:
+        sent = {name: value for name, value in sent.items() if name not in ("tools", "tool_choice")}
     whole = sent | llm.extra_body | {"model": llm.model_name}
     return {name: value for name, value in whole.items() if value is not None or name not in llm.extra_body}, removed
+
+
+def _with_own_tools(holder: dict[str, Any], removed: list[str]) -> dict[str, Any]:
+    if "tools" not in holder:
+        return holder
+    tools = mappings(holder["tools"])
+    removed += [string(tool.get("type")) or "/".join(tool) for tool in tools if not _is_the_agents(tool)]
+    return holder | {"tools": [_with_own_tools(tool, removed) for tool in tools if _is_the_agents(tool)]}
 
 
 class AgentFields:

@@ -32,6 +32,9 @@ public final class Compiler {
         List<String> options = Json.get(request, "options");
         MemoryFiles files = FILES.computeIfAbsent(
                 options, key -> new MemoryFiles(JAVAC.getStandardFileManager(null, Locale.ROOT, null)));
+        if (options.stream().anyMatch(option -> option.startsWith("--patch-module"))) {
+            FILES.remove(options); // A file manager takes this option only once.
+        }
         List<JavaFileObject> sources = Json.<Map<String, String>>get(request, "sources").entrySet().stream()
                 .map(source -> new SourceText(source.getKey(), source.getValue())).collect(toList());
         DiagnosticCollector<JavaFileObject> diagnostics = new DiagnosticCollector<>();
