@@ -15,7 +15,9 @@ from pytest_methodgen.cli import main
 from pytest_methodgen.config.loading import load_experiment
 from pytest_methodgen.config.search import load_search
 from tests.cli.test_humaneval import LINE
+from tests.support import shop
 from tests.support.lab import right_answer
+from tests.support.providers import KEY, ProviderServer
 from tests.support.scripted_server import ScriptedServer
 
 ROOT = Path(__file__).parent.parent
@@ -37,7 +39,8 @@ def commands():
 
 
 @pytest.mark.parametrize(("page", "text"), blocks("yaml"), ids=lambda value: value if value.endswith(".md") else "")
-def test_each_yaml_example_loads(tmp_path, page, text):
+def test_each_yaml_example_loads(tmp_path, monkeypatch, page, text):
+    monkeypatch.setenv("GOOGLE_CLOUD_PROJECT", "ours")
     (tmp_path / "my-java-project").mkdir()
     (file := tmp_path / "work/my.yaml").parent.mkdir()
     keys = yaml.safe_load(text) or {}
@@ -117,6 +120,20 @@ def test_each_command_runs(desk):
     ((_, reading),) = blocks("python", [ROOT / "docs/callgraph.md"])
     vertex = json.loads((desk.path / "graph/vertices.json").read_bytes())["vertex_ids"][0]
     assert desk.pytester.run(sys.executable, "-c", reading.replace("com.x.Foo::bar(int) -> void", vertex)).ret == 0
+
+
+@pytest.mark.slow
+def test_the_readmes_commits_are_evaluated(lab, monkeypatch):
+    shop.make_shop(lab.path / "my-java-project")
+    (file := lab.path / "work/commits.yaml").parent.mkdir()
+    file.write_text(blocks("yaml")[1][1])
+    monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
+
+    with ProviderServer("anthropic", "claude-sonnet-5-6") as server:
+        result = lab.pytest(str(file), f"--methodgen-set=llm.endpoint_url={server.root}")
+
+    result.assert_outcomes(xfailed=2)
+    result.stdout.fnmatch_lines(["Costs are in US dollars, by genai-prices *"])
 
 
 @pytest.mark.slow

@@ -17,7 +17,7 @@ from pytest_methodgen.run.checking import check_all
 def check(file: Path, overrides: tuple[str, ...]) -> None:
     """Send each model one small request, and say what works and what to change. Exits with 1 if something is wrong."""
     is_sound = True
-    with open_file(file, overrides) as experiments:
+    with open_file(file, overrides, checked=False) as experiments:
         for found in check_all(experiments[0]):
             is_sound &= found.works
             click.echo(printable(f"{'ok   ' if found.works else 'WRONG'} {found.subject}"))

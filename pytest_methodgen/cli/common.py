@@ -57,7 +57,9 @@ def refuse_inside_a_project(output: Path, experiments: Sequence[ProjectExperimen
 
 
 @contextmanager
-def open_file(path: Path, overrides: Sequence[str], *, needs_model: bool = True) -> Iterator[list[ProjectExperiment]]:
+def open_file(
+    path: Path, overrides: Sequence[str], *, needs_model: bool = True, checked: bool = True
+) -> Iterator[list[ProjectExperiment]]:
     """Yield an experiment for each project of a file."""
     if is_search_benchmark(path):
         raise ConfigError(f"{path} is a search benchmark, not an experiment. Run it with pytest.")
@@ -66,7 +68,7 @@ def open_file(path: Path, overrides: Sequence[str], *, needs_model: bool = True)
     for note in file.notes:
         status.say(note)
     with open_experiments(file.path, file.settings, extensions, status) as experiments:
-        for experiment in experiments if needs_model else ():
+        for experiment in experiments if needs_model and checked else ():
             experiment.check_settings()
         yield experiments
 
