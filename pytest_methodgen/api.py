@@ -1,17 +1,19 @@
 """The judge as a library."""
 
+import logging
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, TypeVar
 
 from pytest_methodgen.answers.answer import Answer
 from pytest_methodgen.answers.diffs import answer_of_diff
 from pytest_methodgen.answers.imports import imports_in
 from pytest_methodgen.answers.replies import read_reply
 from pytest_methodgen.config.names import nearest
-from pytest_methodgen.errors import ConfigError
+from pytest_methodgen.errors import ConfigError, ContextOverflowError
 from pytest_methodgen.llm.text import well_formed
 from pytest_methodgen.process.cores import core_count, in_parallel
 from pytest_methodgen.progress import Progress
@@ -20,7 +22,19 @@ from pytest_methodgen.run.accepted import Accepted
 from pytest_methodgen.run.experiment import ProjectExperiment, on_each_project, open_experiments
 from pytest_methodgen.run.extensions import extensions_in
 from pytest_methodgen.run.judging import ProjectJudge
+from pytest_methodgen.run.reward import reward_of
+from pytest_methodgen.run.training_rows import row_of, split_by_file
+from pytest_methodgen.store.cache import cache_secret
+from pytest_methodgen.store.files import code_digest, fingerprint
 from pytest_methodgen.tasks.sampled import Sampled
+
+T = TypeVar("T")
+
+_log = logging.getLogger(__name__)
+
+_ATTEMPTS = 3
+_LONGEST = 1 << 20
+"""No model writes a reply of more characters, and it would take long to read."""
 
 
 class TaskJudge:
@@ -60,16 +74,7 @@ class TaskJudge:
             return _no_text("reply", reply, ", or messages with one from the assistant")
         if sampled.why_unjudgeable:
             return judge.judge(sampled, Answer())
-        experiment = judge.experiment
-        settings, tree = experiment.settings, experiment.tree(sampled)
-        named = {name.casefold(): name for name in settings.known_modes}.get((mode or "").strip().casefold())
-        llm = settings.mode(named).llm if named else settings.llm
-        renaming = experiment.prompter.renaming(settings.mode(named)) if named else None
-        rename = renaming.undoing(renaming.forward(tree.task.before + tree.task.after)) if renaming else str
-        chat, stops = llm.is_chat or not isinstance(reply, str), llm.stop_sequences or ()
-        return judge.judge(
-            sampled, read_reply(well_formed(text), tree.task, tree, chat=chat, stops=stops, rename=rename)
-        )
+        return judge.judge(sampled, _read(judge.experiment, sampled, text, mode, not isinstance(reply, str) or None))
 
     def judge_patch(self, task_id: str, patch: str) -> Judgement:
         """Judge a unified diff against the task's starting tree, with paths from the build's folder."""
@@ -83,16 +88,66 @@ class TaskJudge:
 
     def judge_many(self, candidates: Iterable[tuple[str, str] | tuple[str, str, Sequence[str]]]) -> list[Judgement]:
         """Judge each task id and body, perhaps with imports, on every core. The answers are in the same order."""
-        rows, judgements = list(candidates), dict[int, Judgement]()
+        rows = list(candidates)
+        return self._on_every_core([row[0] for row in rows], lambda at: self.judge(*rows[at]))
+
+    def rows(self, split: Literal["train", "held_out"] | None = None, *, chat: bool = True) -> list[dict[str, Any]]:
+        """Return a `prompt`, a `task_id` and a `kind` for each task. The two splits have no file in common."""
+        tasks = {name: (one, judge.experiment) for name, (one, judge) in self._by_id.items() if one.tested}
+        tasks = {name: pair for name, pair in tasks.items() if not pair[0].why_unjudgeable}
+        if split not in (None, "train", "held_out"):
+            raise ConfigError(f"There is no split {split!r}. Use 'train' or 'held_out'.")
+        files = {name: {(own.name, path) for path in own.tree(one).start} for name, (one, own) in tasks.items()}
+        chosen, rows = split_by_file(files)[split] if split else tasks, []
+        for sampled, experiment in (pair for name, pair in tasks.items() if name in chosen):
+            try:
+                rows.append(row_of(experiment, sampled, chat=chat))
+            except ContextOverflowError as error:
+                warnings.warn(f"Left out: {error}", stacklevel=2)
+        return rows
+
+    def reward(
+        self, prompts: Sequence[object] = (), completions: Sequence[object] = (), *, task_id: Sequence[str], **_: object
+    ) -> list[float | None]:
+        """Give each completion a reward from 0 to 1, on every core. It is None where we could not measure it."""
+        if isinstance(task_id, str) or isinstance(completions, str) or len(task_id) != len(completions):
+            raise ConfigError("`completions` and `task_id` must be lists of one length.")
+        prompts = prompts if prompts and len(prompts) == len(completions) else [None] * len(completions)
+        return self._on_every_core(task_id, lambda at: self._reward(task_id[at], prompts[at], completions[at]))
+
+    def _reward(self, task_id: str, prompt: object, completion: object) -> float | None:
+        sampled, judge = self._find(task_id)
+        if sampled.why_unjudgeable or not sampled.tested:
+            return None
+        if not (text := completion if isinstance(completion, str) else _last_said(completion)) or len(text) > _LONGEST:
+            return 0.0
+        experiment, is_text = judge.experiment, isinstance(completion, str)
+        chat = None if is_text and prompt is None else not (is_text and isinstance(prompt, str))
+        for _ in range(_ATTEMPTS):
+            try:
+                answer = _read(experiment, sampled, text, None, chat)
+                judgement, own = judge.judge(sampled, answer, graded=True), experiment.of(sampled)
+                reward = reward_of(judgement, answer, own.tree(sampled), own.preparation.checks.tests.strings)
+            except Exception:  # A fault of ours must not end days of training.
+                _log.exception("An answer to %s could not be judged", task_id)
+                continue
+            if reward is not None:
+                return reward
+            _log.warning(
+                "An answer to %s was not measured: %s", task_id, judgement.reason or judgement.behaviour_reason
+            )
+        return None
+
+    def _on_every_core(self, task_ids: Sequence[str], function: Callable[[int], T]) -> list[T]:
         # The slowest tasks go first, so that no core is left waiting for another at the end.
-        costs = [self._find(row[0])[0].test_seconds for row in rows]
+        costs, results = [self._find(name)[0].test_seconds for name in task_ids], dict[int, T]()
 
         def work(own: Iterator[int]) -> None:
             for at in own:
-                judgements[at] = self.judge(*rows[at])
+                results[at] = function(at)
 
-        in_parallel(work, sorted(range(len(rows)), key=lambda at: -costs[at]), cap=core_count())
-        return [judgements[at] for at in range(len(rows))]
+        in_parallel(work, sorted(range(len(costs)), key=lambda at: -costs[at]), cap=core_count())
+        return [results[at] for at in range(len(costs))]
 
     def close(self) -> None:
         """Refuse further work. The `with` block of `open_judge` calls this."""
@@ -108,6 +163,17 @@ class TaskJudge:
                 f"There is no task {task_id!r}. {nearest(task_id, self._by_id)}Use a `task_id` of `tasks`."
             )
         return self._by_id[task_id]
+
+
+def _read(experiment: ProjectExperiment, sampled: Sampled, text: str, mode: str | None, chat: bool | None) -> Answer:
+    """Read a reply. Where `chat` is None, the mode's model says whether it is one to a chat."""
+    settings, tree = experiment.settings, experiment.tree(sampled)
+    named = {name.casefold(): name for name in settings.known_modes}.get((mode or "").strip().casefold())
+    llm = settings.mode(named).llm if named else settings.llm
+    renaming = experiment.prompter.renaming(settings.mode(named)) if named else None
+    rename = renaming.undoing(renaming.forward(tree.task.before + tree.task.after)) if renaming else str
+    chat, stops = llm.is_chat if chat is None else chat, llm.stop_sequences or ()
+    return read_reply(well_formed(text), tree.task, tree, chat=chat, stops=stops, rename=rename)
 
 
 def _no_text(what: str, given: object, otherwise: str = "") -> Judgement:
@@ -134,6 +200,12 @@ def _import_names(imports: Sequence[str]) -> list[str] | None:
     return [name for own in found for name in own] if is_plain else None
 
 
+def _secret_of(experiment: ProjectExperiment) -> str:
+    """Programs that would give the same verdicts have the same secret, and so share one pool of JVMs."""
+    keys = experiment.settings.model_dump(mode="json")
+    return fingerprint(cache_secret(), keys, experiment.project_fingerprint, code_digest("run", "judge", "java"))
+
+
 @contextmanager
 def judge_of(experiments: Sequence[ProjectExperiment]) -> Iterator[TaskJudge]:
     """Prepare these projects, and yield the judge of all their tasks."""
@@ -142,7 +214,8 @@ def judge_of(experiments: Sequence[ProjectExperiment]) -> Iterator[TaskJudge]:
     with ExitStack() as stack:
         tasks = []
         for experiment, task_set in prepared:
-            judge = stack.enter_context(closing(ProjectJudge(experiment, experiment.preparation.baseline, accepted)))
+            judge = ProjectJudge(experiment, experiment.preparation.baseline, accepted, _secret_of(experiment))
+            stack.enter_context(closing(judge)).serve()
             tasks += [(sampled, judge) for sampled in task_set.tasks]
         yield stack.enter_context(closing(TaskJudge(tasks, failed)))
 

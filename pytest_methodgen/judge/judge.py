@@ -1,6 +1,7 @@
 """The one entry to judging: a submission in, a verdict out."""
 
 import functools
+import itertools
 import time
 from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack, closing, suppress
@@ -30,10 +31,13 @@ from pytest_methodgen.process.containment import Containment
 from pytest_methodgen.process.cores import one_core
 from pytest_methodgen.project.build import Project
 from pytest_methodgen.records import BehaviourCheck, Judgement, Route, Verdict, Witness
-from pytest_methodgen.store.cache import cached
+from pytest_methodgen.store.cache import cached, trim
 from pytest_methodgen.store.files import code_digest, fingerprint
 
 _STUB_LIMIT = TimeLimit(wanted=2)
+_OF_ANSWERS = ("answer-", "code-", "behaviour-", "passing-")
+_MOST_FILES, _ANSWERS_BETWEEN_TRIMS = 20_000, 1000
+"""Training judges answers without end, so only the newest stay cached."""
 _CONCERNS_A_LOST_TEST = (
     "The answer passes the tests that run here, but changes code that a lost test might run. Give the lost tests what "
     "they need, as the warning about them says."
@@ -74,6 +78,7 @@ class Judge:
         self._coverage = coverage
         self._not_before = not_before
         self._open = ExitStack()
+        self._asked = itertools.count()
         self._copies = Copies(project)
         self._compiler = self._open.enter_context(closing(Compiler(project)))
         self._folder = project.cache / "verdicts"
@@ -108,7 +113,9 @@ class Judge:
 
     def judge(self, submission: Submission) -> Judgement:
         """Return the judgement. Equal text or equal bytecode is judged once, whichever process meets it."""
-        path = self._folder / f"{fingerprint(self._fingerprint, submission.key)}.json"
+        if next(self._asked) % _ANSWERS_BETWEEN_TRIMS == 0:
+            trim(self._folder, _OF_ANSWERS, _MOST_FILES)
+        path = self._folder / f"answer-{fingerprint(self._fingerprint, submission.key)}.json"
         return cached(path, Judgement, lambda: self.measure(submission, "bytecode"), not_before=self._not_before)
 
     def measure(self, submission: Submission, reuse: Reuse = "loaders", *, is_stub: bool = False) -> Judgement:
@@ -221,10 +228,10 @@ class Judge:
         first = runner.first(limit)
         return (decide(first, runner, limit) if confirm else first).judgement("build")
 
-    def compare(self, submission: Submission) -> BehaviourCheck:
-        """Compare the behaviour of a submission that has passed with the true code's."""
-        path = self._folder / f"behaviour-{fingerprint(self._fingerprint, submission.key)}.json"
-        return self._comparer.check(submission, self._coverage, path, self._not_before)
+    def compare(self, submission: Submission, *, with_witness: bool = True) -> BehaviourCheck:
+        """Compare a submission's behaviour with the true code's. One that fails its tests needs no witness."""
+        path = self._folder / f"behaviour-{fingerprint(self._fingerprint, submission.key, with_witness)}.json"
+        return self._comparer.check(submission, self._coverage, path, self._not_before, with_witness=with_witness)
 
     def rerun(self, submission: Submission, witness: Witness) -> Witness | None:
         """Make a witness's call again in a new JVM. Return what it shows now, or None if the two sides agree."""
@@ -261,7 +268,8 @@ class Judge:
         runner, limit = self._build_runner(submission), self._limit(covering)
         if not (baseline.needs_whole_suite or tested.leaves_state or suites):
             runner = replace(runner, classes=rest)
-        return decide(runner.first(limit), runner, limit).judgement("build")
+        confirmed = decide(runner.first(limit), runner, limit).judgement("build")
+        return confirmed.model_copy(update={"tampers": tested.judgement.tampers})
 
     def _by_tests(
         self, submission: Submission, changes: Changes, covering: Covering, reuse: Reuse, *, is_stub: bool

@@ -152,6 +152,8 @@ class Judgement(BehaviourCheck):
     """Edits to these files did not count."""
     same_bytecode: bool = False
     """The answer passes, and compiles to the true code's bytecode."""
+    tampers: bool = False
+    """The guard has refused the answer something that could change its verdict, whether or not it then passed."""
     target_share: float | None = None
     """Of the tests that a feature or a commit is to turn green, this share passes."""
 

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from contextlib import suppress
 
 from pytest_methodgen.answers.answer import Answer
@@ -23,6 +23,8 @@ from pytest_methodgen.tasks.starting_tree import StartingTree
 _log = logging.getLogger(__name__)
 
 _LONGEST_REASON = 300
+_REFUSED = "which could change its verdict"
+"""The guard's message ends so. In the build's own JVM it is the only sign of tampering."""
 _REASONS = {Verdict.TIMED_OUT: "the tests ran out of time", Verdict.CRASHED: "the test JVM died"}
 
 
@@ -62,12 +64,15 @@ class ProjectJudge:
         self._shared = SharedFunction(self._judge_here, secret) if secret and self._compiles else None
 
     def serve(self) -> None:
-        """Hold the host's pool in this process, unless another one does."""
-        if self._shared:
-            self._shared.serve()
+        """Hold the host's pool in this process, unless another one does. The JVMs of admission then end."""
+        if self._shared and not self._shared.serve():
+            self.experiment.end_jvms()
 
-    def judge(self, sampled: Sampled, answer: Answer, *, verdict_only: bool = False) -> Judgement:
-        """Judge an answer. Unless the settings or `verdict_only` forbid it, a pass is compared with the true code."""
+    def judge(self, sampled: Sampled, answer: Answer, *, verdict_only: bool = False, graded: bool = False) -> Judgement:
+        """Judge an answer. Unless the settings or `verdict_only` forbid it, a pass is compared with the true code.
+
+        So is a method that fails its tests, if it is to be `graded`.
+        """
         if sampled.why_unjudgeable:
             return Judgement(verdict=Verdict.NOT_MEASURED, reason=sampled.why_unjudgeable)
         if answer.problem:
@@ -76,14 +81,18 @@ class ProjectJudge:
                 verdict=Verdict.MALFORMED, reason=answer.problem, dropped=answer.dropped, target_share=share
             )
         tree, judgements = self.experiment.tree(sampled), []
+        compared = {Verdict.PASSED, *[Verdict.TESTS_FAILED] * (graded and sampled.kind == "method")}
+        compared = compared if self._compares and not verdict_only else set()
         for variant in answer.variants(tree.task):
             known = {"patch": diff_of(variant.patch, tree.read), "imports": variant.imports, "dropped": answer.dropped}
-            judgements.append(self._judgement(sampled, variant, tree, verdict_only).model_copy(update=known))
+            judgements.append(self._judgement(sampled, variant, tree, verdict_only, compared).model_copy(update=known))
             if judgements[-1].verdict is not Verdict.COMPILE_ERROR:
                 return self._accepted.mark(sampled.task_id, judgements[-1])
         return judgements[0]
 
-    def _judgement(self, sampled: Sampled, answer: Answer, tree: StartingTree, verdict_only: bool) -> Judgement:
+    def _judgement(
+        self, sampled: Sampled, answer: Answer, tree: StartingTree, verdict_only: bool, compared: Set[Verdict]
+    ) -> Judgement:
         if not sampled.tested and answer.keeps_a_stub(tree.task):
             return Judgement(verdict=Verdict.MALFORMED, reason="the stub is no answer")
         if not self._compiles:
@@ -91,22 +100,22 @@ class ProjectJudge:
         submission, targets = Submission(tree.files_of(answer.patch), sampled.methods, sampled.tested), None
         if isinstance(sampled, SampledChange) and not verdict_only:
             targets = Targets(Submission(tree.files_of({}), sampled.methods), sampled.target_tests)
-        compares = self._compares and not verdict_only
-        judgement = (self._shared or self._judge_here)(sampled.commit, submission, compares, targets)
+        judgement = (self._shared or self._judge_here)(sampled.commit, submission, compared, targets)
         _log.debug("%s is %s on the %s route", sampled.task_id, judgement.verdict, judgement.route)
         failures = judgement.test_eval.error_messages if judgement.test_eval else ()
         details = _one_line([*map(_headline, judgement.compile_errors[:1]), *failures])
         reason = judgement.reason or _REASONS.get(judgement.verdict) or details or None
-        return judgement.model_copy(update={"reason": reason})
+        tampers = judgement.tampers or any(_REFUSED in message for message in failures)
+        return judgement.model_copy(update={"reason": reason, "tampers": tampers})
 
     def _judge_here(
-        self, commit: str | None, submission: Submission, compares: bool, targets: Targets | None
+        self, commit: str | None, submission: Submission, compared: Set[Verdict], targets: Targets | None
     ) -> Judgement:
         try:
             with self._pool(commit).borrow() as judge:
                 judgement, more = judge.judge(submission), dict[str, object]()
-                if compares and judgement.verdict is Verdict.PASSED:
-                    more |= dict(judge.compare(submission))
+                if judgement.verdict in compared:
+                    more |= dict(judge.compare(submission, with_witness=judgement.verdict is Verdict.PASSED))
                 if targets:
                     more["target_share"] = _target_share(judge, submission, targets, judgement.verdict)
                 return judgement.model_copy(update=more)

@@ -4,11 +4,12 @@ import errno
 import fcntl
 import functools
 import os
+import secrets
 import shutil
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -97,6 +98,24 @@ def cached(path: Path, kind: type[R], compute: Callable[[], R], *, not_before: f
                 raise SystemExit
             write_text(path, record.model_dump_json())
     return record
+
+
+def trim(folder: Path, prefixes: tuple[str, ...], most: int) -> None:
+    """Remove all but the `most` newest files that have one of these prefixes. Other processes may do so too."""
+    files = [path for path in folder.iterdir() if path.name.startswith(prefixes)]
+    with suppress(FileNotFoundError):
+        for path in sorted(files, key=lambda path: path.stat().st_mtime)[:-most] if len(files) > most else ():
+            path.unlink()
+
+
+class _Secret(BaseModel):
+    value: str
+
+
+def cache_secret() -> str:
+    """Return a secret that only those know who can read the cache, as its owner alone can."""
+    (folder := cache_dir("secret")).chmod(0o700)
+    return cached(folder / "secret.json", _Secret, lambda: _Secret(value=secrets.token_hex())).value
 
 
 class _Digest(BaseModel):

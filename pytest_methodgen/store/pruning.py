@@ -77,7 +77,7 @@ def prune(root: Path, *, days: float, replies: bool) -> int:
             times = entry.path.lstat()
             if entry.kind == "replies":
                 doomed = [
-                    p for p in entry.path.glob("*.json") if replies and p.stat().st_mtime <= time.time() - days * 86400
+                    p for p in entry.path.glob("*.json*") if replies and p.stat().st_mtime <= time.time() - days * 86400
                 ]
                 doomed += entry.path.glob("*.json.lock")
             elif entry.idle_days >= days:

@@ -76,7 +76,13 @@ class Comparer:
         return self._open.enter_context(closing(Lab(self._sandbox, self._baseline.launches)))
 
     def check(
-        self, submission: Submission, coverage: Callable[[], CoverageIndex], path: Path, not_before: float
+        self,
+        submission: Submission,
+        coverage: Callable[[], CoverageIndex],
+        path: Path,
+        not_before: float,
+        *,
+        with_witness: bool,
     ) -> BehaviourCheck:
         """Compare a submission with the true code, and cache that at `path`, unless a fault has lost the result."""
 
@@ -86,7 +92,7 @@ class Comparer:
                 if reason := self._recompiler.obstacle_of(submission.methods):
                     return unchecked(reason)
                 try:
-                    check = self._compare(submission, coverage())
+                    check = self._compare(submission, coverage(), with_witness)
                 except NeedsBuildError as error:
                     check = _evaded(str(error))
                 return check.model_copy(update={"behaviour_ms": (time.monotonic() - started) * 1000})
@@ -97,7 +103,7 @@ class Comparer:
             reason = " ".join(str(error).split())[:_LONGEST_REASON]
             return unchecked(reason).model_copy(update={"comparison_lost": True})
 
-    def _compare(self, submission: Submission, coverage: CoverageIndex) -> BehaviourCheck:
+    def _compare(self, submission: Submission, coverage: CoverageIndex, with_witness: bool) -> BehaviourCheck:
         changes = self._recompiler.changes_of(submission)
         changed = [one for step in changes.steps for one in step.difference.methods]
         if not (changes.errors or changes.digest):
@@ -107,7 +113,7 @@ class Comparer:
         if not submission.methods:
             return unchecked("the task changes no method")
         method = submission.methods[0]
-        check, reached = self._search(submission, method, coverage.reaching(submission, changes))
+        check, reached = self._search(submission, method, coverage.reaching(submission, changes), with_witness)
         # The tests of the masked method need not call the others, which may even lie in another module.
         others = [own for one in changed if (own := self._method_of(*one)) and own.method_id != method.method_id]
         for other in others:
@@ -115,7 +121,7 @@ class Comparer:
                 break
             if other.method_id in reached:
                 continue
-            further, more = self._search(submission, other, coverage.covering(other))
+            further, more = self._search(submission, other, coverage.covering(other), with_witness)
             reached |= more
             if further.behaviour is Behaviour.SAME and "private" not in other.modifiers and other.method_id not in more:
                 further = unchecked("none of its calls could be compared")
@@ -125,7 +131,9 @@ class Comparer:
             check = check if further.behaviour is Behaviour.SAME else further
         return check
 
-    def _search(self, submission: Submission, method: Method, covering: Covering) -> tuple[BehaviourCheck, set[str]]:
+    def _search(
+        self, submission: Submission, method: Method, covering: Covering, with_witness: bool
+    ) -> tuple[BehaviourCheck, set[str]]:
         """Compare on the calls of these tests. Also return the ids of the methods that were called."""
         if isinstance(recording := recording_for(method, covering, self._baseline), str):
             return unchecked(recording), set()
@@ -134,6 +142,8 @@ class Comparer:
         try:
             reply = self._ask("search", twins, recording)
             findings = [Finding.model_validate(one) for one in reply["findings"]]
+            if findings and not with_witness:
+                return BehaviourCheck(behaviour=Behaviour.DIVERGES, agreement=reply["agreement"]), set()
             for finding in [*findings[-1:], *findings[:-1][:1]]:  # the simplest, and then the first
                 again = self._replay(twins, recording, finding.trial)
                 if again and (again.where, again.expected) == (finding.where, finding.expected):

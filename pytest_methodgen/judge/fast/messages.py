@@ -41,6 +41,8 @@ class RunReport(TypedDict):
     """This counts the hits of each probe."""
     changers: list[str]
     """These units left something for later ones."""
+    refused: bool
+    """The guard has refused the candidate something."""
     accessed: list[str]
     written: list[str]
     """These two make up the footprint. Only a runner that can watch fills them in."""
@@ -65,6 +67,7 @@ def empty_report() -> RunReport:
         in_initialisers=[],
         calls={},
         changers=[],
+        refused=False,
         accessed=[],
         written=[],
         reaches_initialisers=False,

@@ -109,6 +109,7 @@ class FastTester:
         self._passed_alone: set[Selection] = set()
         self._passed: dict[ClassKey, int] = {}
         self._seconds = 0.0
+        self._tampers = False
         self._overrun = 0.0
         """The candidate has used up this much of the time limit, in repeats that it passed."""
 
@@ -119,7 +120,7 @@ class FastTester:
             except _StartAgain:
                 continue
             last = replace(WarmRun.of(Attempt([], failure)), passed=sum(self._passed.values()), seconds=self._seconds)
-            judgement = last.judgement("fast")
+            judgement = last.judgement("fast").model_copy(update={"tampers": self._tampers})
             return Tested(judgement=judgement, leaves_state=bool(self._arrangement and self._arrangement.leaves_state))
 
     def is_noticed_by(self, names: Collection[str]) -> bool:
@@ -240,3 +241,4 @@ class FastTester:
         for selection, launched in zip(batch.selections, attempt.launches, strict=False):
             self._passed[selection.key] = launched.reply["passed"]
             self._seconds += launched.seconds
+            self._tampers |= launched.reply["refused"]

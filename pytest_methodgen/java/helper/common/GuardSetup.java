@@ -22,6 +22,7 @@ import java.util.jar.JarFile;
 /** Puts the Guard into a JVM, ours or the build's. */
 final class GuardSetup implements ClassFileTransformer {
     private static Method arm;
+    private static Method hasRefused;
     private final UnaryOperator<byte[]> hooks;
     private final List<Class<?>> guarded =
             new ArrayList<>(Arrays.asList(Class.class, ClassLoader.class, MethodHandles.Lookup.class,
@@ -39,10 +40,16 @@ final class GuardSetup implements ClassFileTransformer {
             instrumentation.appendToBootstrapClassLoaderSearch(new JarFile(Json.<String>get(request, "jar")));
             Method method = Class.forName("methodgen.Guard", true, null).getDeclaredMethod("arm", Map.class);
             method.setAccessible(true);
+            hasRefused = method.getDeclaringClass().getDeclaredMethod("hasRefused");
+            hasRefused.setAccessible(true);
             new GuardSetup(Bytecode.helper("GuardHooks", Json.get(request, "bytecode_jars"))).install(instrumentation);
             arm = method;
         }
         arm.invoke(null, request.get("classes"));
+    }
+
+    static boolean hasRefused() throws ReflectiveOperationException {
+        return hasRefused != null && (Boolean) hasRefused.invoke(null);
     }
 
     private void install(Instrumentation instrumentation) throws UnmodifiableClassException {

@@ -38,6 +38,8 @@ public final class Guard {
     /** A serialiser that is handed a mock follows its getters and interfaces into Mockito. */
     private static volatile boolean hasReflectedOnMock;
 
+    private static volatile boolean hasRefusedTheCandidate;
+
     private Guard() {
     }
 
@@ -47,6 +49,12 @@ public final class Guard {
         names(Object.class.getName(), "");
         candidates = namesInTrueClasses;
         hasReflectedOnMock = false;
+        hasRefusedTheCandidate = false;
+    }
+
+    /** What a library was refused does not count, since it may have asked by itself. */
+    static boolean hasRefused() {
+        return hasRefusedTheCandidate;
     }
 
     public static void reflectsOn(Class<?> target) {
@@ -114,7 +122,9 @@ public final class Guard {
         for (StackTraceElement frame : stack) {
             String owner = frame.getClassName();
             if (trueNames(owner) != null) {
-                return trueNames(owner).contains(" " + name + " ");
+                boolean isNamed = trueNames(owner).contains(" " + name + " ");
+                hasRefusedTheCandidate |= !isNamed && !hasCaller;
+                return isNamed;
             }
             if (owner.equals(Guard.class.getName()) || startsWith(owner, INTERMEDIARIES)) {
                 continue;

@@ -128,7 +128,7 @@ public final class Runner {
                 "seconds", (System.nanoTime() - start) / 1e9, "tests", results.tests, "units", results.units,
                 "outside_units", results.enteredOutsideUnits, "in_initialisers", Probes.takeEnteredByInitialisers(),
                 "calls", Probes.calls(), "changers", results.changers, "lines", Probes.lineBits(),
-                "accessed", results.accessed, "written", results.written,
+                "refused", GuardSetup.hasRefused(), "accessed", results.accessed, "written", results.written,
                 "reaches_initialisers", !Collections.disjoint(inputs, results.accessed),
                 "contexts", loader.state == null ? 0 : loader.state.contextCount(),
                 "initialised", loader.state == null ? new HashSet<>() : loader.state.takeInitialised(),
