@@ -59,7 +59,7 @@ REWRITES = {
     "Volume#clamp": [
         "return Math.max(min, Math.min(max, level));",
         "return level < min ? min : level > max ? max : level;",
-        'if (min > max) { throw new IllegalArgumentException("no range"); } return Math.min(Math.max(level, min), max);',
+        "if (min > max) { throw new IllegalArgumentException(); } return Math.min(Math.max(level, min), max);",
     ],
     "Search#matches": [
         "return text.toUpperCase(Locale.ROOT).contains(query.toUpperCase(Locale.ROOT));",
@@ -160,7 +160,7 @@ def soak(folder: Path, count: int) -> None:
     def reply(name: str, number: int) -> str:
         kinds = {
             f"long unused = {number}L; {REWRITES[name][0]}": 2,
-            f"if ({TABLES[name][0]}.length() < {number + 99}) throw new IllegalStateException(); {REWRITES[name][0]}": 3,
+            f"if ({TABLES[name][0]}.length() < {number + 99}) throw new Error(); {REWRITES[name][0]}": 3,
             f"return missing{number}();": 55,
             f"Sure! Here is /* my answer {number}": 40,
         }

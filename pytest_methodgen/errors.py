@@ -1,5 +1,9 @@
 """The one error tree. Every message says what happened, where, and what to do next."""
 
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any
+
 
 class MethodgenError(Exception):
     """This base error is shown to the user as its message alone."""
@@ -27,6 +31,9 @@ class TrueBodyFailsError(ToolError):
 
 class ModelError(MethodgenError):
     """One request got no usable reply. Its item is not measured."""
+
+    usage: Mapping[str, Any] = MappingProxyType({})
+    """These tokens were paid for all the same."""
 
 
 class ModelUnavailableError(ModelError):

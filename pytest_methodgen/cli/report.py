@@ -15,7 +15,7 @@ from pytest_methodgen.reports.overview import subject_lines
 from pytest_methodgen.reports.pages.results import write_results_page
 from pytest_methodgen.reports.plots import rate_plot
 from pytest_methodgen.reports.reading import StoredRun
-from pytest_methodgen.reports.table import terminal_lines
+from pytest_methodgen.reports.screen import wide_lines
 from pytest_methodgen.results.folder import ResultsFolder, write_result
 from pytest_methodgen.store.files import write_text
 
@@ -60,7 +60,7 @@ def report(
             write_text(page, markdown_report(summary, results))
         else:
             write_results_page(page, run, summary, prompts=not no_prompts, code=not no_code)
-    click.echo("\n".join([*terminal_lines(summary), f"Wrote {page}"]))
+    click.echo("\n".join([*wide_lines(summary), f"Wrote {page}"]))
     subject = " ".join([*subject_lines(summary), *([account_line(summary.tests)] if summary.tests else [])])
     write_for_paper(list(summary_tables(summary)), summary.comparisons[summary.metric], latex, svg, subject)
     if rates_svg:

@@ -87,6 +87,8 @@ class CodingAgent:
             sealed, room = folder / "as-sealed", folder / "room"
             self._sealer.seal(sampled, sealed)
             redirect_wrapper(project, sealed / self._sealer.name_of(""))
+            for path in self._settings.files.values():
+                self._sealer.check_added(sampled, path)
             self._add_files(sealed / self._sealer.name_of(""), room / "home")
             left = Path(shutil.copytree(sealed, room / "project", copy_function=shutil.copy))
             ended = run_agent(self._launch(room, tree.task, model, releases), relay, self._settings.timeout_seconds)

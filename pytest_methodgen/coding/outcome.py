@@ -62,6 +62,8 @@ def outcome_of(ended: Ended, relay: Relay, timeout: float, copy: AgentsCopy) -> 
     warnings = [f"The proxy took `{tool}` out of the agent's requests, as a way to the web." for tool in relay.removed]
     if not (answer.patch or fault or relay.steps):
         warnings.append("The agent changed nothing, and asked the model nothing. Look at its output in the report.")
+    if relay.was_cut_off and not fault:
+        warnings.append("The agent's last reply was cut off at its own limit of tokens, or the server's.")
     if isinstance(relay.refusal, ContextOverflowError) and not fault:
         warnings.append("The agent's conversation outgrew the model's window. What it had left by then was judged.")
     patch = diff_of(answer.patch, copy.tree.read)
@@ -87,8 +89,8 @@ def _fault(ended: Ended, relay: Relay, timeout: float, *, is_untouched: bool) ->
         return Fault(reason="The agent was killed, perhaps for lack of memory. Run again.")
     if ended.code and is_untouched and not was_answered:
         return Fault(
-            reason=f"The agent exited with {ended.code} before it asked the model. If it lacks a file, name that "
-            f"folder in agent.readable. It said: {' '.join(ended.output.split())[-400:]}"
+            reason=f"The agent exited with {ended.code} before it asked the model. Check agent.args, or if it lacks a "
+            f"file, name that folder in agent.readable. It said: {' '.join(ended.output.split())[-400:]}"
         )
     return None
 

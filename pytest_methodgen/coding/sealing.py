@@ -1,10 +1,12 @@
 """A copy of the project in which no file holds a task's true code."""
 
 import functools
+import os
 import re
 import shutil
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from pytest_methodgen.coding.leaks import TrueBody, contents, letters, squeezed
@@ -17,6 +19,7 @@ from pytest_methodgen.project.build import Project
 from pytest_methodgen.project.classes import Classes
 from pytest_methodgen.project.commits import parents_files
 from pytest_methodgen.project.extraction import source_of
+from pytest_methodgen.project.methods import Method
 from pytest_methodgen.project.strays import Strays
 from pytest_methodgen.records import STUB, block_with
 from pytest_methodgen.retrieval.near_duplicates import NearDuplicates
@@ -126,8 +129,7 @@ class Sealer:
                     f"{method.file_path} is made by the build, so it cannot be sealed. Exclude its methods."
                 )
             source = source_of(self._project, method)
-            header = source.text[source.text.rfind(method.name, 0, method.body_start) : method.body_start]
-            truths.append(truth := TrueBody(f"{header}{{", method.body(source)))
+            truths.append(truth := self._truth(method))
             for name, span in self._twins(source.text[method.body_start : method.body_end], truth, start):
                 own = (one for one in sampled.methods if self.name_of(one.file_path) == name)
                 if not any(_overlap(span, (one.body_start, one.body_end)) for one in own):
@@ -148,6 +150,22 @@ class Sealer:
                 (top / name).write_bytes(text.encode(file.encoding))
             elif not (held or _is_backup(name, twins)):
                 shutil.copy(self._project.built_top / name, top / name)
+
+    def _truth(self, method: Method) -> TrueBody:
+        source = source_of(self._project, method)
+        header = source.text[source.text.rfind(method.name, 0, method.body_start) : method.body_start]
+        return TrueBody(f"{header}{{", method.body(source))
+
+    def check_added(self, sampled: Sampled, path: Path) -> None:
+        """Raise if a file or a folder that the user gives an agent may hold a task's true code."""
+        truths, classes = list(map(self._truth, sampled.methods)), Classes(self._project.model.class_names)
+        for file in filter(Path.is_file, (Path(folder, name) for folder, names in _walk(path) for name in names)):
+            with suppress(UnreadError), file.open("rb") as stream:
+                parts = list(contents(file.name, stream))
+                is_held = any(truth.is_among(found) for _, found in parts for truth in truths)
+                if not (is_held or classes.are_among(one for own, _ in parts for one in own)):
+                    continue
+            raise ProjectError(f"{file} may hold this task's true code. Take it out of agent.files.")
 
     def _seal_commit(self, top: Path) -> None:
         """Write the parent's files. The build's own files are the commit's, since only its dependencies are at hand."""
@@ -172,6 +190,11 @@ class Sealer:
             is_copy = truth.is_distinctive or squeezed(self._source(name).text[slice(*span)]) == squeezed(body)
             if is_copy and (name not in shown or at in whole):
                 yield name, span
+
+
+def _walk(path: Path) -> list[tuple[str, list[str]]]:
+    """Links are followed, as they are when the files are copied."""
+    return [(str(path.parent), [path.name]), *((one[0], one[2]) for one in os.walk(path, followlinks=True))]
 
 
 def _overlap(one: Span, other: Span) -> bool:

@@ -36,6 +36,14 @@ def check_coding_agents(keys: dict[str, Any], root: ConfigNode) -> None:
                 raise root.error(
                     f"{section}.files", f"{name!r} must be a path in the build's folder, or start with ~/."
                 )
+            if (
+                agent.get("preset")
+                and name.removeprefix("~/") in PRESETS[agent["preset"]].home_files
+                and name[0] == "~"
+            ):
+                raise root.error(
+                    f"{section}.files", f"the preset writes {name}. Name yours {name[2:]}, as the project's."
+                )
             if not path.exists():
                 raise root.error(f"{section}.files", f"{path} does not exist. Write `AGENTS.md: path/to/yours.md`.")
         if command := agent.get("command"):

@@ -316,10 +316,10 @@ class Checker:
                 "no model is named. Give model_name for an embedded model, provider or endpoint_url with model_name "
                 "for a server, or replay_file for stored replies.",
             )
-        if llm.backend == "http" and llm.service.is_cloud and not llm.url:
+        if llm.backend == "http" and llm.service.is_cloud and _lacks_an_account(llm):
             raise self._error(
                 f"{section}.provider",
-                f"{llm.provider} needs {ACCOUNTS[llm.service.name]}. Export it, or give endpoint_url.",
+                f"{llm.service.name} needs {ACCOUNTS[llm.service.name]}. Export it, or give the whole endpoint_url.",
             )
         if llm.backend == "http" and not llm.url:
             raise self._error(f"{section}.endpoint_url", "the http back end needs this key, or provider. Add one.")
@@ -370,6 +370,11 @@ class Checker:
             if name in valid and name.casefold() == typed.casefold():
                 return name
         raise self.root.origin_of(f"{key}.{index}").error(key, f"unknown {what} {typed!r}. {suggestion(typed, valid)}")
+
+
+def _lacks_an_account(llm: LlmSettings) -> bool:
+    is_whole = "/projects/" in llm.url if llm.service.name == "vertex" else llm.url
+    return not (is_whole or llm.service.address)
 
 
 def _llm_overrides(keys: dict[str, Any]) -> dict[str, dict[str, Any]]:

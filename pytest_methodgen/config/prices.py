@@ -21,6 +21,9 @@ def cost_of(llm: LlmSettings, counts: Mapping[str, Any]) -> float | None:
     for key in (key for key in _CACHED if counts.get(key)):
         own = getattr(price, _CACHED[key])
         total += counts[key] * ((price.input * _share_of_input(llm, key) if own is None else own) - price.input)
+    if hour := counts.get("cache_write_1h_tokens"):
+        longer = _share_of_input(llm, "cache_write_tokens", "cache_write_1h_tokens")
+        total += hour * price.input * (longer - _share_of_input(llm, "cache_write_tokens"))
     return float(total / 1e6)
 
 
@@ -28,9 +31,9 @@ def has_price(llm: LlmSettings) -> bool:
     return cost_of(llm, {"prompt_tokens": 1, "completion_tokens": 1}) is not None
 
 
-def _share_of_input(llm: LlmSettings, key: str) -> float:
+def _share_of_input(llm: LlmSettings, *keys: str) -> float:
     plain = {"prompt_tokens": 1, "completion_tokens": 0}
-    whole, cached = _by_the_table(llm, plain), _by_the_table(llm, plain | {key: 1})
+    whole, cached = _by_the_table(llm, plain), _by_the_table(llm, plain | dict.fromkeys(keys, 1))
     return cached / whole if whole and cached is not None else 1.0
 
 

@@ -333,6 +333,7 @@ class ComparisonSettings(Section):
     baseline: str | None = None
     projects_are: AnyCase[Literal["all", "sample"]] = "all"
     shuffle_seed: int = 42
+    margin: float = Field(default=0.1, gt=0, lt=1)
     max_cost: float | None = Field(default=None, ge=0)
 
 

@@ -59,6 +59,10 @@ def _is_empty(value: Any) -> bool:
 
 
 def _key_hint(name: str, fields: Mapping[str, FieldInfo]) -> str:
+    if "extra_body" in fields and name in ("reasoning_effort", "reasoning", "thinking", "top_p", "top_k"):
+        return f"A field of the provider's goes under `extra_body`, as in `extra_body: {{{name}: ...}}`."
+    if "extra_body" in fields and name == "max_cost":
+        return "It goes under `experiment`."
     if name == "strategy" and "solver" in fields:
         return "It is now called `solver`. Rename it."
     for section, field in fields.items():

@@ -147,7 +147,11 @@ class _Client:
         if answer.events is None and draft == Draft():
             raise fault(answer, endpoint, settings)
         draft.usage = self.transport.without_key(draft.usage)
-        reply = reply_of(draft, endpoint, request.prompt.stop, answer.started, hung_up=hung_up)
+        try:
+            reply = reply_of(draft, endpoint, request.prompt.stop, answer.started, hung_up=hung_up)
+        except ModelError as error:
+            error.usage = draft.usage
+            raise
         temperature, warnings = self._fields.temperature(has_thought=bool(reply.reasoning))
         used = {"temperature": temperature, "max_tokens": request.max_tokens}
         return reply.model_copy(update={"warnings": (*reply.warnings, *warnings), **used})

@@ -108,22 +108,28 @@ class Model:
         # A provider may bill a reply whole, and tells its usage only at the end.
         is_complete = is_complete if settings.stream is not False and not settings.service.is_hosted else None
         replies, earlier = list[Reply](), self._finished_earlier(request, whole=is_complete is None)
-        for limit in settings.reply_limits:
-            replies.append(reply := earlier or self._reply(request, limit, is_complete, upcoming, cost_limit))
-            is_last = limit == settings.reply_limits[-1] or (reply.max_tokens or limit) < limit
-            if settings.max_tokens or not reply.is_cut_off or has_answer(reply.text, is_last):
-                break
-            if is_last:
-                raise CutOffError(
-                    f"The reply was cut off after {reply.max_tokens or limit} tokens, by the window or by our default "
-                    "limit. Raise llm.context_window, or set llm.max_tokens, which is then the model's to keep."
-                )
+        try:
+            for limit in settings.reply_limits:
+                replies.append(reply := earlier or self._reply(request, limit, is_complete, upcoming, cost_limit))
+                is_last = limit == settings.reply_limits[-1] or (reply.max_tokens or limit) < limit
+                if settings.max_tokens or not reply.is_cut_off or has_answer(reply.text, is_last):
+                    break
+                if is_last:
+                    raise CutOffError(
+                        f"The reply was cut off after {reply.max_tokens or limit} tokens, by the window or by our "
+                        "default limit. Raise llm.context_window, or set llm.max_tokens to a limit that shall count."
+                    )
+        except ModelError as error:
+            if error.usage and cost_limit.file:
+                cost_limit.add(cost_of(settings, dict(TokenCounts.of(error.usage))))
+            error.usage = TokenCounts.total([error.usage, *(one.usage for one in replies)])
+            raise
         warnings = (
             *reply.warnings,
             *filter(None, (self._truncation(request.prompt, reply), self._endless_thought(reply))),
         )
         paid = {
-            "usage": TokenCounts.total([TokenCounts.of(one.usage) for one in replies]) | {"requests": len(replies)},
+            "usage": TokenCounts.total([one.usage for one in replies]) | {"requests": len(replies)},
             "latency_ms": sum(one.latency_ms for one in replies),
         }
         return reply.model_copy(update={"warnings": warnings} | (paid if replies[1:] else {}))

@@ -49,7 +49,7 @@ _GUARDS = {
     "ClassCastException": r"\binstanceof\b",
 }
 """A body that throws one of these lacks a guard if the true body has more of such checks."""
-_LEAST_LIKENESS = 0.5
+_LEAST_LIKENESS = 0.8
 
 
 class KnownNames(Protocol):
@@ -87,7 +87,8 @@ def _of_the_compiler(judgement: Judgement, true_body: str, names: KnownNames) ->
     fitting = (
         cause for cause, codes, words in _DIAGNOSTICS if (re.match(codes, code) if code else re.search(words, wording))
     )
-    cause = next(fitting, Cause.OTHER_COMPILE_ERROR)
+    # javac reports a reference to a method that does not exist as an invalid one.
+    cause = Cause.INVENTED_NAME if _unknown_in(error) else next(fitting, Cause.OTHER_COMPILE_ERROR)
     if cause is Cause.INVENTED_NAME and (unknown := _unknown_in(error)):
         kind, name = unknown
         is_a_member = re.search(r"location: +variable", error)

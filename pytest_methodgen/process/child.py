@@ -31,12 +31,12 @@ _withheld: set[str] = set()
 
 
 def withhold(variable: str) -> None:
-    """Keep an environment variable from every process started from now on."""
+    """Keep a variable's value from every process started from now on. One may get a stand-in under its name."""
     _withheld.add(variable)
 
 
 def _without_secrets(env: Mapping[str, str]) -> dict[str, str]:
-    return {name: value for name, value in env.items() if name not in _withheld}
+    return {name: value for name, value in env.items() if name not in _withheld or value != os.environ.get(name)}
 
 
 @functools.cache

@@ -3,6 +3,7 @@
 import json
 import os
 import pwd
+import re
 import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -27,6 +28,10 @@ class FailedStep:
     step: str
     """The step is `compile`, `test` or `other`."""
     message: str
+
+
+_DEBUG = re.compile(r"(?m)^\[DEBUG].*\n?(?:(?!\[(?:DEBUG|INFO|WARN|ERROR)).*\n)*")
+"""Maven's debug messages list the user's variables, with any keys among them. So no log keeps them."""
 
 
 class Exchange:
@@ -142,7 +147,7 @@ class BuildTool(ABC):
         if not any(step.sources for step in steps if not step.is_test):
             raise self.cannot_build(build, log)
         failures = [failure for failure in self.failures(exchange, build.output) if failure.step != "test"]
-        write_text(log, build.output)
+        write_text(log, _DEBUG.sub("", build.output))
         broken = {failure.module: failure.message.partition("\n")[0] for failure in failures}
         return BuildModel(
             root=root,
@@ -158,7 +163,7 @@ class BuildTool(ABC):
         )
 
     def cannot_build(self, build: Finished, log: Path) -> ProjectError:
-        write_text(log, build.output)
+        write_text(log, _DEBUG.sub("", build.output))
         if error := self.error_of(build.output):
             return ProjectError(
                 f"The project does not build:\n{error}\nThe whole log is {log}. Check that `{self.command} test` works "

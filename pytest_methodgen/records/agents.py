@@ -50,6 +50,10 @@ class TokenCounts(Record):
             return next((value for value in values if type(value) is int and value > 0), 0)
 
         given, cost = count(usage.get("prompt_tokens")), usage.get("billed", usage.get("cost"))
+        if usage.get("is_byok") and isinstance(parts := usage.get("cost_details"), Mapping):
+            # OpenRouter's cost is then only its fee.
+            upstream = parts.get("upstream_inference_cost")
+            cost = upstream + (cost or 0) if isinstance(upstream, float) else None
         return TokenCounts(
             prompt_tokens=given,
             # Gemini counts its thoughts only in the total.
@@ -65,8 +69,9 @@ class TokenCounts(Record):
         )
 
     @staticmethod
-    def total(counts: Sequence["TokenCounts"]) -> dict[str, Any]:
+    def total(usages: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
         """Return the `usage` of several requests together."""
+        counts = [TokenCounts.of(usage) for usage in usages if usage]
         sums = {name: [getattr(one, name) for one in counts] for name in TokenCounts.model_fields}
         return {name: sum(own) for name, own in sums.items() if any(own) and None not in own}
 

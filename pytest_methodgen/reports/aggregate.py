@@ -21,6 +21,7 @@ from pytest_methodgen.reports.comparisons import (
     questioned,
 )
 from pytest_methodgen.reports.contamination import Contamination, summarize_contamination
+from pytest_methodgen.reports.decision import Decision
 from pytest_methodgen.reports.slices import Slice, gains_by_coverage, slices
 from pytest_methodgen.reports.usage import UsageSummary, summarize_usage
 from pytest_methodgen.reports.values import TITLES, Spread, by_task, main_metric, plugin_scores, spread, values_of
@@ -145,8 +146,14 @@ class Summary:
     contamination: Mapping[str, Contamination] = field(default_factory=dict)
     projects_are: ProjectsAre = "all"
     kind: str = "method"
+    decision: Decision | None = None
     prices: str | None = None
     """This says which table the costs come from."""
+
+    @property
+    def opening(self) -> list[str]:
+        """Return the paragraphs with which every report opens."""
+        return self.decision.paragraphs if self.decision else []
 
     @property
     def column(self) -> str:

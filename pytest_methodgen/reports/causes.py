@@ -1,7 +1,7 @@
 """Why each mode's answers fail, and which causes a mode removes and adds."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from pytest_methodgen.records import Cause, Record
 from pytest_methodgen.results.record import Result
@@ -31,15 +31,10 @@ class CauseSummary(Record):
     removed: dict[Cause, int] | None
     """On tasks that both have measured, the baseline has this many failures that the mode has not."""
     added: dict[Cause, int] | None
-    right_name_known: int
-    """For this many invented names, the true body tells which name was meant."""
-    right_name_in_prompt: int
 
 
 def summarize_causes(results: Sequence[Result], baseline: Sequence[Result] | None) -> CauseSummary:
     generations = [one for result in results for one in result.generations]
-    unknown = [one.unknown_name for one in generations if one.unknown_name]
-    shown = [name.right_name_in_prompt for name in unknown if name.right_name_in_prompt is not None]
     theirs, removed, added = {result.key: result for result in baseline or ()}, Counter[Cause](), Counter[Cause]()
     for result in (result for result in results if result.key in theirs):
         # Each side gives as many generations as the other has measured.
@@ -50,8 +45,6 @@ def summarize_causes(results: Sequence[Result], baseline: Sequence[Result] | Non
         counts=_in_order(Counter(one.cause for one in generations if one.cause)),
         removed=_in_order(removed) if baseline else None,
         added=_in_order(added) if baseline else None,
-        right_name_known=len(shown),
-        right_name_in_prompt=sum(shown),
     )
 
 
@@ -60,7 +53,7 @@ def _in_order(counts: Counter[Cause]) -> dict[Cause, int]:
 
 
 def cause_rows(modes: Mapping[str, CauseSummary]) -> list[list[str]]:
-    """Return a header and a row for each cause that occurred. A cell also has what the mode removed and added."""
+    """Return a header and a row for each cause, the commonest first. A cell also has what a mode removed and added."""
 
     def cell(one: CauseSummary, cause: Cause) -> str:
         count = str(one.counts.get(cause, 0))
@@ -68,15 +61,17 @@ def cause_rows(modes: Mapping[str, CauseSummary]) -> list[list[str]]:
             return count
         return f"{count} [-{one.removed.get(cause, 0)} +{one.added.get(cause, 0)}]"
 
-    occurred = (cause for cause in Cause if any(cause in one.counts for one in modes.values()))
-    rows = [[TITLES[cause], *(cell(one, cause) for one in modes.values())] for cause in occurred]
-    if any(one.right_name_known for one in modes.values()):
-        shares = (f"{one.right_name_in_prompt} of {one.right_name_known}" for one in modes.values())
-        rows.append(["Invented, with the right name in the prompt", *shares])
-    return [["Cause", *modes], *rows]
+    rows = (
+        [TITLES[cause], str(count), *(cell(one, cause) for one in modes.values())]
+        for cause, count in _totals(modes.values()).most_common()
+    )
+    return [["Cause", "In all", *modes], *rows]
+
+
+def _totals(modes: Iterable[CauseSummary]) -> Counter[Cause]:
+    return sum((Counter(one.counts) for one in modes), Counter[Cause]())
 
 
 def commonest_causes(modes: Sequence[CauseSummary]) -> list[str]:
-    counts = sum((Counter(one.counts) for one in modes), Counter[Cause]())
-    listed = ", ".join(f"{TITLES[cause].lower()} ({count})" for cause, count in counts.most_common(3))
-    return [f"Commonest failures: {listed}."] if counts else []
+    listed = ", ".join(f"{TITLES[cause].lower()} ({count})" for cause, count in _totals(modes).most_common(3))
+    return [f"Commonest failures: {listed}."] if listed else []

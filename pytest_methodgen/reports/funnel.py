@@ -1,7 +1,8 @@
 """Which methods did not become tasks, and why, in words."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from pytest_methodgen.records import Record
 
@@ -59,6 +60,7 @@ class AdmissionLog(Record):
 
     funnel: dict[str, int] = {}
     rejected: tuple[_Rejection, ...] = ()
+    filtered: dict[str, tuple[str, ...]] = {}
 
 
 def _in_words(key: str) -> str:
@@ -66,8 +68,8 @@ def _in_words(key: str) -> str:
     return _WORDS.get(name, name.replace("_", " ").capitalize())
 
 
-def funnel_steps(logs: Sequence[AdmissionLog]) -> Iterator[tuple[str, str, int, int]]:
-    """Yield each step's reason and key, how many methods it dropped and how many it left."""
+def funnel_steps(logs: Sequence[AdmissionLog], settings: Mapping[str, Any]) -> Iterator[tuple[str, str, int, int]]:
+    """Yield each step's reason and setting, how many methods it dropped and how many it left."""
     counts = Counter[str]()
     for log in logs:
         counts.update(log.funnel)
@@ -77,7 +79,13 @@ def funnel_steps(logs: Sequence[AdmissionLog]) -> Iterator[tuple[str, str, int, 
             yield "Methods with a body" if key == "methods" else "Commits", "", 0, left
         elif key != "sampled" and count:
             left -= count
-            yield _in_words(key), key if "." in key else "", count, left
+            section, _, name = key.partition(".")
+            value = settings.get(section, {}).get(name)
+            yield _in_words(key), f"{key}: {value}" if type(value) in (int, float) else key * bool(name), count, left
+
+
+def filtered(logs: Sequence[AdmissionLog]) -> list[tuple[str, str]]:
+    return [(name, _in_words(key)) for log in logs for key, names in log.filtered.items() for name in names]
 
 
 def rejections(logs: Sequence[AdmissionLog], *, with_details: bool) -> list[tuple[str, str]]:

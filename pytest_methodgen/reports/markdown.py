@@ -35,6 +35,7 @@ _MOST_TASKS = 200
 
 def markdown_report(summary: Summary, results: Sequence[Result]) -> str:
     sections = {
+        "The decision": _opening(summary),
         "Subject": [f"- {_code(line)}" for line in subject_lines(summary)],
         "Findings": [f"- **{finding.question}** {finding.answer}" for finding in summary.findings],
         "Metrics": ["Means over methods, with 95% intervals. `test_pass` is pass@1.", "", *_table(mean_rows(summary))],
@@ -63,6 +64,7 @@ def markdown_summary(summary: Summary, problems: Sequence[str] = (), gate: Gate 
     more = f"{len(changed) - _MOST_TASKS} more tasks changed." if changed[_MOST_TASKS:] else ""
     remarks = [*map(_code, subject_lines(summary)), *behaviour_lines(summary), *losses(summary), *caveats(summary)]
     sections = {
+        "The decision": _opening(summary),
         "Why the run fails": [f"- **{line}**" for line in problems],
         "Against the baseline": [f"- {line}" for line in gate.findings] if gate else [],
         "Rates": [*_table(mode_rows(summary)), *(["", *(f"- {line}" for line in remarks)] if remarks else [])],
@@ -85,6 +87,11 @@ def markdown_comparison(found: RunComparison) -> str:
         "Tasks that flipped": _table([["Pair", "Task", "Change"], *flips]),
     }
     return _document("Runs compared", sections)
+
+
+def _opening(summary: Summary) -> list[str]:
+    """A model's name is the user's text, and must not become markup."""
+    return ["\n\n".join(re.sub(r"([<\[*`\\])", r"\\\1", text) for text in summary.opening)] * bool(summary.opening)
 
 
 def _document(title: str, sections: dict[str, list[str]]) -> str:

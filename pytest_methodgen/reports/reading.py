@@ -12,6 +12,7 @@ from pytest_methodgen.config.settings import DEFAULT_MODES, PROJECTS_FOLDER
 from pytest_methodgen.errors import ConfigError, DamagedFileError
 from pytest_methodgen.progress import Progress
 from pytest_methodgen.reports.aggregate import UNSEALED, Summary, summarize
+from pytest_methodgen.reports.decision import decide
 from pytest_methodgen.reports.funnel import AdmissionLog
 from pytest_methodgen.reports.rescoring import rescored
 from pytest_methodgen.reports.run_file import RunFile
@@ -112,7 +113,9 @@ class StoredRun:
         baseline = experiment.baseline if experiment.baseline in modes else modes[0]
         results, failed = list(self.results.values()), self._run_file.failed_projects
         summary = summarize(results, modes, baseline, self.projects, failed, experiment.projects_are)
-        return dataclasses.replace(summary, prices=self._run_file.prices)
+        by_mode, prices = {mode: [one for one in results if one.mode == mode] for mode in modes}, self._run_file.prices
+        decision = decide(by_mode, experiment.projects_are, experiment.margin, "$" if prices else "")
+        return dataclasses.replace(summary, prices=prices, decision=decision)
 
     def tasks(self) -> Iterator[list[Result]]:
         """Yield the whole results of one task at a time."""

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from pytest_methodgen.metrics.choice import MARGIN
 from pytest_methodgen.metrics.inference import ProjectsAre
 from pytest_methodgen.records import LeftOut, Provenance, Record, UsedTests
 
@@ -26,6 +27,7 @@ class _Experiment(Record):
     modes: tuple[str, ...] = ()
     baseline: str | None = None
     projects_are: ProjectsAre = "all"
+    margin: float = MARGIN
 
 
 class _Named(Record):

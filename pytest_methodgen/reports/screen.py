@@ -16,7 +16,15 @@ from pytest_methodgen.reports.comparisons import (
     verdict,
 )
 from pytest_methodgen.reports.overview import model_table, project_rows, subject_lines
-from pytest_methodgen.reports.table import Rows, behaviour_lines, caveats, contamination_table, losses, usage_table
+from pytest_methodgen.reports.table import (
+    Rows,
+    behaviour_lines,
+    caveats,
+    contamination_table,
+    losses,
+    terminal_lines,
+    usage_table,
+)
 from pytest_methodgen.reports.values import RATES, TITLES, Spread
 
 WIDTH = 100
@@ -45,11 +53,20 @@ def screen_lines(summary: Summary) -> list[str]:
         kept = [at for at, title in enumerate(usage[0]) if title not in ("Stopped by", "Cost")]
         further += ["", *aligned([[row[at] for at in kept] for row in usage])]
     return [
+        *opening_lines(summary),
         *aligned(mode_rows(summary)),
         *further,
         *(["", *answers] if answers else []),
         *(["", *notes] if notes else []),
     ]
+
+
+def wide_lines(summary: Summary) -> list[str]:
+    return [*opening_lines(summary), *terminal_lines(summary)]
+
+
+def opening_lines(summary: Summary) -> list[str]:
+    return [*(line for text in summary.opening for line in wrapped(text)), *[""] * bool(summary.opening)]
 
 
 def wrapped(text: str, *, indent: str = "") -> list[str]:

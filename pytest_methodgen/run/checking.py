@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
+from pytest_methodgen.config.presets import PRESETS
 from pytest_methodgen.config.prices import cost_of, table_note
 from pytest_methodgen.config.settings import LlmSettings, Mode
 from pytest_methodgen.errors import MethodgenError, ModelError
@@ -61,8 +62,12 @@ def _try_model(model: Model) -> Iterator[str]:
     if llm.backend == "replay":
         yield "Its replay file can be read."
         return
+    yield from _asked(model)
+
+
+def _asked(model: Model) -> Iterator[str]:
+    llm = model.settings
     form, window = format_for(llm, model.is_token), model.context_window()
-    yield from format_warnings(llm, form, model.is_token) if model.is_token else ()
     prompt = (
         Frame(_TASK, form, window=None, max_tokens=llm.reply_tokens, count_tokens=model.count_tokens).build().prompt
     )
@@ -76,7 +81,8 @@ def _try_model(model: Model) -> Iterator[str]:
         f"It answered in {reply.latency_ms / 1000:.1f} s, in the {form.name} format, at {own}: "
         f"{counts.prompt_tokens} tokens in, {counts.completion_tokens} out."
     )
-    yield from reply.warnings
+    yield from (*reply.warnings, *(format_warnings(llm, form, model.is_token) if model.is_token else ()))
+    yield from ["Even this reply was cut off. Raise llm.max_tokens, or remove it."] * (reply.is_cut_off and llm.is_chat)
     yield (
         f"Its window is {window:,} tokens."
         if window
@@ -93,4 +99,9 @@ def _price(llm: LlmSettings, counts: TokenCounts) -> str:
 
 def _try_agent(experiment: ProjectExperiment, mode: Mode) -> Iterator[str]:
     check_agent(mode, experiment.settings)
-    yield "It is installed, and can be sealed in."
+    assert mode.agent
+    yield "It is installed, and can be sealed in. It was not started, so try one task before a large run."
+    preset = PRESETS[mode.agent.preset] if mode.agent.preset else None
+    if preset and (preset.vendor == "openai" or ("responses" in preset.by_api and mode.llm.agents_api == "responses")):
+        next(_asked(experiment.models.get(mode.llm.overridden({"api": "responses"}))))
+        yield "Its model answers over the Responses API too, which this agent uses."

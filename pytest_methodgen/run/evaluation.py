@@ -89,7 +89,8 @@ class Evaluator:
                     generations.append(self._generation(sampled, question, mode, tools))
             except (MethodgenError, OSError) as error:
                 self.fatal = str(error) if isinstance(error, ModelUnavailableError) else self.fatal
-                generations.append(unmeasured(str(error)))
+                paid = [getattr(error, "usage", {}), *(reply.usage for _, reply in tools.asked)]
+                generations.append(replace(unmeasured(str(error)), reported_usage=TokenCounts.total(paid)))
             question = tools.first_question or question  # The result shows the prompt that was sent.
         result = result_of(plan, index, mode, generations, question, prompt_fingerprint)
         return Evaluation(ItemStatus.of(result), result)
@@ -148,7 +149,7 @@ class Evaluator:
             self._plan.settings,
         )
         run = outcome.run.without(prompts=not settings.output.save_prompts, replies=not settings.output.save_responses)
-        usage = {"prompt_tokens": 0, "completion_tokens": 0} | TokenCounts.total(run.steps)
+        usage = {"prompt_tokens": 0, "completion_tokens": 0} | TokenCounts.total(list(map(dict, run.steps)))
         if fault := outcome.fault:
             self.fatal = fault.reason if fault.reach != "item" else None
             self.is_misused = fault.reach == "usage"

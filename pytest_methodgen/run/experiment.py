@@ -190,6 +190,9 @@ class ProjectExperiment:
         for mode in self.modes.values():
             if mode.agent:
                 check_agent(mode, self.settings)
+                if {"temperature", "max_tokens"} & self.settings.modes[mode.name].llm.keys():
+                    unsent = "chooses its own temperature and max_tokens. To overrule it, use llm.extra_body"
+                    self.progress.say(f"warning: the agent of {mode.name} {unsent}.")
             else:
                 self.models.check_settings(mode)
             if mode.retrieval:

@@ -109,7 +109,7 @@ class Tools:
         """Make a solution of a solver's text, with the cost and the warnings of all its requests."""
         replies = [reply for _, reply in self.asked]
         source = next((reply for reply in replies if reply.text == text), Reply(text=text))
-        usage = TokenCounts.total([TokenCounts.of(reply.usage) for reply in replies])
+        usage = TokenCounts.total([reply.usage for reply in replies])
         totals = {
             "usage": usage | ({} if len(replies) == 1 else {"requests": len(replies)}),
             "latency_ms": sum(reply.latency_ms for reply in replies),

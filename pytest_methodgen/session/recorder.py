@@ -13,8 +13,7 @@ from pytest_methodgen.reports.aggregate import Summary
 from pytest_methodgen.reports.gate import Gate, hold_against
 from pytest_methodgen.reports.markdown import markdown_summary
 from pytest_methodgen.reports.reading import StoredRun
-from pytest_methodgen.reports.screen import screen_lines, wrapped
-from pytest_methodgen.reports.table import terminal_lines
+from pytest_methodgen.reports.screen import screen_lines, wide_lines, wrapped
 from pytest_methodgen.results.layout import from_json, to_sample
 from pytest_methodgen.results.record import Result, unmeasured
 from pytest_methodgen.run.plan import Plan
@@ -133,7 +132,7 @@ class Recorder:
             if not tally.seen and not tally.problems:
                 continue
             terminalreporter.section(f"methodgen: {tally.file.path.name}")
-            layout = terminal_lines if self._config.get_verbosity() > 0 else screen_lines
+            layout = wide_lines if self._config.get_verbosity() > 0 else screen_lines
             for line in layout(tally.summary) if tally.summary else ():
                 terminalreporter.write_line(printable(line))
             for warning, count in tally.warnings.most_common(5):

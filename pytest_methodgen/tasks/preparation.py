@@ -160,6 +160,7 @@ class Preparation:
         self._say(f"{funnel}; {len(tasks)} sampled")
         return TaskSet(
             tasks=self._named(tasks),
+            filtered=funnel.filtered,
             funnel={"methods": funnel.total, **funnel.dropped, "sampled": len(tasks)},
             rejected=rejected,
             admission_fingerprint=self._admission_key,

@@ -22,6 +22,8 @@ class Funnel:
         self.left = list(methods)
         self.total = len(methods)
         self.dropped: dict[str, int] = {}
+        self.filtered: dict[str, list[str]] = {}
+        """Each filter maps to the ids of the methods that it dropped."""
         if not methods:
             raise ProjectError("The project has no method with a body outside its tests. Check project.path.")
 
@@ -29,6 +31,7 @@ class Funnel:
         for key, keeps, explain in filters:
             kept = list(filter(keeps, self.left))
             self.dropped[key] = len(self.left) - len(kept)
+            self.filtered[key] = sorted({one.method_id for one in self.left} - {one.method_id for one in kept})
             if not kept:
                 raise self.emptied_by(key, f", because {explain(self.left)}")
             self.left = kept
@@ -55,6 +58,7 @@ class TaskSet(Record):
     funnel: dict[str, int]
     rejected: dict[str, Decision]
     admission_fingerprint: str
+    filtered: dict[str, list[str]] = {}
 
     def as_json(self, settings: Settings) -> dict[str, Any]:
         return {
@@ -64,6 +68,7 @@ class TaskSet(Record):
             "kind": settings.dataset.kind,
             "methods": list(map(_row, self.tasks)),
             "funnel": self.funnel,
+            "filtered": {key: names for key, names in self.filtered.items() if names},
             "rejected": [
                 {"method_id": method_id, "reason": decision.reason, "filter": decision.filter}
                 for method_id, decision in self.rejected.items()

@@ -100,3 +100,39 @@ def test_a_phone_shows_the_graph_and_the_panel_at_its_full_width(opened):
     opened.set_viewport_size({"width": 375, "height": 700})
     assert [opened.locator(part).bounding_box()["width"] for part in ("#graph-canvas", "#panel")] == [375, 375]
     assert opened.evaluate("document.documentElement.scrollWidth") == 375
+
+
+@pytest.mark.slow
+def test_the_address_names_the_method_and_back_undoes_a_whole_walk(opened):
+    page, start = opened, opened.url
+    page.keyboard.press("/")
+    page.keyboard.type("a")
+    for _ in range(3):
+        page.keyboard.press("ArrowDown")
+    expect(page.locator("#panel h2")).to_have_text("Cart.add(int)")
+    address = page.url
+    assert "Cart%3A%3Aadd" in address
+    page.go_back()
+    assert page.url == start
+    page.goto(address.replace("add", "gone"))
+    expect(page.locator("#panel")).to_contain_text("has no method")
+
+
+@pytest.mark.slow
+def test_an_exact_name_comes_first_and_keys_sort_and_leave_the_method_that_is_read(opened):
+    page, names = opened, opened.locator("#rows td:first-child")
+    page.evaluate("graph.vertices.find(one => one.name === 'unused').id += ' total'")
+    page.fill("#search", "old")
+    page.keyboard.press("Escape")
+    page.keyboard.press("/")
+    page.keyboard.type("total")
+    expect(names).to_have_text(["Cart.total(int)", "Audit.unused(int)"])
+    page.keyboard.press("Enter")
+    page.fill("#search", "")
+    page.focus("[data-sort=in] button")
+    page.keyboard.press("Enter")
+    expect(names.first).to_have_text("Cart.add(int)")
+    page.focus("#panel")
+    for key in ("ArrowDown", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator("#panel h2")).to_have_text("Cart.total(int)")

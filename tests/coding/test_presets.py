@@ -39,7 +39,8 @@ def test_each_preset_solves_a_task_sealed_and_its_tokens_are_counted(lab, monkey
     right = (lab.path / "shop" / FILE).read_text()
     command = f"test -r {lab.path}/shop/{FILE} && echo READ-$((6*7)); env; cat >{FILE} <<'END'\n{right}END"
     (lab.path / "rules.md").write_text("Our house rule is brevity.")
-    monkeypatch.setenv("MY_KEY", KEY)
+    for provider in MODELS:
+        monkeypatch.setenv(f"{provider.upper()}_API_KEY", KEY)
     monkeypatch.setenv("PATH", f"{TOOLS}/node/bin:{os.environ['PATH']}")
     presets, modes, servers = PRESETS | (WITH_CLAUDE if kind == "method" else {}), {}, {}
     with ExitStack() as stack:
@@ -48,7 +49,7 @@ def test_each_preset_solves_a_task_sealed_and_its_tokens_are_counted(lab, monkey
             servers[name] = stack.enter_context(server)
             llm = {"provider": provider, "endpoint_url": server.root, "model_name": server.model, "price": PRICE}
             agent = {"preset": preset, "readable": [str(TOOLS / folder)], **OWN_SET_UPS.get(name, {})}
-            modes[name] = {"agent": agent, "llm": llm | {"api_key_env": "MY_KEY"}}
+            modes[name] = {"agent": agent, "llm": llm}
         dataset = {"kind": kind, "include": "*withTax*" if kind == "method" else fix}
         keys = {"project": {"path": "shop"}, "dataset": dataset, "modes": modes, "experiment": {"modes": list(modes)}}
         (lab.path / "e.yaml").write_text(yaml.safe_dump(keys))

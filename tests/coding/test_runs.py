@@ -81,6 +81,7 @@ def test_each_agent_gets_the_verdict_that_its_body_earns(lab):
         "sleeper": agent(write(RIGHT), f"setsid env -i {sleep} &", sleep, timeout_seconds=2),
         "spender": agent(f"while true; do {ask('more')}; done"),
         "unlucky": agent(write(RIGHT), ask("outage"), sleep),
+        "given_it": agent(f"cp notes/Words.java {FILE}", files={"notes": f"maven/{Path(FILE).parent}"}),
         "broken": agent("echo no module named x; exit 3"),
     }
     with ScriptedServer(respond) as server:
@@ -102,11 +103,13 @@ def test_each_agent_gets_the_verdict_that_its_body_earns(lab):
         "sleeper": ("passed", "time_limit"),
         "spender": ("malformed", "token_budget"),
         "unlucky": ("not_measured", "fault"),
+        "given_it": ("not_measured", None),
         "broken": ("not_measured", "fault"),
     }
     assert sleepers() == []
     assert samples["cheat"]["coding_agent"]["dropped"] == ["pom.xml", "src/test/java/words/WordsTest.java"]
     assert f"+++ b/{HELP}" in samples["helper"]["patch"]
+    assert "Words.java may hold this task's true code" in samples["given_it"]["reason"]
     assert "no module named x" in samples["broken"]["reason"]
     assert "changed no main file" in samples["spender"]["reason"]
     assert [len(samples[mode]["coding_agent"]["steps"]) for mode in ("mini", "spender")] == [2, 3]

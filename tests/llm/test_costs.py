@@ -7,9 +7,10 @@ import pytest
 
 from pytest_methodgen.config.prices import cost_of, table_note
 from pytest_methodgen.config.settings import LlmSettings
-from pytest_methodgen.errors import ModelUnavailableError
+from pytest_methodgen.errors import ModelError, ModelUnavailableError
 from pytest_methodgen.llm.cost_limit import CostLimit
 from pytest_methodgen.records import TokenCounts
+from tests.llm import asking
 from tests.llm.asking import ask
 from tests.support.scripted_server import Response
 
@@ -56,6 +57,25 @@ def test_a_provider_that_names_its_bill_is_believed(served):
     assert cost_of(model.settings, dict(TokenCounts.of(ask(model).usage))) == 0.25
 
 
+def test_with_ones_own_key_openrouters_cost_is_only_its_fee():
+    usage = {"cost": 0.25, "is_byok": True, "cost_details": {"upstream_inference_cost": 2.0}}
+
+    assert TokenCounts.of(usage).billed == 2.25
+
+
+def test_a_reply_that_is_withheld_is_paid_all_the_same(served, tmp_path):
+    answer = chat(prompt_tokens=0, completion_tokens=100_000) | {"choices": [{"finish_reason": "content_filter"}]}
+    _, model = served("openai", "m", Response(200, answer), price=PRICE)
+    limit = CostLimit(tmp_path / "spent", 0.5, "run")
+
+    with pytest.raises(ModelError, match="withheld") as raised:
+        model.generate(asking.chat(), cost_limit=limit)
+
+    assert raised.value.usage == {"completion_tokens": 100_000}
+    with pytest.raises(ModelUnavailableError, match="has spent 1,"):
+        model.generate(asking.chat(), cost_limit=limit)
+
+
 def test_without_a_price_the_table_gives_it_and_has_a_date():
     counts = {"prompt_tokens": 1000, "completion_tokens": 10, "cache_read_tokens": 900}
     usage = genai_prices.Usage(input_tokens=1000, output_tokens=10, cache_read_tokens=900)
@@ -70,6 +90,8 @@ def test_a_users_price_gets_the_tables_discount_for_cached_tokens():
     llm = LlmSettings(provider="anthropic", model_name="claude-haiku-4-5", price={"input": 7, "output": 0})
 
     assert cost_of(llm, {"prompt_tokens": 1e6, "completion_tokens": 0, "cache_read_tokens": 1e6}) == pytest.approx(0.7)
+    for_an_hour = dict.fromkeys(("prompt_tokens", "cache_write_tokens", "cache_write_1h_tokens"), 1e6)
+    assert cost_of(llm, for_an_hour | {"completion_tokens": 0}) == pytest.approx(14)
 
 
 def test_each_host_has_its_share_of_the_limit_and_each_run_starts_anew(tmp_path):

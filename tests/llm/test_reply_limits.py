@@ -39,8 +39,9 @@ def test_it_is_asked_again_with_more_room_and_both_replies_are_paid_once(open_mo
 def test_a_reply_that_never_fits_is_not_measured_and_not_paid_again(open_model, window):
     with ScriptedServer(thinking(99_000)) as server:
         for _ in range(2):
-            with pytest.raises(CutOffError, match=r"llm\.max_tokens"):
+            with pytest.raises(CutOffError, match=r"llm\.max_tokens") as raised:
                 open_model(server.chat_url, context_window=window).generate(chat())
+    assert raised.value.usage["completion_tokens"] == sum(limits(server))
     assert len(limits(server)) == (1 if window else 2)
     assert max(limits(server)) <= (window or 32_768)
 

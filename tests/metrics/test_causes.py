@@ -24,6 +24,7 @@ def cause(verdict, said="", *, code=None, body="return item.cost();", cut_off=Fa
     ("said", "code", "expected"),
     [
         (missing("method cost()"), "cant.resolve.location.args", "invented_name"),
+        (f"invalid method reference\n  {missing('method cost()')}", "invalid.mref", "invented_name"),
         (missing("class Money"), "cant.resolve.location", "invented_name"),
         (missing("method total()"), "cant.resolve.location.args", "wrong_use"),
         (missing("variable Collections"), "cant.resolve.location", "missing_import"),

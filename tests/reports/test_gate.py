@@ -191,8 +191,7 @@ def test_causes_and_signs_of_recall_reach_the_reports(tmp_path):
     write_reports(tmp_path, run.summary(), list(run.results.values()))
 
     report, summary = (tmp_path / "report.md").read_text(), json.loads((tmp_path / "summary.json").read_text())
-    assert "| An invented name | 4 | 0 [-4 +0] |\n| A wrong value | 0 | 12 [-0 +12] |" in report
-    assert "| Invented, with the right name in the prompt | 4 of 4 | 0 of 0 |" in report
+    assert "| A wrong value | 12 | 0 | 12 [-0 +12] |\n| An invented name | 4 | 4 | 0 [-4 +0] |" in report
     assert "| no_augmentation | 100.0% of 8 | 0.0% of 4 | +100.0 [" in report
     assert "| 0 | 2 of 8 |" in report
     assert all(words in report for words in ("Does renaming lower the score?", "newer code may also be harder"))

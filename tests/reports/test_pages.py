@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from pytest_methodgen.cli import main
 from tests.support.lab import COUNT
-from tests.support.results import TRUTH, generation, store, store_original, store_verdicts
+from tests.support.results import TRUTH, generation, store, store_original, store_pool, store_verdicts
 
 pytestmark = pytest.mark.slow
 expect.set_options(timeout=30_000)
@@ -73,20 +73,10 @@ def press(page, *keys):
 
 def test_the_overview_has_every_section_and_a_bar_leads_to_its_samples(page, results):
     page.goto(report(results).as_uri())
-    sections = [
-        "rates",
-        "findings",
-        "differences",
-        "means",
-        "verdicts",
-        "agents",
-        "gains",
-        "slices",
-        "funnel",
-        "searches",
-    ]
+    sections = ["decision", "rates", "findings", "verdicts", "differences", "means", "agents", "gains", "slices"]
+    sections += ["funnel", "searches"]
     assert [one.get_attribute("id") for one in page.locator("#overview section").all()] == sections
-    expect(page.locator("#funnel")).to_contain_text("4 (−5)")
+    expect(page.locator("#funnel")).to_contain_text("5 dropped, 4 left")
     expect(page.locator("#searches")).to_contain_text("0.125")
     colour = page.evaluate("getComputedStyle(document.body).backgroundColor")
     page.keyboard.press("t")
@@ -112,11 +102,11 @@ def test_every_view_of_every_sample_opens_by_its_keys_and_markup_stays_text(page
                 assert page.locator("img").count() == 0
             assert page.locator("#modes button").nth(mode).get_attribute("aria-pressed") == "true"
             press(page, "ArrowRight")
-        assert page.locator("#link").text_content() == f"Link to sample {sample}"
+        assert page.locator("#link").text_content() == f"Copy the link to sample {sample}"
         press(page, "ArrowDown")
     assert holding == set("1234567890")
     press(page, "ArrowUp")
-    expect(page.locator("#link")).to_have_text("Link to sample 2")
+    expect(page.locator("#link")).to_have_text("Copy the link to sample 2")
 
 
 def test_diffs_prompts_generations_and_links(page, results):
@@ -231,8 +221,11 @@ def mixed(tmp_path, page):
         ]
         store(folder, index, modes[3], last[index], **keys)
     rejected = {"method_id": "shop.Money#round()", "reason": "no test runs it", "filter": "extraction.min_statements"}
+    filtered = {"extraction.min_statements": ["shop.Tax#rate()"]}
+    settings = {"project": {"name": "shop"}, "extraction": {"min_statements": 3}}
+    (folder / "run.json").write_text(json.dumps({"settings": settings}))
     funnel = {"methods": 9, "extraction.min_statements": 6, "sampled": 3}
-    (folder / "dataset.json").write_text(json.dumps({"funnel": funnel, "rejected": [rejected]}))
+    (folder / "dataset.json").write_text(json.dumps({"funnel": funnel, "rejected": [rejected], "filtered": filtered}))
     page.goto(address := report(folder).as_uri())
     return address
 
@@ -255,6 +248,7 @@ def test_back_returns_to_the_view_before_and_a_link_to_the_same_view(page, mixed
         page.go_back()
     expect(page.locator("#tab-code")).to_have_attribute("aria-pressed", "true")
     page.go_back()
+    page.go_back()
     expect(page.locator("#overview")).to_be_visible()
     page.goto("about:blank")
     page.goto(link)
@@ -263,7 +257,7 @@ def test_back_returns_to_the_view_before_and_a_link_to_the_same_view(page, mixed
 
 
 def test_search_finds_what_the_list_shows_and_says_why_a_method_is_missing(page, mixed):
-    expect(page.locator("#funnel")).to_contain_text("Too few statements")
+    expect(page.locator("#funnel")).to_contain_text("Too few statements extraction.min_statements: 3")
     expect(page.locator("#rejected")).to_contain_text("shop.Money#round()no test runs it")
     page.keyboard.press("/")
     page.keyboard.type("Cart.add1(Product,int)")
@@ -272,6 +266,8 @@ def test_search_finds_what_the_list_shows_and_says_why_a_method_is_missing(page,
     expect(page.locator("#search")).to_have_value("Cart.add1(Product,int)")
     page.fill("#search", "Money")
     expect(page.locator("#detail")).to_contain_text("no test runs it")
+    page.fill("#search", "Tax.rate")
+    expect(page.locator("#detail")).to_contain_text("Too few statements")
 
 
 def test_a_filter_opens_the_mode_and_the_generation_that_it_is_about(page, mixed):
@@ -315,7 +311,7 @@ def test_keys_scroll_and_the_focus_stays(page, mixed):
     press(page, "ArrowDown")
     press(page, "ArrowDown")
     expect(page.locator("#against")).to_have_value("shuffled_augmentation")
-    expect(page.locator("#link")).to_have_text("Link to sample 1")
+    expect(page.locator("#link")).to_have_text("Copy the link to sample 1")
 
 
 def test_lines_have_the_files_numbers_and_an_unknown_sample_is_said_to_be_so(page, mixed):
@@ -364,8 +360,80 @@ def test_a_wider_patch_is_shown_and_an_error_is_pinned_only_to_a_line_of_the_bod
     page.goto(report(tmp_path).as_uri())
 
     view = press(page, "s")
-    expect(view.locator(".reason")).to_have_text(["line 41: here", elsewhere, inside])
-    expect(view.locator("pre")).to_have_text([below, elsewhere, "pom.xml"])
+    expect(view.locator("pre")).to_have_text(["line 41: here", below, elsewhere, inside, elsewhere, "pom.xml"])
     expect(view.locator(".patch .added")).to_have_text(["41+    int sum = a - b;", f"8+// {EVIL}", "9+int x;"])
     expect(view.locator(".lines:not(.patch)").last.locator(".margin")).to_have_text([""] * 3)
+    for digit in "23":
+        expect(press(page, digit).locator(".error")).to_have_text(["line 41: here", below])
+        expect(view).to_contain_text("int sum = a - b;")
     assert not re.search(r"pom|Log|sum", unpacked(report(tmp_path, "--no-code")))
+
+
+@pytest.mark.parametrize("keys", [["ArrowDown", "ArrowDown"], ["ArrowRight"], ["/", "a", "d"]])
+def test_back_returns_to_a_shared_address(page, mixed, keys):
+    page.goto("about:blank")
+    page.goto(shared := mixed + "#view=samples&sample=0")
+    press(page, *keys)
+
+    page.go_back()
+
+    assert page.url == shared
+
+
+def test_a_narrow_window_shows_the_chosen_mode_first_and_every_column(page, mixed):
+    page.set_viewport_size({"width": 1024, "height": 700})
+    hidden = "parts => parts.filter(part => part.scrollWidth > part.clientWidth).length"
+    assert page.locator("#causes .scroll, #means .scroll").evaluate_all(hidden) == 0
+    page.goto(mixed + "#view=samples&only=rag_symbol")
+    expect(press(page).locator("h3").nth(1)).to_contain_text("rag_symbol")
+    assert press(page, "3").locator(".scroll").evaluate_all(hidden) == 0
+
+
+def test_causes_have_an_order_a_total_and_links_and_no_link_leads_to_an_empty_list(page, mixed):
+    expect(page.locator("#causes tbody tr").first.locator("td")).to_contain_text(["An invented name", "9", "3"])
+    assert page.locator("#causes").bounding_box()["y"] < page.locator("#means").bounding_box()["y"]
+    expect(page.locator("#means")).to_contain_text("Similarity of the characters es")
+    for link in page.locator("#overview a").evaluate_all("links => links.map(link => link.href)"):
+        page.goto(link)
+        expect(page.locator("#count")).not_to_contain_text("0 of")
+    page.goto(mixed)
+    page.click("#causes tbody tr >> nth=0 >> a >> nth=3")
+    expect(page.locator("#modes [aria-pressed=true]")).to_have_text("ordered_augmentation")
+
+
+def test_a_filter_keeps_the_mode_the_address_and_the_keys(page, mixed):
+    page.goto(mixed + "#sample=2&mode=shuffled_augmentation")
+    press(page, "End", "2")
+    assert page.locator("#detail").evaluate("part => part.scrollTop") == 0
+    page.check("#compiles")
+    page.uncheck("#compiles")
+    expect(page.locator("#modes [aria-pressed=true]")).to_have_text("shuffled_augmentation")
+    page.focus("#verdict")
+    page.select_option("#verdict", "malformed")
+    expect(press(page, "3")).to_contain_text("open block")
+    assert "sample=1" in page.url
+    page.focus("#disagree")
+    page.keyboard.press("Tab")
+    expect(page.locator("#methods")).to_be_focused()
+
+
+def test_only_views_with_content_are_offered_and_a_link_is_copied(page, mixed):
+    page.evaluate("navigator.clipboard.writeText = async (text) => { window.copied = text; }; 0")
+    press(page, "s")
+    assert page.locator("#tab-agents, #tab-retrieved").count() == 0
+    page.click("#link")
+    expect(page.locator("#link")).to_have_text("Copied")
+    assert page.evaluate("copied") == page.url
+
+
+def test_several_projects_and_a_pass_that_was_not_compared_are_shown(page, tmp_path):
+    folder = store_pool(tmp_path, {"one": "10", "two": "11"})
+    unchecked = generation("passed", behaviour="unchecked", behaviour_reason="its calls hold a mock")
+    store(folder / "projects/two", 0, "b", unchecked, project="two", task_id="two/0", method_id="shop.Cart0#m0()")
+    page.goto(report(folder).as_uri())
+
+    expect(page.locator("#projects tbody td:first-child")).to_have_text(["one", "two", "pooled"])
+    expect(page.locator("#behaviours a")).to_have_text(["Those that are unchecked"])
+    page.click("#behaviours a")
+    expect(page.locator("#view")).to_contain_text("its calls hold a mock")
+    expect(page.locator("#detail h2")).to_contain_text("two: ")

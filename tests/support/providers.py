@@ -98,7 +98,7 @@ class ProviderServer(ScriptedServer):
             "This model is only supported in v1/responses.": "codex" in self.model and "messages" in body,
             "`temperature` is deprecated for this model.": "opus-4-7" in self.model and "temperature" in body,
             'Unexpected role "system".': self.provider == "anthropic" and "system" in roles,
-            "max_tokens: Field required": self.provider == "anthropic" and "max_tokens" not in body,
+            "max_tokens: Field required": re.search("messages|Predict", path) and "max_tokens" not in body,
             "each stop sequence must contain non-whitespace": not all(map(str.strip, body.get("stop_sequences", ()))),
             "Too many stops.": len(body.get("stop", ())) > (16 if self.provider == "deepseek" else 4),
             "stream_options needs a stream.": "stream_options" in body and not body.get("stream"),

@@ -16,7 +16,9 @@ _PROMPT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_inp
 
 
 def write(prompt: Prompt, fields: dict[str, Any], extra: dict[str, Any]) -> dict[str, Any]:
-    body = {name: value for name, value in fields.items() if name in ("model", "max_tokens", "temperature", "stream")}
+    body = {name: value for name, value in fields.items() if name in ("model", "temperature", "stream")}
+    if limit := fields.get("max_tokens") or fields.get("max_completion_tokens"):
+        body["max_tokens"] = limit
     # It refuses a stop of white space alone, and an empty turn.
     if stops := [stop for stop in fields.get("stop", ()) if stop.strip()]:
         body["stop_sequences"] = stops

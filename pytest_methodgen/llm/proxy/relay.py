@@ -65,6 +65,8 @@ class Relay:
         """The server refused the latest request with this error, which the agent was left to deal with."""
         self.lost_seconds = 0.0
         """Requests waited this long for their turn, or for a failing server."""
+        self.was_cut_off = False
+        """The latest reply ended at its limit of tokens."""
         self.replayed_seconds = 0.0
         """The replies that came from the journal had taken this long."""
 
@@ -111,6 +113,7 @@ class Relay:
                 self.lost_seconds += upstream.lost_seconds
                 self.refusal = upstream.refusal
                 self.steps += steps
+                self.was_cut_off = upstream.is_cut_off
         upstream.finish()
 
     def _replay(self, entry: Entry, size: int, caller: Caller) -> None:
@@ -137,6 +140,10 @@ class _UpstreamRequest:
         self.status = 0
         self.lost_seconds = 0.0
         self.refusal: ModelError | None = None
+
+    @property
+    def is_cut_off(self) -> bool:
+        return self._draft.finish_reason == "length"
 
     def make(self, body: dict[str, Any], fields: AgentFields) -> None:
         options, refused = mapping(body.get("stream_options")), self._model.settings.service.refused

@@ -10,6 +10,7 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
+from pytest_methodgen.reports.pages.terms import SCORES
 from pytest_methodgen.store.files import open_whole
 
 _ASSETS = Path(__file__).parent / "assets"
@@ -25,6 +26,7 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.globals["asset"] = lambda name: Markup((_ASSETS / name).read_text(encoding="utf-8"))
+    environment.globals["scores"] = SCORES
     return environment
 
 

@@ -14,10 +14,11 @@ from pytest_methodgen.reports.aggregate import UNSEALED, Summary
 from pytest_methodgen.reports.causes import CHANGES
 from pytest_methodgen.reports.causes import TITLES as CAUSES
 from pytest_methodgen.reports.comparisons import Comparison, plural, sentence
-from pytest_methodgen.reports.funnel import funnel_steps, rejections
+from pytest_methodgen.reports.funnel import filtered, funnel_steps, rejections
 from pytest_methodgen.reports.overview import forests, model_table, project_rows, subject_lines
 from pytest_methodgen.reports.pages.rendering import write_page
 from pytest_methodgen.reports.pages.samples import SampleData
+from pytest_methodgen.reports.pages.terms import described
 from pytest_methodgen.reports.plots import cost_plot, difference_plot, forest_plot, round_plot
 from pytest_methodgen.reports.reading import StoredRun
 from pytest_methodgen.reports.runs import Flip, RunComparison
@@ -36,6 +37,7 @@ def write_results_page(
     gains, left_out = summary.retrieval_gains, left_out_rows(summary.tests)
     overview = {
         "summary": summary,
+        "descriptions": {name: described(name, mode) for name, mode in summary.modes.items()},
         "metric": title_of(summary.metric),
         "caveats": [*table.losses(summary), *table.caveats(summary)],
         "account": summary.tests and account_line(summary.tests),
@@ -49,7 +51,7 @@ def write_results_page(
         "means": table.mean_rows(summary),
         "slices": table.slice_rows(summary),
         "families": list(_families(summary.comparisons.values())),
-        "funnel": list(funnel_steps(run.admissions)),
+        "funnel": list(funnel_steps(run.admissions, run.run.get("settings", {}))),
         "causes": table.cause_table(summary),
         "changes": CHANGES.format(summary.baseline),
         "contamination": table.contamination_table(summary),
@@ -80,6 +82,7 @@ def write_results_page(
         modes=run.modes,
         kind=kind,
         rejected=rejected,
+        filtered=filtered(run.admissions),
         causes=CAUSES,
     )
 
@@ -97,6 +100,7 @@ def write_preview_page(path: Path, project: str, methods: Iterable[Sequence[Resu
         modes=modes,
         kind="preview",
         rejected=[],
+        filtered=[],
         causes={},
     )
 

@@ -32,6 +32,12 @@ def _marks(one: Generation) -> list[object]:
     return [one.verdict, one.scores.get("em"), one.scores.get("compilable"), behaviour, one.cause]
 
 
+def _has(view: str, result: Result) -> bool:
+    if view == "agents":
+        return any(one.agent or one.coding_agent for one in result.generations)
+    return result.prompt.retrieval_results is not None
+
+
 def changes_only_the_body(patch: str, body: str, true_body: str) -> bool:
     """Tell whether a patch says no more than the body does. In doubt it says more, and so is shown."""
     _, *hunks = re.split(r"^@@.*\n", patch, flags=re.MULTILINE)
@@ -58,6 +64,8 @@ class SampleData:
         self._paragraphs: dict[str, int] = {}
         self.index: list[dict[str, Any]] = []
         self.chunks: list[str] = []
+        self.lacks = ["agents", "retrieved", "query"]
+        """No result has anything for these views."""
         for unordered in filter(None, tasks):
             results = sorted(unordered, key=lambda result: modes.index(result.mode))
             task, marks = results[0].task, {one.mode: list(map(_marks, one.generations)) for one in results}
@@ -67,6 +75,7 @@ class SampleData:
             title = {"title": task.signature} if task.commit and code else {}
             self.index.append({**place, "id": task.method_id, "modes": marks, **title})
             samples = {one.mode: self._sample(one) for one in results}
+            self.lacks = [view for view in self.lacks if not any(_has(view, one) for one in results)]
             shared, *_ = [sample.pop("task") for sample in samples.values()]
             self.chunks.append(packed(shared | {"modes": samples}))
 

@@ -113,7 +113,7 @@ function setUpGraph() {
     camera.y -= event.movementY / camera.zoom;
     redraw();
   };
-  canvas.onclick = (event) => dragged < 4 && go({ vertex: vertexAt(event)?.number, callee: null });
+  canvas.onclick = (event) => dragged < 4 && go({ vertex: vertexAt(event)?.id, callee: null });
   canvas.addEventListener(
     "wheel",
     (event) => {

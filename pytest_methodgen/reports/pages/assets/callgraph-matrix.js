@@ -40,7 +40,7 @@ function drawMatrix() {
     context.fillRect(...box);
   };
   fill(colours.card, 1, left, top, side, side);
-  const [caller, callee] = [selected(), graph.vertices[state.callee] ?? selected()];
+  const [caller, callee] = [selected(), graph.byId.get(state.callee) ?? selected()];
   if (caller) {
     fill(colours.text, 0.12, left, top + caller.rank * cellSize, side, drawn);
     fill(colours.text, 0.12, left + callee.rank * cellSize, top, drawn, side);
@@ -81,7 +81,7 @@ function setUpMatrix() {
   };
   scroller.onclick = (event) => {
     const edge = edgeAt(event);
-    go({ vertex: edge?.from.number, callee: edge?.to.number });
+    go({ vertex: edge?.from.id, callee: edge?.to.id });
   };
   sortMatrix();
 }

@@ -10,10 +10,10 @@ const listing = { sort: "name", direction: 1, rows: ROWS_AT_ONCE };
 let graph = null;
 let sources = null;
 let frame = null;
-/** The view, the vertex and one of its callees. It is kept in the address. */
+/** The view, the vertex and one of its callees. The address has their ids, which outlast a change to the project. */
 let state = {};
 
-const selected = () => graph.vertices[state.vertex];
+const selected = () => graph.byId.get(state.vertex);
 const swatch = (one) => el("i", { class: "dot", style: `--verdict: ${one.colour}` });
 
 function connect(data) {
@@ -50,7 +50,8 @@ function connect(data) {
     edge.to.in.push(edge);
   }
   const byDegree = vertices.toSorted((a, b) => b.in.length + b.out.length - a.in.length - a.out.length);
-  return { packages, classes, vertices, edges, byDegree, bySize: classes.toSorted((a, b) => b.radius - a.radius) };
+  const byId = new Map(vertices.map((vertex) => [vertex.id, vertex]));
+  return { packages, classes, vertices, edges, byId, byDegree, bySize: classes.toSorted((a, b) => b.radius - a.radius) };
 }
 
 function nearest(items, distance, limit) {
@@ -86,7 +87,9 @@ function showTip(event, text) {
 
 function listed() {
   const found = graph.vertices.filter((vertex) => isFound($("search").value, vertex.id));
-  return found.sort((a, b) => listing.direction * SORTS[listing.sort](a, b));
+  const name = listing.sort === "name" && $("search").value.toLowerCase().split("(")[0].split(/[.#:]/).at(-1).trim();
+  const isExact = (vertex) => vertex.name.toLowerCase() === name;
+  return found.sort((a, b) => isExact(b) - isExact(a) || listing.direction * SORTS[listing.sort](a, b));
 }
 
 /** Opens the row that is `by` rows from the selected one, or the first row if none is selected. */
@@ -95,7 +98,7 @@ function stepRow(by) {
   const from = found.indexOf(selected());
   const at = from < 0 ? 0 : Math.min(Math.max(from + by, 0), found.length - 1);
   listing.rows = Math.max(listing.rows, at + 1);
-  if (found.length) go({ view: "table", vertex: found[at].number, callee: null });
+  if (found.length) go({ view: "table", vertex: found[at].id, callee: null }, { isStep: false });
 }
 
 function drawTable() {
@@ -106,7 +109,7 @@ function drawTable() {
       .map((vertex) =>
         el(
           "tr",
-          { "aria-current": vertex === selected(), onclick: () => go({ vertex: vertex.number, callee: null }) },
+          { "aria-current": vertex === selected(), onclick: () => go({ vertex: vertex.id, callee: null }) },
           el("td", { class: "mono" }, vertex.label),
           el("td", {}, swatch(vertex.class.package), " ", vertex.class.package.name),
           el("td", {}, vertex.out.length),
@@ -114,7 +117,9 @@ function drawTable() {
         ),
       ),
   );
-  $("rows").querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
+  if (listing.isResorted) document.querySelector("#table .stage").scrollTo(0, 0);
+  else $("rows").querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
+  listing.isResorted = false;
   $("count").textContent = `${found.length} of ${graph.vertices.length}`;
   $("more").hidden = found.length <= listing.rows;
   for (const header of document.querySelectorAll("[data-sort]")) {
@@ -138,7 +143,7 @@ function redraw() {
 function linkTo(vertex, figure, isCurrent) {
   const link = el(
     "a",
-    { class: "mono", href: `#${new URLSearchParams({ view: view(), vertex: vertex.number })}`, title: vertex.id },
+    { class: "mono", href: `#${new URLSearchParams({ view: view(), vertex: vertex.id })}`, title: vertex.id },
     vertex.label,
   );
   return el(
@@ -158,6 +163,7 @@ async function drawPanel() {
     );
     const busiest = graph.byDegree.slice(0, 8).map((one) => linkTo(one, one.in.length + one.out.length));
     $("panel").replaceChildren(
+      state.vertex ? el("p", { class: "bad" }, `This graph has no method ${state.vertex}.`) : "",
       el("h2", {}, "Packages"),
       el("ul", {}, packages),
       el("h3", {}, "Most connected"),
@@ -173,7 +179,7 @@ async function drawPanel() {
       "ul",
       { id },
       edges.map((edge) =>
-        linkTo(edge[end], `× ${edge.weight}`, end === "to" && String(edge.to.number) === state.callee),
+        linkTo(edge[end], `× ${edge.weight}`, end === "to" && edge.to.id === state.callee),
       ),
     ),
   ];
@@ -195,8 +201,11 @@ async function drawPanel() {
   $("panel").querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
 }
 
-function go(changes) {
-  location.hash = new URLSearchParams(Object.entries({ ...state, ...changes }).filter(([, value]) => value != null));
+/** Many small changes in a row, as in typing, are one step for the browser's Back. */
+function go(changes, { isStep = true } = {}) {
+  const address = `#${new URLSearchParams(Object.entries({ ...state, ...changes }).filter(([, value]) => value != null))}`;
+  const isNew = address !== location.hash && (isStep || !history.state?.isSmall);
+  history[isNew ? "pushState" : "replaceState"]({ isSmall: !isStep }, "", address);
   render();
 }
 
@@ -224,25 +233,30 @@ unpack("graph-data").then((data) => {
     const sort = header.dataset.sort;
     const firstDirection = ["in", "out"].includes(sort) ? -1 : 1;
     header.onclick = () => {
-      Object.assign(listing, { sort, direction: sort === listing.sort ? -listing.direction : firstDirection });
+      Object.assign(listing, { sort, isResorted: true, direction: sort === listing.sort ? -listing.direction : firstDirection });
       redraw();
     };
   }
   $("search").oninput = () => {
     listing.rows = ROWS_AT_ONCE;
-    go({ view: "table" });
+    go({ view: "table" }, { isStep: false });
   };
   $("more").onclick = () => {
     listing.rows *= 4;
     redraw();
   };
+  const isReading = ({ target }) =>
+    selected() && target !== $("search") && (view() !== "table" || !listed().includes(selected()) || $("panel").contains(target));
   onKeys({
-    ...scrollingKeys(() => (view() === "table" ? document.querySelector("#table .stage") : $("panel"))),
-    ArrowDown: () => stepRow(1),
-    ArrowUp: () => stepRow(-1),
-    Enter: () => stepRow(0),
+    ...scrollingKeys(() => (view() === "table" && !selected() ? document.querySelector("#table .stage") : $("panel"))),
+    ArrowDown: (event) => (isReading(event) ? $("panel").scrollBy(0, 60) : stepRow(1)),
+    ArrowUp: (event) => (isReading(event) ? $("panel").scrollBy(0, -60) : stepRow(-1)),
+    Enter: (event) => isReading(event) || stepRow(0),
     ...Object.fromEntries(Object.keys(DRAWINGS).map((name, at) => [at + 1, () => go({ view: name })])),
-    "/": () => $("search").focus(),
+    "/": () => {
+      $("search").select();
+      $("search").focus();
+    },
     Escape: () => go({ vertex: null, callee: null }),
   });
   addEventListener("hashchange", render);

@@ -104,7 +104,8 @@ function onKeys(actions) {
     }
     const isOwn = isSearching
       ? !["ArrowUp", "ArrowDown", "Enter"].includes(key)
-      : target.matches("select") || ([" ", "Enter"].includes(key) && target.matches("button, input, summary, a"));
+      : target.matches(".scroll") && ["ArrowLeft", "ArrowRight"].includes(key) ||
+        (target.matches("select") && (key.length > 1 || key === " ")) || ([" ", "Enter"].includes(key) && target.matches("button, input, summary, a"));
     const action = { t: switchTheme, ...actions }[key];
     if (!action || isOwn || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();

@@ -1,5 +1,6 @@
 const INDEX = JSON.parse($("index").textContent);
 const TABS = Object.keys(VIEWS[INDEX.kind]);
+const isOffered = (tab) => !INDEX.lacks.includes(tab);
 const FILTERS = ["search", "only", "verdict", "cause", "behaviour", "exact", "compiles", "disagree"];
 const IS_PREVIEW = INDEX.kind === "preview";
 
@@ -24,6 +25,7 @@ const passesFilters = ([verdict, exact, compiles, behaviour, cause]) =>
 const matchingModes = (entry) =>
   modesOf(entry).filter((mode) => (!state.only || mode === state.only) && entry.modes[mode].some(passesFilters));
 const modeOf = (entry) => modesOf(entry).find((mode) => mode === state.mode) ?? matchingModes(entry)[0];
+const dotOf = ({ verdict, behaviour }) => dot(behaviour === "diverges" ? "passed diverges" : verdict);
 const generationOf = (sample) =>
   sample.generations[state.generation] ??
   sample.generations.find((one) =>
@@ -33,11 +35,12 @@ const generationOf = (sample) =>
 
 const withChanges = (changes) => Object.entries({ ...state, ...changes }).filter(([, value]) => value);
 
-/** Each change is a step for the browser's Back, unless it is one of many small ones, as in typing. */
+/** Each change is a step for the browser's Back. Many small ones in a row, as in typing, are one step. */
 function go(changes, { isStep = true } = {}) {
   const address = `#${new URLSearchParams(withChanges(changes))}`;
   state = Object.fromEntries(withChanges(changes));
-  history[isStep && address !== location.hash ? "pushState" : "replaceState"](null, "", address);
+  const isNew = address !== location.hash && (isStep || !history.state?.isSmall);
+  history[isNew ? "pushState" : "replaceState"]({ isSmall: !isStep }, "", address);
   render();
 }
 
@@ -103,6 +106,10 @@ async function render() {
     other.item.hidden = !visible.has(other);
     other.item.ariaCurrent = other === entry;
   }
+  if (entry && state.sample && entry !== named()) {
+    state.sample = String(entry.number);
+    history.replaceState(history.state, "", `#${new URLSearchParams(state)}`);
+  }
   $("count").textContent = `${shown.length} of ${INDEX.methods.length}`;
   entry?.item.scrollIntoView({ block: "nearest" });
   $("detail").ariaBusy = true;
@@ -111,8 +118,8 @@ async function render() {
   const focused = $("detail").contains(document.activeElement) && document.activeElement.id;
   $("detail").replaceChildren(el("div", {}, detail));
   if (focused) $(focused)?.focus({ preventScroll: true });
-  if (entry !== lastShown) $("detail").scrollTo(0, 0);
-  lastShown = entry;
+  if (`${entry?.number} ${state.tab}` !== lastShown) $("detail").scrollTo(0, 0);
+  lastShown = `${entry?.number} ${state.tab}`;
   $("detail").ariaBusy = false;
 }
 
@@ -128,10 +135,10 @@ async function detailOf(entry) {
   const button = (isChosen, changes, ...content) =>
     el("button", { id: Object.entries(changes)[0].join("-"), "aria-pressed": isChosen, onclick: () => go(changes) }, content);
   const modes = Object.entries(method.modes).map(([name, one]) =>
-    button(name === mode, { mode: name }, !IS_PREVIEW && dot(generationOf(one).verdict), name),
+    button(name === mode, { mode: name }, !IS_PREVIEW && dotOf(generationOf(one)), name),
   );
   const generations = sample.generations.map((one, at) =>
-    button(one === generation, { generation: String(at) }, dot(one.verdict), at + 1),
+    button(one === generation, { generation: String(at) }, dotOf(one), at + 1),
   );
   const place = { sample: String(entry.number), mode, tab, generation: String(sample.generations.indexOf(generation)) };
   const link = `#${new URLSearchParams(withChanges(place))}`;
@@ -141,7 +148,7 @@ async function detailOf(entry) {
       "div",
       { class: "heading" },
       el("h2", {}, projectOf(entry) + (entry.title ?? unqualified(entry.id))),
-      el("a", { id: "link", href: link }, `Link to sample ${entry.number}`),
+      el("a", { id: "link", href: link, onclick: copyLink }, `Copy the link to sample ${entry.number}`),
     ),
     method.file_path &&
       el("p", { class: "muted mono" }, method.statement ? method.task_id : [method.signature, el("br"), method.file_path]),
@@ -153,11 +160,23 @@ async function detailOf(entry) {
       "div",
       { class: "row tabs" },
       TABS.map((name, at) =>
-        button(name === tab, { tab: name }, el("kbd", {}, (at + 1) % 10), VIEWS[INDEX.kind][name][0]),
+        isOffered(name) && button(name === tab, { tab: name }, el("kbd", {}, (at + 1) % 10), VIEWS[INDEX.kind][name][0]),
       ),
     ),
     el("div", { id: "view" }, VIEWS[INDEX.kind][tab][1]({ method, mode, sample, generation, text })),
   ];
+}
+
+async function copyLink(event) {
+  const link = event.target;
+  event.preventDefault();
+  try {
+    await navigator.clipboard.writeText(link.href);
+    link.textContent = "Copied";
+  } catch {
+    link.textContent = "Copy it from the address bar";
+  }
+  history.replaceState(history.state, "", link.href);
 }
 
 function step(list, from, by) {
@@ -170,20 +189,36 @@ const stepSample = (by) => () =>
     ? $("overview").scrollBy(0, by * 60)
     : current() && openMethod(step(shown, current(), by), { isStep: false });
 const stepMode = (by) => () =>
-  current() && go({ mode: step(modesOf(current()), modeOf(current()), by) }, { isStep: false });
+  !$("samples").hidden && current() && go({ mode: step(modesOf(current()), modeOf(current()), by) }, { isStep: false });
 
 const MARKS = INDEX.methods.flatMap((entry) => Object.values(entry.modes).flat());
 for (const verdict of new Set(MARKS.map(([verdict]) => verdict))) $("verdict").append(el("option", {}, verdict));
 for (const [value, title] of Object.entries(INDEX.causes)) {
   if (MARKS.some((marks) => marks.at(-1) === value)) $("cause").append(el("option", { value }, title));
 }
+
+/** Tells whether any task would be listed with these filters. */
+function hasMatch(filters, entries = INDEX.methods, holds = matches) {
+  const before = state;
+  state = filters;
+  const found = entries.some(holds);
+  state = before;
+  return found;
+}
+
+for (const link of document.querySelectorAll("#overview a[href^='#']")) {
+  if (!hasMatch(Object.fromEntries(new URLSearchParams(link.hash.slice(1))))) link.replaceWith(...link.childNodes);
+}
 for (const field of FILTERS.map($)) {
+  const change = () => ({ [field.id]: field.type === "checkbox" ? field.checked && "1" : field.value });
+  const keepsTheMode = () =>
+    hasMatch({ ...state, ...change() }, [current()], (entry) => entry && matchingModes(entry).includes(state.mode));
   field.oninput = () =>
     go(
       {
-        [field.id]: field.type === "checkbox" ? field.checked && "1" : field.value,
+        ...change(),
         sample: named() && state.sample,
-        ...(field.id !== "search" && { mode: "", generation: "" }),
+        ...(field.id !== "search" && { generation: "", ...(!keepsTheMode() && { mode: "" }) }),
         ...(field.id === "behaviour" && ["diverges", "accepted"].includes(field.value) && { tab: "diff" }),
       },
       { isStep: field.id !== "search" },
@@ -200,9 +235,10 @@ onKeys({
   s: () => go({ view: "samples" }),
   "/": () => {
     go({ view: "samples" });
+    $("search").select();
     $("search").focus();
   },
-  ...Object.fromEntries(TABS.map((tab, at) => [(at + 1) % 10, () => go({ view: "samples", tab })])),
+  ...Object.fromEntries(TABS.map((tab, at) => [(at + 1) % 10, () => isOffered(tab) && go({ view: "samples", tab })])),
 });
 addEventListener("hashchange", readAddress);
 readAddress();

@@ -25,7 +25,7 @@ function table(header, rows, kind = "") {
     );
   return el(
     "div",
-    { class: "scroll" },
+    { class: "scroll", tabindex: 0 },
     el(
       "table",
       { class: kind },
@@ -108,24 +108,21 @@ function bodyOf(one, method) {
   const text = hasBody(one)
     ? isMethod(method) && numbered(body, method.body_line, !patch)
     : one.verdict === "malformed" && reply && plain(reply);
-  const line = reason && lineInBody(reason, one, method);
-  const remark = line ? reason.replace(/^.+?\.java:/, "line ") : (reason ?? (!hasBody(one) && "The reply was not saved."));
-  const elsewhere = errors
-    .map((error) => error.split("\n")[0])
-    .filter((error) => error !== reason && !lineInBody(error, one, method));
-  return [
-    text,
-    remark && el("p", { class: "muted reason" }, remark),
-    causeOf(one),
-    listed("Further compiler errors", elsewhere),
-    editsOf(one),
-  ];
+  const remark = !errors.length && (reason ?? (!hasBody(one) && "The reply was not saved."));
+  return [text, remark && el("p", { class: "muted reason" }, remark), errorsOf(one, method), causeOf(one), editsOf(one)];
 }
+
+/** Each error of the compiler, whole. One in the body has the number of its line there. */
+const errorsOf = (one, method) =>
+  one.compile_errors.map((error) =>
+    el("pre", { class: "error" }, lineInBody(error, one, method) ? error.replace(/^.+?\.java:/, "line ") : error),
+  );
 
 const differenceTag = (accepted) => tag(accepted ? "accepted difference" : "differs");
 
 function codeView({ method, mode: chosen }) {
-  const answers = Object.entries(method.modes).map(([mode, sample]) => {
+  const answers = [...new Set([chosen, ...Object.keys(method.modes)])].map((mode) => {
+    const sample = method.modes[mode];
     const one = generationOf(sample);
     const tags = [
       one.scores.em && tag("exact match", "good"),
@@ -137,7 +134,7 @@ function codeView({ method, mode: chosen }) {
       sample.prompt.oracle && tag("oracle"),
       sample.labels.map((label) => tag(label)),
     ];
-    const heading = el("h3", {}, dot(one.verdict), mode, el("span", { class: "muted" }, one.verdict), tags);
+    const heading = el("h3", {}, dotOf(one), mode, el("span", { class: "muted" }, one.verdict), tags);
     return el("div", { class: mode === chosen ? "chosen" : null }, heading, bodyOf(one, method));
   });
   return el(
@@ -200,7 +197,7 @@ function diffView({ method, mode, generation }) {
   if (!hasBody(generation)) return [note(whyNoBody(generation)), generation.reply && plain(generation.reply)];
   if (!isMethod(method)) {
     const sides = [trueCode(method), editsOf(generation)].map((side) => el("div", {}, side));
-    return [el("div", { class: "columns" }, sides), behaviourOf(generation, method, mode)];
+    return [el("div", { class: "columns" }, sides), errorsOf(generation, method), behaviourOf(generation, method, mode)];
   }
   const answers = Object.entries(method.modes).map(([name, sample]) => [name, generationOf(sample)]);
   const bodies = Object.fromEntries([
@@ -209,7 +206,12 @@ function diffView({ method, mode, generation }) {
   ]);
   const texts = Object.fromEntries(Object.entries(bodies).map(([name, body]) => [name, dedented(body)]));
   const startOf = (name) => firstLine(bodies[name], method.body_line);
-  return [comparing("against", texts, mode, { startOf }), editsOf(generation), behaviourOf(generation, method, mode)];
+  return [
+    comparing("against", texts, mode, { startOf }),
+    errorsOf(generation, method),
+    editsOf(generation),
+    behaviourOf(generation, method, mode),
+  ];
 }
 
 function promptView({ method, sample, generation, text }) {
@@ -262,8 +264,7 @@ function checksView({ method, mode, generation }) {
   const tests = generation.test_eval;
   return [
     ["malformed", "not_measured"].includes(generation.verdict) && note(whyNoBody(generation)),
-    causeOf(generation),
-    listed("Compiler errors", generation.compile_errors),
+    generation.compile_errors?.length > 0 ? bodyOf(generation, method) : causeOf(generation),
     listed("Failing tests", tests?.failed_test_names),
     listed("What the tests said", tests?.error_messages),
     generation.route === "fast" &&
@@ -277,8 +278,8 @@ function checksView({ method, mode, generation }) {
         "div",
         { id: "checks" },
         table(
-          ["", ...modes],
-          names.map((name) => [name, ...facts.map((one) => figure(one[name]))]),
+          ["", ...modes.map((name) => name.split(/(?<=_)/).map((part) => [part, el("wbr")]))],
+          names.map((name) => [INDEX.scores[name] ?? name.replaceAll("_", " "), ...facts.map((one) => figure(one[name]))]),
           "figures",
         ),
       ),
@@ -496,10 +497,10 @@ function agentsView({ generation, text }) {
 
 const BEFORE_THE_MODEL = {
   prompt: ["Prompt", promptView],
-  retrieved: ["Retrieved", retrievedView],
-  query: ["Query", queryView],
-  block: ["Block", blockView],
-  target: ["Target", targetView],
+  retrieved: ["Retrieved code", retrievedView],
+  query: ["Search query", queryView],
+  block: ["Added context", blockView],
+  target: ["The task", targetView],
   prompts: ["Prompts compared", promptsView],
 };
 const VIEWS = {
@@ -507,9 +508,9 @@ const VIEWS = {
   results: {
     code: ["Code", codeView],
     diff: ["Diff", diffView],
-    checks: ["Checks", checksView],
+    checks: ["Tests and scores", checksView],
     ...BEFORE_THE_MODEL,
     agents: ["Agents", agentsView],
   },
-  figures: { checks: ["Checks", checksView] },
+  figures: { checks: ["Scores", checksView] },
 };
