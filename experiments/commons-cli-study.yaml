@@ -1,4 +1,4 @@
-# The original pipeline's experiment, with a real code model. docs/study.md has the results.
+# The original pipeline's experiment, with a real code model. docs/measurements.md has the results.
 #
 # As it stands, this file judges the stored replies, which takes minutes and no model. To generate them again, add
 #

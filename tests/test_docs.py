@@ -1,6 +1,7 @@
 """The examples of the README and the manual, run as they are written, but for the project and the server."""
 
 import json
+import os
 import re
 import shlex
 import shutil
@@ -15,13 +16,16 @@ from pytest_methodgen.cli import main
 from pytest_methodgen.config.loading import load_experiment
 from pytest_methodgen.config.search import load_search
 from tests.cli.test_humaneval import LINE
+from tests.coding.test_presets import TOOLS
 from tests.support import shop
-from tests.support.lab import right_answer
+from tests.support.lab import QUICKSTART, right_answer
 from tests.support.providers import KEY, ProviderServer
 from tests.support.scripted_server import ScriptedServer
+from tests.support.vendors import VendorServer
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+WALKS = ROOT / "docs/walks.md"
 SMALLEST = {"project": {"path": "../my-java-project"}, "llm": {"replay_file": "x.jsonl"}}
 # These need other hosts, a download or hours. Tests of their own run the first three on small inputs.
 NOT_RUN = re.compile(r"--tx|--accept|pytest he\.yaml|experiments/|^pytest$")
@@ -33,7 +37,8 @@ def blocks(language, pages=PAGES):
 
 
 def commands():
-    lines = (line for _, text in blocks("sh") for line in text.replace("\\\n", " ").splitlines())
+    scripts = blocks("sh", [page for page in PAGES if page != WALKS])
+    lines = (line for _, text in scripts for line in text.replace("\\\n", " ").splitlines())
     split = (shlex.split(line, comments=True) for line in lines)
     return [words for words in split if words[:1] in (["pytest"], ["methodgen"])]
 
@@ -117,7 +122,7 @@ def test_each_command_runs(desk):
             assert result.exit_code == 0, (words, result.output)
 
     assert len(ran) > 12
-    ((_, reading),) = blocks("python", [ROOT / "docs/callgraph.md"])
+    ((_, reading),) = blocks("python", [ROOT / "docs/results.md"])
     vertex = json.loads((desk.path / "graph/vertices.json").read_bytes())["vertex_ids"][0]
     assert desk.pytester.run(sys.executable, "-c", reading.replace("com.x.Foo::bar(int) -> void", vertex)).ret == 0
 
@@ -138,7 +143,7 @@ def test_the_readmes_commits_are_evaluated(lab, monkeypatch):
 
 @pytest.mark.slow
 def test_the_example_plugins_work_together(desk):
-    examples = blocks("python", [ROOT / "docs/extending.md", ROOT / "docs/retrieval.md"])
+    examples = blocks("python", [ROOT / "docs/extending.md"])
     desk.pytester.makeconftest("\n\n".join(text for _, text in examples))
     keys = ["llm.backend=always_null", "experiment.modes=[careful, rag_returns]", "dataset.include=*#capitalize*"]
 
@@ -172,11 +177,101 @@ def test_the_example_solver_and_scorer_reach_every_report(desk):
     assert all("extra_lines" in (desk.results / name).read_text() for name in ("results.csv", "report.html"))
 
 
+def needs_a_trainer(program):
+    return program.startswith("# Needs ")
+
+
+def test_the_examples_for_trainers_are_python():
+    programs = [text for _, text in blocks("python") if needs_a_trainer(text)]
+
+    assert [text.splitlines()[0] for text in programs] == ["# Needs TRL", "# Needs verl"]
+    assert all(compile(text, "training.md", "exec") for text in programs)
+
+
 @pytest.mark.slow
-def test_the_library_examples_run(desk):
-    programs = [text for _, text in blocks("python", [ROOT / "docs/library.md"])]
+def test_the_library_example_runs(desk):
+    (program,) = (text for _, text in blocks("python", [ROOT / "docs/training.md"]) if not needs_a_trainer(text))
 
-    outputs = [desk.pytester.run(sys.executable, "-c", program).stdout.str() for program in programs]
+    output = desk.pytester.run(sys.executable, "-c", program).stdout.str()
 
-    assert re.fullmatch(r"Words\.\w+-\w{12} (tests_failed|compile_error)", outputs[0])
-    assert outputs[1] in ("[0.0]", "[0.1]")
+    assert re.fullmatch(r"Words\.\w+-\w{12} (tests_failed|compile_error)", output)
+
+
+@pytest.fixture
+def walk(lab, monkeypatch):
+    """Follows a section of walks.md in an empty folder, and returns what its last command gave."""
+    (folder := lab.path / "work").mkdir()
+    monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    programs = {
+        "pytest": lab.pytest,
+        "methodgen": lab.methodgen,
+        "python": lambda *words: lab.pytester.run(sys.executable, *words),
+    }
+
+    def follow(heading, *servers, **dataset):
+        monkeypatch.chdir(folder)
+        section = WALKS.read_text(encoding="utf-8").split(f"\n## {heading}\n")[1].split("\n## ")[0]
+        roots, results = {server.provider: server.root for server in servers}, []
+        for language, text in re.findall(r"(?ms)^```(\w+)\n(.*?)^```$", section):
+            name = text.splitlines()[0].removeprefix("# ")
+            if language == "yaml":
+                keys = yaml.safe_load(text)
+                keys["dataset"] |= dataset
+                for mode in keys.get("modes", {}).values():
+                    mode["llm"]["endpoint_url"] = roots[mode["llm"]["provider"]]
+                (folder / name).write_text(yaml.safe_dump(keys))
+            elif language == "python":
+                (folder / name).write_text(text)
+            elif not text.startswith("npm install"):  # `make test` has installed the agents.
+                for program, *words in (shlex.split(line, comments=True) for line in text.splitlines()):
+                    results.append(programs[program](*words))
+                    assert results[-1].ret == 0, (program, words)
+        assert [server.refusals for server in servers] == [[]] * len(servers)
+        return results[-1]
+
+    return follow
+
+
+def assert_undecided(result, folder):
+    finding = "We cannot tell yet which to choose."
+    assert finding in result.stdout.str()
+    assert all(finding in (folder / name).read_text(encoding="utf-8") for name in ("summary.md", "report.html"))
+
+
+@pytest.mark.slow
+def test_the_walk_that_compares_two_models(lab, walk):
+    shutil.copytree(lab.path / "maven", lab.path / "my-java-project")
+
+    with ProviderServer("anthropic", "claude-haiku-5-5") as haiku, ProviderServer("openai", "gpt-6-luna") as luna:
+        result = walk("Compare two models", haiku, luna)
+
+    result.assert_outcomes(xfailed=4)
+    assert_undecided(result, lab.path / "work/results/models")
+
+
+@pytest.mark.slow
+def test_the_walk_that_compares_two_agents(lab, walk, monkeypatch):
+    shop.make_shop(project := lab.path / "my-java-project")
+    files = [f"{shop.MAIN}{name}.java" for name in ("Cart", "Coupon")]
+    command = "\n".join(f"cat >{file} <<'END'\n{(project / file).read_text()}\nEND" for file in files)
+    monkeypatch.setenv("PATH", f"{TOOLS}/agents/bin:{TOOLS}/node/bin:{os.environ['PATH']}")
+
+    with (
+        VendorServer("anthropic", "claude-sonnet-5-6", command, "Done.") as claude,
+        VendorServer("openai", "gpt-6.2-sol", command, "Done.") as codex,
+    ):
+        result = walk("Compare two agents", claude, codex, sample_count=1)
+
+    result.assert_outcomes(passed=2)
+    assert_undecided(result, lab.path / "work/results/agents")
+
+
+@pytest.mark.slow
+def test_the_walk_that_trains_against_the_judge(lab, walk):
+    shutil.copytree(QUICKSTART, lab.path / "my-java-project")
+
+    counts, rewards = walk("Train against the judge").outlines
+
+    assert re.fullmatch(r"1\d to train on, [1-9]\d? held out", counts)
+    assert rewards == "[1.0, 0.0]"

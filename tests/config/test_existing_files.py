@@ -74,9 +74,7 @@ def test_the_first_releases_run_file_opens_with_its_name_for_a_solver():
 
 
 def test_every_key_is_documented():
-    page = "".join(
-        (REPOSITORY / "docs" / name).read_text(encoding="utf-8") for name in ("configuration.md", "original.md")
-    )
+    page = (REPOSITORY / "docs/configuration.md").read_text(encoding="utf-8")
     keys = [
         f"{section}.{name}"
         for section, field in Settings.model_fields.items()
