@@ -13,8 +13,8 @@ _ALPHA = 0.04
 """With few classes the t test errs a little more often than it says, and the promise is 5%."""
 _ALIKE = 0.3
 """Where the sample does not show it, the tasks of one class are taken to correlate this much."""
-_USUAL_VARIANCE, _WEIGHT_OF_THE_USUAL = 0.2, 10
-"""A small sample's plan leans on what is usual: two solvers of equal strength that disagree on a fifth of the tasks."""
+_USUAL_VARIANCE, _WEIGHT_OF_THE_USUAL = 0.25, 10
+"""A small sample's plan leans on what is usual: two equally strong solvers that disagree on a quarter of the tasks."""
 _TO_DIFFER, _TO_AGREE = 2.9, 3.4
 """A gap, or the room within the margin, of this many standard errors is shown four times in five."""
 

@@ -35,7 +35,7 @@ def test_the_header_names_the_project_model_seeds_and_funnel(lab):
             "  project: maven *",
             "  sample:  1 method, random_seed 7*",
             "*shuffle_seed 42",
-            "  model:   qwen2.5-coder-7b *temperature 0.0, max_tokens 512, seed 42*",
+            "  model:   qwen2.5-coder-7b *temperature 0.0, max_tokens 512 then 2048, seed 42*",
         ]
     )
 

@@ -97,7 +97,8 @@ def test_a_sample_that_an_editor_saved_is_reused(lab, encoding):
 def test_a_cut_off_reply_is_judged_recorded_and_counted(lab):
     reply = Completion("return 1;", finish_reason="length", reasoning="Let me count.")
     with ScriptedServer(lambda request: reply) as server:
-        lab.experiment(server=server, llm={"endpoint_url": server.chat_url}, output={"save_prompts": False}, **ONE_ITEM)
+        llm = {"endpoint_url": server.chat_url, "max_tokens": 64}
+        lab.experiment(server=server, llm=llm, output={"save_prompts": False}, **ONE_ITEM)
         lab.run().assert_outcomes(passed=1)
 
     sample = lab.samples()[COUNT, "no_augmentation"]
@@ -116,7 +117,7 @@ def test_a_prompt_that_the_server_finds_too_long_is_trimmed_and_recorded(lab):
         result = lab.run()
 
     result.assert_outcomes(passed=1)
-    result.stdout.fnmatch_lines(["warning (1x): The server refused a prompt as too long*"])
+    result.stdout.fnmatch_lines(["warning (1x): A prompt was trimmed further, since the server refused it*"])
     sample = lab.samples()[CAPITALIZE, "no_augmentation"]
     assert sample["prompt_trimmed"]
     assert sample["prompt"] == server.posts[-1]["prompt"]
@@ -127,14 +128,17 @@ def test_exported_replies_replay_to_the_same_samples(lab):
         Completion("return 1", "length", "Hmm.", {"prompt_tokens": 5, "completion_tokens": 2}), fault(400)
     )
     with ScriptedServer(replies) as server:
-        lab.experiment(server=server, **ONE_MODE, dataset={"include": [COUNT, CAPITALIZE]})
+        lab.experiment(server=server, llm={"max_tokens": 2}, **ONE_MODE, dataset={"include": [COUNT, CAPITALIZE]})
         lab.run().assert_outcomes(passed=1, failed=1)
     assert lab.methodgen("export", "e.yaml", "--replies", "-o", "rows.jsonl").ret == 0
     lab.run("--methodgen-set=llm.replay_file=rows.jsonl", "--methodgen-output-dir=again")
 
     def essentials(samples):
-        fields = ("verdict", "reply", "reasoning", "cut_off", "llm_response")
-        return {key: [sample[field] for field in fields] for key, sample in samples.items()}
+        fields, response = ("verdict", "reply", "reasoning", "cut_off"), ("finish_reason", "usage", "latency_ms")
+        return {
+            key: [*(sample[field] for field in fields), *(sample["llm_response"][field] for field in response)]
+            for key, sample in samples.items()
+        }
 
     assert essentials(lab.samples(lab.path / "again")) == essentials(lab.samples())
 

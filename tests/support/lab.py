@@ -25,7 +25,7 @@ _LEAN = ("-pno:hypothesispytest", "-pno:anyio", "-Wignore::pytest.PytestAssertRe
 def right_answer(request):
     """For a scripted server: the right body of whichever method of the Maven fixture a FIM prompt masks."""
     header = request["prompt"].partition("<|fim_suffix|>")[0].splitlines()[-1]
-    return next(body for method, body in RIGHT.items() if f" {method.split('#')[1].split('(')[0]}(" in header)
+    return next((body for method, body in RIGHT.items() if f" {method.split('#')[1].split('(')[0]}(" in header), "}")
 
 
 class Lab:
