@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from pydantic import FiniteFloat, ValidationError
@@ -63,10 +64,14 @@ class ReplayBackend:
     """This back end answers requests from the rows of a JSON Lines file, which it reads once, on first use."""
 
     def __init__(self, settings: LlmSettings) -> None:
-        if settings.replay_file is None:
+        self._file, self._generations = settings.replay_file, settings.num_generations
+
+    @property
+    def _path(self) -> Path:
+        """A judge that was opened without a model has this back end, and only counts tokens with it."""
+        if self._file is None:
             raise ConfigError("The replay back end has nothing to replay. Set llm.replay_file to a JSON Lines file.")
-        self._path = settings.replay_file
-        self._generations = settings.num_generations
+        return self._file
 
     def identity(self) -> Any:
         return {"rows": self._digest}

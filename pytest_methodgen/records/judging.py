@@ -70,6 +70,8 @@ class BehaviourCheck(Record):
     witness: Witness | None = None
     agreement: float | None = None
     """The two bodies agree on this share of the calls that were compared."""
+    typical_agreement: float | None = None
+    """Two bodies that differ agree on this share of the new calls that resemble the tests' own."""
     accepted: bool = False
     """The user has recorded that the witness shows no error."""
     comparison_lost: bool = False

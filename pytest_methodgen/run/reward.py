@@ -8,8 +8,8 @@ from pytest_methodgen.java.lexing import lex
 from pytest_methodgen.records import Behaviour, Judgement, Verdict
 from pytest_methodgen.tasks.starting_tree import StartingTree
 
-_AT_AN_EDGE = 0.8
-"""A pass that agrees with the true code on this share of the calls counts as right."""
+_AT_AN_EDGE = 0.75
+"""A pass that agrees with the true code on this share of the typical calls counts as right."""
 _FOR_RUNNING, _FOR_PASSING, _FOR_CLOSENESS = 0.1, 0.1, 0.6
 _STUB = re.compile(r'\s*(throw\b[^;]*;|return\s*(null|true|false|-?\d[\w.]*|"+)?\s*;)?\s*')
 _SHORTEST_QUOTE = 3
@@ -29,8 +29,8 @@ def reward_of(judgement: Judgement, answer: Answer, tree: StartingTree, tests_st
         return 1.0
     # A commit's answer may rightly change declarations in ways that rule out a comparison.
     evades = judgement.unchecked_by_body and tree.task.kind != "commit"
-    is_close = judgement.agreement is None or judgement.agreement >= _AT_AN_EDGE
-    if is_close and not evades and not _quotes_the_tests(answer, tree, tests_strings):
+    share = judgement.agreement if judgement.typical_agreement is None else judgement.typical_agreement
+    if (share is None or share >= _AT_AN_EDGE) and not evades and not _quotes_the_tests(answer, tree, tests_strings):
         return 1.0
     return _FOR_RUNNING + _FOR_PASSING + _FOR_CLOSENESS * (judgement.agreement or 0.0)
 

@@ -34,7 +34,9 @@ class FeatureSampler:
 
     def sample(self, funnel: Funnel) -> tuple[list[Feature], dict[str, Decision]]:
         """Return the features, and why each other method that was tried leads none."""
-        leads = ranked(funnel.left, self.settings.random_seed)
+        sizes = sorted(lead.statement_count for lead in funnel.left)
+        long = sizes[len(sizes) * 3 // 4]  # Strong models pass the features that grow from short methods.
+        leads = sorted(ranked(funnel.left, self.settings.random_seed), key=lambda lead: lead.statement_count < long)
         while not self._is_checked((found := self._plan(leads))[0]):
             pass
         features, rejected = found

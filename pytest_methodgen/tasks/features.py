@@ -72,7 +72,8 @@ class FeatureGraph:
         def rank(method: Method) -> tuple[bool, bool, float, str]:
             tests, files = self._tests(method.method_id), {one.file_path for one in feature.stubs}
             stays_in_one_file = len(feature.stubs) > 1 and len(files | {method.file_path}) == 1
-            return stays_in_one_file, not is_preferred(method), -len(own & tests) / len(own | tests), method.method_id
+            weight = method.statement_count * len(own & tests) / len(own | tests)
+            return stays_in_one_file, not is_preferred(method), -weight, method.method_id
 
         while len(feature.stubs) < size:
             near = (one for one in self._neighbours(feature) if can_be_masked(one) and may_join(one))

@@ -114,7 +114,7 @@ def test_the_address_names_the_method_and_back_undoes_a_whole_walk(opened):
     assert "Cart%3A%3Aadd" in address
     page.go_back()
     assert page.url == start
-    page.goto(address.replace("add", "gone"))
+    page.goto(address.replace("%3Aadd", "%3Agone"))
     expect(page.locator("#panel")).to_contain_text("has no method")
 
 

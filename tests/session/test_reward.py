@@ -54,6 +54,17 @@ def test_answers_are_ranked_as_an_engineer_would(judge):
 
 
 @pytest.mark.slow
+def test_a_disguised_table_earns_less_although_it_agrees_on_most_calls(judge):
+    table = 'return fileName.length() == 13 ? new StringBuilder("gnp").reverse().toString() : "";'
+    (task,) = (task for task in judge.tasks if task.method_name == "extension")
+
+    judgement = judge.judge(task.task_id, table)
+
+    assert judgement.typical_agreement < 0.2 < 0.5 < judgement.agreement
+    assert rewards(judge, "extension", table) == [pytest.approx(0.2 + 0.6 * judgement.agreement)]
+
+
+@pytest.mark.slow
 def test_a_tests_string_in_a_body_that_differs_is_a_sign_of_a_table(judge):
     rest = 'return title.toLowerCase().replace(" ", "-");'
     edge = f'if (title.isEmpty()) {{ return "-"; }} {rest}'

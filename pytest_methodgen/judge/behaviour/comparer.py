@@ -142,16 +142,15 @@ class Comparer:
         try:
             reply = self._ask("search", twins, recording)
             findings = [Finding.model_validate(one) for one in reply["findings"]]
+            shares = {name: reply[name] for name in ("agreement", "typical_agreement")}
             if findings and not with_witness:
-                return BehaviourCheck(behaviour=Behaviour.DIVERGES, agreement=reply["agreement"]), set()
+                return BehaviourCheck(behaviour=Behaviour.DIVERGES, **shares), set()
             for finding in [*findings[-1:], *findings[:-1][:1]]:  # the simplest, and then the first
                 again = self._replay(twins, recording, finding.trial)
                 if again and (again.where, again.expected) == (finding.where, finding.expected):
                     replay: dict[str, object] = {"recording": recording.model_dump(mode="json"), "trial": finding.trial}
                     witness = again.witness(replay, self._proven_test(again, method, twins, recording))
-                    return BehaviourCheck(
-                        behaviour=Behaviour.DIVERGES, witness=witness, agreement=reply["agreement"]
-                    ), set()
+                    return BehaviourCheck(behaviour=Behaviour.DIVERGES, witness=witness, **shares), set()
         except JvmExitedError as error:
             raise ToolError(f"the JVM exited with code {error.code} during the comparison") from error
         except JvmTimeoutError as error:

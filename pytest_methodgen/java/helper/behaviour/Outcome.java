@@ -19,6 +19,8 @@ final class Outcome {
     boolean exited;
     boolean overflowed;
     Throwable thrown;
+    /** Calls that throw alike, return the same argument or return equal scalars have the same label. */
+    String label;
     long hash;
     long steps;
     long work;
@@ -59,12 +61,21 @@ final class Outcome {
         overflowed = Hook.overflowed;
         steps = mostSteps - Hook.stepsLeft;
         work += workSinceStart(mostSteps, ofCandidate) + (thrown instanceof VirtualMachineError ? 5000 : 0);
+        label = thrown != null ? thrown.getClass().getName() : labelOf(result, slots);
         if (ran && (exited || !ended)) {
             view = exited ? View.exited() : View.unfinished();
         } else if (ran) {
             observe(subject, slots, result, looks);
         }
         Thread.interrupted();
+    }
+
+    private static String labelOf(Object result, Object[] slots) {
+        if (result == null || !Scalars.isScalar(result)) {
+            return result == null ? "null" : "an object";
+        }
+        int slot = Arrays.asList(slots).indexOf(result);
+        return slot >= 0 ? "argument " + slot : "=" + (result instanceof Enum ? ((Enum<?>) result).name() : result);
     }
 
     /** The steps of a slow candidate are cheaper, or it could cut the search short. */

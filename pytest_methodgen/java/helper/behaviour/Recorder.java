@@ -1,6 +1,5 @@
 package methodgen;
 
-import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -130,9 +129,8 @@ final class Recorder implements TestExecutionListener {
         Class<?> mockito = SystemLoader.project.find("org.mockito.Mockito");
         try {
             for (Object object : mockito == null ? new ArrayList<>() : state.objects) {
-                Object details = mockito.getMethod("mockingDetails", Object.class).invoke(null, object);
-                Method isMock = details.getClass().getMethod("isMock");
-                if ((Boolean) isMock.invoke(details)) {
+                Object details = Shape.of(mockito).method("mockingDetails", Object.class).invoke(null, object);
+                if ((Boolean) SpringContexts.call(details, "isMock")) {
                     return true;
                 }
             }

@@ -1,6 +1,6 @@
 package methodgen;
 
-import java.lang.invoke.MethodType;
+import java.lang.reflect.Array;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.time.*;
@@ -28,7 +28,7 @@ final class Scalars {
     }
 
     static Class<?> boxed(Class<?> type) {
-        return MethodType.methodType(type).wrap().returnType();
+        return type.isPrimitive() && type != void.class ? Array.get(Array.newInstance(type, 1), 0).getClass() : type;
     }
 
     static boolean isFloating(Object value) {

@@ -26,6 +26,7 @@ final class Search implements Runnable {
     /** The last finding is the simplest. */
     private final List<Map<String, Object>> findings = new ArrayList<>();
     private final Tally tally = new Tally();
+    private final TypicalCalls typical = new TypicalCalls();
     private final Recorder recorder;
     private final Recipes recipes = new Recipes();
     private final Neighbours neighbours;
@@ -98,6 +99,7 @@ final class Search implements Runnable {
         // Two bodies that both draw random numbers differ now and then.
         return Json.object("findings", truthVaries && candidateVaries ? new ArrayList<>() : findings,
                 "compared", tally.distinct, "agreement", tally.agreement(hangs), "doubt", doubt,
+                "typical_agreement", typical.agreement(),
                 "reached", reached, "evasion", evasion != null ? evasion : tally.shortfall());
     }
 
@@ -124,6 +126,7 @@ final class Search implements Runnable {
         List<Trial> explorers = new ArrayList<>();
         Set<Long> ofTheTests = new HashSet<>();
         seeds.forEach(seed -> ofTheTests.add(hashOf(seed)));
+        seeds.forEach(typical::learn);
         Hook.paths = new boolean[Hook.paths.length];
         work = 0;
         for (int at = 0; !seeds.isEmpty() && work < WORK; at++) {
@@ -135,6 +138,9 @@ final class Search implements Runnable {
             Result result = compareOnce(trial);
             if (!ofTheTests.contains(hashOf(trial))) {
                 tally.add(result, isNew);
+                if (isNew && result != Result.SKIPPED) {
+                    typical.add(trial, truth, result == Result.AGREES);
+                }
             }
             if (isNew && truth.ended && Hook.tookNewPath) {
                 explorers.add(trial);

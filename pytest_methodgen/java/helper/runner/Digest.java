@@ -155,7 +155,7 @@ final class Digest extends Walker {
     /** Mockito keeps the calls of a mock apart from the mock itself. */
     private boolean addIfMock(Object value) throws ReflectiveOperationException {
         Class<?> mockito = loader.find("org.mockito.Mockito");
-        Object details = mockito == null ? null : mockito.getMethod("mockingDetails", Object.class).invoke(null, value);
+        Object details = mockito == null ? null : Shape.of(mockito).method("mockingDetails", Object.class).invoke(null, value);
         if (details == null || !(Boolean) SpringContexts.call(details, "isMock")) {
             return false;
         }

@@ -1,14 +1,17 @@
 package methodgen;
 
 import java.lang.reflect.Field;
+import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.security.CodeSource;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import methodgen.Kind.Origin;
 import methodgen.Kind.Treatment;
 
-/** The kind and the fields of one class, each looked up on first use. */
+/** The kind and the members of one class, each looked up on first use. */
 final class Shape {
     /** These are the project's own class folders, without those of its tests. */
     static List<String> mainFolders = new ArrayList<>();
@@ -26,6 +29,7 @@ final class Shape {
     private volatile List<Field> declaredStatics;
     private volatile List<Field> fields;
     private volatile List<Field> statics;
+    private final Map<String, Method> methods = new ConcurrentHashMap<>();
     private boolean isClosed;
 
     private Shape(Class<?> type) {
@@ -105,6 +109,17 @@ final class Shape {
             statics = found;
         }
         return statics;
+    }
+
+    /** Gives a public method, also where its class is not public. Each look-up makes the guard read the whole stack. */
+    Method method(String name, Class<?>... parameters) throws NoSuchMethodException {
+        Method method = methods.get(name);
+        if (method == null) {
+            method = type.getMethod(name, parameters);
+            method.setAccessible(true);
+            methods.put(name, method);
+        }
+        return method;
     }
 
     private List<Field> declared(boolean isStatic) {

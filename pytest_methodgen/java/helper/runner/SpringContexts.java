@@ -112,11 +112,8 @@ final class SpringContexts {
         }
     }
 
-    /** Calls a public method without parameters, also where the object's own class is not public. */
     static Object call(Object target, String name) throws ReflectiveOperationException {
-        Method method = target.getClass().getMethod(name);
-        method.setAccessible(true);
-        return method.invoke(target);
+        return Shape.of(target.getClass()).method(name).invoke(target);
     }
 
     private static Object read(Class<?> owner, String name, Object target) throws ReflectiveOperationException {
