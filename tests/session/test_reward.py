@@ -130,13 +130,13 @@ def test_a_commit_earns_by_the_target_tests_that_pass(lab):
     feature = shop.make_shop(lab.path / "shop")["feature"]
     (lab.path / "e.yaml").write_text(f"project: {{path: shop}}\ndataset: {{kind: commit, include: {feature}}}")
     reply = (
-        "```java\npackage shop;\npublic class Coupon { final int rest; public Coupon(int off) { rest = 100 - off; } }"
-        "\n```\n```java\nclass Cart { public int total(Coupon coupon) { return total() * %s / 100; } }\n```"
+        "```java\npackage shop;\npublic class Coupon { final int off; public Coupon(int off) { this.off = off; } }"
+        "\n```\n```java\nclass Cart { public int total(Coupon coupon) { return total() - total() * %s / 100; } }\n```"
     )
 
     with open_judge(lab.path / "e.yaml") as judge:
         (row,) = judge.rows(chat=False)
-        replies = [reply % factor for factor in ("coupon.rest", "100", "0")]
+        replies = [reply % factor for factor in ("coupon.off", "0", "100")]
         earned = judge.reward([row["prompt"]] * 3, replies, task_id=[row["task_id"]] * 3)
 
     assert "Let a coupon lower the total" in row["prompt"]
