@@ -14,7 +14,6 @@ from pytest_methodgen.records import Verdict
 from pytest_methodgen.tasks.sampled import SampledMethod
 
 NO_NETWORK = ["bwrap", "--dev-bind", "/", "/", "--unshare-net", "--die-with-parent"]
-_ONLY_WHAT_CHANGED = ["compiler:compile", "surefire:test", "-Dmaven.compiler.useIncrementalCompilation=false"]
 _PIT = """<plugin><groupId>org.pitest</groupId><artifactId>pitest-maven</artifactId><version>1.22.1</version>
 <dependencies><dependency><groupId>org.pitest</groupId><artifactId>pitest-junit5-plugin</artifactId>
 <version>1.2.3</version></dependency></dependencies></plugin>"""
@@ -39,14 +38,13 @@ class PlainBuild:
         )
         return done.stdout + done.stderr
 
-    def seconds(self, chosen: SampledMethod, body: str, *, best: Sequence[str] = (), maven_options: str = "") -> float:
-        """Time the tests after an edit. At its `best`, Maven compiles only that file and runs only those classes."""
+    def seconds(self, chosen: SampledMethod, body: str, maven_options: str) -> float:
+        """Time the tests after an edit."""
         method, path = chosen.method, self._root / chosen.method.file_path
-        tests = "-Dtest=" + ",".join(best)
-        goals, untouched = [*_ONLY_WHAT_CHANGED, tests] if best else ["test"], path.read_bytes()
+        untouched = path.read_bytes()
         path.write_bytes(source_of(self._project, method).splice(method.body_start, method.body_end, body))
         started = time.monotonic()
-        output = self._run([*NO_NETWORK, *self._tool, "--offline", *goals], maven_options)
+        output = self._run([*NO_NETWORK, *self._tool, "--offline", "test"], maven_options)
         seconds = time.monotonic() - started
         path.write_bytes(untouched)
         if not re.search(r"Tests run:|COMPILATION ERROR|Task \S*:test\b|Compilation failed", output):

@@ -83,7 +83,7 @@ def judge_all(subject: Subject, candidates: Sequence[Candidate], name: str, note
 def main(folder: Path, project: str = "commons-cli", count: str = "300") -> bool:
     os.environ["METHODGEN_CACHE_DIR"] = str(folder / "cache")
     name, (given, _) = list(projects_named([project]).items())[-1]
-    subject = Subject(name, own_copy(name, given, folder), METHODS, folder, test_evaluation={"differential": True})
+    subject = Subject(name, own_copy(name, given, folder), METHODS, folder)
     candidates, notes = compiling(subject, int(count)), Notes(folder / "repeatability.jsonl")
     for at, turn in enumerate(ROUNDS):
         judge_all(subject, random.Random(at).sample(candidates, len(candidates)) if at else candidates, turn, notes)

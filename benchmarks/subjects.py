@@ -32,7 +32,7 @@ class Subject:
         self.name, self.folder = name, folder / name
         self.folder.mkdir(parents=True, exist_ok=True)
         self._keys = {"project": project, "llm": {"replay_file": "replies.jsonl"}, "dataset": {"sample_count": methods}}
-        self._keys |= sections | {"test_evaluation": {"differential": False} | sections.get("test_evaluation", {})}
+        self._keys |= sections
         file = Extensions().load(self._write("prepare", ["no_augmentation"]))
         self.experiment = ProjectExperiment(
             file.path, file.settings, Extensions(), Progress(lambda line: print(line, flush=True))
@@ -71,10 +71,13 @@ class Subject:
                     bodies |= {(name, part): body for part, body in zip(candidates.PARTS, made, strict=True)}
         return bodies
 
-    def replay(self, name: str, bodies: Bodies) -> list[dict[str, Any]]:
+    def replay(
+        self, name: str, bodies: Bodies, overrides: Sequence[str] = (), *, are_patches: bool = False
+    ) -> list[dict[str, Any]]:
         """A serial pytest run over `bodies`. Gives the stopwatch's row for each item."""
         rows = (
-            {"method_id": method, "mode": mode, "completion": body + "}"} for (method, mode), body in bodies.items()
+            {"method_id": method, "mode": mode} | ({"patch": body} if are_patches else {"completion": body + "}"})
+            for (method, mode), body in bodies.items()
         )
         (self.folder / "replies.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
         methods, modes = (list(dict.fromkeys(column)) for column in zip(*bodies, strict=True))
@@ -82,6 +85,7 @@ class Subject:
         env = {**os.environ, "STOPWATCH_FILE": str(file.with_suffix(".json"))}
         env["PYTHONPATH"] = os.pathsep.join(filter(None, (str(Path(__file__).parent), env.get("PYTHONPATH"))))
         command = [sys.executable, "-m", "pytest", "-q", "-p", "stopwatch", "--methodgen-fresh", file.name]
+        command += [f"--methodgen-set={key}" for key in overrides]
         with file.with_suffix(".log").open("w") as log:
             subprocess.run(command, cwd=self.folder, env=env, stdout=log, check=True)
         measured: list[dict[str, Any]] = json.loads(file.with_suffix(".json").read_text())
