@@ -30,6 +30,16 @@ import org.springframework.jdbc.datasource.embedded.*;
     }
     @Bean Shop shop(javax.sql.DataSource source) { return new Shop(source); }
 }"""
+PLAIN = """package p; import org.springframework.context.annotation.*;
+@Configuration(proxyBeanMethods = false) class Plain {
+    @Bean Sign sign(org.springframework.core.env.Environment env) { return new Sign(env.getProperty("x", "open")); }
+}"""
+SIGN = """package p;
+public class Sign {
+    final String text;
+    Sign(String text) { this.text = text; }
+    int width() { return text.length(); }
+}"""
 CHECKS = {
     "PriceTest": "assertEquals(6, shop.price(3));",
     "SellTest": 'shop.sell(1); assertTrue(shop.db.queryForObject("select count(*) from sold", Integer.class) > 0);',
@@ -48,6 +58,12 @@ def court(tmp_path_factory):
         for name, check in CHECKS.items()
     }
     files |= {"src/main/java/p/Shop.java": SHOP, "src/test/java/p/Setup.java": SETUP}
+    files |= {"src/main/java/p/Sign.java": SIGN, "src/test/java/p/Plain.java": PLAIN}
+    files["src/test/java/p/SignTest.java"] = f"""package p; {TEST_IMPORTS}
+        @org.springframework.test.context.junit.jupiter.SpringJUnitConfig(Plain.class) class SignTest {{
+            @org.springframework.beans.factory.annotation.Autowired Sign sign;
+            @Test void a() {{ assertEquals(4, sign.width()); }}
+        }}"""
     files["pom.xml"] = pom(
         dependencies=["org.junit.jupiter:junit-jupiter:6.0.1:test", *SPRING, "com.h2database:h2:2.4.240:test"]
     )
@@ -62,7 +78,16 @@ def test_a_context_is_kept_only_if_its_tests_leave_no_row_and_change_no_bean(cou
         ("p.NoteTest", False),
         ("p.PriceTest", True),
         ("p.SellTest", False),
+        ("p.SignTest", True),
     ]
+
+
+def test_a_context_with_no_database_shares_no_state_with_the_others(court):
+    footprints = {green.name: green.footprint for green in court.preparation.baseline.classes}
+
+    assert footprints["p.SellTest"].written & footprints["p.PriceTest"].accessed
+    assert footprints["p.SignTest"].leaves_nothing
+    assert footprints["p.SignTest"].accessed.isdisjoint(footprints["p.SellTest"].written)
 
 
 def test_one_context_serves_right_and_wrong_bodies(court, monkeypatch):

@@ -16,6 +16,12 @@ from pytest_methodgen.project.model import MODULE_PATH_OPTIONS, option_values, p
 
 _DEFAULT_PLATFORM = "1.14.2"
 _TESTNG_ENGINE = "org.junit.support:testng-engine:1.0.6"
+_OUR_CONFIGURATION = {
+    # Coverage is credited to the test that is running, so only one may run at a time.
+    "junit.jupiter.execution.parallel.enabled": "false",
+    # GraalVM's plugin has the tests listed in a file once they have ended, which would count as state that they left.
+    "junit.platform.listeners.uid.tracking.enabled": "false",
+}
 
 # These are loaded once per JVM. They are slow to load or install agents, and need no class of the project.
 # Mockito before 3 can mock a package-private class only from the same loader.
@@ -76,8 +82,7 @@ def launch_of(project: Project, suite: dict[str, Any]) -> Launch:
         include_tags=_tags(suite["include_tags"]),
         exclude_tags=_tags(suite["exclude_tags"]),
         forks_per_class=bool(suite["forks_per_class"]),
-        # Coverage is credited to the test that is running, so only one may run at a time.
-        configuration=configuration | {"junit.jupiter.execution.parallel.enabled": "false"},
+        configuration=configuration | _OUR_CONFIGURATION,
     )
 
 

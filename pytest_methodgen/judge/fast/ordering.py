@@ -14,7 +14,7 @@ Footprints = Mapping[ClassKey, Footprint]
 """These are in the build's order."""
 _Location = tuple[object, str]
 """A location is paired with the JVM that holds it in the build."""
-_READ_BY_UNLISTED_CALLS = (UNLISTED, FILES, "properties", "streams", "spring")
+_READ_BY_UNLISTED_CALLS = (UNLISTED, FILES, "properties", "streams", "stores")
 
 
 @dataclass(frozen=True)

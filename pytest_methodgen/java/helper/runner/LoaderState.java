@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Pattern;
 
 /**
  * Measures what tests leave behind in one class loader: in the static fields of the project's classes, in Spring's
@@ -18,6 +19,8 @@ import java.util.concurrent.ConcurrentHashMap;
  */
 final class LoaderState {
     private static final String SPRING = "spring";
+    /** Spring's holders keep their state outside any context. */
+    private static final Pattern SETS_UP_A_CONTEXT = Pattern.compile(Harmless.UNLISTED + "org\\.springframework\\.(?!.*Holder\\.).*");
 
     /** The state at one moment, and the length of the logs until then. */
     static final class Snapshot {
@@ -32,6 +35,7 @@ final class LoaderState {
     private final Set<String> newlyInitialised = ConcurrentHashMap.newKeySet();
     private final Map<String, Digest> initial = new ConcurrentHashMap<>();
     private final Map<Object, Digest> contexts = Collections.synchronizedMap(new IdentityHashMap<>());
+    private final Map<Object, String> locationsOfContexts = Collections.synchronizedMap(new IdentityHashMap<>());
     private final Map<String, Integer> initialiserStarts = new ConcurrentHashMap<>();
     private final List<String> accessLog = Collections.synchronizedList(new ArrayList<>());
     /** These locations count as written, although no digest shows it. */
@@ -41,6 +45,8 @@ final class LoaderState {
     private final Set<String> readByInitialisers = ConcurrentHashMap.newKeySet();
     private volatile Thread testThread = Thread.currentThread();
     private Snapshot latest = new Snapshot();
+    private int endOfTheLastTest;
+    private int lookUpsAtTheStart;
 
     LoaderState(ProjectLoader loader) {
         this.loader = loader;
@@ -86,9 +92,22 @@ final class LoaderState {
         return names;
     }
 
-    /** Spring starts a context before the first test that needs it, so each test's start is the time to look for one. */
+    /**
+     * Spring starts a context before the first test that needs it, so each test's start is the time to look for one.
+     * What the project has asked of Spring since the last test has then set that context up.
+     */
     void adoptNewContexts() {
-        SpringContexts.of(loader).stream().filter(one -> !contexts.containsKey(one)).forEach(one -> contexts.put(one, digestOf(one)));
+        int known = contexts.size();
+        SpringContexts.of(loader).stream().filter(one -> !contexts.containsKey(one)).forEach(this::measure);
+        for (int at = endOfTheLastTest; contexts.size() > known && at < logAccesses(); at++) {
+            if (SETS_UP_A_CONTEXT.matcher(accessLog.get(at)).matches()) {
+                accessLog.set(at, SPRING);
+            }
+        }
+    }
+
+    void testEnded() {
+        endOfTheLastTest = logAccesses();
     }
 
     Set<String> readByInitialisers() {
@@ -104,6 +123,8 @@ final class LoaderState {
         testThread = Thread.currentThread();
         Effects.take(loader);
         accessLog.clear();
+        endOfTheLastTest = 0;
+        lookUpsAtTheStart = SpringContexts.lookUps(loader);
         writeLog.clear();
         Snapshot start = new Snapshot();
         start.digests.putAll(latest.digests);
@@ -119,13 +140,9 @@ final class LoaderState {
         now.digests.putAll(defaults());
         new ArrayList<>(ready).forEach(name -> now.digests.putAll(Digest.ofStatics(loader, name)));
         List<Object> live = SpringContexts.of(loader);
-        boolean hasChanged = live.size() != contexts.size();
-        for (Object context : live) {
-            Digest digest = digestOf(context);
-            hasChanged |= !digest.equals(contexts.put(context, digest)) || !digest.unreadable.isEmpty();
-        }
-        if (hasChanged) {
-            writeLog.add(SPRING);
+        live.stream().filter(this::measure).map(locationsOfContexts::get).forEach(writeLog::add);
+        if (live.size() != contexts.size()) {
+            writeLog.addAll(locationsOfContexts.values());
         }
         // A class whose initialiser has thrown is broken for all later tests.
         if (Probes.isInitialising()) {
@@ -139,9 +156,7 @@ final class LoaderState {
     Set<String> accessedSince(Snapshot before) {
         Set<String> accessed = since(accessLog, before.accesses);
         accessed.addAll(unseen);
-        if (contextCount() > 0) {
-            accessed.add(SPRING);
-        } else if (accessed.remove(SPRING)) {
+        if (accessed.remove(SPRING) && contextCount() == 0) {
             accessed.add(Harmless.UNLISTED + "Spring or a database outside a test context");
         }
         return accessed;
@@ -187,7 +202,17 @@ final class LoaderState {
         return digests;
     }
 
-    private Digest digestOf(Object context) {
-        return Digest.of(loader, digest -> SpringContexts.addState(context, loader, digest));
+    /**
+     * Notes a context's state, and tells whether that may have changed. Only the class that starts a context is seen to
+     * access it, which is enough: the survey runs each class in a loader of its own.
+     */
+    private boolean measure(Object context) {
+        Digest now = Digest.of(loader, digest -> SpringContexts.addState(context, loader, digest));
+        String location = SpringContexts.locationOf(context, loader);
+        if (!location.equals(locationsOfContexts.put(context, location))) {
+            accessLog.add(location);
+        }
+        boolean mayBeInUse = SpringContexts.lookUps(loader) != lookUpsAtTheStart;
+        return !now.equals(contexts.put(context, now)) || mayBeInUse && !now.unreadable.isEmpty();
     }
 }

@@ -105,6 +105,9 @@ final class Results implements TestExecutionListener {
                 passed++;
             }
         }
+        if (state != null && test.getUniqueId().equals(place.unit)) {
+            state.testEnded();
+        }
         if (watchesEachUnit && test.getUniqueId().equals(place.unit) && takeChange()) {
             changers.add(place.unit);
         }

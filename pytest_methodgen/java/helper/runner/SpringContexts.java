@@ -15,6 +15,13 @@ import javax.sql.DataSource;
 /** The contexts that Spring's test support has cached in a class loader, and the state that tests can leave in them. */
 final class SpringContexts {
     private static final String CACHE = "org.springframework.test.context.cache.DefaultCacheAwareContextLoaderDelegate";
+    private static final String CACHES = "org.springframework.cache.CacheManager";
+    private static final String NO_CACHES = "org.springframework.cache.support.NoOpCacheManager";
+    private static final String STORES = "stores";
+
+    private interface Question<T> {
+        T about(Object cache) throws ReflectiveOperationException;
+    }
 
     private SpringContexts() {
     }
@@ -24,13 +31,44 @@ final class SpringContexts {
     }
 
     static List<Object> of(ProjectLoader loader) {
+        return ask(loader, cache -> new ArrayList<>(((Map<?, ?>) read(cache.getClass(), "contextMap", cache)).values()), new ArrayList<>());
+    }
+
+    /** Counts how often tests have asked for a context. */
+    static int lookUps(ProjectLoader loader) {
+        return ask(loader, cache -> (Integer) call(cache, "getHitCount") + (Integer) call(cache, "getMissCount"), 0);
+    }
+
+    private static <T> T ask(ProjectLoader loader, Question<T> question, T withoutACache) {
         Class<?> owner = loader.find(CACHE);
         try {
             Object cache = owner == null ? null : read(owner, "defaultContextCache", null);
-            return cache == null ? new ArrayList<>() : new ArrayList<>(((Map<?, ?>) read(cache.getClass(), "contextMap", cache)).values());
+            return cache == null ? withoutACache : question.about(cache);
         } catch (ReflectiveOperationException | RuntimeException | LinkageError unknownVersion) {
             loader.state.cannotSee("this version of Spring");
-            return new ArrayList<>();
+            return withoutACache;
+        }
+    }
+
+    /**
+     * Names a context's state. Contexts may share a database or a cache, so all that have one are one location. Any
+     * other shares nothing with a context that is set up otherwise, which a different count of beans proves.
+     */
+    static String locationOf(Object context, ProjectLoader loader) {
+        try {
+            Object factory = call(context, "getBeanFactory");
+            Method singleton = factory.getClass().getMethod("getSingleton", String.class);
+            Class<?> caches = loader.find(CACHES);
+            for (String name : (String[]) call(factory, "getSingletonNames")) {
+                Object bean = singleton.invoke(factory, name);
+                if (bean instanceof DataSource || caches != null && caches.isInstance(bean) && !bean.getClass().getName().equals(NO_CACHES)) {
+                    return STORES;
+                }
+            }
+            return "context of " + call(factory, "getBeanDefinitionCount") + " beans";
+        } catch (ReflectiveOperationException | RuntimeException unreadable) {
+            loader.state.cannotSee("a context of Spring");
+            return STORES;
         }
     }
 
@@ -39,7 +77,7 @@ final class SpringContexts {
         Object factory = call(context, "getBeanFactory");
         Method singleton = factory.getClass().getMethod("getSingleton", String.class);
         Method isDefined = factory.getClass().getMethod("containsBeanDefinition", String.class);
-        Class<?> caches = loader.find("org.springframework.cache.CacheManager");
+        Class<?> caches = loader.find(CACHES);
         for (String name : (String[]) call(factory, "getSingletonNames")) {
             Object bean = singleton.invoke(factory, name);
             if (bean instanceof DataSource) {
