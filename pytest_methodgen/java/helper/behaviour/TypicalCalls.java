@@ -33,7 +33,7 @@ final class TypicalCalls {
         }
     }
 
-    /** Lists what is thrown, which arguments are null, and how the numbers and lengths compare with 0 and each other. */
+    /** Lists what is thrown, which arguments are null, and how numbers and lengths compare with 0 and each other. */
     private static List<Object> traitsOf(Trial trial, Outcome truth) {
         List<Object> traits = new ArrayList<>();
         Subject subject = trial.base.subject;
