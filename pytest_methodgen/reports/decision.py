@@ -66,7 +66,7 @@ class Decision:
         """Say who solved the most, and at what price."""
 
         def told(one: Entrant) -> str:
-            spent = " and ".join(filter(None, (self.priced(one.cost_of_a_success), one.time_of_a_success)))
+            spent = " and ".join(filter(None, (one.time_of_a_success, self.priced(one.cost_of_a_success))))
             return f"{one.count} tasks ({one.rate:.0%})" + f", at {spent} for each solved task" * bool(spent)
 
         if not self.entrants:
@@ -140,24 +140,26 @@ def _in_words(
 ) -> tuple[str, str]:
     names, within = _listed([one.name for one in own]), f"{margin * 100:g} tasks in 100"
     if choice.finding == "better":
-        return f"Choose {names}: it is better.", "Its lead is too large to be chance."
+        return f"Choose {names}: it is better.", "Its lead over every other is too large to be chance."
     if choice.finding == "equal":
         reason = f"{names} are equally good, to within {within}."
         measures = {"is cheaper": "cost", "uses fewer tokens": "tokens", "is quicker": "seconds"}
         for words, field in measures.items():
             values = [getattr(one, field) for one in own]
             if None not in values and len(set(values)) > 1:
-                return f"Choose {own[values.index(min(values))].name}: it is as good, and {words}.", reason
+                least, following = sorted(values)[:2]
+                saving = f" The choice saves {1 - least / following:.0%} against the next." if least < following else ""
+                return f"Choose {own[values.index(least)].name}: it is as good, and {words}.", reason + saving
         return f"Choose {own[0].name}, or whichever costs you less: they are as good.", reason
     runs = [(one, count * choice.more_tasks) for one, count in zip(own, attempts, strict=True)]
     cost = None if any(one.cost is None for one in own) else sum((one.cost or 0) * count for one, count in runs)
     seconds = sum(one.seconds * count for one, count in runs)
     spent = " and ".join(
-        filter(None, (priced(money(cost)), f"{_duration(seconds)} of the models' time" * bool(seconds)))
+        filter(None, (f"{_duration(seconds)} of the models' time" * bool(seconds), priced(money(cost))))
     )
     return (
         "We cannot tell yet which to choose.",
-        f"The sample is too small to show that one of {names} is better, or that they are equal to within {within}. "
+        f"The sample is too small to tell {names} apart, or to show that they are equal to within {within}. "
         f"It would take about {choice.more_tasks} more tasks" + (f", at {spent}." if spent else "."),
     )
 

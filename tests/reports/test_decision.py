@@ -26,9 +26,9 @@ def test_a_clear_winner_is_named_with_what_a_solved_task_takes(tmp_path):
     decision = run(tmp_path, large="1" * 30 + "0" * 10, small="1" * 10 + "0" * 30)
 
     assert decision.paragraphs == [
-        "Choose large (large-1): it is better. Its lead is too large to be chance.",
-        "large (large-1) solved the most: 30 of 40 tasks (75%), at a cost of 0.0267 and 4.0 s for each solved task. "
-        "small (small-1) solved 10 of 40 tasks (25%), at a cost of 0.0400 and 12 s for each solved task.",
+        "Choose large (large-1): it is better. Its lead over every other is too large to be chance.",
+        "large (large-1) solved the most: 30 of 40 tasks (75%), at 4.0 s and a cost of 0.0267 for each solved task. "
+        "small (small-1) solved 10 of 40 tasks (25%), at 12 s and a cost of 0.0400 for each solved task.",
     ]
 
 
@@ -36,13 +36,16 @@ def test_of_equals_the_cheaper_is_named_and_a_worse_one_is_not_however_cheap(tmp
     decision = run(tmp_path, large="1" * 81 + "0" * 39, small="1" * 80 + "0" * 40, tiny="0" * 120)
 
     assert decision.finding == "Choose small (small-1): it is as good, and is cheaper."
-    assert decision.reason == "large (large-1) and small (small-1) are equally good, to within 10 tasks in 100."
+    assert decision.reason == (
+        "large (large-1) and small (small-1) are equally good, to within 10 tasks in 100. "
+        "The choice saves 50% against the next."
+    )
 
 
 def test_a_small_sample_says_how_many_more_tasks_it_takes_and_their_cost(tmp_path):
     decision = run(tmp_path, large="111100", small="110000")
 
-    more, cost = re.search(r"about (\d+) more tasks, at a cost of ([\d.]+) and \d+ min", decision.reason).groups()
+    more, cost = re.search(r"about (\d+) more tasks, at \d+ min .* a cost of (\d+\.\d+)", decision.reason).groups()
     assert (decision.finding, float(cost)) == ("We cannot tell yet which to choose.", pytest.approx(0.03 * int(more)))
 
 
