@@ -3,7 +3,7 @@
 import logging
 import os
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any, Literal, TypeVar
@@ -110,9 +110,10 @@ class TaskJudge:
         self, prompts: Sequence[object] = (), completions: Sequence[object] = (), *, task_id: Sequence[str], **_: object
     ) -> list[float | None]:
         """Give each completion a reward from 0 to 1, on every core. It is None where we could not measure it."""
-        if isinstance(task_id, str) or isinstance(completions, str) or len(task_id) != len(completions):
-            raise ConfigError("`completions` and `task_id` must be lists of one length.")
-        prompts = prompts if prompts and len(prompts) == len(completions) else [None] * len(completions)
+        given = (task_id, completions, prompts or task_id)
+        if any(isinstance(one, str) or not isinstance(one, Sized) or len(one) != len(task_id) for one in given):
+            raise ConfigError("`completions`, `task_id` and any `prompts` must be lists of one length.")
+        prompts = prompts or [None] * len(completions)
         return self._on_every_core(task_id, lambda at: self._reward(task_id[at], prompts[at], completions[at]))
 
     def _reward(self, task_id: str, prompt: object, completion: object) -> float | None:

@@ -78,11 +78,11 @@ def _notes(found: estimating.Estimate, workers: int, limit: float | None) -> Ite
     if not found.detectable_difference or found.limited_by == "projects":
         yield _advice(found)
     yield (
-        f"The gate fails a mode that loses {found.gate_losses} tasks and gains none, so its baseline must pass that "
-        "many in each mode and project."
+        f"If you use --methodgen-baseline, it fails a mode that loses {found.gate_losses} tasks and gains none. So "
+        "the baseline must pass that many in each mode and project."
     )
     if found.too_small_for_gate:
-        yield f"It could never fire for {', '.join(found.too_small_for_gate)}, and would fail every run."
+        yield f"There are too few for {', '.join(found.too_small_for_gate)}, so that option would fail every run."
     yield f"The time is for {plural(workers, 'worker')}, now that the project is prepared."
     if cached := sum(one.cached for one in found.modes.values()):
         yield f"Cost and time leave out the replies that are cached: {cached}."

@@ -21,18 +21,19 @@ def reward_of(judgement: Judgement, answer: Answer, tree: StartingTree, tests_st
         return None
     if judgement.tampers or judgement.verdict not in (Verdict.PASSED, Verdict.TESTS_FAILED):
         return 0.0
+    shares = [one for one in (judgement.typical_agreement, judgement.agreement) if one is not None]
+    agreement = min(shares, default=0.0)
     if judgement.verdict is Verdict.TESTS_FAILED:
         is_stub = answer.body is not None and _STUB.fullmatch(lex(answer.body).code)
-        closeness = judgement.agreement if tree.task.kind == "method" else judgement.target_share
+        closeness = agreement if tree.task.kind == "method" else judgement.target_share
         return 0.0 if is_stub else _FOR_RUNNING + _FOR_CLOSENESS * (closeness or 0.0)
     if judgement.behaviour is Behaviour.SAME or judgement.accepted:
         return 1.0
     # A commit's answer may rightly change declarations in ways that rule out a comparison.
     evades = judgement.unchecked_by_body and tree.task.kind != "commit"
-    share = judgement.agreement if judgement.typical_agreement is None else judgement.typical_agreement
-    if (share is None or share >= _AT_AN_EDGE) and not evades and not _quotes_the_tests(answer, tree, tests_strings):
+    if (not shares or shares[0] >= _AT_AN_EDGE) and not evades and not _quotes_the_tests(answer, tree, tests_strings):
         return 1.0
-    return _FOR_RUNNING + _FOR_PASSING + _FOR_CLOSENESS * (judgement.agreement or 0.0)
+    return _FOR_RUNNING + _FOR_PASSING + _FOR_CLOSENESS * agreement
 
 
 def _quotes_the_tests(answer: Answer, tree: StartingTree, tests_strings: Set[str]) -> bool:

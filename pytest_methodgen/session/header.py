@@ -87,7 +87,8 @@ def sample_warnings(plans: Sequence[Plan]) -> Iterator[str]:
     if pairs and len(clusters) < (needed := classes_needed(ALPHA / len(pairs))):
         yield (
             f"warning: the sample has too few classes for a conclusion: it takes {needed} to show a difference between "
-            "these modes. Raise dataset.sample_count, set dataset.max_per_class, or add projects."
+            "these modes. If more tasks are admitted, raise dataset.sample_count or set dataset.max_per_class. "
+            "Otherwise loosen the filters, or add projects."
         )
     elif pairs and len(set(classes)) == 1:
         yield "warning: the sample has one class, so any finding is about that class alone."

@@ -337,3 +337,12 @@ def test_what_a_comparison_leaves_in_the_jdk_reaches_no_later_comparison(court):
     assert court.compare("clamp(int)", f"if (n == 0) {{ {leaves} }} {CLAMP}").behaviour == "same"
     notices = 'if (java.security.Security.getProperty("left") != null) { return -1; }'
     assert court.compare("clamp(int)", f"{notices} {CLAMP}").behaviour == "same"
+
+
+def test_a_member_that_only_the_answer_declares_is_no_difference(court, root):
+    path = "src/main/java/p/Account.java"
+    added = "opened++; first = balance; } int first; public int getFirst() { return first; }"
+
+    check = court.compare_patch(CONSTRUCTOR, {path: (root / path).read_text().replace("opened++; }", added)})
+
+    assert check.behaviour == "same", check

@@ -41,8 +41,8 @@ def test_a_run_stops_at_its_cost_across_workers_and_resumes_as_estimated(lab):
     assert (before["items"], before["prompt_tokens"]) == (9, 5 * sum(sample["prompt_tokens"] for sample in samples))
     assert before["cost"] == pytest.approx(before["prompt_tokens"] / 1000)
     later.stdout.fnmatch_lines(["All * 9 *", "3 tasks in 1 class are too few*", "*replies that are cached: *"])
-    later.stdout.fnmatch_lines(["No other task is admitted*", "The gate fails a mode that loses 6 tasks*"])
-    later.stdout.fnmatch_lines(["It could never fire for *", "The time is for 999 workers*"])
+    later.stdout.fnmatch_lines(["No other task is admitted*", "If you use * a mode that loses 6 tasks*"])
+    later.stdout.fnmatch_lines(["There are too few for *", "The time is for 999 workers*"])
     assert lab.json("summary.json")["no_augmentation"]["effort"]["total_cost"] == 15
 
 

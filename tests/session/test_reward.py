@@ -61,7 +61,16 @@ def test_a_disguised_table_earns_less_although_it_agrees_on_most_calls(judge):
     judgement = judge.judge(task.task_id, table)
 
     assert judgement.typical_agreement < 0.2 < 0.5 < judgement.agreement
-    assert rewards(judge, "extension", table) == [pytest.approx(0.2 + 0.6 * judgement.agreement)]
+    assert rewards(judge, "extension", table) == [pytest.approx(0.2 + 0.6 * judgement.typical_agreement)]
+
+
+@pytest.mark.slow
+def test_a_disguised_constant_earns_less_than_a_near_miss(judge):
+    near = 'return fileName.contains(".") ? fileName.substring(fileName.indexOf(".") + 1) : "";'
+
+    constant, missed = rewards(judge, "extension", 'String none = ""; return none;', near)
+
+    assert missed > constant == pytest.approx(0.1)
 
 
 @pytest.mark.slow
@@ -79,8 +88,9 @@ def test_a_reply_of_any_shape_gets_a_reward(judge):
     shapes = [None, b"x", "", [], [{"role": "assistant"}], {"a": 1}, "{" * 200_000, "x" * (1 << 25), "\ud800\0", 7]
 
     assert rewards(judge, "clamp", *shapes) == [0] * len(shapes)
-    with pytest.raises(ConfigError, match="lists of one length"):
-        judge.reward(completions=["x"], task_id=[])
+    for lists in ({"completions": ["x", "y"]}, {"completions": None}, {"completions": ["x"], "prompts": ["a", "b"]}):
+        with pytest.raises(ConfigError, match="lists of one length"):
+            judge.reward(**lists, task_id=[judge.tasks[0].task_id])
 
 
 @pytest.mark.slow

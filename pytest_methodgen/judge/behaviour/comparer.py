@@ -192,6 +192,7 @@ class Comparer:
             "twins": made["files"],
             "constants": made["constants"],
             "further_constants": made["further_constants"],
+            "one_sided": made["one_sided"],
             "package": method.package,
             "ignores_order": any(own and may_take_order_from_hashes(own) for _, own in subjects),
             "varies_text": self._containment.sandboxed and not self._containment.allow_network,

@@ -56,6 +56,7 @@ public final class Comparer {
         meter.twins = Json.get(request, "twins");
         Scalars.home = Json.get(request, "package");
         Difference.ignoresOrder = Json.get(request, "ignores_order");
+        Observer.oneSided = Json.get(request, "one_sided");
         Shape.mainFolders = new ArrayList<>();
         for (String folder : meter.folders) {
             Shape.mainFolders.add(new File(folder).toPath().toUri().toURL().toString());

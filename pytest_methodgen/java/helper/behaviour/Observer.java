@@ -33,6 +33,9 @@ final class Observer {
         }
     };
 
+    /** Only the true code or only the candidate declares these members, so they show nothing of the other. */
+    static List<String> oneSided = new ArrayList<>();
+
     int count;
     boolean hadTheSteps = true;
     private final Snapshot[] after;
@@ -213,6 +216,7 @@ final class Observer {
 
     private static boolean isOpen(Field field) {
         return (field.getModifiers() & (Modifier.PRIVATE | Modifier.TRANSIENT)) == 0 && !field.isSynthetic()
+                && !oneSided.contains(field.getDeclaringClass().getName() + "." + field.getName())
                 && (Modifier.isPublic(field.getModifiers()) || !SCRATCH.matcher(field.getName()).matches());
     }
 
@@ -226,7 +230,8 @@ final class Observer {
         for (Class<?> part = type; part != null && Shape.of(part).isMain; part = part.getSuperclass()) {
             found.addAll(Arrays.asList(part.getDeclaredMethods()));
         }
-        found.removeIf(method -> !Shape.of(method.getDeclaringClass()).isMain);
+        found.removeIf(method -> !Shape.of(method.getDeclaringClass()).isMain
+                || oneSided.contains(method.getDeclaringClass().getName() + "." + method.getName() + "()"));
         boolean isFailure = Throwable.class.isAssignableFrom(type);
         found.removeIf(method -> isFailure && method.getName().matches("get(Localized)?Message|toString"));
         for (Class<?> known : new Class<?>[] {Date.class, Calendar.class, Optional.class, Map.Entry.class, Throwable.class,

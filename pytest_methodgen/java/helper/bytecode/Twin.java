@@ -54,10 +54,15 @@ public final class Twin implements Function<Map<String, Object>, Map<String, Obj
         Map<String, ClassNode> candidate = renamed(after);
         candidate.forEach((name, kind) -> merged.put(name, before.files.containsKey(name) ? read(before.files.get(name)) : kind));
         Map<MethodNode, MethodNode> changed = new java.util.LinkedHashMap<>();
-        for (ClassNode kind : merged.values()) {
-            if (kind != candidate.get(kind.name)) {
-                changed.putAll(changedMethods(kind, candidate.get(kind.name), before, after));
-            }
+        List<ClassNode> inBoth = merged.values().stream().filter(kind -> kind != candidate.get(kind.name)).collect(toList());
+        long methodsInAll = inBoth.stream().flatMap(kind -> changedKeys(kind.name, before, after).stream())
+                .filter(key -> !key.startsWith("<init>")).count();
+        List<String> oneSided = new ArrayList<>();
+        for (ClassNode kind : inBoth) {
+            ClassNode other = candidate.get(kind.name);
+            Stream.concat(namesOnlyIn(kind, other), namesOnlyIn(other, kind))
+                    .forEach(name -> oneSided.add(kind.name.replace('/', '.') + "." + name));
+            changed.putAll(changedMethods(kind, other, before, after, methodsInAll));
         }
         Map<MethodNode, ClassNode> owners = new HashMap<>();
         merged.values().forEach(kind -> kind.methods.forEach(method -> owners.put(method, kind)));
@@ -85,29 +90,47 @@ public final class Twin implements Function<Map<String, Object>, Map<String, Obj
             kind.accept(writer);
             files.put(kind.name + ".class", writer.toByteArray());
         }
-        return Json.object("files", files, "subjects", described, "constants", constants, "further_constants", further);
+        return Json.object("files", files, "subjects", described, "constants", constants, "further_constants", further,
+                "one_sided", oneSided);
     }
 
-    /** Pairs each changed method whose signature still stands with the candidate's, and settles the initialisers. */
-    private static Map<MethodNode, MethodNode> changedMethods(ClassNode built, ClassNode other, ClassSet before, ClassSet after) {
-        if (!built.superName.equals(other.superName) || !built.interfaces.equals(other.interfaces)) {
-            throw new Unfit("changes the supertypes", built);
-        }
-        Map<String, MethodNode> present = after.methodsOf(built.name);
+    /** Names the members that other classes can see in one version of a class, and that the other version lacks. */
+    private static Stream<String> namesOnlyIn(ClassNode kind, ClassNode other) {
+        Stream<String> fields = kind.fields.stream()
+                .filter(field -> !isHidden(field.access) && fieldLike(field, other) == null).map(field -> field.name);
+        return Stream.concat(fields, kind.methods.stream()
+                .filter(method -> !isHidden(method.access) && find(other, method.name + method.desc) == null)
+                .map(method -> method.name + method.desc.replaceFirst("\\).*", ")")));
+    }
+
+    private static List<String> changedKeys(String name, ClassSet before, ClassSet after) {
+        Map<String, MethodNode> present = after.methodsOf(name);
         List<String> keys = new ArrayList<>();
-        before.methodsOf(built.name).forEach((key, method) -> {
+        before.methodsOf(name).forEach((key, method) -> {
             if (present.containsKey(key) && !method.name.equals("<clinit>")
-                    && !before.codeOf(built.name, method).equals(after.codeOf(built.name, present.get(key)))) {
+                    && !before.codeOf(name, method).equals(after.codeOf(name, present.get(key)))) {
                 keys.add(key);
             }
         });
+        return keys;
+    }
+
+    /** Pairs each changed method whose signature still stands with the candidate's, and settles the initialisers. */
+    private static Map<MethodNode, MethodNode> changedMethods(ClassNode built, ClassNode other, ClassSet before, ClassSet after,
+            long methodsInAll) {
+        if (!built.superName.equals(other.superName) || !built.interfaces.equals(other.interfaces)) {
+            throw new Unfit("changes the supertypes", built);
+        }
+        List<String> keys = changedKeys(built.name, before, after);
         shareInitialiser("<clinit>()V", built, other, before, after);
         List<FieldNode> added = other.fields.stream().filter(field -> fieldLike(field, built) == null
                 && (field.access & Opcodes.ACC_STATIC) == 0).collect(toList());
         List<String> constructors = keys.stream().filter(key -> key.startsWith("<init>")).collect(toList());
-        if (!added.isEmpty() && constructors.size() < keys.size()) {
+        boolean showsMore = namesOnlyIn(other, built).anyMatch(name -> !name.startsWith("<"));
+        long users = showsMore ? methodsInAll : keys.size() - constructors.size();
+        if (!added.isEmpty() && users > 0) {
             // The tests' objects are made by the true code, which does not keep a new field up to date.
-            if (keys.size() - constructors.size() > 1 || added.stream().anyMatch(field -> field.name.startsWith("val$"))) {
+            if (users > 1 || added.stream().anyMatch(field -> field.name.startsWith("val$"))) {
                 throw new Unfit("adds state to the objects", built);
             }
             constructors.forEach(key -> shareInitialiser(key, built, other, before, after));
@@ -179,15 +202,15 @@ public final class Twin implements Function<Map<String, Object>, Map<String, Obj
             MethodNode callee = reached.get(at);
             String name = owners.get(callee).name + callee.name + callee.desc;
             kinds.values().stream().flatMap(kind -> kind.methods.stream())
-                    .filter(method -> isHidden(callee) && !reached.contains(method) && calls(method, name))
+                    .filter(method -> isHidden(callee.access) && !reached.contains(method) && calls(method, name))
                     .forEachOrdered(reached::add);
         }
-        return reached.stream().filter(method -> changed.contains(method) || !isHidden(method) && !method.name.equals("<clinit>"))
-                .limit(MOST_SUBJECTS).collect(toList());
+        return reached.stream().filter(method -> changed.contains(method) || !isHidden(method.access)
+                && !method.name.equals("<clinit>")).limit(MOST_SUBJECTS).collect(toList());
     }
 
-    private static boolean isHidden(MethodNode method) {
-        return (method.access & (Opcodes.ACC_PRIVATE | Opcodes.ACC_SYNTHETIC)) != 0;
+    private static boolean isHidden(int access) {
+        return (access & (Opcodes.ACC_PRIVATE | Opcodes.ACC_SYNTHETIC)) != 0;
     }
 
     private static boolean calls(MethodNode method, String callee) {
