@@ -31,16 +31,14 @@ from pytest_methodgen.tasks.stubs import trivial_bodies
 
 STUDY = Path(__file__).parent.parent / "experiments/commons-cli-study.jsonl"
 QUOTAS = {
-    "commons-cli": (900, 20),
-    "commons-csv": (60, 4),
-    "commons-lang3": (450, 2),
-    "geohash-java": (400, 60),
-    "spring-petclinic": (20, 4),
+    "commons-cli": (100, 60),
+    "commons-csv": (30, 20),
+    "commons-lang3": (100, 4),
+    "geohash-java": (440, 410),
+    "spring-petclinic": (10, 10),
 }
 """These count the compiling candidates of each project, and those of them that the build judges too."""
 USUAL_QUOTA = (200, 10)
-MOST_SECONDS = 10
-"""Methods whose covering classes take longer are left out, since the reference runs those whole."""
 QUICKER_MAVEN = (
     "-XX:+UseSerialGC -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -Dmaven.antrun.skip=true "
     "-Dmaven.buildNumber.skip=true -Dremoteresources.skip=true -Dmaven.compiler.useIncrementalCompilation=false "
@@ -71,9 +69,8 @@ def made_for(chosen: SampledMethod) -> list[Candidate]:
 
 
 def candidates_of(subject: Subject) -> Iterator[Candidate]:
-    methods = [one for one in subject.chosen.values() if one.test_seconds < MOST_SECONDS]
     yield from study_answers(subject)
-    yield from filter(None, itertools.chain(*itertools.zip_longest(*map(made_for, methods))))
+    yield from filter(None, itertools.chain(*itertools.zip_longest(*map(made_for, subject.chosen.values()))))
 
 
 class Notes:

@@ -3,7 +3,7 @@
     python benchmarks/judge.py FOLDER [PROJECT ...]
 
 A PROJECT is commons-cli, commons-csv, commons-lang3, or a further project's folder with any `,KEY=VALUE` of the
-section `project` after it. FOLDER gets the cache, the logs and the table, figures.md, and must not hold the same
+section `project`, or `,tasks=N`, after it. FOLDER gets the cache, the logs and the table, figures.md, and must not hold the same
 project yet. Needs bubblewrap, and an idle machine.
 """
 
@@ -144,10 +144,10 @@ def main(folder: Path, arguments: list[str]) -> None:
     started = time.monotonic()
     Subject("quickstart", {"path": str(QUICKSTART)}, 1, folder)
     print(f"Warming the cache took {time.monotonic() - started:.0f} s", flush=True)
-    for name, (given, _) in projects_named(arguments).items():
+    for name, (given, count) in projects_named(arguments).items():
         if (folder / name).exists():
             sys.exit(f"{folder} holds {name} already, so its preparation cannot be timed.")
-        subject = Subject(name, keys := own_copy(name, given, folder), METHODS, folder)
+        subject = Subject(name, keys := own_copy(name, given, folder), min(count, METHODS), folder)
         experiment = subject.experiment
         plain = PlainBuild(experiment.project, experiment.settings.project.build_args, subject.folder / "plain")
         one_body = passes(subject, build := build_seconds(subject, plain))

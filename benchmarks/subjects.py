@@ -103,12 +103,12 @@ _FURTHER_METHODS = 40
 def projects_named(arguments: Sequence[str]) -> dict[str, tuple[dict[str, str], int]]:
     """Each argument is the name of one of `PROJECTS`, or a folder with any `,KEY=VALUE` of the section `project`.
 
-    If none is such a name, all of `PROJECTS` come first.
+    The key `tasks` gives the number of tasks instead. With no argument, all of `PROJECTS` are taken.
     """
-    found = {name: PROJECTS[name] for name in arguments if name in PROJECTS} or dict(PROJECTS)
+    found = {name: PROJECTS[name] for name in arguments if name in PROJECTS} if arguments else dict(PROJECTS)
     for folder, *keys in (argument.split(",") for argument in arguments if argument not in PROJECTS):
         own = {"path": str(Path(folder).resolve()), "use_wrapper": "false", **dict(key.split("=", 1) for key in keys)}
-        found[Path(folder).resolve().name] = own, _FURTHER_METHODS
+        found[Path(folder).resolve().name] = own, int(own.pop("tasks", _FURTHER_METHODS))
     return found
 
 
