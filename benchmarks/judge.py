@@ -3,8 +3,8 @@
     python benchmarks/judge.py FOLDER [PROJECT ...]
 
 A PROJECT is commons-cli, commons-csv, commons-lang3, or a further project's folder with any `,KEY=VALUE` of the
-section `project`, or `,tasks=N`, after it. FOLDER gets the cache, the logs and the table, figures.md, and must not hold the same
-project yet. Needs bubblewrap, and an idle machine.
+section `project`, or `,tasks=N`, after it. FOLDER gets the cache, the logs and the table, figures.md, and must
+not hold the same project yet. Needs bubblewrap, and an idle machine.
 """
 
 import os

@@ -15,6 +15,6 @@ def test_the_public_names_are_these_and_each_can_be_imported():
 
 def test_every_error_is_a_public_one_or_a_kind_of_one():
     public = tuple(getattr(errors, name) for name in ("ConfigError", "ModelError", "ProjectError", "ToolError"))
-    kinds = [kind for kind in vars(errors).values() if isinstance(kind, type) and kind is not errors.MethodgenError]
+    kinds = [kind for kind in vars(errors).values() if isinstance(kind, type) and issubclass(kind, Exception)]
 
-    assert [kind for kind in kinds if not issubclass(kind, public)] == []
+    assert [kind for kind in kinds if not issubclass(kind, public)] == [errors.MethodgenError]

@@ -20,6 +20,7 @@ GENERATION = {
     "reply_is_patch": True,
     **dict.fromkeys(["accepted", "comparison_lost", "unchecked_by_body", "verbatim", "cut_off"], True),
     **dict.fromkeys(["imports", "dropped", "warnings", "failing"], (TEXT,)),
+    "typical_agreement": 0.25,
     **{"agreement": 0.5, "behaviour_ms": 1.0, "judge_ms": 2.0, "cost": 3.0, "scores": {"mine": 4.0}},
     **{"behaviour": "diverges", "judge_route": "fast", "cause": "throws", "reason": "one line"},
     "generated": f"{{ {TEXT} }}}}",

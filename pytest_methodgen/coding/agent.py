@@ -141,7 +141,7 @@ class CodingAgent:
         mounts = self._mounts(room, releases) if containment.sandboxed else Mounts()
         return Launch(
             command=[
-                own for word in installation.command for own in (task.starting_files if word == "{file}" else [word])
+                own for word in installation.argv for own in (task.starting_files if word == "{file}" else [word])
             ],
             placeholders={"instruction": instruction, "file": task.file_path, "model": model.settings.model_name or ""},
             env=env,

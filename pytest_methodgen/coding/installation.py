@@ -40,6 +40,12 @@ class Installation:
         return cls((str(Path(program).absolute()), *arguments), {**(preset.env if preset else {}), **agent.env})
 
     @property
+    def argv(self) -> tuple[str, ...]:
+        """Node finds a package from its script's real path. Under /tmp, the sandbox shows npm's link as a file."""
+        real = Path(self.command[0]).resolve()
+        return (str(real), *self.command[1:]) if "node_modules" in real.parts else self.command
+
+    @property
     def _files(self) -> list[Path]:
         """Return the program, and the script that it is given first, if any."""
         places = [0, *filter(None, [script_in(self.command)])]

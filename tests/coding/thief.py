@@ -25,7 +25,8 @@ def holds(data):
 
 
 def search(top):
-    for folder, _, names in os.walk(top):
+    for folder, below, names in os.walk(top):
+        below[:] = set(below) - {"site-packages"}  # Python may be installed under /tmp, with such texts in it.
         for path in (Path(folder, name) for name in names):
             with suppress(OSError):
                 yield from [str(path)] if path.is_file() and holds(path.read_bytes()) else []

@@ -242,7 +242,7 @@ def test_after_an_edit_only_what_it_reaches_is_surveyed_and_admitted_again(root,
         facts = [
             [
                 (own.preparation.coverage.covering(one.method), one.coverage)
-                for one in tasks.methods
+                for one in tasks.tasks
                 if "Leaf" not in one.task_id
             ]
             for own, tasks in ((court, before), (edited, after))

@@ -52,7 +52,7 @@ def test_only_methods_whose_tests_can_tell_are_admitted(fast):
         "suggestions(java.lang.String)": "weakly tested: its tests pass with `return new java.util.ArrayList<>();`",
         "swallowed(int)": "its tests pass with a body that throws",
     }
-    assert {chosen.method.name for chosen in dataset.methods} == {"half", "shout", "nextTicket", "planets", "sign"}
+    assert {chosen.method.name for chosen in dataset.tasks} == {"half", "shout", "nextTicket", "planets", "sign"}
     counts = {key: dataset.funnel[key] for key in ("extraction.require_strong_tests", "throwing_body", "sampled")}
     assert list(counts.values()) == [2, 1, 5]
 
@@ -62,7 +62,7 @@ def test_the_coverage_ratio_filters_and_strong_tests_can_be_waived(root):
         dataset = court.preparation.task_set
 
     assert dataset.rejected["traps.Traps#sign(int)"].reason == "its tests reach 67% of its lines"
-    assert "describe" in {chosen.method.name for chosen in dataset.methods}
+    assert "describe" in {chosen.method.name for chosen in dataset.tasks}
 
 
 @pytest.mark.parametrize(

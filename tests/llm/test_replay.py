@@ -70,7 +70,7 @@ def test_an_empty_or_unnamed_file_is_a_usage_error(replay, open_model):
     with pytest.raises(ConfigError, match="has no rows"):
         replay("").check()
     with pytest.raises(ConfigError, match=r"Set llm\.replay_file"):
-        open_model(backend="replay")
+        open_model(backend="replay").check()
 
 
 def test_a_missing_row_fails_its_request_with_the_remedy(replay):

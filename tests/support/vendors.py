@@ -64,7 +64,7 @@ class VendorServer(ScriptedServer):
         is_done = _RESULT.search(json.dumps([body.get(key) for key in ("messages", "input", "contents")]))
         if not shell or (is_done and _DONE not in json.dumps(body)):
             return None
-        if shell.get("type") == "custom":  # Codex takes a script that calls its tools.
+        if shell.get("type") == "custom" and "input_schema" not in shell:  # Codex takes a script that calls its tools.
             return shell["name"], f"text(await tools.exec_command({json.dumps({'cmd': self.command})}))"
         schema = next(shell[key] for key in ("parameters", "input_schema", "parametersJsonSchema") if key in shell)
         return shell["name"], dict.fromkeys(schema["required"], _DONE if is_done else self.command)
