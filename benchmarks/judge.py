@@ -118,10 +118,9 @@ def three_files(subject: Subject, one_body: float) -> None:
     for at, task in enumerate(tasks):
         files: dict[str, str] = {}
         for one in (*tasks[at:], *tasks[:at]):
-            method, text = one.method, source_of(project, one.method).text
             if len(files) < 3:
-                edited = text[: method.body_start] + candidates.harmless(one, 1) + text[method.body_end :]
-                files.setdefault(method.file_path, edited)
+                before, _, after = source_of(project, one.method).mask(one.method.body_start, one.method.body_end)
+                files.setdefault(one.method.file_path, f"{before}{{{candidates.harmless(one, 1)}}}{after}")
         patches[task.method.method_id, "m"] = diff_of(files, task.tree(project).read)
     ours = mean_seconds(subject.replay("patches", patches, are_patches=True), "passed")
     against = f"one body, {one_body:.2f} s"
