@@ -1,6 +1,6 @@
 """Trains a small model against the judge with TRL's GRPO, on the CPU.
 
-pip install trl
+pip install trl ".[local]"
 python examples/grpo.py [EXPERIMENT] [MODEL] [STEPS]
 """
 

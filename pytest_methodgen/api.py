@@ -120,7 +120,9 @@ class TaskJudge:
         sampled, judge = self._find(task_id)
         if sampled.why_unjudgeable or not sampled.tested:
             return None
-        if not (text := completion if isinstance(completion, str) else _last_said(completion)) or len(text) > _LONGEST:
+        if (text := completion if isinstance(completion, str) else _last_said(completion)) is None:
+            _log.warning("A completion earns 0, since it is neither a text nor messages with an assistant's text.")
+        if not text or len(text) > _LONGEST:
             return 0.0
         experiment, is_text = judge.experiment, isinstance(completion, str)
         chat = None if is_text and prompt is None else not (is_text and isinstance(prompt, str))

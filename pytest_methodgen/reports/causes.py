@@ -9,7 +9,7 @@ from pytest_methodgen.results.record import Result
 CHANGES = "In brackets: the failures of that cause that a mode removes and adds, task by task, against {}."
 TITLES = {
     Cause.CUT_OFF: "Cut off",
-    Cause.NO_BODY: "No body",
+    Cause.NO_BODY: "No answer",
     Cause.SYNTAX_ERROR: "A syntax error",
     Cause.INVENTED_NAME: "An invented name",
     Cause.WRONG_USE: "A real name used wrongly",

@@ -84,10 +84,11 @@ def test_a_tests_string_in_a_body_that_differs_is_a_sign_of_a_table(judge):
 
 
 @pytest.mark.slow
-def test_a_reply_of_any_shape_gets_a_reward(judge):
+def test_a_reply_of_any_shape_gets_a_reward(judge, caplog):
     shapes = [None, b"x", "", [], [{"role": "assistant"}], {"a": 1}, "{" * 200_000, "x" * (1 << 25), "\ud800\0", 7]
 
     assert rewards(judge, "clamp", *shapes) == [0] * len(shapes)
+    assert caplog.text.count("neither a text nor messages") == 5
     for lists in ({"completions": ["x", "y"]}, {"completions": None}, {"completions": ["x"], "prompts": ["a", "b"]}):
         with pytest.raises(ConfigError, match="lists of one length"):
             judge.reward(**lists, task_id=[judge.tasks[0].task_id])
