@@ -31,10 +31,10 @@ from pytest_methodgen.tasks.stubs import trivial_bodies
 
 STUDY = Path(__file__).parent.parent / "experiments/commons-cli-study.jsonl"
 QUOTAS = {
-    "commons-cli": (100, 60),
+    "commons-cli": (100, 92),
     "commons-csv": (30, 20),
     "commons-lang3": (100, 4),
-    "geohash-java": (440, 410),
+    "geohash-java": (400, 380),
     "spring-petclinic": (10, 10),
 }
 """These count the compiling candidates of each project, and those of them that the build judges too."""
