@@ -78,6 +78,8 @@ class Isolated(Record):
     """The class spends this long outside its tests. Time limits allow for it."""
     needs_new_jvm: bool
     """The class passes only in a JVM's first class loader, as one that loads a JDBC driver does."""
+    needs_earlier: bool = False
+    """The class passes only after those that the build runs before it, so it is never judged alone."""
     opaque: bool
     """The class may run any method unseen, because it fails with coverage on or its file reads are unknown."""
     units: tuple[Unit, ...] = ()

@@ -5,6 +5,8 @@ from pytest_methodgen.records import Record
 FILES = "files"
 JVM = "jvm"
 """These are the defaults that any code may read without naming them: the locale, the time zone and the thread."""
+ORDER = "order"
+"""A class that passes only after others shares this with all before it, since we cannot tell what it needs of them."""
 UNLISTED = "unlisted:"
 """A location that starts so is a call, or anything else, whose effects are not known and not measured."""
 

@@ -4,7 +4,7 @@ import functools
 import os
 import re
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -19,7 +19,7 @@ from pytest_methodgen.judge.earlier_survey import EarlierSurvey, Survey, earlier
 from pytest_methodgen.judge.fast.bytecode import ASM
 from pytest_methodgen.judge.fast.isolation import ClassStudy
 from pytest_methodgen.judge.fast.launch import launch_of
-from pytest_methodgen.judge.fast.ordering import sharing_state
+from pytest_methodgen.judge.fast.ordering import sharing_state, tied_to_earlier
 from pytest_methodgen.judge.fast.reads import Reads
 from pytest_methodgen.judge.fast.runner import Runner
 from pytest_methodgen.judge.fast.testng import special_set_up
@@ -131,7 +131,9 @@ class _Surveyor:
                 runs.append(self._build() if needs_whole_suite else again)
         flaky = {study.green.key: study.flaky for study in studies}
         baseline = baseline_of([run.classes for run in runs], first.process.seconds, self._log, flaky)
-        known = {one.green.key: {"isolated": isolated[one.green.key], "footprint": one.footprint} for one in studies}
+        needy = [key for key, kind in isolated.items() if kind and kind.needs_earlier]
+        footprints = tied_to_earlier({one.green.key: one.footprint for one in studies}, needy)
+        known = {key: {"isolated": kind, "footprint": footprints[key]} for key, kind in isolated.items()}
         fast = {
             "classes": tuple(green.model_copy(update=known[green.key]) for green in baseline.classes),
             "launches": launches,
@@ -251,11 +253,13 @@ class _Surveyor:
         with (
             closing(Sandbox(self._project, self._containment, overlay)) as sandbox,
             closing(Runner(sandbox, launches, can_watch=True)) as runner,
+            closing(Reads(sandbox, Copies(self._project).built_archives)) as reads,
         ):
+            loaded: Collection[str] = ()
             for study in shared:
                 if launches[study.green.suite].forks_per_class:
                     runner.close()
-                study.observe_in_order(runner, probes, sum(one.green.seconds for one in shared))
+                loaded = study.observe_in_order(runner, reads, probes, sum(one.green.seconds for one in shared), loaded)
 
 
 def _by_suite(classes: Sequence[ClassKey] | None) -> dict[str, list[str]] | None:

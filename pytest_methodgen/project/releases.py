@@ -15,7 +15,8 @@ from pytest_methodgen.project.folders import FolderIndex
 from pytest_methodgen.project.jdk_image import entries_of, write_without
 from pytest_methodgen.project.tree import GRADLE_FILES
 from pytest_methodgen.records import Record
-from pytest_methodgen.store.files import fingerprint, read_json, write_json
+from pytest_methodgen.store.cache import cache_dir
+from pytest_methodgen.store.files import code_digest, fingerprint, read_json, write_json
 
 _HISTORIES = {".git", ".hg", ".svn"}
 _OUR_OUTPUT = ({"run.json", "dataset.json"}, {"task.toml", "instruction.md"})
@@ -52,16 +53,18 @@ def _loaded(project: Project) -> Iterator[Path]:
 
 
 class ReleaseFinder:
-    """A finder searches each folder once, and remembers in the project's cache what each archive holds.
+    """A finder searches each folder once, and caches which archives hold classes of these names.
 
     It does not enter the folders that are hidden anyway, and so can be `passed_over`.
     """
 
     def __init__(self, project: Project, passed_over: Iterable[Path] = (), *, with_tests: bool = True) -> None:
         self._project = project
-        self._classes = Classes(project.model.class_names if with_tests else project.model.main_class_names)
+        names = project.model.class_names if with_tests else project.model.main_class_names
+        self._classes = Classes(names)
         self._passed_over = set(map(os.path.realpath, passed_over))
-        self._file = project.cache / f"archives-{fingerprint(with_tests)}.json"
+        key = fingerprint(sorted({name.partition("$")[0] for name in names}), code_digest("project"))
+        self._file = cache_dir("digests") / f"{key}.json"
         self._known: dict[str, Any] = {}
         with suppress(DamagedFileError):  # It is only a cache.
             self._known = read_json(self._file)

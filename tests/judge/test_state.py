@@ -150,3 +150,42 @@ def test_the_build_agrees(court, name):
     method, body, is_right = CASES[name]
 
     assert court.built_once(method, body).verdict == ("passed" if is_right else "tests_failed")
+
+
+def test_a_class_that_is_green_only_after_others_runs_after_all_of_them(tmp_path):
+    """C needs A, and needs B to initialise a class before B undoes what A did."""
+    main = """
+        static boolean isOpen;
+        static boolean open() { return isOpen = true; }
+        static int load() { return Late.SIZE; }
+        static int price(int n) { return 3 * n; }
+        static String label() { return "shop"; }
+        static class Late { static final int SIZE = isOpen ? 2 : 1; }"""
+    tests = {
+        "ATest": "assertTrue(Shop.open());",
+        "BTest": "assertTrue(Shop.load() > 0); Shop.isOpen = false;",
+        "CTest": """
+            assertEquals(2, Shop.Late.SIZE); assertEquals(6, Shop.price(2)); assertEquals("shop", Shop.label());""",
+    }
+    files = {
+        f"src/test/java/p/{n}.java": f"package p; {TEST_IMPORTS} class {n} {{ @Test void a() {{ {t} }} }}"
+        for n, t in tests.items()
+    }
+    files["src/main/java/p/Shop.java"] = f"package p; class Shop {{ {main} }}"
+    files["pom.xml"] = pom(surefire="<runOrder>alphabetical</runOrder>")
+    cases = {
+        ("#price(int)", "return n * 3;"): "passed",
+        ("#price(int)", "return n * 4;"): "tests_failed",
+        ("#load()", "return Late.SIZE + 0 * price(1);"): "passed",
+        ("#load()", "return 1;"): "tests_failed",
+    }
+
+    with closing(Court(write_files(tmp_path / "shop", files))) as court:
+        judgements = {case: court.judge(*case) for case in cases}
+        assert court.built_once("#load()", "return 1;").verdict == "tests_failed"
+        tasks = {task.method.name: task for task in court.preparation.task_set.tasks}
+
+    assert {case: one.verdict for case, one in judgements.items()} == cases
+    assert {one.route for one in judgements.values()} == {"fast"}
+    assert tasks["price"].tested
+    assert tasks["label"].literals == ('"shop"',)

@@ -4,6 +4,7 @@ import functools
 import operator
 import uuid
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -121,9 +122,19 @@ class ClassStudy:
             self.warm = second
         return self.green_in(second) is not None
 
-    def observe_in_order(self, runner: Runner, probes: int, total_seconds: float) -> None:
-        """Run the class in the state that the runner's earlier classes have left."""
+    def observe_in_order(
+        self, runner: Runner, reads: Reads, probes: int, total_seconds: float, loaded: Collection[str]
+    ) -> Collection[str]:
+        """Run the class in the state that the runner's earlier classes have left. Return all that is `loaded` then."""
+        reads.forget()
         self.in_order = self._launch(runner, probes, "shared", total_seconds)
+        if self.green_in(self.probed) is None:  # On its own, it has not come to all that it reads.
+            self._note_reads(runner, reads, set(self.in_order.reply["loaded"]).difference(loaded))
+        return self.in_order.reply["loaded"]
+
+    def _note_reads(self, runner: Runner, reads: Reads, loaded: Collection[str]) -> None:
+        read = reads.since(runner.launches[self.green.suite], loaded)
+        self.read = None if read is None or self.read is None else self.read | read
 
     def _launch(self, runner: Runner, probes: int, loader: Loader, total_seconds: float = 0.0) -> Launched:
         expected = max(self.green.seconds, total_seconds)
@@ -137,8 +148,7 @@ class ClassStudy:
         reads.forget()
         launched = self._launch(runner, probes, loader)
         if not launched.breakdown:
-            read = reads.since(runner.launches[self.green.suite], launched.reply["loaded"])
-            self.read = None if read is None or self.read is None else self.read | read
+            self._note_reads(runner, reads, launched.reply["loaded"])
             own = sandbox.project.model.class_names.intersection(launched.reply["loaded"])
             self.loaded |= {name.partition("$")[0] for name in own}
         if self.green_in(launched) is None:
@@ -164,8 +174,9 @@ class ClassStudy:
 
     @property
     def isolated(self) -> Isolated | None:
-        """Return how the class runs on its own, or None if only the build tool can run it."""
-        launched = self.plain or self.probed
+        """Return how the class runs in our JVMs, or None if only the build tool can run it."""
+        needs_earlier = self.green_in(self.plain or self.probed) is None
+        launched = self.in_order if needs_earlier else self.plain or self.probed
         if launched is None or (green := self.green_in(launched)) is None:
             return None
         if any(path.suffix not in (".java", ".class") for path in self.read or ()):
@@ -176,10 +187,12 @@ class ClassStudy:
             for test in tests
             if test["status"] == "ABORTED" and self._matcher.labels_of(test).isdisjoint(left_out)
         }
-        units, opaque = self._units(launched, green), self.read is None or self.plain is not None
+        units = self._units(launched, green)
+        opaque = self.read is None or launched is self.plain or self.coverage is None
         return Isolated(
             set_up_seconds=max(0.0, launched.seconds - sum(unit.seconds for unit in units)),
             needs_new_jvm=self.needs_new_jvm,
+            needs_earlier=needs_earlier,
             members=self.members,
             count=len(green),
             ignore=tuple(test["id"] for test in tests if test["id"] not in green and test["id"] not in aborted),

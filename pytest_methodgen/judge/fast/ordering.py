@@ -4,11 +4,11 @@ A class that meets no other's state gives the same result on its own as in the b
 their footprints alone.
 """
 
-from collections.abc import Mapping, Set
+from collections.abc import Collection, Mapping, Set
 from dataclasses import dataclass
 
 from pytest_methodgen.judge.baseline import ClassKey, Launch
-from pytest_methodgen.judge.footprint import FILES, JVM, UNLISTED, Footprint
+from pytest_methodgen.judge.footprint import FILES, JVM, ORDER, UNLISTED, Footprint
 
 Footprints = Mapping[ClassKey, Footprint]
 """These are in the build's order."""
@@ -66,6 +66,13 @@ def sharing_state(footprints: Footprints, launches: Mapping[str, Launch]) -> lis
     usages = _usages(footprints, launches)
     linked = _linked(usages, {key: usage.writes for key, usage in usages.items()}, usages.keys())
     return [key for key in usages if key in linked]
+
+
+def tied_to_earlier(footprints: Footprints, keys: Collection[ClassKey]) -> Footprints:
+    """Return footprints by which each of these classes runs together with all before it in its suite."""
+    places = {key: at for at, key in enumerate(footprints)}
+    tied = {one for key in keys for one, at in places.items() if one[0] == key[0] and at <= places[key]}
+    return {key: own | Footprint(written=frozenset([ORDER] * (key in tied))) for key, own in footprints.items()}
 
 
 def _linked(

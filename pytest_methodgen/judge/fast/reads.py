@@ -4,7 +4,7 @@ It may start a JVM, make a class loader of its own, check bytecode or read the s
 """
 
 from collections import Counter
-from collections.abc import Sequence, Set
+from collections.abc import Iterable, Set
 from pathlib import Path
 
 from pytest_methodgen.judge.baseline import Launch
@@ -38,7 +38,7 @@ class Reads:
     def forget(self) -> None:
         self._watcher.opened()
 
-    def since(self, launch: Launch, loaded: Sequence[str]) -> set[Path] | None:
+    def since(self, launch: Launch, loaded: Iterable[str]) -> set[Path] | None:
         """Return the built project's files that were opened since the last call, or None if that is unknown.
 
         One opening of each file that our own class loader used is not counted.

@@ -124,10 +124,13 @@ class FastTester:
             return Tested(judgement=judgement, leaves_state=bool(self._arrangement and self._arrangement.leaves_state))
 
     def is_noticed_by(self, names: Collection[str]) -> bool:
-        """Tell whether a test of these classes fails, or with no names of any. Each runs on its own."""
+        """Tell whether a test of these classes fails, or with no names of any. Each that can runs on its own."""
+        keys = [key for key in self._keys if key[1] in names or not names]
         while True:
             with suppress(_StartAgain):
-                failure = self._first_failure_among(key for key in self._keys if key[1] in names or not names)
+                failure = self._first_failure_among(keys)
+                if not failure and any(self._selector.isolated[key].needs_earlier for key in keys):
+                    failure = self._follow_arrangement()
                 return failure is not None and failure.verdict is Verdict.TESTS_FAILED
 
     def _try_stub(self) -> Failure | None:
@@ -135,7 +138,7 @@ class FastTester:
         return self._first_failure_among(self._keys) if self._candidate.is_stub and not self._arrangement else None
 
     def _first_failure_among(self, keys: Iterable[ClassKey]) -> Failure | None:
-        selections = map(self._alone, sorted(keys))
+        selections = (self._alone(key) for key in sorted(keys) if not self._selector.isolated[key].needs_earlier)
         return self._run_alone(sorted(selections, key=lambda one: (one.jvm != "warm", one.seconds)))
 
     def _follow_arrangement(self) -> Failure | None:
