@@ -119,8 +119,9 @@ def three_files(subject: Subject, one_body: float) -> None:
         files: dict[str, str] = {}
         for one in (*tasks[at:], *tasks[:at]):
             if len(files) < 3:
-                before, _, after = source_of(project, one.method).mask(one.method.body_start, one.method.body_end)
-                files.setdefault(one.method.file_path, f"{before}{{{candidates.harmless(one, 1)}}}{after}")
+                method, body = one.method, candidates.harmless(one, 1)
+                spliced = source_of(project, method).splice(method.body_start, method.body_end, body)
+                files.setdefault(method.file_path, spliced.decode())
         patches[task.method.method_id, "m"] = diff_of(files, task.tree(project).read)
     ours = mean_seconds(subject.replay("patches", patches, are_patches=True), "passed")
     against = f"one body, {one_body:.2f} s"

@@ -29,6 +29,17 @@ def _stamp(path: str) -> Stamp:
     return status.st_ctime_ns, status.st_size, status.st_ino
 
 
+def _is_folder(path: str) -> bool:
+    try:
+        return stat.S_ISDIR(os.lstat(path).st_mode)
+    except OSError:
+        return False
+
+
+def _entries(folder: str) -> list[str]:
+    return [entry.path for entry in os.scandir(folder)]
+
+
 class Workspace:
     """A workspace holds the first free copy of the built project under `pool`, until it is closed.
 
@@ -67,12 +78,6 @@ class Workspace:
         self.top.parent.mkdir(exist_ok=True)
         self._mirror(str(self.top), deep=True)
         self._watcher.touched()
-
-    @property
-    def _made(self) -> list[Path]:
-        """Return the kept folders of the copy that the built project lacks. Nothing watches them."""
-        inside = tuple(f"{folder}{os.sep}" for folder in (self.top, self.tmp, self.home))
-        return [path for path in self._kept if str(path).startswith(inside) and str(path) not in self._stamps]
 
     @property
     def _kept(self) -> set[Path]:
@@ -129,37 +134,42 @@ class Workspace:
 
     def take_change(self) -> bool:
         """Tell whether any file may have changed since the last call, or since the last `restore`."""
+        return self._take_events() or bool(self._unwatched_entries())
+
+    def _take_events(self) -> bool:
         touched = self._watcher.touched()
         self._touched = None if touched is None or self._touched is None else self._touched | touched
-        return touched is None or bool(touched) or bool(self._unwatched_entries())
+        return touched is None or bool(touched)
 
     def differences(self) -> dict[str, Stamp]:
         """Return the paths that are now new, changed or gone, apart from those that were given to `write`."""
-        self.take_change()
+        self._take_events()
         is_known = self._touched is not None
         paths = {*(self._stamps if self._touched is None else self._touched)} - self._written
-        paths |= {str(path) for path in (*self.tmp.iterdir(), *self.home.iterdir(), *self._unwatched_entries())}
-        ours = {self.tmp, self.home, *self._kept}
-        now = {path: _stamp(path) for path in paths if Path(path) not in ours}
+        paths |= {*_entries(str(self.tmp)), *_entries(str(self.home)), *self._unwatched_entries()}
+        now = {path: _stamp(path) for path in paths.difference(map(str, (self.tmp, self.home, *self._kept)))}
         # A folder's stamp changes with a file that has come and gone, and its entries are watched in any case.
         folders = {path for path in now if is_known and path in self._stamps and Path(path).is_dir()}
         return {path: stamp for path, stamp in now.items() if stamp != self._stamps.get(path) and path not in folders}
 
-    def _unwatched_entries(self) -> list[Path]:
-        """Return what is new in the kept folders."""
-        kept = self._kept
-        return [entry for folder in self._made_folders() for entry in folder.iterdir() if entry not in kept]
+    def _unwatched_entries(self) -> set[str]:
+        """Return what is new in the kept folders. This runs around every launch, for which `Path` is too slow."""
+        return {entry for folder in self._made_folders() for entry in _entries(folder)}.difference(map(str, self._kept))
 
-    def _made_folders(self) -> list[Path]:
-        """Leave out those that a process has replaced by links, which may lead anywhere."""
+    def _made_folders(self) -> list[str]:
+        """Return the kept folders of the copy that the built project lacks. Nothing watches them.
+
+        Leave out those that a process has replaced by links, which may lead anywhere.
+        """
+        own, inside = str(self.folder), tuple(f"{folder}{os.sep}" for folder in (self.top, self.tmp, self.home))
 
         @functools.cache
-        def is_real(path: Path) -> bool:
-            if path == self.folder:
-                return True
-            return path.name != ".." and is_real(path.parent) and not path.is_symlink() and path.is_dir()
+        def is_real(path: str) -> bool:
+            parent, _, name = path.rpartition(os.sep)
+            return path == own or (name != ".." and is_real(parent) and _is_folder(path))
 
-        return list(filter(is_real, self._made))
+        made = (path for path in map(str, self._kept) if path.startswith(inside) and path not in self._stamps)
+        return list(filter(is_real, made))
 
     def restore(self) -> None:
         """Undo every change. Raise OSError if the disk is full, because what just ran then proves nothing."""
@@ -174,7 +184,7 @@ class Workspace:
         for path in self._written:
             remove(Path(path))
         self._written.clear()
-        self.take_change()
+        self._take_events()
         touched, self._touched = self._touched, set()
         for path in sorted(self._stamps if touched is None else touched & self._stamps.keys()):
             before, now = self._stamps[path], _stamp(path)
@@ -183,7 +193,7 @@ class Workspace:
                     remove(Path(path))
                 # Another inode means another folder, whatever it holds.
                 self._mirror(path, deep=not (before and now and before[2] == now[2]))
-        for folder in [self.tmp, self.home, *self._made_folders()]:
+        for folder in [self.tmp, self.home, *map(Path, self._made_folders())]:
             self._clear_inside(folder)
         for link in self._links:
             self._make_link(link)
