@@ -191,7 +191,7 @@ class Preparation:
         tested = self._settings.extraction.model_copy(update={"require_test_coverage": True})
         graph = self._graph
         with (
-            self._project.progress.step("Checking that tests notice each method of a feature", "methods"),
+            self._project.progress.step("Checking that tests notice each feature and its methods", "checks"),
             self.admitting(tested, quietly=True) as leads,
             self.admitting(_FOR_A_MEMBER, quietly=True) as members,
         ):
@@ -199,8 +199,14 @@ class Preparation:
             return sampler.sample(funnel)
 
     def _decide(self, features: Sequence[Feature]) -> list[Decision]:
+        def decide(pair: tuple[StartingTree, Sequence[Method]]) -> Decision:
+            decision = self.checks.decide(*pair)
+            self._project.progress.advance()
+            return decision
+
         trees = [(StartingTree(self._project, self._graph.task_of(one)), one.methods) for one in features]
-        return parallel_map(lambda pair: self.checks.decide(*pair), trees)
+        self._project.progress.expect(len(trees))
+        return parallel_map(decide, trees)
 
     def _feature_tasks(self, features: Sequence[Feature]) -> list[SampledChange]:
         self.history.read(method for feature in features for method in feature.stubs)

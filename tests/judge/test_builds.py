@@ -91,7 +91,7 @@ def test_code_in_one_module_is_judged_by_another_beside_a_broken_one(tmp_path, j
         "broken/pom.xml": pom("broken"),
         "broken/src/main/java/Broken.java": "class Broken { Missing field; }",
         "core/pom.xml": pom("core", dependencies=()),
-        "core/src/main/java/p/Sums.java": SUMS,
+        "core/src/main/java/p/Sums.java": SUMS.replace("{ public", "{ private static class Carry { } public"),
         "core/src/main/java/module-info.java": "module core { exports p; }",
         "checks/pom.xml": pom("checks", dependencies=(JUPITER, "org.example:core:1:compile")),
         "checks/src/main/java/module-info.java": "module checks { requires core; }",
@@ -103,6 +103,8 @@ def test_code_in_one_module_is_judged_by_another_beside_a_broken_one(tmp_path, j
     with closing(Court(write_files(tmp_path / "modules", files), judge=judge)) as court:
         assert verdicts(court, bodies=bodies) == [(verdict, judge) for verdict, _ in ALL_FAST]
         assert sum(": broken (log" in line for line in court.said) == 1
+        without_the_private_class = court.judge_patch(ADD, {"core/src/main/java/p/Sums.java": SUMS})
+        assert (without_the_private_class.verdict, without_the_private_class.route) == ("passed", judge)
 
 
 def test_classes_that_coverage_cannot_see_into_still_count(tmp_path):

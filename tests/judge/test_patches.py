@@ -16,12 +16,14 @@ SOURCES = {
     FEE: f"""package p;
         public class Fee extends Rates {{
             static final Runnable FIRST = () -> {{ }};
+            private static class Note {{ }}
             public static int late(int days) {{ {TRUE} }}
             public static int early(int days) {{ return days; }}
             public static String kind(Object value) {{ return "object"; }}
             public static Object anonymous() {{ return new Object() {{ public String toString() {{ return "a"; }} }}; }}
         }}""",
-    RATES: "package p; public class Rates { public static final int BASE = 7; public static int step = 2; }",
+    RATES: """package p; public class Rates { public static final int BASE = 7; public static int step = 2;
+        public static class Note { } }""",
     BILL: """package q; import p.*;
         public class Bill {
             static int base() { return Rates.BASE; }
@@ -30,7 +32,9 @@ SOURCES = {
             static int step() { return Fee.step; }
             static String kind() { return Fee.kind("text"); }
         }""",
-    "app/src/main/java/q/Fine.java": """package q; class Fine extends p.Fee implements Named { }
+    "app/src/main/java/q/Fine.java": """package q;
+        class Fine extends p.Fee implements Named { Object note = new Note(); }
+        class Note { }
         interface Named { default String name() { return "fine"; } }""",
     LABEL: "fee",
 }
@@ -42,6 +46,7 @@ TESTS = {
     "core/p/PluginTest": 'assertThrows(ClassNotFoundException.class, () -> Class.forName("p.Plugin"));',
     "app/q/BaseTest": "assertEquals(7, Bill.base()); assertEquals(6, Bill.twice(3));",
     "app/q/FineTest": 'assertEquals("fine", new Fine().name());',
+    "app/q/NoteTest": "assertTrue(new Fine().note instanceof Note);",
     "app/q/KindTest": 'assertEquals("object", Bill.kind()); assertEquals(2, Bill.step());',
 }
 
@@ -113,6 +118,7 @@ CASES = {
         "p.PluginTest.a",
     ),
     "a hidden default method": ([member('private String name() { return "fee"; }')], "q.FineTest.a"),
+    "a type that was hidden": ([(FEE, "private static class Note { }", "")], "q.NoteTest.a"),
     "a hidden field": ([member("private static int step;")], BILL),
     "a signature that a test needs": ([(FEE, "early(int days)", "early(int days, int more)")], "EarlyTest.java"),
     "a removed file": ([(RATES, "", None), (FEE, " extends Rates", "")], BILL),

@@ -36,7 +36,7 @@ class Difference(Record):
     with_helpers: tuple[str, ...]
     changes_api: bool
     private_names: tuple[str, ...]
-    """These new fields and private types may hide an inherited name from other files."""
+    """These new fields, and private types that are new or gone, decide which inherited names other files see."""
     switched: tuple[str, str] | None
 
 
