@@ -17,7 +17,9 @@ from pytest_methodgen.project.methods import Method
 from pytest_methodgen.records import CoveredLine, DirectTest, MethodCoverage, Record
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
-_LISTS_METHODS = "stack:java.lang.Class.getDeclaredMethods"
+_LISTS_METHODS_OF = "stack:the methods of "
+_LISTS_ANY_METHODS = "stack:java.lang.Class.getDeclaredMethods"
+"""A method reference, or a call by reflection, does not show whose methods it lists."""
 
 FileLines = dict[str, dict[int, bool]]
 """This tells whether each line ran. It is keyed by package path and file name, then by line number."""
@@ -86,6 +88,10 @@ class Covering(Record):
     """These classes load the method's class."""
 
 
+def _tops(names: Iterable[str]) -> set[str]:
+    return {name.replace("/", ".").partition("$")[0] for name in names}
+
+
 def _line_range(project: Project, method: Method, start: int) -> tuple[list[str], range]:
     text = source_of(project, method).text
     first, last = (len(_LINE_END.findall(text, 0, at)) + 1 for at in (start, method.body_end))
@@ -114,8 +120,9 @@ class CoverageIndex:
         self.has_unseen_classes = any(g.isolated.opaque if g.isolated else g.key not in seen for g in baseline.classes)
         """This is like `has_blind_spots`, but ignores the build-only classes that were seen in part."""
         self._callers = functools.cache(self._read_callers)
-        self._listing = {green.key for green in baseline.classes if green.footprint.of_kind(_LISTS_METHODS)}
-        """These classes list methods by reflection, and so can notice those that javac makes of a body's lambdas."""
+        self._listed = {green.key: _tops(green.footprint.of_kind(_LISTS_METHODS_OF)) for green in baseline.classes}
+        """A test class lists the methods of these classes, and so can notice those that javac makes of lambdas."""
+        self._listing_any = {green.key for green in baseline.classes if green.footprint.of_kind(_LISTS_ANY_METHODS)}
         self._project = project
         self._coverage = coverage
         self._isolated = {green.key: green.isolated for green in baseline.classes if green.isolated}
@@ -178,9 +185,9 @@ class CoverageIndex:
                 redeclared |= set() if own else {owner}
         files = {Path(folder, f"{name.replace('.', '/')}.class") for folder, name in owners}
         files |= {self._project.model.root / path for path in submission.files}
-        neighbours = self._loading(name for _, name in owners)
+        neighbours = self._loading(tops := _tops(name for _, name in owners))
         readers = [kind.key for kind in self._coverage.classes if not kind.read.isdisjoint(files)]
-        readers += [key for key in neighbours if key in self._listing]
+        readers += [key for key in neighbours if key in self._listing_any or tops & self._listed.get(key, set())]
         readers += self._loading(redeclared) + [
             kind.key for kind in self._coverage.classes if kind.scans and redeclared
         ]
@@ -197,7 +204,7 @@ class CoverageIndex:
         )
 
     def _loading(self, names: Iterable[str]) -> list[ClassKey]:
-        tops = {name.replace("/", ".").partition("$")[0] for name in names}
+        tops = _tops(names)
         return [kind.key for kind in self._coverage.classes if not tops.isdisjoint(kind.loaded)]
 
     def lines(self, method: Method) -> tuple[CoveredLine, ...]:

@@ -162,7 +162,8 @@ def bystanders(tmp_path_factory):
         "ATest": """assertEquals(9, Limits.shared(10)); assertEquals(2, Counter.twice(Counter.half(2)));
             assertEquals(10, Counter.day(0).length());""",
         "IdleTest": 'assertEquals(0, Counter.depth); assertNull(System.getProperty("left"));',
-        "ShapeTest": "assertEquals(3, Counter.class.getDeclaredMethods().length);",
+        "ShapeTest": "assertEquals(3, Counter.class.getDeclaredMethods().length); assertNotNull(new Limits());",
+        "SizeTest": "java.util.Optional.of(Counter.class).map(Class::getDeclaredMethods).get();",
         "SkippedTest": "Assumptions.assumeTrue(Limits.shared(50) > 9); fail();",
     }
     files = {
@@ -193,6 +194,13 @@ def test_a_skipped_class_that_a_body_wakes_counts(bystanders):
 )
 def test_a_class_that_does_not_run_the_method_can_fail_it(bystanders, method, body, test):
     assert bystanders.judge(method, body).test_eval.failed_test_names == (test,)
+
+
+def test_a_class_that_lists_methods_runs_only_for_a_class_that_it_may_list(bystanders):
+    def readers(method):
+        return [name for _, name in bystanders.preparation.coverage.covering(bystanders.method(method)).readers]
+
+    assert (readers("#half(int)"), readers("#shared(int)")) == (["p.ShapeTest", "p.SizeTest"], [])
 
 
 @pytest.mark.parametrize(("name", "verdict"), [("java.sql.Date", "passed"), ("no.such.Date", "tests_failed")])

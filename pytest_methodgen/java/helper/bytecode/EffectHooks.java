@@ -92,6 +92,9 @@ public final class EffectHooks implements BiFunction<byte[], ToIntFunction<Strin
             if (REFLECTIVE.contains(member)) {
                 copyReceiver(org.objectweb.asm.Type.getArgumentTypes(type).length);
                 reportReflection();
+            } else if (member.equals("java/lang/Class.getDeclaredMethods")) {
+                copyReceiver(0);
+                super.visitMethodInsn(Opcodes.INVOKESTATIC, EFFECTS, "list", "(Ljava/lang/Class;)V", false);
             } else {
                 reportCall(opcode == Opcodes.INVOKESTATIC, owner, name, type);
             }

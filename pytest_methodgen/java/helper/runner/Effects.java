@@ -29,6 +29,7 @@ public final class Effects {
     private static final List<String[]> USES = new ArrayList<>();
     private static final Map<String, Integer> NUMBERS = new HashMap<>();
     private static final Set<Object> REFLECTED = ConcurrentHashMap.newKeySet();
+    private static final Set<String> LISTED = ConcurrentHashMap.newKeySet();
 
     private Effects() {
     }
@@ -40,6 +41,13 @@ public final class Effects {
     public static void reflect(Object classOrMember) {
         if (classOrMember != null) {
             REFLECTED.add(classOrMember);
+        }
+    }
+
+    /** A list of a class's methods shows those that javac makes of a body's lambdas. */
+    public static void list(Class<?> kind) {
+        if (kind != null && isOfTheProject(kind.getName())) {
+            LISTED.add(kind.getName());
         }
     }
 
@@ -74,6 +82,9 @@ public final class Effects {
             }
             for (Iterator<Object> each = REFLECTED.iterator(); each.hasNext(); each.remove()) {
                 locations.addAll(locationsOf(each.next()));
+            }
+            for (Iterator<String> each = LISTED.iterator(); each.hasNext(); each.remove()) {
+                locations.add("stack:the methods of " + each.next());
             }
         } catch (LinkageError unreadable) {
             locations.add(Harmless.UNLISTED + unreadable);
