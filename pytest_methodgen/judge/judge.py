@@ -10,7 +10,7 @@ from typing import Literal
 
 from pytest_methodgen.config.settings import TestEvaluationSettings
 from pytest_methodgen.errors import ToolError
-from pytest_methodgen.judge.baseline import Baseline, GreenClass
+from pytest_methodgen.judge.baseline import Baseline, ClassKey, GreenClass
 from pytest_methodgen.judge.behaviour.comparer import Comparer
 from pytest_methodgen.judge.build_runner import BuildRunner, compile_by_the_build
 from pytest_methodgen.judge.copies import Copies
@@ -18,6 +18,7 @@ from pytest_methodgen.judge.coverage import CoverageIndex, Covering
 from pytest_methodgen.judge.fast.attempts import Attempts, Candidate
 from pytest_methodgen.judge.fast.changes import Changes, Recompiler
 from pytest_methodgen.judge.fast.compiler import Compiler
+from pytest_methodgen.judge.fast.ordering import arrange
 from pytest_methodgen.judge.fast.selection import Selector
 from pytest_methodgen.judge.fast.tester import FastTester, Tested
 from pytest_methodgen.judge.guard import guard_for, impostor
@@ -175,22 +176,25 @@ class Judge:
 
     def target_share(self, submission: Submission, targets: Targets) -> float | None:
         """Return the share of the target tests that pass. The three runs that this takes all go by one route."""
+        green, selector = self._green, Selector(self._green)
         with one_core():
             try:
                 changes = self.recompiler.changes_of(targets.start)
                 covering = self._coverage().reaching(targets.start, changes)
                 written = {name.rpartition(".")[0] for name in targets.written}
-                classes = [one for one in self._green.classes if one.name in written]
-                classes = classes or [
-                    one for one in self._green.classes if one.key in (*covering.classes, *covering.readers)
-                ]
+                keys = {one.key for one in green.classes if one.name in written}
+                plan = arrange(selector.footprints, green.launches, keys or {*covering.classes, *covering.readers})
+                classes = [one for one in green.classes if one.key in (*plan.alone, *plan.together)]
                 if classes and all(one.isolated for one in classes):
-                    return targets.share(submission, lambda one: self._passing(one, classes, "fast"))
+                    return targets.share(submission, lambda one: self._passing(one, classes, "fast", plan.together))
             except NeedsBuildError:
                 classes = []
+            classes = [] if green.needs_whole_suite else classes
             return targets.share(submission, lambda one: self._passing(one, classes, "build"))
 
-    def _passing(self, submission: Submission, classes: Sequence[GreenClass], route: Route) -> Passing:
+    def _passing(
+        self, submission: Submission, classes: Sequence[GreenClass], route: Route, together: Sequence[ClassKey] = ()
+    ) -> Passing:
         keys = [green.key for green in classes]
         limit = self._limit(Covering(classes=tuple(keys)))
 
@@ -201,7 +205,7 @@ class Judge:
             if (changes := self.recompiler.changes_of(submission)).errors:
                 return Passing()
             candidate = self._candidate(submission, changes)
-            return Passing.of(self._attempts.cases(candidate, keys, limit.seconds(limit.covering_seconds)))
+            return Passing.of(self._attempts.cases(candidate, keys, together, limit.seconds(limit.covering_seconds)))
 
         path = self._folder / f"passing-{fingerprint(self._fingerprint, submission.key, keys, route)}.json"
         return cached(path, Passing, run, not_before=self._not_before)

@@ -183,6 +183,7 @@ def test_a_class_that_is_green_only_after_others_runs_after_all_of_them(tmp_path
     with closing(Court(write_files(tmp_path / "shop", files))) as court:
         judgements = {case: court.judge(*case) for case in cases}
         assert court.built_once("#load()", "return 1;").verdict == "tests_failed"
+        assert [court.target_share("#price(int)", f"return n * {by};") for by in (3, 4)] == [1, 0]
         tasks = {task.method.name: task for task in court.preparation.task_set.tasks}
 
     assert {case: one.verdict for case, one in judgements.items()} == cases

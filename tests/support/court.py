@@ -5,6 +5,7 @@ from contextlib import closing
 from pytest_methodgen.answers.answer import Answer
 from pytest_methodgen.config import settings
 from pytest_methodgen.judge.submission import Submission
+from pytest_methodgen.judge.target_tests import Targets
 from pytest_methodgen.progress import Progress
 from pytest_methodgen.project.extraction import source_of
 from pytest_methodgen.run.experiment import ProjectExperiment
@@ -54,6 +55,10 @@ class Court:
         """The judgement of one whole build."""
         with closing(self.preparation.new_judge()) as judge:
             return judge.by_the_build(self.submission(id_ending, body), confirm=False)
+
+    def target_share(self, id_ending, body):
+        targets = Targets(self._patched(id_ending, {}))
+        return self._judge.target_share(self.submission(id_ending, body), targets)
 
     def compare(self, id_ending, body):
         return self._judge.compare(self.submission(id_ending, body))

@@ -114,24 +114,27 @@ class Attempts:
             workspace.restore()
         return Attempt(launches, failure, is_doubtful)
 
-    def cases(self, candidate: Candidate, keys: Sequence[ClassKey], seconds: float) -> Iterator[tuple[str, str, bool]]:
+    def cases(
+        self, candidate: Candidate, keys: Sequence[ClassKey], together: Sequence[ClassKey], seconds: float
+    ) -> Iterator[tuple[str, str, bool]]:
         """Run these classes past their failures, and yield each case's class, method and success.
 
-        Once a class hangs or ends the JVM, the rest do not run.
+        Those that run `together` go first. Once a class hangs or ends the JVM, the rest do not run.
         """
         workspace = self._sandbox.workspace
         try:
             for path, data in candidate.edits.items():
                 workspace.write(Path(workspace.relocate(path)), data)
             with closing(Runner(self._sandbox, self._baseline.launches, can_watch=True)) as runner:
-                for key in keys:
+                for key in dict.fromkeys([*together, *keys]):
                     kind = self._isolated[key]
                     launched = runner.run(
                         key[0], classes=kind.members, expected=0, limit=seconds, survey=True, guard=candidate.guard
                     )
                     if launched.breakdown:
                         return
-                    runner.close() if kind.needs_new_jvm else runner.release()
+                    if key not in together[:-1] or self._baseline.launches[key[0]].forks_per_class:
+                        runner.close() if kind.needs_new_jvm else runner.release()
                     own = (test for test in launched.reply["tests"] if test["id"] not in kind.ignore)
                     yield from ((test["owner"], test["method"], test["status"] == "SUCCESSFUL") for test in own)
         finally:

@@ -85,7 +85,8 @@ public final class Changes implements Function<Map<String, Object>, Map<String, 
                 compareMethods(name);
             } else if (old != null || now != null) {
                 redeclared.add(name);
-                boolean isPrivate = (old == null ? now : old).innerClasses.stream().anyMatch(one -> one.name.equals(name)
+                ClassNode kind = old == null ? now : old;
+                boolean isPrivate = kind.innerClasses.stream().anyMatch(one -> one.name.equals(name)
                         && (one.access & Opcodes.ACC_PRIVATE) != 0 && privateNames.add(one.innerName));
                 changesApi |= !isPrivate;
             }
