@@ -29,7 +29,7 @@ def _stamp(path: str) -> Stamp:
     return status.st_ctime_ns, status.st_size, status.st_ino
 
 
-def _is_folder(path: str) -> bool:
+def _is_folder(path: str | Path) -> bool:
     try:
         return stat.S_ISDIR(os.lstat(path).st_mode)
     except OSError:
@@ -93,7 +93,7 @@ class Workspace:
     def _make_link(self, path: Path) -> None:
         """A process may have put anything on the way there, so no link is followed."""
         for folder in reversed([folder for folder in path.parents if self.folder in folder.parents]):
-            if folder.is_symlink() or not folder.is_dir():
+            if not _is_folder(folder):
                 remove(folder)
                 folder.mkdir()
         if not path.is_symlink() or path.readlink() != self._links[path]:
@@ -202,7 +202,7 @@ class Workspace:
     def _clear(self, path: Path) -> None:
         if path not in self._kept:
             remove(path)
-        elif path.is_dir() and not path.is_symlink():
+        elif _is_folder(path):
             self._clear_inside(path)
 
     def _clear_inside(self, folder: Path) -> None:
@@ -216,7 +216,7 @@ class Workspace:
             source = replacement if replacement.is_file() else source
         wanted = source.lstat()
         if stat.S_ISDIR(wanted.st_mode):
-            if target.is_symlink() or not target.is_dir():
+            if not _is_folder(path):
                 remove(target)
                 target.mkdir()
             target.chmod(stat.S_IMODE(wanted.st_mode))

@@ -401,6 +401,20 @@ def test_causes_have_an_order_a_total_and_links_and_no_link_leads_to_an_empty_li
     expect(page.locator("#modes [aria-pressed=true]")).to_have_text("ordered_augmentation")
 
 
+@pytest.mark.parametrize("view", ["samples", "overview"])
+def test_a_filter_that_is_set_while_a_sample_loads_shows_its_own_sample(page, mixed, view):
+    page.evaluate(
+        """async (view) => {
+            go({ view: "samples", verdict: "tests_failed" });
+            go({ view, verdict: "malformed" });
+            await INDEX.methods[0].data;
+        }""",
+        view,
+    )
+    page.keyboard.press("s")
+    expect(page.locator("#view")).to_contain_text("open block")
+
+
 def test_a_filter_keeps_the_mode_the_address_and_the_keys(page, mixed):
     page.goto(mixed + "#sample=2&mode=shuffled_augmentation")
     press(page, "End", "2")

@@ -27,4 +27,4 @@ def watched_page(browser, width=1280, height=800):
     page.on("request", lambda request: request.is_navigation_request() or problems.append(request.url))
     yield page
     page.close()
-    assert problems == []
+    assert not problems, problems

@@ -97,10 +97,11 @@ async function render() {
   const view = IS_PREVIEW || state.view === "samples" || (state.sample && !state.view) ? "samples" : "overview";
   for (const main of document.querySelectorAll("main")) main.hidden = main.id !== view;
   for (const button of document.querySelectorAll("[data-view]")) button.ariaPressed = button.dataset.view === view;
+  const rendering = ++renderings;
   if (view !== "samples") return;
   if (!$("methods").firstChild) $("methods").append(...INDEX.methods.map(listItem));
   shown = INDEX.methods.filter(matches);
-  const [visible, rendering] = [new Set(shown), ++renderings];
+  const visible = new Set(shown);
   const entry = state.sample && !named() ? null : current();
   for (const other of INDEX.methods) {
     other.item.hidden = !visible.has(other);
@@ -113,8 +114,10 @@ async function render() {
   $("count").textContent = `${shown.length} of ${INDEX.methods.length}`;
   entry?.item.scrollIntoView({ block: "nearest" });
   $("detail").ariaBusy = true;
-  const detail = entry ? await detailOf(entry) : nothingToShow();
+  const tab = TABS.includes(state.tab) ? state.tab : TABS[0];
+  const loaded = entry && (await load(entry, tab));
   if (rendering !== renderings) return;
+  const detail = entry ? detailOf(entry, tab, loaded) : nothingToShow();
   const focused = $("detail").contains(document.activeElement) && document.activeElement.id;
   $("detail").replaceChildren(el("div", {}, detail));
   if (focused) $(focused)?.focus({ preventScroll: true });
@@ -123,12 +126,15 @@ async function render() {
   $("detail").ariaBusy = false;
 }
 
-async function detailOf(entry) {
-  const tab = TABS.includes(state.tab) ? state.tab : TABS[0];
+async function load(entry, tab) {
   const method = await (entry.data ??= unpack(`method-${entry.place}`));
   const stored = ["code", "diff", "checks", "target"].includes(tab)
     ? null
     : await (paragraphs ??= unpack("paragraphs"));
+  return { method, stored };
+}
+
+function detailOf(entry, tab, { method, stored }) {
   const mode = modeOf(entry);
   const sample = method.modes[mode];
   const generation = generationOf(sample);
