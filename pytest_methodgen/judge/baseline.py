@@ -155,6 +155,10 @@ class Baseline(Record):
         return [green for green in self.classes if green.isolated is None]
 
     @property
+    def footprints(self) -> dict[ClassKey, Footprint]:
+        return {green.key: green.footprint for green in self.classes}
+
+    @property
     def identity(self) -> object:
         counts = [(green.suite, green.name, green.count) for green in self.classes]
         return counts, self.red, self.flaky, *sorted(self.special_suites), *self.lost_classes

@@ -188,7 +188,7 @@ class CoverageIndex:
         neighbours = self._loading(tops := _tops(name for _, name in owners))
         readers = [kind.key for kind in self._coverage.classes if not kind.read.isdisjoint(files)]
         readers += [key for key in neighbours if key in self._listing_any or tops & self._listed.get(key, set())]
-        readers += self._loading(redeclared) + [
+        readers += self._loading(_tops(redeclared)) + [
             kind.key for kind in self._coverage.classes if kind.scans and redeclared
         ]
         readers += list(self._isolated) if changes and changes.adds_or_removes_a_type else []
@@ -203,8 +203,7 @@ class CoverageIndex:
             initialises=any(kind.in_initialisers & probes for kind in classes),
         )
 
-    def _loading(self, names: Iterable[str]) -> list[ClassKey]:
-        tops = _tops(names)
+    def _loading(self, tops: set[str]) -> list[ClassKey]:
         return [kind.key for kind in self._coverage.classes if not tops.isdisjoint(kind.loaded)]
 
     def lines(self, method: Method) -> tuple[CoveredLine, ...]:

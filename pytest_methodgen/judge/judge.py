@@ -176,14 +176,14 @@ class Judge:
 
     def target_share(self, submission: Submission, targets: Targets) -> float | None:
         """Return the share of the target tests that pass. The three runs that this takes all go by one route."""
-        green, selector = self._green, Selector(self._green)
+        green = self._green
         with one_core():
             try:
                 changes = self.recompiler.changes_of(targets.start)
                 covering = self._coverage().reaching(targets.start, changes)
                 written = {name.rpartition(".")[0] for name in targets.written}
                 keys = {one.key for one in green.classes if one.name in written}
-                plan = arrange(selector.footprints, green.launches, keys or {*covering.classes, *covering.readers})
+                plan = arrange(green.footprints, green.launches, keys or {*covering.classes, *covering.readers})
                 classes = [one for one in green.classes if one.key in (*plan.alone, *plan.together)]
                 if classes and all(one.isolated for one in classes):
                     return targets.share(submission, lambda one: self._passing(one, classes, "fast", plan.together))

@@ -188,7 +188,7 @@ class ClassStudy:
             if test["status"] == "ABORTED" and self._matcher.labels_of(test).isdisjoint(left_out)
         }
         units = self._units(launched, green)
-        opaque = self.read is None or launched is self.plain or self.coverage is None
+        opaque = self.read is None or launched is self.plain or not self.probed or bool(self.probed.breakdown)
         return Isolated(
             set_up_seconds=max(0.0, launched.seconds - sum(unit.seconds for unit in units)),
             needs_new_jvm=self.needs_new_jvm,

@@ -32,7 +32,7 @@ class Selector:
 
     def __init__(self, baseline: Baseline) -> None:
         self.isolated: dict[ClassKey, Isolated] = {g.key: g.isolated for g in baseline.classes if g.isolated}
-        self.footprints = {green.key: green.footprint for green in baseline.classes}
+        self.footprints = baseline.footprints
 
     def classes_for(self, covering: Covering) -> set[ClassKey]:
         noticing = {*covering.classes, *covering.readers}

@@ -103,7 +103,7 @@ class FastTester:
         self._short_cuts = short_cuts
         self._selector = Selector(baseline)
         self._keys = self._selector.classes_for(covering)
-        self._footprints = dict(self._selector.footprints)
+        self._footprints = baseline.footprints
         self._places = {key: at for at, key in enumerate(self._footprints)}
         self._arrangement: Arrangement | None = None
         self._passed_alone: set[Selection] = set()
