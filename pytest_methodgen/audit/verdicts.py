@@ -31,8 +31,12 @@ class Check(Record):
     """A check compares the stored verdict on one body with the build tool's verdict."""
 
     project: str
+    task_id: str
     method_id: str
+    name: str
+    """This is a method's own id, or the task id of a feature or commit."""
     mode: str
+    generation: int
     sample: str
     stored: Verdict
     build: Verdict
@@ -94,8 +98,11 @@ def audit(experiment: ProjectExperiment, count: int) -> Iterator[Check]:
             tests = build.test_eval.error_messages if build.test_eval else ()
             yield Check(
                 project=experiment.name,
+                task_id=task.task_id,
                 method_id=task.method_id,
+                name=task.method_id if task.kind == "method" else task.task_id,
                 mode=mode,
+                generation=result.generations.index(generation),
                 sample=f"{mode}/samples/sample_{task.index:03d}.json",
                 stored=stored.verdict,
                 build=build.verdict,

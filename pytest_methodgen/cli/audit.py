@@ -43,9 +43,8 @@ def audit(path: Path, count: int, as_json: bool, overrides: tuple[str, ...]) -> 
         click.echo(json.dumps(summary | {"checks": [check.model_dump(mode="json") for check in checks]}, indent=2))
     else:
         for check in disagreements:
-            click.echo(
-                f"DISAGREEMENT on {check.method_id} ({check.sample}): stored {check.stored}, build {check.build}"
-            )
+            place = f"{check.sample}, generation {check.generation + 1}"
+            click.echo(f"DISAGREEMENT on {check.name} ({place}): stored {check.stored}, build {check.build}")
             for line in check.details[:3]:
                 click.echo(f"  {printable(line)}")
         click.echo(f"Agreement: {len(checks) - len(disagreements)} of {len(checks)}")
@@ -58,7 +57,5 @@ def audit(path: Path, count: int, as_json: bool, overrides: tuple[str, ...]) -> 
 
 def _checks(experiment: ProjectExperiment, count: int) -> Iterator[verdicts.Check]:
     for number, check in enumerate(verdicts.audit(experiment, count), 1):
-        experiment.progress.say(
-            f"{number}. {check.method_id} in {check.mode}: stored {check.stored}, build {check.build}"
-        )
+        experiment.progress.say(f"{number}. {check.name} in {check.mode}: stored {check.stored}, build {check.build}")
         yield check

@@ -143,7 +143,7 @@ def _facts(view: dict[str, Any]) -> list[str]:
 
 def _text(view: dict[str, Any]) -> str:
     lines = [
-        _rule(f"Sample {view['index']}: {view['method_id']}", "="),
+        _rule(f"Sample {view['index']}: {view['method_id' if view['kind'] == 'method' else 'task_id']}", "="),
         f"Task:       {view['task_id']}",
         *_facts(view),
     ]

@@ -115,5 +115,9 @@ def test_the_audit_agrees_and_finds_a_verdict_that_was_tampered_with(lab):
 
     assert tampered.ret == 1
     tampered.stdout.fnmatch_lines(
-        ["DISAGREEMENT on words.Words#capitalize*stored passed, build tests_failed", "Agreement: 1 of 2", "Mean time*"]
+        [
+            "DISAGREEMENT on words.Words#capitalize*generation 1): stored passed, build tests_failed",
+            "Agreement: 1 of 2",
+            "Mean time*",
+        ]
     )

@@ -145,7 +145,10 @@ def test_a_feature_is_served_by_every_solver(lab, hashes, page):
     case = lab.junit("out.xml")[f"test_method[{row['task_id']}-mini]"]
     assert (case["kind"], case["method_ids"].split()) == ("feature", row["method_ids"])
     result.stdout.fnmatch_lines(["Mode * Features * Target tests", "no_augmentation * 85.7%"])
-    assert "Agreement: 2 of 2" in lab.methodgen("audit", "e.yaml", "--n", "2").stdout.str()
+    audit = json.loads(lab.methodgen("audit", "e.yaml", "--n", "2", "--json").stdout.str())
+    assert [(one["name"], one["generation"], one["agrees"]) for one in audit["checks"]] == [
+        (row["task_id"], 0, True)
+    ] * 2
     assert f"is part of the task {row['task_id']}" in lab.methodgen("why", "e.yaml", "Cart#tidy").stdout.str()
     page.goto(f"{(lab.results / 'report.html').as_uri()}#view=samples&tab=diff&mode=agentcoder")
     page.wait_for_selector("#view summary")
