@@ -64,6 +64,8 @@ class Meter:
         self.done = 0
         self.total = 0
         """The total is 0 if the amount of work is unknown."""
+        self.cost_done = self.cost_total = 0.0
+        """A cost is the seconds that units are expected to take, beyond about one each."""
 
     def line(self) -> str:
         seconds = time.monotonic() - self._started
@@ -72,7 +74,8 @@ class Meter:
         count = f"{self.done} of {self.total} {self._unit}"
         if not self.done:
             return f"{count}, {tqdm.format_interval(seconds)} so far"
-        return f"{count}, about {tqdm.format_interval(seconds / self.done * max(self.total - self.done, 0))} left"
+        share = (self.done + self.cost_done) / (self.total + self.cost_total)
+        return f"{count}, about {tqdm.format_interval(seconds * max(1 - share, 0) / share)} left"
 
     def bar(self, width: int) -> str:
         if not self.total:
@@ -123,14 +126,16 @@ class Progress:
                 self._status.clear()
         self._line(f"  done in {time.monotonic() - started:.1f} s")
 
-    def expect(self, count: int) -> None:
+    def expect(self, count: int, cost: float = 0.0) -> None:
         """Add to the work of the current step."""
         with self._writing:
             self._meter.total += count
+            self._meter.cost_total += cost
 
-    def advance(self, count: int = 1) -> None:
+    def advance(self, count: int = 1, cost: float = 0.0) -> None:
         with self._writing:
             self._meter.done += count
+            self._meter.cost_done += cost
 
     def _line(self, text: str) -> None:
         _log.info("%s", text)

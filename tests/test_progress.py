@@ -22,7 +22,7 @@ class Terminal(io.StringIO):
 
 
 def test_the_time_left_follows_the_pace_so_far(monkeypatch):
-    monkeypatch.setattr("time.monotonic", iter([0, 5, 10, 30, 30]).__next__)
+    monkeypatch.setattr("time.monotonic", iter([0, 5, 10, 30, 30, 30]).__next__)
     meter = Meter("items")
     assert meter.line() == "00:05 so far"
     meter.total = 8
@@ -30,6 +30,8 @@ def test_the_time_left_follows_the_pace_so_far(monkeypatch):
     meter.done = 2
     assert meter.line() == "2 of 8 items, about 01:30 left"
     assert meter.bar(50) == "   25% |##        | 2 of 8 items, about 01:30 left"
+    meter.cost_done = meter.cost_total = 4
+    assert meter.line() == "2 of 8 items, about 00:30 left"
 
 
 def test_on_a_terminal_a_step_draws_a_bar_and_takes_it_away(monkeypatch):

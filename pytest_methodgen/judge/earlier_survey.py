@@ -111,7 +111,7 @@ def relocated(text: str, old: Path, new: Path) -> str:
 
 
 def _sharing_state(baseline: Baseline) -> list[ClassKey]:
-    return sharing_state({green.key: green.footprint for green in baseline.classes}, baseline.launches)
+    return sharing_state(baseline.footprints, baseline.launches)
 
 
 def _is_plain(baseline: Baseline) -> bool:

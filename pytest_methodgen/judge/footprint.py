@@ -7,6 +7,13 @@ JVM = "jvm"
 """These are the defaults that any code may read without naming them: the locale, the time zone and the thread."""
 ORDER = "order"
 """A class that passes only after others shares this with all before it, since we cannot tell what it needs of them."""
+INITIALISER = "initialiser:"
+"""Among the accessed locations, this starts each class that was initialised.
+
+Among the written ones, it starts the fields of those that were initialised while something that they read was changed.
+"""
+PROPERTIES, SETTER = "properties", "setter"
+"""A test class that accesses the first but not the second only reads system properties."""
 UNLISTED = "unlisted:"
 """A location that starts so is a call, or anything else, whose effects are not known and not measured."""
 

@@ -222,7 +222,7 @@ class _Surveyor:
         probes: int = 0,
     ) -> None:
         archives = Copies(self._project).built_archives
-        self._project.progress.expect(len(studies))
+        self._project.progress.expect(len(studies), sum(study.green.seconds for study in studies))
 
         def work(own: Iterator[ClassStudy]) -> None:
             with (
@@ -237,7 +237,7 @@ class _Surveyor:
                         self._fall_back(error)
                         continue
                     finally:
-                        self._project.progress.advance()
+                        self._project.progress.advance(cost=study.green.seconds)
                     study.probed, study.plain = (launched, None) if overlay else (study.probed, launched)
 
         in_parallel(work, sorted(studies, key=lambda study: (study.green.suite, -study.green.seconds)))

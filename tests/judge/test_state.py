@@ -190,3 +190,45 @@ def test_a_class_that_is_green_only_after_others_runs_after_all_of_them(tmp_path
     assert {one.route for one in judgements.values()} == {"fast"}
     assert tasks["price"].tested
     assert tasks["label"].literals == ('"shop"',)
+
+
+def test_it_matters_which_class_runs_an_initialiser_and_which_resets_a_property(tmp_path):
+    """C initialises `Units` under its own property unless A has done so. B leaves a property, which G clears."""
+    main = """
+        static int size() { return Units.SIZE; }
+        static int price(int n) { return n * Units.SIZE; }
+        static boolean isLax() { return Boolean.getBoolean("shop.lax"); }
+        static boolean tidy() { System.clearProperty("shop.lax"); return true; }
+        static class Units { static final int SIZE = Integer.getInteger("shop.size", 1); }"""
+    tests = {
+        "ATest": "assertTrue(Shop.size() > 0);",
+        "BTest": 'System.setProperty("shop.lax", "true");',
+        "CTest": """
+            System.setProperty("shop.size", "2"); assertTrue(Shop.Units.SIZE > 0);
+            System.clearProperty("shop.size");""",
+        "DTest": "assertEquals(3, Shop.price(3));",
+        "ETest": "Shop.isLax();",
+        "GTest": "assertTrue(Shop.tidy());",
+        "HTest": 'assertNull(System.getProperty("shop.lax"));',
+    }
+    files = {
+        f"src/test/java/p/{n}.java": f"package p; {TEST_IMPORTS} class {n} {{ @Test void a() {{ {t} }} }}"
+        for n, t in tests.items()
+    }
+    files["src/main/java/p/Shop.java"] = f"package p; class Shop {{ {main} }}"
+    files["pom.xml"] = pom(surefire="<runOrder>alphabetical</runOrder>")
+    cases = {
+        ("#price(int)", "return Units.SIZE * n;"): "passed",
+        ("#size()", "return Math.abs(Units.SIZE);"): "passed",
+        ("#size()", "return 1;"): "tests_failed",
+        ("#isLax()", 'return "true".equals(System.getProperty("shop.lax"));'): "passed",
+        ("#tidy()", 'return System.getProperty("shop.lax") != "";'): "tests_failed",
+    }
+
+    with closing(Court(write_files(tmp_path / "shop", files))) as court:
+        judgements = {case: court.judge(*case) for case in cases}
+        built = {case: court.built_once(*case).verdict for case in cases if cases[case] != "passed"}
+
+    assert {case: one.verdict for case, one in judgements.items()} == cases == cases | built
+    assert {one.route for one in judgements.values()} == {"fast"}
+    assert [one.test_eval.tests_passed for one in judgements.values() if one.verdict == "passed"] == [3, 7, 2]

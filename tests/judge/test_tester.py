@@ -139,6 +139,11 @@ def test_a_body_that_asks_about_its_jvm_goes_to_the_build_unless_the_true_one_do
         pytest.param(["a", "!a", "b"], "1", "", id="only an earlier class reads it"),
         pytest.param(["", "!a", "a !b", "c", "b"], "", "124", id="passed on"),
         pytest.param(["!a", "a", "a"], "", "012", id="may fail to reset"),
+        pytest.param(["!properties", "properties", "properties"], "", "01", id="only reads a property"),
+        pytest.param(["!properties", "properties setter", "properties"], "", "012", id="may fail to reset a property"),
+        pytest.param(["", "!initialiser:K.a", "K.a"], "", "12", id="initialises under a change"),
+        pytest.param(["initialiser:K", "!initialiser:K.a", "K.a"], "", "01", id="is not the first to initialise"),
+        pytest.param(["initialiser:K", "!initialiser:K.a !K.a", "K.a"], "", "012", id="initialises and writes"),
         pytest.param(["!jvm", "", "b"], "", "01", id="all read the JVM's defaults"),
         pytest.param(["", "!jvm", "", ""], "", "123", id="left for all"),
         pytest.param(["unlisted:f", "", "unlisted:g"], "1", "", id="others make unlisted calls"),
@@ -151,6 +156,23 @@ def test_the_classes_that_share_state_with_the_second_run_together(classes, alon
     found = arrange(footprints, launches(), {(".", "1")})
 
     assert ["".join(name for _, name in keys) for keys in (found.alone, found.together)] == [alone, together]
+
+
+@pytest.mark.parametrize(
+    ("classes", "covering", "together"),
+    [
+        pytest.param(["", "", "initialiser:K"], "4", "", id="whatever the body"),
+        pytest.param(["", "", "initialiser:K"], "2", "234", id="the body may not run it"),
+        pytest.param(["", "!b", "b initialiser:K"], "4", "1234", id="only on its own"),
+        pytest.param(["", "initialiser:K", "initialiser:K"], "1", "", id="another runs it if the body does not"),
+    ],
+)
+def test_a_class_may_initialise_under_its_own_change_unless_an_earlier_one_surely_has(classes, covering, together):
+    footprints = {(".", str(at)): footprint(text) for at, text in enumerate([*classes, "!initialiser:K.a", "K.a"])}
+
+    found = arrange(footprints, launches(), {(".", name) for name in covering})
+
+    assert "".join(name for _, name in found.together) == together
 
 
 def test_only_files_reach_another_jvm():

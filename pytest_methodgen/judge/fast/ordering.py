@@ -4,17 +4,18 @@ A class that meets no other's state gives the same result on its own as in the b
 their footprints alone.
 """
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Set
 from dataclasses import dataclass
 
 from pytest_methodgen.judge.baseline import ClassKey, Launch
-from pytest_methodgen.judge.footprint import FILES, JVM, ORDER, UNLISTED, Footprint
+from pytest_methodgen.judge.footprint import FILES, INITIALISER, JVM, ORDER, PROPERTIES, SETTER, UNLISTED, Footprint
 
 Footprints = Mapping[ClassKey, Footprint]
 """These are in the build's order."""
 _Location = tuple[object, str]
 """A location is paired with the JVM that holds it in the build."""
-_READ_BY_UNLISTED_CALLS = (UNLISTED, FILES, "properties", "streams", "stores")
+_READ_BY_UNLISTED_CALLS = (UNLISTED, FILES, PROPERTIES, "streams", "stores")
 
 
 @dataclass(frozen=True)
@@ -31,10 +32,12 @@ class Arrangement:
 
 @dataclass(frozen=True)
 class _Usage:
-    named: Set[_Location]
-    """The class's code names these locations."""
     reads: Set[_Location]
     writes: Set[_Location]
+    first_writes: Mapping[_Location, Set[_Location]]
+    """Each initialiser changes these fields too, unless an earlier class has run it."""
+    may_reset: Set[_Location]
+    """On its own, a class that resets what an earlier one left in these shows no change."""
     may_write: Set[_Location]
     """An unlisted call may change these too. That counts only where the body has a say in the call."""
 
@@ -42,29 +45,21 @@ class _Usage:
 def arrange(footprints: Footprints, launches: Mapping[str, Launch], covering: Set[ClassKey]) -> Arrangement:
     """Add to the `covering` classes those that read what they leave, and those that leave what any of them reads."""
     usages = _usages(footprints, launches)
-    gives, affected = {key: usage.writes for key, usage in usages.items()}, set[ClassKey]()
-    dirty, tainted = set[_Location](), set[_Location]()
-    for key, usage in usages.items():
-        if key in covering or not tainted.isdisjoint(usage.reads):
-            # On its own, a class that resets what an earlier one left shows no change.
-            gives[key] = usage.writes | usage.may_write | (dirty & usage.named)
-            tainted |= gives[key]
-            affected.add(key)
-        dirty |= usage.writes
+    gives, affected = _follow(usages, covering)
     unmeasured = {key for key in affected if not footprints[key].is_measured}
     together = _linked(usages, gives, affected) | unmeasured
     return Arrangement(
         alone=tuple(key for key in usages if key in affected and key not in together),
         together=tuple(key for key in usages if key in together),
         needs_new_jvm=not all(footprints[key].is_measured for key in together),
-        leaves_state=bool(tainted),
+        leaves_state=any(gives[key] for key in affected),
     )
 
 
 def sharing_state(footprints: Footprints, launches: Mapping[str, Launch]) -> list[ClassKey]:
     """Return the classes that leave something for a later one or meet what an earlier one left, in order."""
     usages = _usages(footprints, launches)
-    linked = _linked(usages, {key: usage.writes for key, usage in usages.items()}, usages.keys())
+    linked = _linked(usages, _follow(usages, set())[0], usages.keys())
     return [key for key in usages if key in linked]
 
 
@@ -73,6 +68,39 @@ def tied_to_earlier(footprints: Footprints, keys: Collection[ClassKey]) -> Footp
     places = {key: at for at, key in enumerate(footprints)}
     tied = {one for key in keys for one, at in places.items() if one[0] == key[0] and at <= places[key]}
     return {key: own | Footprint(written=frozenset([ORDER] * (key in tied))) for key, own in footprints.items()}
+
+
+def _follow(
+    usages: Mapping[ClassKey, _Usage], covering: Set[ClassKey]
+) -> tuple[dict[ClassKey, set[_Location]], set[ClassKey]]:
+    """Return what each class may leave for later ones, and the classes that the body may affect."""
+    gives, affected, independent = dict[ClassKey, set[_Location]](), set[ClassKey](), set[ClassKey]()
+    dirty, tainted = set[_Location](), set[_Location]()
+    for key, usage in usages.items():
+        writes = set(usage.writes)
+        for initialiser, fields in usage.first_writes.items():
+            earlier = [one for one in gives if initialiser in usages[one].reads]
+            surely = [one for one in earlier if one in independent][:1]
+            writes.update(() if surely else fields)
+            for one in surely or earlier:
+                gives[one].add(_having_run(initialiser))
+                if one in affected:
+                    tainted.add(_having_run(initialiser))
+        meets = dirty & usage.reads
+        dirty |= writes
+        if key in covering or not tainted.isdisjoint(usage.reads):
+            writes |= usage.may_write | (meets & usage.may_reset)
+            tainted |= writes
+            affected.add(key)
+        elif not meets:
+            independent.add(key)  # Whatever the body, it does in the build what it does on its own.
+        gives[key] = writes
+    return gives, affected
+
+
+def _having_run(initialiser: _Location) -> _Location:
+    """Return the location that those classes read to which it matters who runs this initialiser first."""
+    return initialiser[0], f"{ORDER}:{initialiser[1]}"
 
 
 def _linked(
@@ -102,10 +130,16 @@ def _usages(footprints: Footprints, launches: Mapping[str, Launch]) -> dict[Clas
         def placed(*names: str) -> set[_Location]:
             return {(None if name == FILES else jvm, name) for name in names}
 
-        named, writes = placed(*footprint.accessed, *footprint.written), placed(*footprint.written)
+        writes, first_writes = set[_Location](), defaultdict[_Location, set[_Location]](set)
+        for name in footprint.written:
+            own = first_writes[jvm, name.rpartition(".")[0]] if name.startswith(INITIALISER) else writes
+            own |= placed(name.removeprefix(INITIALISER))
+        named = placed(*footprint.accessed).union(writes, *first_writes.values())
+        implied = placed(JVM).union(map(_having_run, first_writes))
         if footprint.is_measured:
-            return _Usage(named, named | placed(JVM), writes, set())
+            may_reset = named if SETTER in footprint.accessed else named - placed(PROPERTIES)
+            return _Usage(named | implied, writes, first_writes, may_reset, set())
         named |= placed(*_READ_BY_UNLISTED_CALLS)
-        return _Usage(named, named | placed(JVM), writes | placed(UNLISTED), placed(JVM, FILES))
+        return _Usage(named | implied, writes | placed(UNLISTED), first_writes, named, placed(JVM, FILES))
 
     return {key: usage(key) for key in footprints}

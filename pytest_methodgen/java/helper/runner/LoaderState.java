@@ -19,6 +19,7 @@ import java.util.regex.Pattern;
  */
 final class LoaderState {
     private static final String SPRING = "spring";
+    private static final String INITIALISER = "initialiser:";
     /** Spring's holders keep their state outside any context. */
     private static final Pattern SETS_UP_A_CONTEXT = Pattern.compile(Harmless.UNLISTED + "org\\.springframework\\.(?!.*Holder\\.).*");
 
@@ -77,9 +78,10 @@ final class LoaderState {
         read.stream().map(location -> location.replaceFirst("\\.[^.]*$", "")).filter(ready::contains).distinct()
                 .forEach(owner -> now.putAll(Digest.ofStatics(loader, owner)));
         if (read.stream().anyMatch(one -> now.containsKey(one) && !now.get(one).equals(initial.getOrDefault(one, Digest.NOTHING)))) {
-            writeLog.addAll(own.keySet());
+            own.keySet().forEach(field -> writeLog.add(INITIALISER + field));
         }
         read.stream().filter(one -> now.containsKey(one) && now.get(one).isMutable).forEach(readByInitialisers::add);
+        accessLog.add(INITIALISER + name);
         initial.putAll(own);
         ready.add(name);
         newlyInitialised.add(name);
