@@ -8,7 +8,7 @@ JVM = "jvm"
 ORDER = "order"
 """A class that passes only after others shares this with all before it, since we cannot tell what it needs of them."""
 INITIALISER = "initialiser:"
-"""Among the accessed locations, this starts each class that was initialised.
+"""Among the accessed locations, this starts CLASS<LOCATION, for each class that was initialised and all that it read.
 
 Among the written ones, it starts the fields of those that were initialised while something that they read was changed.
 """

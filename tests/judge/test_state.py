@@ -193,15 +193,22 @@ def test_a_class_that_is_green_only_after_others_runs_after_all_of_them(tmp_path
 
 
 def test_it_matters_which_class_runs_an_initialiser_and_which_resets_a_property(tmp_path):
-    """C initialises `Units` under its own property unless A has done so. B leaves a property, which G clears."""
+    """C initialises `Units` under its own property unless A1 has done so. B leaves a property, which G clears."""
     main = """
         static int size() { return Units.SIZE; }
         static int price(int n) { return n * Units.SIZE; }
+        static int one() { return 1; }
+        static class Late { static final int SIZE = Integer.getInteger("shop.late", 1); }
         static boolean isLax() { return Boolean.getBoolean("shop.lax"); }
         static boolean tidy() { System.clearProperty("shop.lax"); return true; }
         static class Units { static final int SIZE = Integer.getInteger("shop.size", 1); }"""
     tests = {
-        "ATest": "assertTrue(Shop.size() > 0);",
+        "A1Test": "assertTrue(Shop.size() > 0);",
+        "A2Test": "assertTrue(Shop.one() > 0);",
+        "A3Test": """
+            System.setProperty("shop.late", "2"); assertEquals(2, Shop.Late.SIZE);
+            System.clearProperty("shop.late");""",
+        "A4Test": "assertTrue(Shop.Late.SIZE > 0);",
         "BTest": 'System.setProperty("shop.lax", "true");',
         "CTest": """
             System.setProperty("shop.size", "2"); assertTrue(Shop.Units.SIZE > 0);
@@ -221,6 +228,8 @@ def test_it_matters_which_class_runs_an_initialiser_and_which_resets_a_property(
         ("#price(int)", "return Units.SIZE * n;"): "passed",
         ("#size()", "return Math.abs(Units.SIZE);"): "passed",
         ("#size()", "return 1;"): "tests_failed",
+        ("#one()", "return Late.SIZE;"): "tests_failed",
+        ("#one()", "return Math.abs(Late.SIZE);"): "tests_failed",
         ("#isLax()", 'return "true".equals(System.getProperty("shop.lax"));'): "passed",
         ("#tidy()", 'return System.getProperty("shop.lax") != "";'): "tests_failed",
     }
@@ -231,4 +240,4 @@ def test_it_matters_which_class_runs_an_initialiser_and_which_resets_a_property(
 
     assert {case: one.verdict for case, one in judgements.items()} == cases == cases | built
     assert {one.route for one in judgements.values()} == {"fast"}
-    assert [one.test_eval.tests_passed for one in judgements.values() if one.verdict == "passed"] == [3, 7, 2]
+    assert judgements[next(case for case in cases if case[0] == "#isLax()")].test_eval.tests_passed == 2

@@ -175,6 +175,29 @@ def test_a_class_may_initialise_under_its_own_change_unless_an_earlier_one_surel
     assert "".join(name for _, name in found.together) == together
 
 
+@pytest.mark.parametrize(
+    ("classes", "covering", "together"),
+    [
+        (["initialiser:K", "!initialiser:K.a initialiser:L", "!initialiser:L.a", "L.a"], "3", "0123"),
+        (["initialiser:K", "!properties", "initialiser:K<properties properties"], "0", "012"),
+    ],
+    ids=["runs another only on its own", "under what another has left"],
+)
+def test_an_initialiser_that_runs_in_another_class_than_in_the_survey(classes, covering, together):
+    footprints = {(".", str(at)): footprint(text) for at, text in enumerate(classes)}
+
+    found = arrange(footprints, launches(), {(".", covering)})
+
+    assert "".join(name for _, name in found.together) == together
+
+
+def test_the_survey_runs_in_order_the_readers_of_what_an_initialiser_may_hide():
+    classes = {"A": "initialiser:K", "B": "!initialiser:K.a", "C": "K.a", "D": ""}
+    footprints = {(".", name): footprint(text) for name, text in classes.items()}
+
+    assert [name for _, name in sharing_state(footprints, launches())] == ["A", "B", "C"]
+
+
 def test_only_files_reach_another_jvm():
     footprints = {(".", "A"): footprint("!a !files"), (".", "B"): footprint("a"), ("app", "C"): footprint("a files")}
 

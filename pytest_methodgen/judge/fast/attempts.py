@@ -10,6 +10,7 @@ from pytest_methodgen.errors import ToolError
 from pytest_methodgen.judge.baseline import Baseline, ClassKey
 from pytest_methodgen.judge.build_command import Edits
 from pytest_methodgen.judge.fast.matching import label_of
+from pytest_methodgen.judge.fast.ordering import initialised_under_a_change
 from pytest_methodgen.judge.fast.runner import LONG_SECONDS, Launched, Runner, Switch
 from pytest_methodgen.judge.fast.selection import Selection
 from pytest_methodgen.judge.guard import Guard
@@ -66,6 +67,8 @@ class Attempts:
         self._isolated = {green.key: green.isolated for green in baseline.classes if green.isolated}
         self._initialised = {name for kind in self._isolated.values() if kind.kept for name in kind.initialised}
         """The survey has shown what the initialisers of these classes run. Any other may keep a candidate's result."""
+        # A kept loader would not show that the next candidate runs one of these.
+        self._initialised -= initialised_under_a_change(baseline.footprints, baseline.launches)
         self._runners: dict[tuple[str, _Role], Runner] = {}
         """These are kept in LRU order."""
         self.true_seconds: dict[ClassKey, float] = {}

@@ -6,7 +6,7 @@ their footprints alone.
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pytest_methodgen.judge.baseline import ClassKey, Launch
 from pytest_methodgen.judge.footprint import FILES, INITIALISER, JVM, ORDER, PROPERTIES, SETTER, UNLISTED, Footprint
@@ -30,12 +30,19 @@ class Arrangement:
     """The body may have a say in what some class leaves behind."""
 
 
+@dataclass
+class _Initialiser:
+    reads: set[_Location] = field(default_factory=set)
+    writes: set[_Location] = field(default_factory=set)
+    """These fields count as changed, since it ran while something that it reads was changed."""
+
+
 @dataclass(frozen=True)
 class _Usage:
     reads: Set[_Location]
     writes: Set[_Location]
-    first_writes: Mapping[_Location, Set[_Location]]
-    """Each initialiser changes these fields too, unless an earlier class has run it."""
+    initialisers: Mapping[_Location, _Initialiser]
+    """The class runs the initialisers of these classes, unless an earlier one has."""
     may_reset: Set[_Location]
     """On its own, a class that resets what an earlier one left in these shows no change."""
     may_write: Set[_Location]
@@ -59,8 +66,19 @@ def arrange(footprints: Footprints, launches: Mapping[str, Launch], covering: Se
 def sharing_state(footprints: Footprints, launches: Mapping[str, Launch]) -> list[ClassKey]:
     """Return the classes that leave something for a later one or meet what an earlier one left, in order."""
     usages = _usages(footprints, launches)
-    linked = _linked(usages, _follow(usages, set())[0], usages.keys())
+    # What an initialiser has stored may hide a later write of the same value, so its fields count in any case.
+    gives, _ = _follow(usages, set())
+    for key, usage in usages.items():
+        gives[key].update(*(one.writes for one in usage.initialisers.values()))
+    linked = _linked(usages, gives, usages.keys())
     return [key for key in usages if key in linked]
+
+
+def initialised_under_a_change(footprints: Footprints, launches: Mapping[str, Launch]) -> set[str]:
+    """Return the project's classes that the build may initialise while something that they read is changed."""
+    usages = _usages(footprints, launches)
+    gives, _ = _follow(usages, set())
+    return {name for key in usages for (_, name), one in usages[key].initialisers.items() if one.writes & gives[key]}
 
 
 def tied_to_earlier(footprints: Footprints, keys: Collection[ClassKey]) -> Footprints:
@@ -73,34 +91,37 @@ def tied_to_earlier(footprints: Footprints, keys: Collection[ClassKey]) -> Footp
 def _follow(
     usages: Mapping[ClassKey, _Usage], covering: Set[ClassKey]
 ) -> tuple[dict[ClassKey, set[_Location]], set[ClassKey]]:
-    """Return what each class may leave for later ones, and the classes that the body may affect."""
+    """Return what each class may leave for later ones, and the classes that the body may affect.
+
+    Where an initialiser would read a change, it matters whether an earlier class has run it. If one surely has, that
+    one is needed. Otherwise all are that may have.
+    """
     gives, affected, independent = dict[ClassKey, set[_Location]](), set[ClassKey](), set[ClassKey]()
-    dirty, tainted = set[_Location](), set[_Location]()
+    dirty, tainted, ran_by = set[_Location](), set[_Location](), defaultdict[_Location, list[ClassKey]](list)
     for key, usage in usages.items():
-        writes = set(usage.writes)
-        for initialiser, fields in usage.first_writes.items():
-            earlier = [one for one in gives if initialiser in usages[one].reads]
-            surely = [one for one in earlier if one in independent][:1]
-            writes.update(() if surely else fields)
-            for one in surely or earlier:
-                gives[one].add(_having_run(initialiser))
-                if one in affected:
-                    tainted.add(_having_run(initialiser))
-        meets = dirty & usage.reads
+        writes, meets, needs = set(usage.writes), dirty & usage.reads, set[ClassKey]()
+        for name, initialiser in usage.initialisers.items():
+            if initialiser.writes or initialiser.reads & dirty:
+                surely = next((one for one in ran_by[name] if one in independent), None)
+                needs.update([surely] if surely else ran_by[name])
+                writes.update(() if surely else initialiser.writes)
+            ran_by[name].append(key)
+        for earlier in needs:
+            gives[earlier].add(_before(key))
         dirty |= writes
-        if key in covering or not tainted.isdisjoint(usage.reads):
+        if key in covering or not (tainted.isdisjoint(usage.reads) and affected.isdisjoint(needs)):
             writes |= usage.may_write | (meets & usage.may_reset)
             tainted |= writes
             affected.add(key)
-        elif not meets:
+        elif not (meets or needs):
             independent.add(key)  # Whatever the body, it does in the build what it does on its own.
         gives[key] = writes
     return gives, affected
 
 
-def _having_run(initialiser: _Location) -> _Location:
-    """Return the location that those classes read to which it matters who runs this initialiser first."""
-    return initialiser[0], f"{ORDER}:{initialiser[1]}"
+def _before(key: ClassKey) -> _Location:
+    """Return a location that only this class reads, and that those give which must run before it."""
+    return key, ORDER
 
 
 def _linked(
@@ -130,16 +151,18 @@ def _usages(footprints: Footprints, launches: Mapping[str, Launch]) -> dict[Clas
         def placed(*names: str) -> set[_Location]:
             return {(None if name == FILES else jvm, name) for name in names}
 
-        writes, first_writes = set[_Location](), defaultdict[_Location, set[_Location]](set)
+        writes, initialisers = set[_Location](), defaultdict[_Location, _Initialiser](_Initialiser)
+        for owner, _, read in (name.partition("<") for name in footprint.of_kind(INITIALISER)):
+            initialisers[jvm, owner].reads |= placed(read)
         for name in footprint.written:
-            own = first_writes[jvm, name.rpartition(".")[0]] if name.startswith(INITIALISER) else writes
-            own |= placed(name.removeprefix(INITIALISER))
-        named = placed(*footprint.accessed).union(writes, *first_writes.values())
-        implied = placed(JVM).union(map(_having_run, first_writes))
+            own = name.removeprefix(INITIALISER)
+            (writes if own == name else initialisers[jvm, own.rpartition(".")[0]].writes).update(placed(own))
+        named = placed(*footprint.accessed).union(writes, *(one.writes for one in initialisers.values()))
+        implied = {_before(key), (jvm, JVM)}
         if footprint.is_measured:
             may_reset = named if SETTER in footprint.accessed else named - placed(PROPERTIES)
-            return _Usage(named | implied, writes, first_writes, may_reset, set())
+            return _Usage(named | implied, writes, initialisers, may_reset, set())
         named |= placed(*_READ_BY_UNLISTED_CALLS)
-        return _Usage(named | implied, writes | placed(UNLISTED), first_writes, named, placed(JVM, FILES))
+        return _Usage(named | implied, writes | placed(UNLISTED), initialisers, named, placed(JVM, FILES))
 
     return {key: usage(key) for key in footprints}

@@ -81,7 +81,8 @@ final class LoaderState {
             own.keySet().forEach(field -> writeLog.add(INITIALISER + field));
         }
         read.stream().filter(one -> now.containsKey(one) && now.get(one).isMutable).forEach(readByInitialisers::add);
-        accessLog.add(INITIALISER + name);
+        read.stream().filter(one -> now.containsKey(one) || one.equals(GlobalState.JVM))
+                .forEach(one -> accessLog.add(INITIALISER + name + "<" + one));
         initial.putAll(own);
         ready.add(name);
         newlyInitialised.add(name);
