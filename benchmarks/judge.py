@@ -82,7 +82,8 @@ def passes(subject: Subject, build: float) -> float:
     mean, middle = mean_seconds(rows, "passed"), median(row["seconds"] for row in rows)
     print(subject.name, Counter(row["verdict"] for row in rows), flush=True)
     own = limits(subject)
-    against, limit = f"a build, {build:.1f} s", f"{fmean(own):.3f} s, median {median(own):.3f}"
+    against = f"a build, {build:.1f} s"
+    limit = f"{fmean(own):.3f} s, median {median(own):.3f}" if any(own) else "no test is seen to enter"
     report(
         subject, f"The mean of {len(rows)} passes", f"{mean:.2f} s, median {middle:.2f}", against,
         f"{build / mean:.1f} x as fast", limit,
