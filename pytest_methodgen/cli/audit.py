@@ -57,5 +57,6 @@ def audit(path: Path, count: int, as_json: bool, overrides: tuple[str, ...]) -> 
 
 def _checks(experiment: ProjectExperiment, count: int) -> Iterator[verdicts.Check]:
     for number, check in enumerate(verdicts.audit(experiment, count), 1):
-        experiment.progress.say(f"{number}. {check.name} in {check.mode}: stored {check.stored}, build {check.build}")
+        answer = f"{check.name} in {check.mode}, generation {check.generation + 1}"
+        experiment.progress.say(f"{number}. {answer}: stored {check.stored}, build {check.build}")
         yield check
