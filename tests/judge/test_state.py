@@ -152,6 +152,16 @@ def test_the_build_agrees(court, name):
     assert court.built_once(method, body).verdict == ("passed" if is_right else "tests_failed")
 
 
+def court_of(tmp_path, main, tests):
+    files = {
+        f"src/test/java/p/{n}.java": f"package p; {TEST_IMPORTS} class {n} {{ @Test void a() {{ {t} }} }}"
+        for n, t in tests.items()
+    }
+    files["src/main/java/p/Shop.java"] = f"package p; class Shop {{ {main} }}"
+    files["pom.xml"] = pom(surefire="<runOrder>alphabetical</runOrder>")
+    return closing(Court(write_files(tmp_path / "shop", files)))
+
+
 def test_a_class_that_is_green_only_after_others_runs_after_all_of_them(tmp_path):
     """C needs A, and needs B to initialise a class before B undoes what A did."""
     main = """
@@ -167,12 +177,6 @@ def test_a_class_that_is_green_only_after_others_runs_after_all_of_them(tmp_path
         "CTest": """
             assertEquals(2, Shop.Late.SIZE); assertEquals(6, Shop.price(2)); assertEquals("shop", Shop.label());""",
     }
-    files = {
-        f"src/test/java/p/{n}.java": f"package p; {TEST_IMPORTS} class {n} {{ @Test void a() {{ {t} }} }}"
-        for n, t in tests.items()
-    }
-    files["src/main/java/p/Shop.java"] = f"package p; class Shop {{ {main} }}"
-    files["pom.xml"] = pom(surefire="<runOrder>alphabetical</runOrder>")
     cases = {
         ("#price(int)", "return n * 3;"): "passed",
         ("#price(int)", "return n * 4;"): "tests_failed",
@@ -180,7 +184,7 @@ def test_a_class_that_is_green_only_after_others_runs_after_all_of_them(tmp_path
         ("#load()", "return 1;"): "tests_failed",
     }
 
-    with closing(Court(write_files(tmp_path / "shop", files))) as court:
+    with court_of(tmp_path, main, tests) as court:
         judgements = {case: court.judge(*case) for case in cases}
         assert court.built_once("#load()", "return 1;").verdict == "tests_failed"
         assert [court.target_share("#price(int)", f"return n * {by};") for by in (3, 4)] == [1, 0]
@@ -218,12 +222,6 @@ def test_it_matters_which_class_runs_an_initialiser_and_which_resets_a_property(
         "GTest": "assertTrue(Shop.tidy());",
         "HTest": 'assertNull(System.getProperty("shop.lax"));',
     }
-    files = {
-        f"src/test/java/p/{n}.java": f"package p; {TEST_IMPORTS} class {n} {{ @Test void a() {{ {t} }} }}"
-        for n, t in tests.items()
-    }
-    files["src/main/java/p/Shop.java"] = f"package p; class Shop {{ {main} }}"
-    files["pom.xml"] = pom(surefire="<runOrder>alphabetical</runOrder>")
     cases = {
         ("#price(int)", "return Units.SIZE * n;"): "passed",
         ("#size()", "return Math.abs(Units.SIZE);"): "passed",
@@ -234,7 +232,7 @@ def test_it_matters_which_class_runs_an_initialiser_and_which_resets_a_property(
         ("#tidy()", 'return System.getProperty("shop.lax") != "";'): "tests_failed",
     }
 
-    with closing(Court(write_files(tmp_path / "shop", files))) as court:
+    with court_of(tmp_path, main, tests) as court:
         judgements = {case: court.judge(*case) for case in cases}
         built = {case: court.built_once(*case).verdict for case in cases if cases[case] != "passed"}
 
